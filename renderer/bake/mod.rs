@@ -1,0 +1,5 @@
+//! What is precomputed on the CPU. Nothing here uses Vulkan.
+
+mod cache;
+
+pub use cache::Cache;

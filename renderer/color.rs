@@ -1,0 +1,47 @@
+//! Colour encodings. All colours are linear Rec. 709 unless a name says otherwise.
+
+use glam::Vec3;
+
+pub fn luminance(color: Vec3) -> f32 {
+    color.dot(Vec3::new(0.2126, 0.7152, 0.0722))
+}
+
+pub fn linear_from_srgb(value: f32) -> f32 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+pub fn srgb_from_linear(value: f32) -> f32 {
+    if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
+}
+
+/// Packs three 8-bit mantissas under a shared 8-bit exponent, rounding to nearest.
+///
+/// It spans starlight to the sun with no pre-exposure. `packRgbe` in `packing.glsl` is its twin.
+pub fn pack_rgbe(color: Vec3) -> u32 {
+    let color = color.clamp(Vec3::ZERO, Vec3::splat(1e30));
+    // Half a step is added first, so that the largest mantissa cannot round up to 256.
+    let exponent = ((color.max_element() * (1.0 + 1.0 / 500.0)).to_bits() >> 23).max(8);
+    let mantissas = (color * f32::from_bits((261 - exponent) << 23) + 0.5).as_uvec3();
+    mantissas.x | mantissas.y << 8 | mantissas.z << 16 | exponent << 24
+}
+
+pub fn unpack_rgbe(packed: u32) -> Vec3 {
+    let [r, g, b, exponent] = packed.to_le_bytes();
+    Vec3::new(r.into(), g.into(), b.into()) * f32::from_bits((u32::from(exponent).max(8) - 7) << 23)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rgbe_keeps_every_magnitude_within_half_a_step() {
+        for step in -2000..3000 {
+            let color = Vec3::new(1.0, 0.37, 0.02) * 1.0071_f32.powi(step);
+            let error = (unpack_rgbe(pack_rgbe(color)) - color).abs().max_element();
+            assert!(error <= color.x / 254.0, "{color} is off by {error}");
+        }
+        assert_eq!(unpack_rgbe(pack_rgbe(Vec3::ZERO)), Vec3::ZERO);
+        assert_eq!(unpack_rgbe(0), Vec3::ZERO);
+    }
+}

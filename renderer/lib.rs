@@ -1,0 +1,15 @@
+//! Real-time voxel cone-traced global illumination on Vulkan.
+
+mod bake;
+mod color;
+mod error;
+mod files;
+mod picture;
+mod scene;
+
+pub use bake::Cache;
+pub use error::{Error, Result};
+pub use files::write_atomically;
+pub use glam;
+pub use picture::{Output, Picture};
+pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};

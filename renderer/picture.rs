@@ -1,0 +1,167 @@
+//! Rendered images, what they hold, and their PNG and EXR forms.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use glam::{UVec2, Vec3};
+
+use crate::color::{linear_from_srgb, luminance, srgb_from_linear};
+use crate::{Error, Result, write_atomically};
+
+/// What each pixel of a render holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Output {
+    /// The picture: exposure, bloom, tone mapping and anti-aliasing
+    Final,
+    /// Radiance in cd/m², before exposure
+    Hdr,
+    /// Irradiance / π from point, spot and directional lights, shadowed
+    Direct,
+    /// Irradiance / π from bounces, the sky and glowing surfaces
+    Gi,
+    /// Base colour
+    Albedo,
+    /// The shading normal in world space, mapped to 0..1
+    Normal,
+    /// Distance along the view axis in metres
+    Depth,
+    /// Radiance from specular reflection alone
+    Specular,
+    /// The lit voxels, as cones see them
+    Voxels,
+    /// Which clipmap level, or the bake, lights each pixel
+    Levels,
+}
+
+impl Output {
+    /// Whether values are in absolute units, so that a PNG has to expose them.
+    pub(crate) fn is_absolute(self) -> bool {
+        !matches!(self, Self::Final | Self::Albedo | Self::Normal | Self::Levels)
+    }
+}
+
+/// A linear RGB image, top row first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    size: UVec2,
+    pixels: Vec<Vec3>,
+    /// The values are in physical units, and not yet in the range of a display.
+    absolute: bool,
+}
+
+impl Picture {
+    pub(crate) fn new(size: UVec2, pixels: Vec<Vec3>, absolute: bool) -> Self {
+        assert_eq!(pixels.len(), size.element_product() as usize);
+        Self { size, pixels, absolute }
+    }
+
+    /// Width and height in pixels.
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    /// All pixels, row by row.
+    pub fn pixels(&self) -> &[Vec3] {
+        &self.pixels
+    }
+
+    /// The pixel in column `x` of row `y`. Panics outside the picture.
+    pub fn at(&self, x: u32, y: u32) -> Vec3 {
+        assert!(x < self.size.x, "column {x} is outside the picture");
+        self.pixels[(y * self.size.x + x) as usize]
+    }
+
+    /// The mean of all pixels.
+    pub fn mean(&self) -> Vec3 {
+        let sum: glam::DVec3 = self.pixels.iter().map(|pixel| pixel.as_dvec3()).sum();
+        (sum / self.pixels.len() as f64).as_vec3()
+    }
+
+    /// Reads an EXR as it is, or a PNG or JPEG decoded from sRGB.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let reader = image::ImageReader::open(path)
+            .and_then(|reader| reader.with_guessed_format())
+            .map_err(|cause| Error::file(path, cause))?;
+        let absolute = reader.format() == Some(image::ImageFormat::OpenExr);
+        let image = reader.decode().map_err(|cause| Error::file(path, cause))?.into_rgb32f();
+        let decode = |pixel: Vec3| if absolute { pixel } else { pixel.map(linear_from_srgb) };
+        let pixels = image.pixels().map(|pixel| decode(Vec3::from(pixel.0))).collect();
+        Ok(Self::new(image.dimensions().into(), pixels, absolute))
+    }
+
+    /// Fails unless [`Picture::save`] knows the extension of `path` and its folder exists.
+    pub fn check_destination(path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        format_of(path)?;
+        match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+            Some(folder) if !folder.is_dir() => Err(Error::file(path, "its folder does not exist")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes a `.exr` with the values as they are, or a `.png` exposed so that it can be seen.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let bytes = self.encode(format_of(path)?).map_err(|cause| Error::file(path, cause))?;
+        write_atomically(path, &bytes)
+    }
+
+    pub(crate) fn encode(&self, format: image::ImageFormat) -> image::ImageResult<Vec<u8>> {
+        let (width, height) = self.size.into();
+        let mut bytes = Cursor::new(Vec::new());
+        if format == image::ImageFormat::OpenExr {
+            let data = bytemuck::cast_slice(&self.pixels);
+            image::write_buffer_with_format(
+                &mut bytes,
+                data,
+                width,
+                height,
+                image::ColorType::Rgb32F,
+                format,
+            )?;
+        } else {
+            let shown = self.exposed(self.exposure());
+            let data: Vec<u8> = (shown.pixels.iter().flat_map(|pixel| pixel.to_array()))
+                .map(|value| (srgb_from_linear(value) * 255.0).round() as u8)
+                .collect();
+            image::write_buffer_with_format(
+                &mut bytes,
+                &data,
+                width,
+                height,
+                image::ColorType::Rgb8,
+                format,
+            )?;
+        }
+        Ok(bytes.into_inner())
+    }
+
+    /// The factor that brings the typical lit pixel to middle grey.
+    pub(crate) fn exposure(&self) -> f32 {
+        const MIDDLE_GREY: f32 = 0.22;
+        let mean = luminance(self.mean());
+        // A floor under the logarithm keeps nearly black pixels from deciding the exposure.
+        let lit = self.pixels.iter().map(|&pixel| luminance(pixel)).filter(|&level| level > 0.0);
+        let (sum, count) = lit
+            .fold((0.0, 0.0), |(sum, count), level| (sum + f64::from(level + 0.05 * mean).ln(), count + 1.0));
+        if count > 0.0 { MIDDLE_GREY / (sum / count).exp() as f32 } else { 1.0 }
+    }
+
+    /// Scales absolute values by `exposure` and rolls them off into 0..1.
+    pub(crate) fn exposed(&self, exposure: f32) -> Self {
+        let shown = |&pixel: &Vec3| {
+            let scaled = pixel.max(Vec3::ZERO) * exposure;
+            if self.absolute { scaled / (1.0 + scaled) } else { pixel.clamp(Vec3::ZERO, Vec3::ONE) }
+        };
+        Self::new(self.size, self.pixels.iter().map(shown).collect(), false)
+    }
+}
+
+fn format_of(path: &Path) -> Result<image::ImageFormat> {
+    match image::ImageFormat::from_path(path) {
+        Ok(format @ (image::ImageFormat::Png | image::ImageFormat::OpenExr)) => Ok(format),
+        _ => Err(Error::file(path, "the name must end in .png or .exr")),
+    }
+}

@@ -1,0 +1,103 @@
+//! Views, and cameras that move through keys.
+
+use glam::{Mat3, Quat, UVec2, Vec2, Vec3};
+
+/// Where a picture is taken from. The view looks along its own -Z, with +Y up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct View {
+    /// In world coordinates.
+    pub position: Vec3,
+    /// Turns the view's axes into the world's.
+    pub rotation: Quat,
+    /// The vertical field of view.
+    pub fov_deg: f32,
+}
+
+impl View {
+    /// An upright view from `position` towards `target`.
+    pub fn looking_at(position: Vec3, target: Vec3, fov_deg: f32) -> Self {
+        let back = (position - target).normalize_or(Vec3::Z);
+        let right = Vec3::Y.cross(back).normalize_or(Vec3::X);
+        Self {
+            position,
+            rotation: Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)),
+            fov_deg,
+        }
+    }
+
+    /// Half the width and height of the image plane one metre ahead.
+    pub(crate) fn half_extent(&self, size: UVec2) -> Vec2 {
+        Vec2::new(size.x as f32 / size.y as f32, 1.0) * (self.fov_deg.to_radians() / 2.0).tan()
+    }
+
+    /// The direction through a position in pixels, scaled to advance one metre along the view axis.
+    pub(crate) fn ray_through(&self, pixel: Vec2, size: UVec2) -> Vec3 {
+        let plane = (pixel / size.as_vec2() * 2.0 - 1.0) * self.half_extent(size);
+        self.rotation * Vec3::new(plane.x, -plane.y, -1.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CameraKey {
+    pub time_s: f32,
+    pub view: View,
+}
+
+/// A named view, or a path through several.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Camera {
+    pub(crate) name: String,
+    /// At least one, in order of strictly increasing time.
+    pub(crate) keys: Vec<CameraKey>,
+}
+
+impl Camera {
+    pub(crate) fn still(name: &str, view: View) -> Self {
+        Self { name: name.into(), keys: vec![CameraKey { time_s: 0.0, view }] }
+    }
+
+    /// The time of the last key, after which the camera rests.
+    pub fn duration_s(&self) -> f32 {
+        self.keys[self.keys.len() - 1].time_s
+    }
+
+    /// The view at a scene time. Between keys it moves in a straight line and turns evenly.
+    pub fn at(&self, time_s: f32) -> View {
+        let next = self.keys.partition_point(|key| key.time_s <= time_s);
+        let (Some(from), Some(to)) = (next.checked_sub(1).map(|last| &self.keys[last]), self.keys.get(next))
+        else {
+            return self.keys[next.saturating_sub(1)].view;
+        };
+        let blend = (time_s - from.time_s) / (to.time_s - from.time_s);
+        // Turning by yaw and pitch keeps the horizon level, where the shortest rotation would roll it.
+        let [a, b] = [from, to].map(|key| Vec3::from(key.view.rotation.to_euler(glam::EulerRot::YXZ)));
+        let turn = (b - a).map(|angle| {
+            (angle + std::f32::consts::PI).rem_euclid(std::f32::consts::TAU) - std::f32::consts::PI
+        });
+        let angles = a + turn * blend;
+        View {
+            position: from.view.position.lerp(to.view.position, blend),
+            rotation: Quat::from_euler(glam::EulerRot::YXZ, angles.x, angles.y, angles.z),
+            fov_deg: from.view.fov_deg + (to.view.fov_deg - from.view.fov_deg) * blend,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_passes_its_keys_stays_level_and_rests_at_the_end() {
+        let first = View::looking_at(Vec3::ZERO, Vec3::new(1.0, 0.5, 0.0), 60.0);
+        let last = View::looking_at(Vec3::X * 4.0, Vec3::new(3.0, -0.5, 0.2), 60.0);
+        let keys = vec![CameraKey { time_s: 1.0, view: first }, CameraKey { time_s: 3.0, view: last }];
+        let path = Camera { name: "walk".into(), keys };
+        assert_eq!(path.at(0.0), first);
+        assert_eq!(path.at(3.0), last);
+        assert_eq!(path.at(9.0), last);
+        assert_eq!(path.at(2.0).position, Vec3::X * 2.0);
+        assert!((path.at(2.0).rotation * Vec3::X).y.abs() < 1e-5);
+    }
+}

@@ -1,0 +1,100 @@
+//! Metallic-roughness materials, as glTF defines them.
+
+use glam::{Vec2, Vec3, Vec4};
+
+use super::Texture;
+
+/// How surfaces reflect light.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Shading {
+    /// Lambert plus GGX, with normal maps.
+    #[default]
+    Pbr,
+    /// The base colour as a Lambert reflector, with vertex normals and no specular.
+    Lambert,
+}
+
+/// A texture of the scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextureId(pub(crate) u32);
+
+/// What a surface is made of. Each factor multiplies its texture. Both sides reflect and block light.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    pub(crate) base_color: Vec4,
+    pub(crate) metallic: f32,
+    pub(crate) roughness: f32,
+    /// Radiance that leaves the front side, in cd/m².
+    pub(crate) emission: Vec3,
+    /// Where alpha is below this there is no surface.
+    pub(crate) alpha_cutoff: Option<f32>,
+    pub(crate) normal_scale: f32,
+    pub(crate) occlusion_strength: f32,
+    pub(crate) base_color_texture: Option<TextureId>,
+    /// Roughness in green and metalness in blue.
+    pub(crate) metallic_roughness_texture: Option<TextureId>,
+    pub(crate) normal_texture: Option<TextureId>,
+    pub(crate) occlusion_texture: Option<TextureId>,
+    pub(crate) emission_texture: Option<TextureId>,
+}
+
+impl Material {
+    /// A fully rough non-metal of a linear colour.
+    pub fn new(color: Vec3) -> Self {
+        Self {
+            base_color: color.extend(1.0),
+            metallic: 0.0,
+            roughness: 1.0,
+            emission: Vec3::ZERO,
+            alpha_cutoff: None,
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
+            base_color_texture: None,
+            metallic_roughness_texture: None,
+            normal_texture: None,
+            occlusion_texture: None,
+            emission_texture: None,
+        }
+    }
+
+    /// Sets perceptual roughness, from 0 (polished) to 1.
+    pub fn roughness(self, roughness: f32) -> Self {
+        Self { roughness, ..self }
+    }
+
+    /// Sets metalness, from 0 to 1.
+    pub fn metallic(self, metallic: f32) -> Self {
+        Self { metallic, ..self }
+    }
+
+    /// Makes the front side glow, in cd/m².
+    pub fn emission(self, emission: Vec3) -> Self {
+        Self { emission, ..self }
+    }
+
+    /// Base colour and alpha around `uv`, averaged over `footprint` in texture coordinates.
+    pub(crate) fn base_color_at(&self, textures: &[Texture], uv: Vec2, footprint: f32) -> Vec4 {
+        self.base_color * look_up(self.base_color_texture, textures, uv, footprint)
+    }
+
+    pub(crate) fn emission_at(&self, textures: &[Texture], uv: Vec2, footprint: f32) -> Vec3 {
+        self.emission * look_up(self.emission_texture, textures, uv, footprint).truncate()
+    }
+
+    /// Metalness and perceptual roughness.
+    pub(crate) fn metallic_roughness_at(&self, textures: &[Texture], uv: Vec2, footprint: f32) -> (f32, f32) {
+        let texel = look_up(self.metallic_roughness_texture, textures, uv, footprint);
+        (self.metallic * texel.z, self.roughness * texel.y)
+    }
+
+    /// Whether the alpha mask leaves a surface at `uv`.
+    pub(crate) fn is_solid_at(&self, textures: &[Texture], uv: Vec2) -> bool {
+        self.alpha_cutoff.is_none_or(|cutoff| self.base_color_at(textures, uv, 0.0).w >= cutoff)
+    }
+}
+
+fn look_up(id: Option<TextureId>, textures: &[Texture], uv: Vec2, footprint: f32) -> Vec4 {
+    id.map_or(Vec4::ONE, |id| textures[id.0 as usize].sample(uv, footprint))
+}

@@ -1,0 +1,148 @@
+//! Triangles and their bounds.
+
+use glam::{Vec2, Vec3};
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+impl Bounds {
+    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    pub fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points
+            .into_iter()
+            .fold(Self::EMPTY, |all, point| Self { min: all.min.min(point), max: all.max.max(point) })
+    }
+
+    pub fn centre(&self) -> Vec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn size(&self) -> Vec3 {
+        self.max - self.min
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    pub fn corners(self) -> [Vec3; 8] {
+        std::array::from_fn(|i| {
+            Vec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min)
+        })
+    }
+}
+
+/// Triangles of one material in their own coordinates. Front faces wind counter-clockwise.
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    pub(crate) positions: Vec<Vec3>,
+    /// One per position, or empty for flat shading.
+    pub(crate) normals: Vec<Vec3>,
+    /// One per position, or empty.
+    pub(crate) uvs: Vec<Vec2>,
+    pub(crate) triangles: Vec<[u32; 3]>,
+}
+
+impl Shape {
+    /// A parallelogram from `corner` along two edges. It faces `u × v`, and its texture covers it once.
+    pub fn quad(corner: Vec3, u: Vec3, v: Vec3) -> Self {
+        Self {
+            positions: vec![corner, corner + u, corner + u + v, corner + v],
+            normals: vec![u.cross(v).normalize_or_zero(); 4],
+            uvs: vec![Vec2::Y, Vec2::ONE, Vec2::X, Vec2::ZERO],
+            triangles: vec![[0, 1, 2], [0, 2, 3]],
+        }
+    }
+
+    /// A box that faces outwards. Its texture repeats every metre.
+    pub fn cuboid(min: Vec3, max: Vec3) -> Self {
+        let mut shape = Self::default();
+        let corners = Bounds { min, max }.corners();
+        let faces = [[4, 6, 2, 0], [1, 3, 7, 5], [0, 1, 5, 4], [6, 7, 3, 2], [2, 3, 1, 0], [4, 5, 7, 6]];
+        for (index, face) in faces.into_iter().enumerate() {
+            let (axis, first) = (index / 2, shape.positions.len() as u32);
+            for point in face.map(|corner| corners[corner]) {
+                shape.positions.push(point);
+                shape.normals.push(if index % 2 == 0 { -Vec3::AXES[axis] } else { Vec3::AXES[axis] });
+                shape.uvs.push([(point.z, -point.y), (point.x, point.z), (point.x, -point.y)][axis].into());
+            }
+            shape.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
+        }
+        shape
+    }
+
+    /// A smooth ball.
+    pub fn sphere(centre: Vec3, radius: f32) -> Self {
+        const RINGS: u32 = 24;
+        const COLUMNS: u32 = 2 * RINGS;
+        let mut shape = Self::default();
+        let sin_cos = |step: u32| (step as f32 * std::f32::consts::PI / RINGS as f32).sin_cos();
+        for ring in 0..=RINGS {
+            for column in 0..=COLUMNS {
+                let ((across, y), (z, x)) = (sin_cos(ring), sin_cos(column % COLUMNS));
+                // Rounding leaves sin(π) a little below zero, which would open the lower pole.
+                let normal = Vec3::new(x * across.max(0.0), y, z * across.max(0.0));
+                shape.positions.push(centre + normal * radius);
+                shape.normals.push(normal);
+                shape.uvs.push(Vec2::new(column as f32 / COLUMNS as f32, ring as f32 / RINGS as f32));
+                if ring < RINGS && column < COLUMNS {
+                    let (here, below) = (ring * (COLUMNS + 1) + column, (ring + 1) * (COLUMNS + 1) + column);
+                    shape.triangles.extend([[here, here + 1, below], [here + 1, below + 1, below]]);
+                }
+            }
+        }
+        shape
+    }
+
+    /// The same surface facing the other way: a box becomes a room.
+    pub fn flipped(mut self) -> Self {
+        self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        self.normals.iter_mut().for_each(|normal| *normal = -*normal);
+        self
+    }
+}
+
+/// All triangles of a scene, in the scene's coordinates. None is degenerate.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    pub positions: Vec<Vec3>,
+    /// Unit length, one per position.
+    pub normals: Vec<Vec3>,
+    /// One per position.
+    pub uvs: Vec<Vec2>,
+    pub triangles: Vec<[u32; 3]>,
+    /// The material of each triangle.
+    pub materials: Vec<u32>,
+}
+
+impl Mesh {
+    pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.triangles[triangle].map(|vertex| self.positions[vertex as usize])
+    }
+
+    /// The front side's normal, as long as the triangle's area.
+    pub fn area_normal(&self, triangle: usize) -> Vec3 {
+        let [a, b, c] = self.corners(triangle);
+        (b - a).cross(c - a) / 2.0
+    }
+
+    /// Blends a per-vertex attribute by the barycentric `weights` of the triangle's corners.
+    pub fn blend<T>(&self, values: &[T], triangle: usize, weights: Vec3) -> T
+    where
+        T: Copy + std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>,
+    {
+        let [a, b, c] = self.triangles[triangle].map(|vertex| values[vertex as usize]);
+        a * weights.x + b * weights.y + c * weights.z
+    }
+
+    /// How far the texture coordinates move per metre on this triangle.
+    pub fn uv_per_metre(&self, triangle: usize) -> f32 {
+        let [a, b, c] = self.triangles[triangle].map(|vertex| self.uvs[vertex as usize]);
+        ((b - a).perp_dot(c - a).abs() / 2.0 / self.area_normal(triangle).length()).sqrt()
+    }
+}

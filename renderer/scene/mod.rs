@@ -1,0 +1,100 @@
+//! What a level is: geometry, materials, lights and cameras. Nothing here uses Vulkan.
+
+mod builder;
+mod camera;
+mod light;
+mod material;
+mod mesh;
+mod texture;
+
+use std::sync::OnceLock;
+
+use glam::{DVec3, Vec3};
+
+pub use builder::{MaterialId, SceneBuilder};
+pub use camera::{Camera, CameraKey, View};
+pub use light::{Light, LightKind};
+pub use material::{Material, Shading, TextureId};
+pub use mesh::{Bounds, Mesh, Shape};
+pub use texture::{Texture, Wrap};
+
+use crate::error::unknown;
+use crate::{Error, Result};
+
+/// A level, ready to render.
+///
+/// Positions inside it are relative to a point near its middle, so that a level 10 km from the
+/// world's origin keeps the precision of one at the origin.
+#[derive(Debug)]
+pub struct Scene {
+    pub(crate) name: String,
+    /// The world position that all other positions are relative to.
+    pub(crate) origin: DVec3,
+    pub(crate) mesh: Mesh,
+    pub(crate) bounds: Bounds,
+    pub(crate) materials: Vec<Material>,
+    pub(crate) textures: Vec<Texture>,
+    pub(crate) shading: Shading,
+    pub(crate) lights: Vec<Light>,
+    /// Radiance of the sky in cd/m², the same in every direction.
+    pub(crate) sky: Vec3,
+    /// Never empty. The first is the default.
+    pub(crate) cameras: Vec<Camera>,
+    /// Settings that the scene file overrides, as `--set` would take them.
+    pub(crate) settings: Vec<(String, String)>,
+    pub(crate) warnings: Vec<String>,
+    surface_hash: OnceLock<blake3::Hash>,
+}
+
+impl Scene {
+    /// The file name or built-in name that the scene came from.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What looked wrong while loading, one sentence each.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The camera or path called `name`, or the default one.
+    pub fn camera(&self, name: Option<&str>) -> Result<&Camera> {
+        let Some(name) = name else { return Ok(&self.cameras[0]) };
+        self.cameras.iter().find(|camera| camera.name == name).ok_or_else(|| {
+            Error::file(&self.name, unknown("camera", name, self.cameras.iter().map(|camera| &*camera.name)))
+        })
+    }
+
+    /// Moves a view from world coordinates into the scene's own.
+    pub(crate) fn local_view(&self, view: &View) -> View {
+        View { position: (view.position.as_dvec3() - self.origin).as_vec3(), ..*view }
+    }
+
+    pub(crate) fn material_of(&self, triangle: usize) -> &Material {
+        &self.materials[self.mesh.materials[triangle] as usize]
+    }
+
+    /// Changes whenever geometry, a material or a texture does.
+    pub(crate) fn surface_hash(&self) -> blake3::Hash {
+        *self.surface_hash.get_or_init(|| {
+            let mut hasher = blake3::Hasher::new();
+            hasher.update(
+                format!("{:?} {:?} {}", self.shading, self.materials, self.mesh.positions.len()).as_bytes(),
+            );
+            hasher.update(bytemuck::cast_slice(&self.mesh.positions));
+            hasher.update(bytemuck::cast_slice(&self.mesh.normals));
+            hasher.update(bytemuck::cast_slice(&self.mesh.uvs));
+            hasher.update(bytemuck::cast_slice(&self.mesh.triangles));
+            hasher.update(bytemuck::cast_slice(&self.mesh.materials));
+            for texture in &self.textures {
+                hasher.update(texture.hash.as_bytes());
+            }
+            hasher.finalize()
+        })
+    }
+
+    /// Changes whenever the surfaces, the lights or the sky do.
+    pub(crate) fn hash(&self) -> blake3::Hash {
+        blake3::hash(format!("{} {:?} {:?}", self.surface_hash(), self.lights, self.sky).as_bytes())
+    }
+}

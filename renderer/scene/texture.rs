@@ -1,0 +1,136 @@
+//! RGBA8 textures with their mip chains, and lookups for the CPU.
+
+use std::sync::LazyLock;
+
+use glam::{UVec2, Vec2, Vec4};
+
+use crate::color::{linear_from_srgb, srgb_from_linear};
+
+static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|code| linear_from_srgb(code as f32 / 255.0)));
+/// Fine enough that each of the darkest sRGB codes has an entry of its own.
+static SRGB_FROM_LINEAR: LazyLock<[u8; 8192]> = LazyLock::new(|| {
+    std::array::from_fn(|step| (srgb_from_linear(step as f32 / 8191.0) * 255.0).round() as u8)
+});
+
+/// What lies outside 0..1 along one texture axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+impl Wrap {
+    fn apply(self, texel: i32, size: i32) -> usize {
+        (match self {
+            Self::Repeat => texel.rem_euclid(size),
+            Self::Mirror => texel.rem_euclid(2 * size).min((!texel).rem_euclid(2 * size)),
+            Self::Clamp => texel.clamp(0, size - 1),
+        }) as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Texture {
+    pub size: UVec2,
+    /// From the full size down to 1x1. Each is half the last, rounded down.
+    pub mips: Vec<Vec<[u8; 4]>>,
+    /// Whether RGB is sRGB-encoded. Alpha is always linear.
+    pub srgb: bool,
+    pub wrap: [Wrap; 2],
+    pub hash: blake3::Hash,
+}
+
+impl Texture {
+    /// Builds the mip chain of `texels`, averaging in linear light.
+    pub fn new(size: UVec2, texels: Vec<[u8; 4]>, srgb: bool, wrap: [Wrap; 2]) -> Self {
+        assert_eq!(texels.len(), size.element_product() as usize);
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{size} {srgb} {wrap:?}").as_bytes()).update(texels.as_flattened());
+        let mut texture = Self { size, mips: vec![texels], srgb, wrap, hash: hasher.finalize() };
+        for mip in 0..size.max_element().ilog2() as usize {
+            let halved = texture.halve(mip);
+            texture.mips.push(halved);
+        }
+        texture
+    }
+
+    pub fn mip_size(&self, mip: usize) -> UVec2 {
+        (self.size >> mip as u32).max(UVec2::ONE)
+    }
+
+    /// A bilinear lookup in the mip whose texels are about `footprint` wide in texture coordinates.
+    pub fn sample(&self, uv: Vec2, footprint: f32) -> Vec4 {
+        let texels = (footprint * self.size.max_element() as f32) as u32;
+        let mip = (texels.max(1).ilog2() as usize).min(self.mips.len() - 1);
+        let size = self.mip_size(mip).as_ivec2();
+        let position = uv * size.as_vec2() - 0.5;
+        let (first, blend) = (position.floor().as_ivec2(), position - position.floor());
+        let columns = [0, 1].map(|x| self.wrap[0].apply(first.x.saturating_add(x), size.x));
+        let [top, bottom] = [0, 1].map(|y| {
+            let row =
+                &self.mips[mip][self.wrap[1].apply(first.y.saturating_add(y), size.y) * size.x as usize..];
+            self.decode(row[columns[0]]).lerp(self.decode(row[columns[1]]), blend.x)
+        });
+        top.lerp(bottom, blend.y)
+    }
+
+    fn halve(&self, mip: usize) -> Vec<[u8; 4]> {
+        let (from, to) = (self.mip_size(mip), self.mip_size(mip + 1));
+        let texel = |x: u32, y: u32| {
+            self.decode(self.mips[mip][(y.min(from.y - 1) * from.x + x.min(from.x - 1)) as usize])
+        };
+        let mut halved = Vec::with_capacity(to.element_product() as usize);
+        for y in (0..to.y).map(|y| 2 * y) {
+            for x in (0..to.x).map(|x| 2 * x) {
+                halved.push(
+                    self.encode(
+                        (texel(x, y) + texel(x + 1, y) + texel(x, y + 1) + texel(x + 1, y + 1)) / 4.0,
+                    ),
+                );
+            }
+        }
+        halved
+    }
+
+    fn decode(&self, texel: [u8; 4]) -> Vec4 {
+        let plain = Vec4::from(texel.map(f32::from)) * (1.0 / 255.0);
+        if !self.srgb {
+            return plain;
+        }
+        let table = &*LINEAR_FROM_SRGB;
+        Vec4::new(table[texel[0] as usize], table[texel[1] as usize], table[texel[2] as usize], plain.w)
+    }
+
+    fn encode(&self, color: Vec4) -> [u8; 4] {
+        let mut texel = (color * 255.0 + 0.5).to_array().map(|value| value as u8);
+        if self.srgb {
+            let table = &*SRGB_FROM_LINEAR;
+            for channel in 0..3 {
+                texel[channel] = table[(color[channel] * 8191.0 + 0.5) as usize];
+            }
+        }
+        texel
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mips_average_light_and_not_srgb_codes() {
+        let texture = Texture::new(UVec2::new(2, 1), vec![[0; 4], [255; 4]], true, [Wrap::Repeat; 2]);
+        assert_eq!(texture.mips[1], [[188, 188, 188, 128]]);
+        assert!((texture.sample(Vec2::ZERO, 1.0).x - 0.5).abs() < 0.005);
+    }
+
+    #[test]
+    fn wrap_modes_pick_the_right_texel() {
+        let picks = |wrap: Wrap| [-4, -1, 3, 5, 6].map(|texel| wrap.apply(texel, 3));
+        assert_eq!(picks(Wrap::Repeat), [2, 2, 0, 2, 0]);
+        assert_eq!(picks(Wrap::Mirror), [2, 0, 2, 0, 0]);
+        assert_eq!(picks(Wrap::Clamp), [0, 0, 2, 2, 2]);
+    }
+}
