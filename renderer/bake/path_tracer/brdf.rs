@@ -1,0 +1,127 @@
+//! The reflection model that the shaders use too: Lambert plus single-scattering GGX.
+
+use std::f32::consts::{FRAC_1_PI, PI, TAU};
+
+use glam::{Mat3, Vec2, Vec3};
+
+use super::Surface;
+use crate::bake::sampler::{Sampler, cosine_direction};
+use crate::color::luminance;
+use crate::scene::{Material, Scene, Shading};
+
+/// What a non-metal reflects head on.
+const DIELECTRIC_F0: f32 = 0.04;
+/// Below this a lamp's highlight is narrower than single precision resolves.
+const MIN_ROUGHNESS: f32 = 0.045;
+/// A bent normal may face away from the viewer, who is then taken to graze the surface.
+const MIN_VIEW_COSINE: f32 = 1e-4;
+
+/// A material's reflection at one point.
+#[derive(Clone, Copy)]
+pub struct Reflectance {
+    diffuse: Vec3,
+    specular: Option<Ggx>,
+}
+
+#[derive(Clone, Copy)]
+struct Ggx {
+    f0: Vec3,
+    alpha: f32,
+}
+
+impl Reflectance {
+    /// Textures are averaged over `footprint`, in texture coordinates.
+    pub fn new(scene: &Scene, material: &Material, uv: Vec2, footprint: f32) -> Self {
+        let base = material.base_color_at(&scene.textures, uv, footprint).truncate();
+        if scene.shading == Shading::Lambert {
+            return Self { diffuse: base, specular: None };
+        }
+        let (metallic, roughness) = material.metallic_roughness_at(&scene.textures, uv, footprint);
+        let f0 = Vec3::splat(DIELECTRIC_F0).lerp(base, metallic);
+        let specular = Some(Ggx { f0, alpha: roughness.max(MIN_ROUGHNESS).powi(2) });
+        Self { diffuse: base * (1.0 - metallic) * (1.0 - DIELECTRIC_F0), specular }
+    }
+
+    /// The share of evenly arriving light that is reflected, by both lobes.
+    pub fn albedo(&self) -> Vec3 {
+        /// Single-scattering GGX loses this much at alpha 1, and nearly in proportion below that.
+        const LOSS: f32 = 0.6;
+        // Schlick's term averages 1/21 over a smooth surface, and rough ones hide their grazing facets.
+        let specular = |Ggx { f0, alpha }| (f0 + (1.0 - f0) * (1.0 - alpha) / 21.0) * (1.0 - LOSS * alpha);
+        self.diffuse + self.specular.map_or(Vec3::ZERO, specular)
+    }
+}
+
+/// Reflection towards one viewer.
+pub struct Brdf {
+    reflectance: Reflectance,
+    normal: Vec3,
+    to_viewer: Vec3,
+}
+
+impl Brdf {
+    pub fn new(scene: &Scene, surface: &Surface, to_viewer: Vec3) -> Self {
+        let normal = surface.receiver.normal;
+        let raised = to_viewer + normal * (MIN_VIEW_COSINE - normal.dot(to_viewer)).max(0.0);
+        let reflectance = Reflectance::new(scene, surface.material, surface.uv, 0.0);
+        Self { reflectance, normal, to_viewer: raised.normalize_or(normal) }
+    }
+
+    /// A white Lambert surface, whose radiance is irradiance / π.
+    pub fn white(normal: Vec3) -> Self {
+        Self { reflectance: Reflectance { diffuse: Vec3::ONE, specular: None }, normal, to_viewer: normal }
+    }
+
+    pub fn without_diffuse(self) -> Self {
+        Self { reflectance: Reflectance { diffuse: Vec3::ZERO, ..self.reflectance }, ..self }
+    }
+
+    /// The BRDF times the cosine, and the density per steradian with which [`Brdf::sample`] gives `to_light`.
+    pub fn evaluate(&self, to_light: Vec3) -> (Vec3, f32) {
+        let cos_light = self.normal.dot(to_light);
+        if cos_light <= 0.0 {
+            return (Vec3::ZERO, 0.0);
+        }
+        let lambert = cos_light * FRAC_1_PI;
+        let diffuse = self.reflectance.diffuse * lambert;
+        let Some(Ggx { f0, alpha }) = self.reflectance.specular else { return (diffuse, lambert) };
+
+        let cos_view = self.normal.dot(self.to_viewer).max(MIN_VIEW_COSINE);
+        let half = (to_light + self.to_viewer).normalize_or(self.normal);
+        let alpha2 = alpha * alpha;
+        // The sine comes from a cross product, since 1 − cos² cancels to nothing on polished surfaces.
+        let spread = self.normal.cross(half).length_squared() + alpha2 * self.normal.dot(half).powi(2);
+        let distribution = alpha2 / (PI * spread * spread);
+        let smith = |cos: f32| (cos * cos * (1.0 - alpha2) + alpha2).sqrt();
+        let visibility = 0.5 / (cos_light * smith(cos_view) + cos_view * smith(cos_light));
+        let specular = schlick(f0, half.dot(to_light)) * (distribution * visibility * cos_light);
+        let visible_normals = distribution / (2.0 * (cos_view + smith(cos_view)));
+        let chance = self.specular_chance(f0);
+        (diffuse + specular, lambert * (1.0 - chance) + visible_normals * chance)
+    }
+
+    /// A direction to look for light in. It may lie below the horizon, where nothing is reflected.
+    pub fn sample(&self, sampler: &mut Sampler) -> Vec3 {
+        let point = sampler.pair();
+        let lobe = self.reflectance.specular.filter(|ggx| sampler.number() < self.specular_chance(ggx.f0));
+        let Some(Ggx { alpha, .. }) = lobe else { return cosine_direction(self.normal, point) };
+        // Visible normals, by the spherical caps of Dupuy and Benyoub (2023).
+        let (tangent, bitangent) = self.normal.any_orthonormal_pair();
+        let world_from_local = Mat3::from_cols(tangent, bitangent, self.normal);
+        let stretch = Vec3::new(alpha, alpha, 1.0);
+        let view = (world_from_local.transpose() * self.to_viewer * stretch).normalize();
+        let z = (1.0 - point.x) * (1.0 + view.z) - view.z;
+        let on_cap = (Vec2::from_angle(point.y * TAU) * (1.0 - z * z).max(0.0).sqrt()).extend(z);
+        let half = (world_from_local * ((on_cap + view) * stretch)).normalize_or(self.normal);
+        (-self.to_viewer).reflect(half)
+    }
+
+    fn specular_chance(&self, f0: Vec3) -> f32 {
+        let specular = luminance(schlick(f0, self.normal.dot(self.to_viewer))).max(DIELECTRIC_F0);
+        specular / (specular + luminance(self.reflectance.diffuse))
+    }
+}
+
+fn schlick(f0: Vec3, cos: f32) -> Vec3 {
+    f0 + (1.0 - f0) * (1.0 - cos).max(0.0).powi(5)
+}

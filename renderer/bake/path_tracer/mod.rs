@@ -1,0 +1,127 @@
+//! The unbiased CPU path tracer that the renderer is measured against.
+
+mod brdf;
+mod paths;
+mod surface;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Mutex;
+
+use glam::{DVec3, UVec2, Vec2, Vec3};
+use rayon::prelude::*;
+
+use super::sampler::Sampler;
+use crate::scene::{Scene, View};
+use crate::{Error, Output, Picture, Result};
+use brdf::Brdf;
+use paths::Tracer;
+pub(super) use surface::Surface;
+
+/// A picture of 16384 x 16384, which takes 3 GiB.
+const MAX_PIXELS: u64 = 1 << 28;
+
+/// Path traces a view of the scene on all cores, with `samples` paths per pixel and no limit on bounces.
+///
+/// The same arguments give the same picture. Every output but [`Output::Final`] is taken at pixel
+/// centres. `progress` is told the finished share, from 0 to 1.
+///
+/// # Errors
+/// If `size` or `samples` is zero, the picture is too large, or `output` shows the voxel volume.
+pub fn reference(
+    scene: &Scene,
+    view: &View,
+    size: UVec2,
+    output: Output,
+    samples: u32,
+    progress: &(dyn Fn(f32) + Sync),
+) -> Result<Picture> {
+    if matches!(output, Output::Voxels | Output::Levels) {
+        return Err(Error::Input(
+            "the path tracer uses no voxels, so it has no `voxels` or `levels` output".into(),
+        ));
+    }
+    if samples == 0 {
+        return Err(Error::Input("the path tracer needs at least one sample per pixel".into()));
+    }
+    if !(1..=MAX_PIXELS).contains(&size.as_u64vec2().element_product()) {
+        let (width, height) = size.into();
+        return Err(Error::Input(format!(
+            "cannot trace {width}x{height}: a picture has 1 to {MAX_PIXELS} pixels"
+        )));
+    }
+    let film = Film { scene, tracer: Tracer::new(scene), view: scene.local_view(view), size, samples };
+    let mut pixels = vec![Vec3::ZERO; size.element_product() as usize];
+    let rows_done = Mutex::new(0);
+    pixels.par_chunks_mut(size.x as usize).enumerate().with_max_len(1).for_each(|(y, row)| {
+        for (x, pixel) in row.iter_mut().enumerate() {
+            let at = UVec2::new(x as u32, y as u32);
+            *pixel = if output == Output::Final { film.over_area(at) } else { film.at_centre(at, output) };
+        }
+        // Reporting under the lock keeps the shares in order.
+        if let Ok(mut rows) = rows_done.lock() {
+            *rows += 1;
+            progress(*rows as f32 / size.y as f32);
+        }
+    });
+    if output == Output::Final {
+        let radiance = Picture::new(size, pixels, true);
+        return Ok(radiance.exposed(radiance.exposure()));
+    }
+    Ok(Picture::new(size, pixels, output.is_absolute()))
+}
+
+struct Film<'a> {
+    scene: &'a Scene,
+    tracer: Tracer<'a>,
+    view: View,
+    size: UVec2,
+    samples: u32,
+}
+
+impl Film<'_> {
+    fn at_centre(&self, pixel: UVec2, output: Output) -> Vec3 {
+        let (direction, length) =
+            self.view.ray_through(pixel.as_vec2() + 0.5, self.size).normalize_and_length();
+        let Some((hit, surface)) = self.tracer.cast(self.view.position, direction) else {
+            return if output == Output::Hdr { self.scene.sky } else { Vec3::ZERO };
+        };
+        let at = surface.receiver;
+        let indirect =
+            |brdf: &Brdf| self.mean(pixel, |sampler| self.tracer.sample_indirect(at, brdf, sampler));
+        let reflected = |brdf: Brdf| self.tracer.direct(at, &brdf) + indirect(&brdf);
+        match output {
+            Output::Direct => self.tracer.direct(at, &Brdf::white(at.normal)),
+            Output::Gi => indirect(&Brdf::white(at.normal)),
+            Output::Albedo => {
+                surface.material.base_color_at(&self.scene.textures, surface.uv, 0.0).truncate()
+            }
+            Output::Normal => at.normal * 0.5 + 0.5,
+            Output::Depth => Vec3::splat(hit.distance / length),
+            Output::Specular => reflected(Brdf::new(self.scene, &surface, -direction).without_diffuse()),
+            _ => surface.emission(self.scene) + reflected(Brdf::new(self.scene, &surface, -direction)),
+        }
+    }
+
+    /// Radiance averaged over the whole pixel.
+    fn over_area(&self, pixel: UVec2) -> Vec3 {
+        self.mean(pixel, |sampler| {
+            let position: Vec2 = pixel.as_vec2() + sampler.pair();
+            let direction = self.view.ray_through(position, self.size).normalize();
+            let Some((_, surface)) = self.tracer.cast(self.view.position, direction) else {
+                return self.scene.sky;
+            };
+            let brdf = Brdf::new(self.scene, &surface, -direction);
+            surface.emission(self.scene)
+                + self.tracer.sample_direct(surface.receiver, &brdf, sampler)
+                + self.tracer.sample_indirect(surface.receiver, &brdf, sampler)
+        })
+    }
+
+    fn mean(&self, pixel: UVec2, sample: impl Fn(&mut Sampler) -> Vec3) -> Vec3 {
+        let seed = pixel.y * self.size.x + pixel.x;
+        let sum: DVec3 =
+            (0..self.samples).map(|index| sample(&mut Sampler::new(seed, index)).as_dvec3()).sum();
+        (sum / f64::from(self.samples)).as_vec3()
+    }
+}

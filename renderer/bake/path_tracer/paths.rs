@@ -1,0 +1,87 @@
+//! Follows light paths backwards from a surface.
+
+use glam::Vec3;
+
+use super::Surface;
+use super::brdf::Brdf;
+use crate::bake::lights::{Lights, Receiver, share_against};
+use crate::bake::rays::{Hit, Rays};
+use crate::bake::sampler::Sampler;
+use crate::scene::Scene;
+
+pub struct Tracer<'a> {
+    scene: &'a Scene,
+    rays: Rays<&'a Scene>,
+    lights: Lights,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(scene: &'a Scene) -> Self {
+        Self { scene, rays: Rays::new(scene), lights: Lights::new(scene) }
+    }
+
+    /// What a ray of unit `direction` meets.
+    pub fn cast(&self, origin: Vec3, direction: Vec3) -> Option<(Hit, Surface<'a>)> {
+        let hit = self.rays.nearest(origin, direction, f32::INFINITY)?;
+        let surface = Surface::new(self.scene, &self.scene.mesh, &hit, direction);
+        Some((hit, surface.with_normal_map(self.scene, hit.triangle)))
+    }
+
+    /// The exact radiance reflected straight from all lamps and suns.
+    pub fn direct(&self, at: Receiver, brdf: &Brdf) -> Vec3 {
+        self.lights.all_lamps(&self.rays, at, |direction, lux| brdf.evaluate(direction).0 * lux)
+    }
+
+    /// One sample of [`Tracer::direct`].
+    pub fn sample_direct(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        self.lights.one_lamp(&self.rays, at, sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
+    }
+
+    /// One sample of all other reflected radiance: from the sky, glowing surfaces and bounces.
+    pub fn sample_indirect(&self, mut at: Receiver, first: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        let (mut total, mut throughput) = (Vec3::ZERO, Vec3::ONE);
+        let mut later = None;
+        for bounce in 0.. {
+            let brdf = later.as_ref().unwrap_or(first);
+            if let Some(glow) = self.lights.one_glow(&self.rays, at, sampler) {
+                let (response, density) = brdf.evaluate(glow.direction);
+                total += throughput
+                    * response
+                    * glow.radiance
+                    * (share_against(glow.density, density) / glow.density);
+            }
+            let direction = brdf.sample(sampler);
+            let (response, density) = brdf.evaluate(direction);
+            if density <= 0.0 {
+                break;
+            }
+            throughput *= response / density;
+            if bounce > 0 && !survives(&mut throughput, sampler) {
+                break;
+            }
+            let Some((hit, surface)) = self.cast(at.origin, direction) else {
+                return total + throughput * self.scene.sky;
+            };
+            let emission = surface.emission(self.scene);
+            if emission != Vec3::ZERO {
+                let rival = self.lights.glow_density(at, hit.triangle, surface.position);
+                total += throughput * emission * share_against(density, rival);
+            }
+            at = surface.receiver;
+            let brdf = later.insert(Brdf::new(self.scene, &surface, -direction));
+            total += throughput * self.sample_direct(at, brdf, sampler);
+        }
+        total
+    }
+}
+
+/// Russian roulette: ends weak paths at random, and strengthens the others to make up for them.
+pub fn survives(throughput: &mut Vec3, sampler: &mut Sampler) -> bool {
+    /// Paths stronger than this nearly always go on. Dark rooms are lit by late bounces, so it is low.
+    const WEAK: f32 = 0.25;
+    /// Even a white closed room has to end its paths.
+    const MAX_CHANCE: f32 = 0.99;
+    let chance = (throughput.max_element() / WEAK).min(MAX_CHANCE);
+    *throughput /= chance;
+    sampler.number() < chance && throughput.is_finite()
+}

@@ -1,0 +1,156 @@
+//! Scenes whose answers are known exactly.
+
+use std::f32::consts::PI;
+
+use super::*;
+use crate::scene::{Light, Material, SceneBuilder, Shading, Shape, Texture, Wrap};
+
+fn lambert() -> SceneBuilder {
+    let mut builder = SceneBuilder::new("exact");
+    builder.shading(Shading::Lambert);
+    builder
+}
+
+fn with(mut builder: SceneBuilder, shape: Shape, material: Material) -> SceneBuilder {
+    let material = builder.material(material);
+    builder.add(shape, material);
+    builder
+}
+
+/// Faces up. Its texture's right is +X and its top is −Z.
+fn ground() -> Shape {
+    Shape::quad(Vec3::new(-50.0, 0.0, 50.0), Vec3::X * 100.0, Vec3::Z * -100.0)
+}
+
+/// The one pixel that looks from `eye` at the origin.
+fn probe(scene: &Scene, eye: Vec3, output: Output, samples: u32) -> Vec3 {
+    let view = View::looking_at(eye, Vec3::ZERO, 0.1);
+    reference(scene, &view, UVec2::ONE, output, samples, &|_| ()).unwrap().at(0, 0)
+}
+
+#[track_caller]
+fn assert_near(value: Vec3, truth: Vec3, tolerance: f32) {
+    assert!((value - truth).abs().cmple(truth * tolerance).all(), "{value} should be {truth}");
+}
+
+const EYE: Vec3 = Vec3::new(0.3, 0.5, 0.4);
+
+#[test]
+fn a_glowing_closed_room_reaches_emission_over_absorption() {
+    let albedo = Vec3::new(0.9, 0.5, 0.1);
+    for room in [Shape::cuboid(-Vec3::ONE, Vec3::ONE), Shape::sphere(Vec3::ZERO, 1.0)] {
+        let scene = with(lambert(), room.flipped(), Material::new(albedo).emission(Vec3::splat(2.0))).build();
+        assert_near(probe(&scene, EYE, Output::Hdr, 8192), 2.0 / (1.0 - albedo), 0.015);
+    }
+}
+
+#[test]
+fn a_lamp_over_a_plane_falls_off_with_the_square_and_the_cosine() {
+    let mut builder = with(lambert(), ground(), Material::new(Vec3::splat(0.5)));
+    builder.light(Light::point(Vec3::new(3.0, 4.0, 0.0), Vec3::splat(100.0)));
+    let (scene, direct) = (builder.build(), Vec3::splat(100.0 / 25.0 * 0.8 / PI));
+    assert_near(probe(&scene, EYE, Output::Direct, 1), direct, 1e-3);
+    assert_near(probe(&scene, EYE, Output::Hdr, 16), direct * 0.5, 1e-3);
+    assert_eq!(probe(&scene, EYE, Output::Gi, 16), Vec3::ZERO);
+    assert_eq!(probe(&scene, -EYE, Output::Direct, 1), Vec3::ZERO);
+}
+
+#[test]
+fn the_sky_lights_both_sides_of_a_plane() {
+    let (mut builder, sky) =
+        (with(lambert(), ground(), Material::new(Vec3::splat(0.5))), Vec3::new(1.0, 2.0, 3.0));
+    builder.sky(sky);
+    let scene = builder.build();
+    assert_near(probe(&scene, EYE, Output::Gi, 16), sky, 1e-4);
+    assert_near(probe(&scene, -EYE, Output::Hdr, 16), sky * 0.5, 1e-4);
+}
+
+#[test]
+fn a_glowing_rectangle_gives_its_form_factor_from_the_front_only() {
+    let (x, y) = (1.0_f32, 2.0_f32);
+    let term = |a: f32, b: f32| a / a.hypot(1.0) * (b / a.hypot(1.0)).atan();
+    let form_factor = (term(x, y) + term(y, x)) / (2.0 * PI);
+    let panel = Shape::quad(Vec3::Y, Vec3::X * x, Vec3::Z * y);
+    for (panel, truth) in [(panel.clone(), form_factor), (panel.flipped(), 0.0)] {
+        let builder = with(lambert(), ground(), Material::new(Vec3::ZERO));
+        let scene = with(builder, panel, Material::new(Vec3::ZERO).emission(Vec3::ONE)).build();
+        assert_near(probe(&scene, EYE, Output::Gi, 4096), Vec3::splat(truth), 0.005);
+    }
+}
+
+#[test]
+fn a_sealed_box_in_the_sun_is_black_inside() {
+    let mut builder = lambert();
+    let white = builder.material(Material::new(Vec3::splat(0.8)));
+    builder.place(Shape::cuboid(-Vec3::ONE, Vec3::ONE), white, glam::DAffine3::from_rotation_y(0.5));
+    builder.sky(Vec3::splat(5000.0)).light(Light::directional(Vec3::new(0.3, -1.0, 0.2), Vec3::splat(1e5)));
+    let view = View::looking_at(Vec3::ZERO, Vec3::ONE, 100.0);
+    let picture = reference(&builder.build(), &view, UVec2::splat(24), Output::Hdr, 16, &|_| ()).unwrap();
+    assert_eq!(picture.mean(), Vec3::ZERO);
+}
+
+#[test]
+fn a_mirror_shows_a_glowing_ball_in_its_own_tint() {
+    let tint = Vec3::new(1.0, 0.7, 0.3);
+    let builder =
+        with(SceneBuilder::new("mirror"), ground(), Material::new(tint).metallic(1.0).roughness(0.0));
+    let ball = Material::new(Vec3::ZERO).metallic(1.0).emission(Vec3::splat(10.0));
+    let scene = with(builder, Shape::sphere(EYE * Vec3::new(-4.0, 4.0, -4.0), 0.5), ball).build();
+    for output in [Output::Hdr, Output::Specular] {
+        assert_near(probe(&scene, EYE, output, 1024), tint * 10.0, 0.01);
+    }
+}
+
+#[test]
+fn the_roughest_white_metal_reflects_what_ggx_integrates_to() {
+    let mut builder = with(SceneBuilder::new("metal"), ground(), Material::new(Vec3::ONE).metallic(1.0));
+    builder.sky(Vec3::ONE);
+    // At alpha 1 and head on, the integrand is cos / (2π (1 + cos)), which gives 1 − ln 2.
+    assert_near(probe(&builder.build(), Vec3::Y, Output::Hdr, 4096), Vec3::splat(1.0 - 2.0_f32.ln()), 0.005);
+}
+
+#[test]
+fn picking_one_of_500_lamps_adds_up_to_all_of_them() {
+    let mut builder = with(lambert(), ground(), Material::new(Vec3::ONE));
+    for index in 0..500 {
+        let position =
+            Vec3::new((index % 10) as f32 - 4.2, (index / 100) as f32 - 0.5, (index / 10 % 10) as f32 - 3.1);
+        let candela = Vec3::new(1.0, (index % 7) as f32, 2.0);
+        builder.light(match index % 3 {
+            0 => Light::spot(position * 3.0, Vec3::NEG_Y, candela, 30.0, 50.0),
+            _ => Light::point(position * 3.0, candela),
+        });
+    }
+    let scene = builder.build();
+    let tracer = Tracer::new(&scene);
+    let at = tracer.cast(Vec3::Y, Vec3::NEG_Y).unwrap().1.receiver;
+    let brdf = Brdf::white(at.normal);
+    let sum: Vec3 = (0..4096).map(|index| tracer.sample_direct(at, &brdf, &mut Sampler::new(1, index))).sum();
+    assert_near(sum / 4096.0, tracer.direct(at, &brdf), 0.01);
+}
+
+#[test]
+fn red_in_a_normal_map_leans_right_and_green_up() {
+    let mut builder = SceneBuilder::new("bumps");
+    let texture =
+        builder.texture(Texture::new(UVec2::ONE, vec![[191, 255, 255, 255]], false, [Wrap::Repeat; 2]));
+    let scene =
+        with(builder, ground(), Material { normal_texture: Some(texture), ..Material::new(Vec3::ONE) })
+            .build();
+    let normal = Vec3::new(0.5, 1.0, -1.0).normalize();
+    assert_near(probe(&scene, EYE, Output::Normal, 1), normal * 0.5 + 0.5, 0.01);
+    assert_near(probe(&scene, -EYE, Output::Normal, 1), normal * -0.5 + 0.5, 0.01);
+}
+
+#[test]
+fn what_cannot_be_traced_is_an_input_error() {
+    let (scene, view) = (lambert().build(), View::looking_at(EYE, Vec3::ZERO, 60.0));
+    let trace =
+        |size, output, samples| reference(&scene, &view, UVec2::splat(size), output, samples, &|_| ());
+    assert!(trace(2, Output::Final, 1).is_ok());
+    for (size, output, samples) in
+        [(2, Output::Voxels, 1), (0, Output::Gi, 1), (1 << 16, Output::Gi, 1), (2, Output::Gi, 0)]
+    {
+        assert!(matches!(trace(size, output, samples), Err(Error::Input(_))));
+    }
+}

@@ -1,0 +1,219 @@
+//! Exact rays against a scene's triangles. Both sides block, and alpha masks cut holes.
+
+use std::ops::Deref;
+
+use glam::{Vec2, Vec3, Vec4};
+
+use super::bvh::Bvh;
+use crate::scene::{Bounds, Mesh, Scene};
+
+/// In [`Packet::masks`], a triangle with no alpha mask.
+const SOLID: u32 = u32::MAX;
+
+/// Where a ray meets a triangle.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub triangle: usize,
+    /// In multiples of the ray's direction.
+    pub distance: f32,
+    /// Barycentric weights of the triangle's corners, as [`Mesh::blend`] takes them.
+    pub weights: Vec3,
+}
+
+/// Four triangles, one to a lane.
+struct Packet {
+    /// Indexed by corner, then axis.
+    corners: [[Vec4; 3]; 3],
+    triangles: [u32; 4],
+    /// Indices into [`Rays::masks`], or [`SOLID`].
+    masks: [u32; 4],
+}
+
+struct Mask {
+    material: u32,
+    uvs: [Vec2; 3],
+}
+
+/// Answers ray queries. `S` is `&Scene` or `Arc<Scene>`.
+pub struct Rays<S> {
+    scene: S,
+    bvh: Bvh,
+    packets: Vec<Packet>,
+    masks: Vec<Mask>,
+}
+
+impl<S: Deref<Target = Scene>> Rays<S> {
+    /// Rays against the scene's own mesh.
+    pub fn new(scene: S) -> Self {
+        let (bvh, packets, masks) = index(&scene, &scene.mesh);
+        Self { scene, bvh, packets, masks }
+    }
+
+    /// Rays against another mesh that uses the scene's materials.
+    pub fn over(scene: S, mesh: &Mesh) -> Self {
+        let (bvh, packets, masks) = index(&scene, mesh);
+        Self { scene, bvh, packets, masks }
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The first surface between `origin` and `origin + direction × reach`.
+    pub fn nearest(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
+        self.trace::<false>(origin, direction, reach)
+    }
+
+    /// Whether any surface lies between `origin` and `origin + direction × reach`.
+    pub fn is_blocked(&self, origin: Vec3, direction: Vec3, reach: f32) -> bool {
+        self.trace::<true>(origin, direction, reach).is_some()
+    }
+
+    /// Calls `visit` once with each triangle whose box touches `bounds`, and with a few others nearby.
+    pub fn triangles_near(&self, bounds: &Bounds, mut visit: impl FnMut(usize)) {
+        self.bvh.within(bounds, |leaf| {
+            for repeats in self.packets[leaf].triangles.chunk_by(|a, b| a == b) {
+                visit(repeats[0] as usize);
+            }
+        });
+    }
+
+    /// The watertight test of Woop, Benthin and Wald (2013). Corners are sheared so that the ray runs
+    /// along an axis; two triangles then compute the same value for the edge they share.
+    fn trace<const ANY: bool>(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
+        let z = direction.abs().max_position();
+        let axes = [(z + 1) % 3, (z + 2) % 3, z];
+        let [origin_x, origin_y, origin_z] = axes.map(|axis| Vec4::splat(origin[axis]));
+        let per_z = direction[z].recip();
+        let (shear_x, shear_y) = (direction[axes[0]] * per_z, direction[axes[1]] * per_z);
+        let mut nearest = None;
+        self.bvh.along(origin, direction, reach, |leaf, mut reach| {
+            let packet = &self.packets[leaf];
+            let shear = |corner: &[Vec4; 3]| {
+                let z = corner[axes[2]] - origin_z;
+                (corner[axes[0]] - origin_x - z * shear_x, corner[axes[1]] - origin_y - z * shear_y, z)
+            };
+            let (a, b, c) = (shear(&packet.corners[0]), shear(&packet.corners[1]), shear(&packet.corners[2]));
+            let (u, v, w) = (c.0 * b.1 - c.1 * b.0, a.0 * c.1 - a.1 * c.0, b.0 * a.1 - b.1 * a.0);
+            let inside = u.min(v).min(w).cmpge(Vec4::ZERO) | u.max(v).max(w).cmple(Vec4::ZERO);
+            if !inside.any() {
+                return reach;
+            }
+            let sum = u + v + w;
+            let distance = (u * a.2 + v * b.2 + w * c.2) * per_z / sum;
+            let mut lanes = (inside & distance.cmpgt(Vec4::ZERO)).bitmask();
+            while lanes != 0 {
+                let lane = lanes.trailing_zeros() as usize & 3;
+                lanes &= lanes - 1;
+                let weights = Vec3::new(u[lane], v[lane], w[lane]) / sum[lane];
+                if distance[lane] < reach && self.is_solid(packet.masks[lane], weights) {
+                    nearest = Some(Hit {
+                        triangle: packet.triangles[lane] as usize,
+                        distance: distance[lane],
+                        weights,
+                    });
+                    reach = if ANY { -1.0 } else { distance[lane] };
+                }
+            }
+            reach
+        });
+        nearest
+    }
+
+    fn is_solid(&self, mask: u32, weights: Vec3) -> bool {
+        self.masks.get(mask as usize).is_none_or(|Mask { material, uvs }| {
+            let uv = uvs[0] * weights.x + uvs[1] * weights.y + uvs[2] * weights.z;
+            self.scene.materials[*material as usize].is_solid_at(&self.scene.textures, uv)
+        })
+    }
+}
+
+fn index(scene: &Scene, mesh: &Mesh) -> (Bvh, Vec<Packet>, Vec<Mask>) {
+    let (bvh, leaves) =
+        Bvh::new((0..mesh.triangles.len()).map(|triangle| Bounds::around(mesh.corners(triangle))));
+    let mut masks = Vec::new();
+    let mut mask_of = |triangle: u32| {
+        let material = mesh.materials[triangle as usize];
+        if scene.materials[material as usize].alpha_cutoff.is_none() {
+            return SOLID;
+        }
+        masks.push(Mask {
+            material,
+            uvs: mesh.triangles[triangle as usize].map(|vertex| mesh.uvs[vertex as usize]),
+        });
+        masks.len() as u32 - 1
+    };
+    let pack = |triangles: [u32; 4]| {
+        let lanes = triangles.map(|triangle| mesh.corners(triangle as usize));
+        let corners =
+            [0, 1, 2].map(|corner| [0, 1, 2].map(|axis| lanes.map(|lane| lane[corner][axis]).into()));
+        Packet { corners, triangles, masks: triangles.map(&mut mask_of) }
+    };
+    let packets = leaves.into_iter().map(pack).collect();
+    (bvh, packets, masks)
+}
+
+/// How far off a triangle a ray has to start, so that rounding cannot put it on the other side.
+pub fn clearance(corners: &[Vec3; 3]) -> f32 {
+    /// About thirty units in the last place of the largest coordinate.
+    const SHARE: f32 = 4e-6;
+    corners[0].abs().max(corners[1].abs()).max(corners[2].abs()).max_element() * SHARE
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::UVec2;
+
+    use super::*;
+    use crate::scene::{Material, SceneBuilder, Shape, Texture, Wrap};
+
+    #[test]
+    fn no_ray_escapes_a_ball_through_an_edge_or_a_corner() {
+        let mut builder = SceneBuilder::new("ball");
+        let (material, centre) = (builder.material(Material::new(Vec3::ONE)), Vec3::new(30.1, -7.3, 0.2));
+        builder.add(Shape::sphere(centre, 1.7), material);
+        let scene = builder.build();
+        let rays = Rays::new(&scene);
+        for triangle in 0..scene.mesh.triangles.len() {
+            let [a, b, c] = scene.mesh.corners(triangle);
+            for origin in [centre, centre + 0.37] {
+                for target in [a, a.midpoint(b), b.midpoint(c), c.lerp(a, 0.3)] {
+                    let hit =
+                        rays.nearest(origin, target - origin, f32::INFINITY).expect("the ball is closed");
+                    assert!(
+                        scene.mesh.blend(&scene.mesh.positions, hit.triangle, hit.weights).distance(target)
+                            < 1e-4
+                    );
+                    assert!(rays.is_blocked(origin, target - origin, 1.01));
+                    assert!(!rays.is_blocked(origin, target - origin, 0.99));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn rays_pass_through_the_holes_of_an_alpha_mask() {
+        let mut builder = SceneBuilder::new("grille");
+        let texture =
+            builder.texture(Texture::new(UVec2::new(2, 1), vec![[0; 4], [255; 4]], true, [Wrap::Clamp; 2]));
+        let plain = Material::new(Vec3::ONE);
+        let masked = Material { alpha_cutoff: Some(0.5), base_color_texture: Some(texture), ..plain.clone() };
+        for (material, z) in [(masked, 1.0), (plain, 2.0)] {
+            let material = builder.material(material);
+            builder.add(Shape::quad(Vec3::Z * z, Vec3::X, Vec3::Y), material);
+        }
+        let scene = builder.build();
+        let rays = Rays::new(&scene);
+        let distance = |x| rays.nearest(Vec3::new(x, 0.5, 0.0), Vec3::Z, 9.0).unwrap().distance.round();
+        assert_eq!([distance(0.25), distance(0.75)], [2.0, 1.0]);
+    }
+
+    #[test]
+    fn an_empty_scene_blocks_nothing() {
+        assert!(!Rays::new(&SceneBuilder::new("empty").build()).is_blocked(
+            Vec3::ZERO,
+            Vec3::X,
+            f32::INFINITY
+        ));
+    }
+}
