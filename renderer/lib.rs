@@ -14,3 +14,4 @@ pub use files::write_atomically;
 pub use glam;
 pub use picture::{Output, Picture};
 pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};
+pub use scene::{SceneInfo, WorldBounds};

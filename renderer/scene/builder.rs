@@ -1,10 +1,13 @@
 //! Puts a scene together from shapes, materials, lights and cameras.
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 
-use super::{Bounds, Camera, Light, Material, Mesh, Scene, Shading, Shape, Texture, TextureId, View};
+use super::{
+    Bounds, Camera, CameraKey, Light, Material, Mesh, Scene, Shading, Shape, Texture, TextureId, View,
+};
 
 /// The scene's origin is a multiple of this, so a level near the world's origin keeps its coordinates.
 const ORIGIN_STEP_M: f64 = 1000.0;
@@ -17,14 +20,15 @@ pub struct MaterialId(u32);
 #[derive(Debug, Default)]
 pub struct SceneBuilder {
     name: String,
-    instances: Vec<(Arc<Shape>, MaterialId, DAffine3)>,
+    pub(super) instances: Vec<(Arc<Shape>, MaterialId, DAffine3)>,
     pub(crate) materials: Vec<Material>,
-    textures: Vec<Texture>,
-    shading: Shading,
+    pub(super) textures: Vec<Texture>,
+    pub(super) shading: Shading,
     pub(crate) lights: Vec<Light>,
     sky: Vec3,
     pub(crate) cameras: Vec<Camera>,
     pub(crate) settings: Vec<(String, String)>,
+    pub(super) bake_file: Option<PathBuf>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -58,6 +62,31 @@ impl SceneBuilder {
         self
     }
 
+    /// Adds a path from keys of a time in seconds, a position and a target.
+    pub(super) fn path(&mut self, name: &str, fov_deg: f32, keys: &[(f32, (Vec3, Vec3))]) {
+        let keys = keys.iter().map(|&(time_s, (position, target))| CameraKey {
+            time_s,
+            view: View::looking_at(position, target, fov_deg),
+        });
+        self.cameras.push(Camera { name: name.into(), keys: keys.collect() });
+    }
+
+    /// Adds a model's camera, numbered if its name is taken.
+    pub(super) fn camera_under_free_name(&mut self, mut camera: Camera) {
+        while self.cameras.iter().any(|taken| taken.name == camera.name) {
+            camera.name = format!("{}.{}", camera.name, self.cameras.len() + 1);
+        }
+        self.cameras.push(camera);
+    }
+
+    /// Adds a warning, unless the scene already has it.
+    pub(super) fn warn(&mut self, warning: impl Into<String>) {
+        let warning = warning.into();
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
     /// Adds a material for shapes to use.
     pub fn material(&mut self, material: Material) -> MaterialId {
         self.materials.push(material);
@@ -65,8 +94,11 @@ impl SceneBuilder {
     }
 
     pub(crate) fn texture(&mut self, texture: Texture) -> TextureId {
-        self.textures.push(texture);
-        TextureId(self.textures.len() as u32 - 1)
+        let known = self.textures.iter().position(|known| known.hash == texture.hash);
+        TextureId(known.unwrap_or_else(|| {
+            self.textures.push(texture);
+            self.textures.len() - 1
+        }) as u32)
     }
 
     /// Adds a shape where it stands.
@@ -83,6 +115,34 @@ impl SceneBuilder {
     ) -> &mut Self {
         self.instances.push((shape.into(), material, world_from_object));
         self
+    }
+
+    /// Adds a model's shapes, lights and cameras. Its sky, shading and settings stay behind.
+    pub(super) fn absorb(&mut self, model: Self, world_from_model: DAffine3) {
+        let textures: Vec<_> = model.textures.into_iter().map(|texture| self.texture(texture)).collect();
+        let first_material = self.materials.len() as u32;
+        for mut material in model.materials {
+            material.textures_mut().for_each(|id| *id = textures[id.0 as usize]);
+            self.materials.push(material);
+        }
+        for (shape, material, model_from_object) in model.instances {
+            self.place(shape, MaterialId(first_material + material.0), world_from_model * model_from_object);
+        }
+        // A scale is a change of unit, so ranges follow it.
+        let stretch = world_from_model.matrix3.determinant().abs().cbrt() as f32;
+        for light in model.lights {
+            let range_m = (light.range_m * stretch).max(f32::MIN_POSITIVE);
+            self.light(Light { range_m, ..light.moved(world_from_model) });
+        }
+        for mut camera in model.cameras {
+            camera.keys.iter_mut().for_each(|key| key.view = key.view.moved(world_from_model));
+            self.camera_under_free_name(camera);
+        }
+        model.warnings.into_iter().for_each(|warning| self.warn(warning));
+    }
+
+    pub(super) fn triangle_count(&self) -> u64 {
+        self.instances.iter().map(|(shape, ..)| shape.triangles.len() as u64).sum()
     }
 
     /// Flattens all shapes into one mesh. A scene with no camera gets one that shows all of it.
@@ -108,7 +168,19 @@ impl SceneBuilder {
         if self.cameras.is_empty() {
             self.cameras.push(Camera::still("overview", overview(&bounds, origin.as_vec3())));
         }
-        let Self { name, materials, textures, shading, lights, sky, cameras, settings, warnings, .. } = self;
+        let Self {
+            name,
+            materials,
+            textures,
+            shading,
+            lights,
+            sky,
+            cameras,
+            settings,
+            bake_file,
+            warnings,
+            ..
+        } = self;
         let surface_hash = OnceLock::new();
         Scene {
             name,
@@ -122,6 +194,7 @@ impl SceneBuilder {
             sky,
             cameras,
             settings,
+            bake_file,
             warnings,
             surface_hash,
         }

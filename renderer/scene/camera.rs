@@ -1,6 +1,6 @@
 //! Views, and cameras that move through keys.
 
-use glam::{Mat3, Quat, UVec2, Vec2, Vec3};
+use glam::{DAffine3, Mat3, Quat, UVec2, Vec2, Vec3};
 
 /// Where a picture is taken from. The view looks along its own -Z, with +Y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +23,20 @@ impl View {
             position,
             rotation: Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)),
             fov_deg,
+        }
+    }
+
+    /// The view carried along by a transform, with any scale, shear or mirroring taken out.
+    pub(super) fn moved(self, transform: DAffine3) -> Self {
+        let carried = |axis: Vec3| {
+            transform.transform_vector3((self.rotation * axis).as_dvec3()).normalize_or_zero().as_vec3()
+        };
+        let back = carried(Vec3::Z).normalize_or(Vec3::Z);
+        let right = carried(Vec3::Y).cross(back).normalize_or(back.any_orthonormal_vector());
+        Self {
+            position: transform.transform_point3(self.position.as_dvec3()).as_vec3(),
+            rotation: Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)).normalize(),
+            ..self
         }
     }
 

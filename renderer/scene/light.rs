@@ -1,6 +1,6 @@
 //! Point, spot and directional lights in physical units.
 
-use glam::Vec3;
+use glam::{DAffine3, Vec3};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LightKind {
@@ -48,6 +48,16 @@ impl Light {
     pub fn directional(direction: Vec3, lux: Vec3) -> Self {
         let direction = direction.normalize_or(Vec3::NEG_Y);
         Self { kind: LightKind::Directional, direction, ..Self::point(Vec3::ZERO, lux) }
+    }
+
+    /// The light carried along by a transform. Its strength and range stay as they are.
+    pub(super) fn moved(self, transform: DAffine3) -> Self {
+        let direction = transform.transform_vector3(self.direction.as_dvec3()).try_normalize();
+        Self {
+            position: transform.transform_point3(self.position.as_dvec3()).as_vec3(),
+            direction: direction.map_or(self.direction, |direction| direction.as_vec3()),
+            ..self
+        }
     }
 
     /// `saturate(cos × scale + offset)²` is the strength at an angle from the axis. Returns both terms.

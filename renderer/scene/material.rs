@@ -74,6 +74,18 @@ impl Material {
         Self { emission, ..self }
     }
 
+    pub(super) fn textures_mut(&mut self) -> impl Iterator<Item = &mut TextureId> {
+        [
+            &mut self.base_color_texture,
+            &mut self.metallic_roughness_texture,
+            &mut self.normal_texture,
+            &mut self.occlusion_texture,
+            &mut self.emission_texture,
+        ]
+        .into_iter()
+        .flatten()
+    }
+
     /// Base colour and alpha around `uv`, averaged over `footprint` in texture coordinates.
     pub(crate) fn base_color_at(&self, textures: &[Texture], uv: Vec2, footprint: f32) -> Vec4 {
         self.base_color * look_up(self.base_color_texture, textures, uv, footprint)

@@ -1,18 +1,28 @@
 //! What a level is: geometry, materials, lights and cameras. Nothing here uses Vulkan.
 
 mod builder;
+#[path = "../../scenes/mod.rs"]
+mod built_in;
 mod camera;
+mod file;
+mod gltf;
+mod info;
+mod input;
 mod light;
+mod limits;
 mod material;
 mod mesh;
+mod open;
 mod texture;
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use glam::{DVec3, Vec3};
 
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
+pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 pub use material::{Material, Shading, TextureId};
 pub use mesh::{Bounds, Mesh, Shape};
@@ -42,6 +52,8 @@ pub struct Scene {
     pub(crate) cameras: Vec<Camera>,
     /// Settings that the scene file overrides, as `--set` would take them.
     pub(crate) settings: Vec<(String, String)>,
+    /// The bake that the scene file names. It need not exist yet.
+    pub(crate) bake_file: Option<PathBuf>,
     pub(crate) warnings: Vec<String>,
     surface_hash: OnceLock<blake3::Hash>,
 }

@@ -1,0 +1,156 @@
+//! Typed access to a TOML document, where every error gives its line.
+
+use std::fmt::Display;
+use std::ops::{Range, RangeInclusive};
+
+use glam::DVec3;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::unknown;
+
+pub type Result<T> = std::result::Result<T, String>;
+
+pub fn parse(text: &str) -> Result<Spanned<DeValue<'_>>> {
+    let table = DeTable::parse(text).map_err(|bad| {
+        let hint = match bad.message().contains("escape") || bad.message().contains("unicode") {
+            true => "; write a path with / or in single quotes",
+            false => "",
+        };
+        at_line(text, bad.span().unwrap_or_default(), format!("{}{hint}", bad.message()))
+    })?;
+    Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
+}
+
+fn at_line(text: &str, span: Range<usize>, problem: impl Display) -> String {
+    let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+    format!("line {line}: {problem}")
+}
+
+/// A value with its key and its place in the text. Keys and keywords match in any letter case.
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    text: &'a str,
+    pub key: &'a str,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+impl<'a> Value<'a> {
+    pub fn root(text: &'a str, value: &'a Spanned<DeValue<'a>>) -> Self {
+        Self { text, key: "", value }
+    }
+
+    pub fn error(self, problem: impl Display) -> String {
+        at_line(self.text, self.value.span(), problem)
+    }
+
+    fn must_be(self, expected: impl Display) -> String {
+        self.error(format!("`{}` must be {expected}", self.key))
+    }
+
+    pub fn is_table(self) -> bool {
+        self.value.get_ref().is_table()
+    }
+
+    pub fn is_list(self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
+    /// The entries of a table in the order written. Other values have none.
+    pub fn entries(self) -> Vec<Self> {
+        let table = self.value.get_ref().as_table().into_iter().flatten();
+        let mut entries: Vec<_> =
+            table.map(|(key, value)| Self { key: key.get_ref(), value, ..self }).collect();
+        entries.sort_by_key(|entry| entry.value.span().start);
+        entries
+    }
+
+    /// Fails unless this is a table of only the `known` keys.
+    pub fn check_keys(self, known: &[&str]) -> Result<()> {
+        if !self.is_table() {
+            return Err(self.must_be(format!("a table of {}", known.join(", "))));
+        }
+        let mut seen = Vec::new();
+        for entry in self.entries() {
+            let key = entry.key.to_lowercase();
+            if !known.contains(&&*key) {
+                return Err(entry.error(unknown("key", &key, known.iter().copied())));
+            }
+            if seen.contains(&key) {
+                return Err(entry.error(format!("`{key}` is given twice")));
+            }
+            seen.push(key);
+        }
+        Ok(())
+    }
+
+    pub fn get(self, key: &str) -> Option<Self> {
+        self.entries().into_iter().find(|entry| entry.key.eq_ignore_ascii_case(key))
+    }
+
+    pub fn required(self, key: &str) -> Result<Self> {
+        self.get(key).ok_or_else(|| self.error(format!("`{key}` is missing from this `{}` entry", self.key)))
+    }
+
+    /// Reads the entry `key` if it is there.
+    pub fn optional<T>(self, key: &str, default: T, read: impl FnOnce(Self) -> Result<T>) -> Result<T> {
+        self.get(key).map_or(Ok(default), read)
+    }
+
+    /// The items of a list. Anything else is a list of one, so `[light]` reads as `[[light]]`.
+    pub fn items(self) -> Vec<Self> {
+        match self.value.get_ref() {
+            DeValue::Array(items) => items.iter().map(|value| Self { value, ..self }).collect(),
+            _ => vec![self],
+        }
+    }
+
+    pub fn string(self) -> Result<&'a str> {
+        self.value.get_ref().as_str().ok_or_else(|| self.must_be("text in quotes"))
+    }
+
+    /// The choice that this text names.
+    pub fn keyword<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
+        let word = self.string()?.trim().to_lowercase();
+        let choice = choices.iter().find(|(name, _)| *name == word).map(|(_, choice)| *choice);
+        choice.ok_or_else(|| self.error(unknown(self.key, &word, choices.iter().map(|(name, _)| *name))))
+    }
+
+    pub fn number(self, range: RangeInclusive<f64>) -> Result<f64> {
+        let number = self.as_number().ok_or_else(|| self.must_be("a number"))?;
+        if !range.contains(&number) {
+            return Err(self.must_be(format!("from {} to {}, not {number}", range.start(), range.end())));
+        }
+        Ok(number)
+    }
+
+    pub fn vector(self, range: RangeInclusive<f64>) -> Result<DVec3> {
+        let [x, y, z] = self.items()[..] else { return Err(self.must_be("three numbers, as in [1, 2, 3]")) };
+        Ok(DVec3::new(x.number(range.clone())?, y.number(range.clone())?, z.number(range)?))
+    }
+
+    /// The value as it would be typed on a command line.
+    pub fn plain_text(self) -> Result<String> {
+        match self.value.get_ref() {
+            DeValue::String(text) => Ok(text.to_string()),
+            DeValue::Boolean(flag) => Ok(flag.to_string()),
+            DeValue::Array(_) => {
+                Ok(self.items().into_iter().map(Self::plain_text).collect::<Result<Vec<_>>>()?.join(","))
+            }
+            _ => match self.as_number() {
+                Some(number) => Ok(number.to_string()),
+                None => Err(self.must_be("text, a number, true or false")),
+            },
+        }
+    }
+
+    fn as_number(self) -> Option<f64> {
+        match self.value.get_ref() {
+            DeValue::Integer(whole) => {
+                i64::from_str_radix(whole.as_str(), whole.radix()).ok().map(|n| n as f64)
+            }
+            DeValue::Float(float) => float.as_str().parse().ok(),
+            _ => None,
+        }
+    }
+}

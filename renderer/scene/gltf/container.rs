@@ -1,0 +1,135 @@
+//! A glTF file's JSON and the buffers behind it, from `.glb`, data URIs or separate files.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+
+use super::schema::Document;
+use super::{Result, SUPPORTED_EXTENSIONS, item};
+use crate::scene::input;
+use crate::scene::limits::MAX_MODEL_BYTES;
+
+pub struct Container {
+    pub document: Document,
+    folder: PathBuf,
+    /// Each buffer is a range of a file, so that a `.glb` is never copied.
+    buffers: Vec<(Vec<u8>, Range<usize>)>,
+}
+
+impl Container {
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = input::read(path, MAX_MODEL_BYTES)?;
+        let (json, binary) =
+            if file.starts_with(b"glTF") { split_glb(&file)? } else { (0..file.len(), None) };
+        let document = parse(&file[json])?;
+        let mut container =
+            Self { document, folder: path.parent().unwrap_or(Path::new("")).into(), buffers: Vec::new() };
+        let mut own = binary.map(|range| (file, range));
+        let mut room = MAX_MODEL_BYTES;
+        for (index, buffer) in container.document.buffers.iter().enumerate() {
+            let (bytes, range) = match &buffer.uri {
+                Some(uri) => {
+                    let bytes = container.fetch(uri, room)?;
+                    let bytes = bytes.ok_or_else(|| format!("its buffer `{uri}` is missing"))?;
+                    let range = 0..bytes.len();
+                    (bytes, range)
+                }
+                // An extension may fill such a buffer, so it is only an error to read from it.
+                None => match own.take() {
+                    Some(own) => own,
+                    None => {
+                        container.buffers.push(Default::default());
+                        continue;
+                    }
+                },
+            };
+            if range.len() < buffer.byte_length {
+                let (has, needs) = (range.len(), buffer.byte_length);
+                return Err(format!("buffer {index} is cut off: it has {has} of {needs} bytes"));
+            }
+            room = room.saturating_sub(range.len() as u64);
+            container.buffers.push((bytes, range));
+        }
+        Ok(container)
+    }
+
+    /// The bytes in a data URI or a file, or `None` if there is no such file.
+    pub fn fetch(&self, uri: &str, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+        if let Some(data) = uri.strip_prefix("data:") {
+            let (_, encoded) = data.split_once(";base64,").ok_or("a data URI is not in base64")?;
+            let lenient =
+                GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+            let bytes = GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(encoded);
+            return bytes.map(Some).map_err(|cause| format!("a data URI is damaged: {cause}"));
+        }
+        let path = input::locate(&self.folder, uri)?;
+        if !path.exists() {
+            return Ok(None);
+        }
+        input::read(&path, max_bytes).map(Some).map_err(|cause| format!("`{uri}`: {cause}"))
+    }
+
+    /// The bytes of a buffer view, and its stride if it has one.
+    pub fn view(&self, index: usize) -> Result<(&[u8], Option<usize>)> {
+        let view = item(&self.document.buffer_views, index, "buffer view")?;
+        let (file, range) = item(&self.buffers, view.buffer, "buffer")?;
+        let bytes = file[range.clone()].get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length));
+        let bytes = bytes.ok_or_else(|| format!("buffer view {index} reaches past the end of its buffer"))?;
+        Ok((bytes, view.byte_stride.filter(|&stride| stride != 0)))
+    }
+
+    pub fn buffer_bytes(&self) -> usize {
+        self.buffers.iter().map(|(_, range)| range.len()).sum()
+    }
+}
+
+/// Where the JSON chunk and the binary chunk are.
+fn split_glb(file: &[u8]) -> Result<(Range<usize>, Option<Range<usize>>)> {
+    const HEADER_BYTES: usize = 12;
+    const CUT_OFF: &str = "the file is cut off";
+    let word = |at: usize| {
+        let bytes = file.get(at..).and_then(|rest| rest.first_chunk()).ok_or(CUT_OFF);
+        bytes.map(|&bytes| u32::from_le_bytes(bytes) as usize)
+    };
+    let (version, length) = (word(4)?, word(8)?);
+    if version != 2 {
+        return Err(format!("it is binary glTF version {version}; only version 2 is read"));
+    }
+    if length > file.len() {
+        return Err(format!("{CUT_OFF}: it has {} of {length} bytes", file.len()));
+    }
+    let (mut json, mut binary, mut at) = (None, None, HEADER_BYTES);
+    while at < length {
+        let range = at + 8..(at + 8).saturating_add(word(at)?);
+        if range.end > file.len() {
+            return Err(format!("{CUT_OFF}: a chunk reaches past its end"));
+        }
+        match &file[at + 4..at + 8] {
+            b"JSON" => json = json.or(Some(range.clone())),
+            b"BIN\0" => binary = binary.or(Some(range.clone())),
+            _ => {}
+        }
+        at = range.end;
+    }
+    Ok((json.ok_or("it has no JSON chunk")?, binary))
+}
+
+fn parse(json: &[u8]) -> Result<Document> {
+    let text = input::text(json)?;
+    // Some exporters pad the JSON chunk with zeros where it should have spaces.
+    let document: Document = serde_json::from_str(text.trim_end_matches('\0')).map_err(|cause| {
+        let problem = if cause.is_eof() { "the file is cut off" } else { "it is not valid glTF 2.0" };
+        format!("{problem}: {cause}")
+    })?;
+    match &*document.asset.version {
+        "" => return Err("it is not glTF: `asset.version` is missing".into()),
+        version if version.split('.').next() == Some("2") => {}
+        version => return Err(format!("it is glTF {version}; only 2.0 is read")),
+    }
+    match document.extensions_required.iter().find(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str())) {
+        Some(name) => Err(format!("it requires {name}, which is not supported; export it without that")),
+        None => Ok(document),
+    }
+}

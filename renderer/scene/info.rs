@@ -1,0 +1,126 @@
+//! A summary of a scene, and the mistakes that scenes often have.
+
+use std::fmt;
+
+use glam::Vec3;
+
+use super::Scene;
+
+/// Few levels are this wide, and a room modelled in millimetres always is.
+const SUSPICIOUSLY_LARGE_M: f32 = 2000.0;
+
+/// What a scene holds. It serialises to the JSON of `conelight info --json`.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct SceneInfo {
+    /// The file name or built-in name.
+    pub name: String,
+    /// Every instance counts; triangles with no area do not.
+    pub triangles: usize,
+    /// After instances are flattened.
+    pub vertices: usize,
+    /// The number of materials in use.
+    pub materials: usize,
+    /// The number of textures in use.
+    pub textures: usize,
+    /// The memory that textures and their mips take.
+    pub texture_bytes: usize,
+    /// The number of point, spot and directional lights.
+    pub lights: usize,
+    /// Triangles whose material glows.
+    pub glowing_triangles: usize,
+    /// The sky's radiance in cd/m².
+    pub sky: [f32; 3],
+    /// Every name that [`Scene::camera`] takes, paths included. The first is the default.
+    pub cameras: Vec<String>,
+    /// Those cameras that move.
+    pub paths: Vec<String>,
+    /// The box around all triangles.
+    pub bounds: WorldBounds,
+    /// As [`Scene::warnings`].
+    pub warnings: Vec<String>,
+}
+
+/// An axis-aligned box in world coordinates, in metres.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct WorldBounds {
+    /// The least X, Y and Z.
+    pub min: [f32; 3],
+    /// The greatest X, Y and Z.
+    pub max: [f32; 3],
+}
+
+impl Scene {
+    /// Counts what the scene holds.
+    pub fn info(&self) -> SceneInfo {
+        let world = |point: Vec3| (point.as_dvec3() + self.origin).as_vec3().to_array();
+        let paths = self.cameras.iter().filter(|camera| camera.keys.len() > 1);
+        let mips = self.textures.iter().flat_map(|texture| &texture.mips);
+        SceneInfo {
+            name: self.name.clone(),
+            triangles: self.mesh.triangles.len(),
+            vertices: self.mesh.positions.len(),
+            materials: self.materials.len(),
+            textures: self.textures.len(),
+            texture_bytes: mips.map(|mip| size_of_val(&mip[..])).sum(),
+            lights: self.lights.len(),
+            glowing_triangles: self.glowing_triangle_count(),
+            sky: self.sky.to_array(),
+            cameras: self.cameras.iter().map(|camera| camera.name.clone()).collect(),
+            paths: paths.map(|camera| camera.name.clone()).collect(),
+            bounds: WorldBounds { min: world(self.bounds.min), max: world(self.bounds.max) },
+            warnings: self.warnings.clone(),
+        }
+    }
+
+    /// What is legal but probably not meant, each with its fix.
+    pub(super) fn likely_mistakes(&self) -> Vec<String> {
+        let mut mistakes = Vec::new();
+        if self.mesh.triangles.is_empty() {
+            mistakes.push("the scene has no triangles; check that its meshes were exported".into());
+        }
+        let has_lamp = self.lights.iter().any(|light| light.intensity != Vec3::ZERO);
+        if !has_lamp && self.sky == Vec3::ZERO && self.glowing_triangle_count() == 0 {
+            mistakes.push("the scene has no light, so it will be black; add a [sky] or a [[light]]".into());
+        }
+        let width_m = self.bounds.size().max_element();
+        if width_m > SUSPICIOUSLY_LARGE_M {
+            mistakes.push(format!(
+                "the scene is {width_m:.0} m across; if a model is in millimetres, give it `scale = 0.001` \
+                 in a scene file, or 0.01 for centimetres"
+            ));
+        }
+        mistakes
+    }
+
+    fn glowing_triangle_count(&self) -> usize {
+        let glows = |triangle: &usize| self.material_of(*triangle).emission != Vec3::ZERO;
+        (0..self.mesh.triangles.len()).filter(glows).count()
+    }
+}
+
+impl fmt::Display for SceneInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (min, max) = (Vec3::from(self.bounds.min), Vec3::from(self.bounds.max));
+        let size = max - min;
+        let label = |name: &String| match self.paths.contains(name) {
+            true => format!("{name} (path)"),
+            false => name.clone(),
+        };
+        writeln!(f, "scene      {}", self.name)?;
+        writeln!(f, "triangles  {} ({} glowing)", self.triangles, self.glowing_triangles)?;
+        writeln!(f, "vertices   {}", self.vertices)?;
+        writeln!(f, "materials  {}", self.materials)?;
+        writeln!(
+            f,
+            "textures   {} ({:.1} MiB)",
+            self.textures,
+            self.texture_bytes as f64 / f64::from(1 << 20)
+        )?;
+        writeln!(f, "lights     {}", self.lights)?;
+        writeln!(f, "sky        {} cd/m²", Vec3::from(self.sky))?;
+        writeln!(f, "cameras    {}", self.cameras.iter().map(label).collect::<Vec<_>>().join(", "))?;
+        write!(f, "bounds     {min:.2} to {max:.2} ({:.2} x {:.2} x {:.2} m)", size.x, size.y, size.z)?;
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nwarning    {warning}"))
+    }
+}

@@ -1,0 +1,34 @@
+//! How large a scene may be. Each limit is above real levels, and is checked before memory is spent.
+
+/// Ten times a large game level, and about 3 GiB once flattened.
+pub const MAX_TRIANGLES: u64 = 50_000_000;
+/// Every light has a shadow map.
+pub const MAX_LIGHTS: usize = 600;
+/// The largest image that desktop Vulkan drivers all accept.
+pub const MAX_TEXTURE_SIDE: u32 = 16384;
+/// All textures together, decoded and without their mips.
+pub const MAX_TEXTURE_BYTES: u64 = 4 << 30;
+/// The most that a binary glTF can hold.
+pub const MAX_MODEL_BYTES: u64 = 4 << 30;
+/// Room for a camera path with a hundred thousand keys.
+pub const MAX_SCENE_FILE_BYTES: u64 = 16 << 20;
+/// Beyond the radius of the Earth, so that georeferenced models fit.
+pub const MAX_COORDINATE_M: f64 = 1e7;
+/// In candela, lux or cd/m². The sun's disc has 1.6e9 cd/m², and squares of this still fit an `f32`.
+pub const MAX_INTENSITY: f64 = 1e12;
+
+pub fn check_triangles(count: u64) -> Result<(), String> {
+    check(count, MAX_TRIANGLES, "triangles")
+}
+
+pub fn check_lights(count: usize) -> Result<(), String> {
+    check(count as u64, MAX_LIGHTS as u64, "lights")
+}
+
+pub fn check_texture_bytes(bytes: u64) -> Result<(), String> {
+    check(bytes.div_ceil(1 << 20), MAX_TEXTURE_BYTES >> 20, "MiB of decoded textures")
+}
+
+fn check(count: u64, limit: u64, what: &str) -> Result<(), String> {
+    if count > limit { Err(format!("it has {count} {what}; the limit is {limit}")) } else { Ok(()) }
+}

@@ -1,0 +1,111 @@
+//! Opens a scene file, a model or a built-in scene by its path or name.
+
+use std::f32::consts::PI;
+use std::path::Path;
+
+use glam::Vec3;
+
+use super::limits::{self, MAX_COORDINATE_M};
+use super::{Light, LightKind, Scene, SceneBuilder, Shading, built_in, file, gltf};
+use crate::color::luminance;
+use crate::error::unknown;
+use crate::{Error, Result};
+
+/// A clear day, for a model that brings no light of its own.
+const DAY_SKY: Vec3 = Vec3::new(4000.0, 5500.0, 8000.0);
+const DAY_SUN_LUX: Vec3 = Vec3::new(80_000.0, 76_000.0, 70_000.0);
+/// From the front left, so that the overview camera sees both a lit and a shaded side.
+const DAY_SUN_DIRECTION: Vec3 = Vec3::new(0.3, -0.8, -0.5);
+/// The sky's brightness next to a model's own lights. It shows what they miss without drowning them.
+const FILL_SKY_SHARE: f32 = 0.05;
+
+impl Scene {
+    /// The names of the built-in scenes. The first is the default.
+    pub const BUILT_IN: &[&str] = built_in::NAMES;
+
+    /// Opens a `.toml` scene file, a `.gltf` or `.glb` model, or one of [`Scene::BUILT_IN`].
+    ///
+    /// Whatever looks wrong but can still be rendered is left in [`Scene::warnings`].
+    pub fn open(source: impl AsRef<Path>) -> Result<Self> {
+        let source = source.as_ref();
+        let builder = match (built_in_name(source), &*extension(source)) {
+            (Some(name), _) => built_in::generate(name)?,
+            (None, "toml") => file::load(source)?,
+            (None, "") if !source.exists() => {
+                let hint =
+                    unknown("built-in scene", &source.to_string_lossy(), Self::BUILT_IN.iter().copied());
+                return Err(Error::file(source, format!("there is no such file, and it is an {hint}")));
+            }
+            (None, _) => load_model(source, Shading::default())?,
+        };
+        check_limits(&builder).map_err(|cause| Error::file(source, cause))?;
+        let mut scene = builder.build();
+        scene.name = source.display().to_string();
+        if built_in_name(source).is_none() && extension(source) != "toml" {
+            light_bare_model(&mut scene);
+        }
+        let mistakes = scene.likely_mistakes();
+        scene.warnings.extend(mistakes);
+        Ok(scene)
+    }
+}
+
+/// `source` as text, if it names a built-in scene.
+pub(super) fn built_in_name(source: &Path) -> Option<&str> {
+    let text = source.to_str()?;
+    let name = text.split_once(':').map_or(text, |(name, _)| name);
+    Scene::BUILT_IN.iter().any(|known| known.eq_ignore_ascii_case(name)).then_some(text)
+}
+
+/// Loads only those textures that `shading` reads.
+pub(super) fn load_model(path: &Path, shading: Shading) -> Result<SceneBuilder> {
+    match &*extension(path) {
+        "gltf" | "glb" => gltf::load(path, shading),
+        _ if !path.exists() => Err("there is no such file".into()),
+        _ if path.is_dir() => Err("it is a folder; name the scene file or model in it".into()),
+        "toml" => Err("a scene file cannot be the model of another".into()),
+        _ => Err("this kind of file is not read; export it as glTF 2.0 (.glb or .gltf)".into()),
+    }
+    .map_err(|cause: String| Error::file(path, cause))
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+fn check_limits(builder: &SceneBuilder) -> std::result::Result<(), String> {
+    limits::check_triangles(builder.triangle_count())?;
+    limits::check_lights(builder.lights.len())?;
+    let vertices = builder.instances.iter().flat_map(|(shape, _, world_from_object)| {
+        shape.positions.iter().map(|point| world_from_object.transform_point3(point.as_dvec3()))
+    });
+    let lights = builder.lights.iter().map(|light| light.position);
+    let cameras = builder.cameras.iter().flat_map(|camera| &camera.keys).map(|key| key.view.position);
+    let mut points = vertices.chain(lights.chain(cameras).map(|point| point.as_dvec3()));
+    match points.find(|point| !point.is_finite() || point.abs().max_element() > MAX_COORDINATE_M) {
+        Some(point) => Err(format!(
+            "something lies at {:?}, over {} km from the origin; check positions and scales",
+            point.to_array(),
+            MAX_COORDINATE_M / 1000.0
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Gives a model daylight, or only a faint sky if it has lights or glowing surfaces of its own.
+fn light_bare_model(scene: &mut Scene) {
+    let radius_m = (scene.bounds.size().length() / 2.0).max(1e-3);
+    let white_surface_radiance = |light: &Light| match light.kind {
+        LightKind::Directional => luminance(light.intensity) / PI,
+        _ => luminance(light.intensity) / (radius_m * radius_m) / PI,
+    };
+    let glow = scene.materials.iter().map(|material| luminance(material.emission));
+    let brightest = scene.lights.iter().map(white_surface_radiance).chain(glow).fold(0.0, f32::max);
+    if brightest > 0.0 {
+        scene.sky = DAY_SKY * (FILL_SKY_SHARE * brightest / luminance(DAY_SKY)).min(1.0);
+    } else {
+        scene.sky = DAY_SKY;
+        // Any lights that it has are switched off.
+        scene.lights = vec![Light::directional(DAY_SUN_DIRECTION, DAY_SUN_LUX)];
+    }
+}
