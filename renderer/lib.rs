@@ -8,7 +8,7 @@ mod picture;
 mod scene;
 
 pub use bake::Cache;
-pub use bake::reference;
+pub use bake::{Bake, BakeOptions, reference};
 pub use error::{Error, Result};
 pub use files::write_atomically;
 pub use glam;

@@ -15,7 +15,9 @@ use super::sampler::Sampler;
 use crate::scene::{Scene, View};
 use crate::{Error, Output, Picture, Result};
 use brdf::Brdf;
+pub(super) use brdf::Reflectance;
 use paths::Tracer;
+pub(super) use paths::survives;
 pub(super) use surface::Surface;
 
 /// A picture of 16384 x 16384, which takes 3 GiB.

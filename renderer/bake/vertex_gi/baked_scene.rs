@@ -1,0 +1,65 @@
+//! Looks the bake up along rays and at points, for the parts of the renderer that end on baked light.
+
+use std::f32::consts::FRAC_1_PI;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::Bake;
+use crate::bake::lights::Lights;
+use crate::bake::path_tracer::{Reflectance, Surface};
+use crate::bake::rays::{Hit, Rays, clearance};
+use crate::bake::sampler::Sampler;
+use crate::scene::Scene;
+
+/// Textures are averaged over this width, since the rays stand in for cones.
+const BLUR_M: f32 = 0.25;
+/// A point is taken to be on a surface that is this far above it, which is less than a rug is thick.
+const ABOVE_M: f32 = 0.002;
+/// How far from a point its surface is looked for.
+const SEARCH_M: f32 = 0.1;
+
+/// A scene with its baked light. All positions are in the scene's own coordinates.
+pub struct BakedScene {
+    bake: Arc<Bake>,
+    rays: Rays<Arc<Scene>>,
+    lights: Lights,
+}
+
+impl BakedScene {
+    /// `bake` has to be one that was made or loaded for `scene`.
+    pub fn new(scene: Arc<Scene>, bake: Arc<Bake>) -> Self {
+        Self { lights: Lights::new(&scene), rays: Rays::over(scene, &bake.mesh), bake }
+    }
+
+    /// What a ray sees: the sky, or albedo × (direct + baked light) + emission. Of several lamps `seed`
+    /// picks one, so the mean over seeds is exact.
+    pub fn radiance(&self, origin: Vec3, direction: Vec3, seed: u32) -> Vec3 {
+        let (scene, mesh) = (self.rays.scene(), &self.bake.mesh);
+        let Some(direction) = direction.try_normalize() else { return Vec3::ZERO };
+        let Some(hit) = self.rays.nearest(origin, direction, f32::INFINITY) else { return scene.sky };
+        let surface = Surface::new(scene, mesh, &hit, direction);
+        let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(surface.receiver.normal) * FRAC_1_PI);
+        let direct = self.lights.one_lamp(&self.rays, surface.receiver, &mut Sampler::new(seed, 0), lambert);
+        let footprint = mesh.uv_per_metre(hit.triangle) * BLUR_M;
+        let albedo = Reflectance::new(scene, surface.material, surface.uv, footprint).albedo();
+        albedo * (direct + self.gi_at(&hit, surface.is_front)) + surface.emission(scene)
+    }
+
+    /// The baked irradiance / π on the side `normal` of the surface that `point` lies on, if there is one.
+    pub fn gi_near(&self, point: Vec3, normal: Vec3) -> Option<Vec3> {
+        let normal = normal.try_normalize()?;
+        let start = point + normal * (ABOVE_M + clearance(&[point; 3]));
+        let hit =
+            [-normal, normal].into_iter().find_map(|along| self.rays.nearest(start, along, SEARCH_M))?;
+        Some(self.gi_at(&hit, self.bake.mesh.area_normal(hit.triangle).dot(normal) > 0.0))
+    }
+
+    fn gi_at(&self, hit: &Hit, is_front: bool) -> Vec3 {
+        let light = |vertex: u32| {
+            self.bake.light[vertex as usize][usize::from(!is_front)].under(self.rays.scene().sky)
+        };
+        let [a, b, c] = self.bake.mesh.triangles[hit.triangle].map(light);
+        a * hit.weights.x + b * hit.weights.y + c * hit.weights.z
+    }
+}

@@ -1,0 +1,142 @@
+//! Measures the indirect light at a site. Every surface reflects its albedo diffusely.
+
+use std::f32::consts::FRAC_1_PI;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::irradiance::Irradiance;
+use super::sites::SiteMesh;
+use crate::bake::lights::{Lights, Receiver, share_against};
+use crate::bake::path_tracer::{Reflectance, Surface, survives};
+use crate::bake::rays::Rays;
+use crate::bake::sampler::{Sampler, cosine_direction};
+use crate::scene::{Mesh, Scene};
+
+/// Samples are taken in this many stratified batches. Their spread gives the variance that is left after
+/// stratification, which the spread of single samples would overstate.
+pub const BATCHES: u32 = 8;
+
+/// The mean of some samples.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Estimate {
+    pub light: Irradiance,
+    /// The standard deviation of the light's level.
+    pub deviation: f32,
+    pub samples: u32,
+}
+
+pub struct Gatherer<'a> {
+    mesh: &'a SiteMesh,
+    rays: Rays<&'a Scene>,
+    lights: Lights,
+    albedos: Vec<Vec3>,
+    sky_level: f32,
+}
+
+impl<'a> Gatherer<'a> {
+    /// Noise is judged under a sky of `sky_level` cd/m².
+    pub fn new(scene: &'a Scene, mesh: &'a SiteMesh, sky_level: f32) -> Self {
+        let albedos =
+            || (0..mesh.sources.len()).into_par_iter().map(|at| mean_albedo(scene, &mesh.mesh, at)).collect();
+        let (rays, albedos) = rayon::join(|| Rays::over(scene, &mesh.mesh), albedos);
+        Self { mesh, rays, lights: Lights::new(scene), albedos, sky_level }
+    }
+
+    /// Takes `samples`, a multiple of [`BATCHES`]. With the light at this mesh's sites as `bounces`, a
+    /// path ends at the first surface and reads the rest from there; without, it is followed to its end.
+    pub fn estimate(
+        &self,
+        site: Receiver,
+        seed: u32,
+        samples: u32,
+        bounces: Option<&[Irradiance]>,
+    ) -> Estimate {
+        let size = samples / BATCHES;
+        let batches: [Irradiance; BATCHES as usize] = std::array::from_fn(|batch| {
+            let indices = (0..size).map(|index| batch as u32 * size + index);
+            let samples = indices.map(|index| self.sample(site, &mut Sampler::new(seed, index), bounces));
+            samples.fold(Irradiance::default(), |sum, sample| sum + sample) * (1.0 / size as f32)
+        });
+        let light =
+            batches.iter().fold(Irradiance::default(), |sum, &batch| sum + batch) * (1.0 / BATCHES as f32);
+        let error = |batch: &Irradiance| f64::from(batch.level(self.sky_level) - light.level(self.sky_level));
+        let variance = batches.iter().map(|batch| error(batch).powi(2)).sum::<f64>()
+            / f64::from(BATCHES * (BATCHES - 1));
+        Estimate { light, deviation: variance.sqrt() as f32, samples }
+    }
+
+    fn sample(&self, site: Receiver, sampler: &mut Sampler, bounces: Option<&[Irradiance]>) -> Irradiance {
+        let scene = self.rays.scene();
+        let first_direction = cosine_direction(site.normal, sampler.pair());
+        let (mut at, mut direction) = (site, first_direction);
+        let (mut lamps, mut sky, mut throughput) = (Vec3::ZERO, Vec3::ZERO, Vec3::ONE);
+        let glow = self.glow(site, sampler);
+        loop {
+            let Some(hit) = self.rays.nearest(at.origin, direction, f32::INFINITY) else {
+                sky += throughput;
+                break;
+            };
+            let surface = Surface::new(scene, &self.mesh.mesh, &hit, direction);
+            if surface.is_front && surface.material.emission != Vec3::ZERO {
+                let rival =
+                    self.lights.glow_density(at, self.mesh.sources[hit.triangle] as usize, surface.position);
+                lamps += throughput
+                    * surface.emission(scene)
+                    * share_against(direction.dot(at.normal) * FRAC_1_PI, rival);
+            }
+            at = surface.receiver;
+            throughput *= self.albedos[hit.triangle];
+            let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(at.normal) * FRAC_1_PI);
+            lamps += throughput * self.lights.one_lamp(&self.rays, at, sampler, lambert);
+            if let Some(bounces) = bounces {
+                for (corner, site) in
+                    self.mesh.sites_at(hit.triangle, usize::from(!surface.is_front)).into_iter().enumerate()
+                {
+                    lamps += throughput * bounces[site].lamps * hit.weights[corner];
+                    sky += throughput * bounces[site].sky * hit.weights[corner];
+                }
+                break;
+            }
+            if !survives(&mut throughput, sampler) {
+                break;
+            }
+            direction = cosine_direction(at.normal, sampler.pair());
+            lamps += throughput * self.glow(at, sampler).map_or(Vec3::ZERO, |(light, _)| light);
+        }
+        let along_path = Irradiance::sample(lamps, sky, first_direction, site.normal);
+        glow.map_or(along_path, |(light, from)| {
+            along_path + Irradiance::sample(light, Vec3::ZERO, from, site.normal)
+        })
+    }
+
+    /// The share of irradiance / π that is found by aiming at glowing triangles, and its direction.
+    fn glow(&self, at: Receiver, sampler: &mut Sampler) -> Option<(Vec3, Vec3)> {
+        let glow = self.lights.one_glow(&self.rays, at, sampler)?;
+        let lambert = glow.direction.dot(at.normal) * FRAC_1_PI;
+        Some((
+            glow.radiance * (lambert * share_against(glow.density, lambert) / glow.density),
+            glow.direction,
+        ))
+    }
+}
+
+/// The albedo over a whole triangle. Texture detail within it would only add noise to bounced light.
+fn mean_albedo(scene: &Scene, mesh: &Mesh, triangle: usize) -> Vec3 {
+    /// The centres of the triangle's four quarters, in sixths.
+    const CENTRES: [[f32; 3]; 4] = [[2.0, 2.0, 2.0], [4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.0]];
+    let material = &scene.materials[mesh.materials[triangle] as usize];
+    let footprint = mesh.uv_per_metre(triangle) * (mesh.area_normal(triangle).length() / 4.0).sqrt();
+    let albedo = |sixths: [f32; 3]| {
+        Reflectance::new(
+            scene,
+            material,
+            mesh.blend(&mesh.uvs, triangle, Vec3::from(sixths) / 6.0),
+            footprint,
+        )
+        .albedo()
+    };
+    (CENTRES.map(albedo).iter().sum::<Vec3>() / 4.0).min(Vec3::ONE)
+}

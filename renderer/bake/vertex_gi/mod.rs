@@ -1,0 +1,104 @@
+//! Indirect light baked into the vertices of a tessellated mesh. `docs/baking.md` gives the method.
+
+mod baked_scene;
+mod baker;
+mod chunks;
+mod file;
+mod filter;
+mod fingerprint;
+mod gather;
+mod irradiance;
+mod refine;
+mod sites;
+mod tessellate;
+#[cfg(test)]
+mod tests;
+
+use glam::Vec3;
+
+use crate::Cache;
+use crate::color::pack_rgbe;
+use crate::scene::{Mesh, Scene};
+pub use baked_scene::BakedScene;
+use fingerprint::Fingerprint;
+use irradiance::PackedIrradiance;
+
+/// Part of every cache key. Raise it when a change to the baker changes its results.
+const METHOD: u32 = 1;
+
+/// How fine and how smooth a [`Bake`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BakeOptions {
+    /// The most vertices that tessellation may add to the scene's own.
+    pub vertex_budget: u32,
+    /// Rays for a typical vertex. Noisy ones take more, and those of a dense mesh fewer.
+    pub samples: u32,
+}
+
+impl Default for BakeOptions {
+    fn default() -> Self {
+        Self { vertex_budget: 400_000, samples: 256 }
+    }
+}
+
+/// A scene's indirect light, precomputed per vertex: bounces, the sky and glowing surfaces.
+pub struct Bake {
+    /// The scene's surfaces, tessellated. The pieces of each triangle follow each other in the scene's order.
+    pub(crate) mesh: Mesh,
+    /// The front and the back of each vertex.
+    light: Vec<[PackedIrradiance; 2]>,
+    fingerprint: Fingerprint,
+}
+
+impl Bake {
+    /// Takes the scene's bake from the cache, or makes it on all cores and keeps it there.
+    ///
+    /// The same input gives the same bytes, also when an interrupted bake is resumed. After an edit, chunks
+    /// whose light has hardly changed keep what the cache has. `progress` is told the finished share.
+    pub fn load_or_make(
+        scene: &Scene,
+        options: &BakeOptions,
+        cache: &Cache,
+        progress: &(dyn Fn(f32) + Sync),
+    ) -> Self {
+        let fingerprint = Fingerprint::of(scene);
+        let inputs = format!("{METHOD} {fingerprint:?} {options:?} {}", baker::sky_level(scene));
+        let entry = format!("bakes/{}", blake3::hash(inputs.as_bytes()));
+        let cached = cache.get(&entry).and_then(|bytes| Self::from_bytes(&bytes[..]));
+        let bake = cached.filter(|bake| bake.fits_materials_of(scene)).unwrap_or_else(|| {
+            let (mesh, light) = baker::bake(scene, options, cache, progress);
+            let bake = Self { mesh, light, fingerprint };
+            cache.put(&entry, &bake.to_bytes());
+            bake
+        });
+        progress(1.0);
+        bake
+    }
+
+    /// Why the bake does not fit `scene`, such as "the lights changed", or `None` if it does.
+    /// A change of sky leaves it valid.
+    pub fn stale_because(&self, scene: &Scene) -> Option<String> {
+        self.fingerprint.difference(&Fingerprint::of(scene))
+    }
+
+    /// Per vertex, under a sky of this radiance: front and back irradiance / π as RGBE, then their directions.
+    ///
+    /// A direction is V / 4 as three snorm8, where V = ∫ L ω dω / ∫ L cos θ dω over that side's hemisphere.
+    pub(crate) fn vertex_light(&self, sky: Vec3) -> Vec<[u32; 4]> {
+        let pack = |[front, back]: &[PackedIrradiance; 2]| {
+            [
+                pack_rgbe(front.under(sky)),
+                pack_rgbe(back.under(sky)),
+                front.direction_under(sky),
+                back.direction_under(sky),
+            ]
+        };
+        self.light.iter().map(pack).collect()
+    }
+}
+
+impl std::fmt::Debug for Bake {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Bake").field("vertices", &self.light.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,244 @@
+//! Decides which triangle corners share their light, and where that light is measured.
+
+use glam::Vec3;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::tessellate::{GAP_M, Tessellation, position_key};
+use crate::bake::lights::Receiver;
+use crate::bake::rays::{Rays, clearance};
+use crate::scene::{Mesh, Scene};
+
+/// Corners whose normals are more than 10° apart are on a crease, and are lit apart.
+const SAME_NORMAL_COSINE: f32 = 0.985;
+/// Light is measured this far into a triangle, clear of the wall that the vertex may touch.
+const INSET_M: f32 = 0.01;
+/// Rays run this high over a surface: above its rounding, and below the thinnest rug.
+const LIFT_M: f32 = 2e-4;
+/// More triangles than this at one edge are a pile of duplicates, and need not all be paired.
+const MOST_AT_AN_EDGE: usize = 8;
+
+/// A mesh with a site for each side of each vertex. A site is a point where light is measured; it is
+/// shared by the corners that meet smoothly at a position and see each other.
+#[derive(Clone)]
+pub struct SiteMesh {
+    pub mesh: Mesh,
+    /// The scene's triangle that each triangle is part of.
+    pub sources: Vec<u32>,
+    /// Equal for vertices at the same position.
+    pub welds: Vec<u32>,
+    /// The front and the back site of each vertex.
+    pub sites_of: Vec<[u32; 2]>,
+    pub sites: Vec<Receiver>,
+}
+
+impl SiteMesh {
+    /// Unless it `may_split` vertices, all corners at a vertex share their light whatever lies between.
+    pub fn new(tessellation: Tessellation, rays: &Rays<&Scene>, may_split: bool) -> Self {
+        let old = &tessellation.mesh;
+        let mut weld_at = FxHashMap::default();
+        let old_welds: Vec<u32> =
+            old.positions.iter().map(|&at| number(&mut weld_at, position_key(at))).collect();
+        let mut groups = join_across_edges(&tessellation, &old_welds, rays);
+        if !may_split {
+            let mut first_at = FxHashMap::default();
+            for (corner, &vertex) in old.triangles.as_flattened().iter().enumerate() {
+                let first = *first_at.entry(vertex).or_insert(corner);
+                (0..2).for_each(|side| groups.join(2 * first + side, 2 * corner + side));
+            }
+        }
+
+        let mut mesh = Mesh { materials: old.materials.clone(), ..Mesh::default() };
+        let (mut welds, mut sites_of) = (Vec::new(), Vec::new());
+        let (mut site_of_group, mut vertex_of) = (FxHashMap::default(), FxHashMap::default());
+        for (triangle, vertices) in old.triangles.iter().enumerate() {
+            let corners = [0, 1, 2].map(|corner| {
+                let from = vertices[corner] as usize;
+                let sites =
+                    [0, 1].map(|side| number(&mut site_of_group, groups.root(wedge(triangle, corner, side))));
+                let looks = (position_key(old.normals[from]), old.uvs[from].to_array().map(f32::to_bits));
+                let vertex = number(&mut vertex_of, (sites, looks));
+                if vertex as usize == mesh.positions.len() {
+                    mesh.positions.push(old.positions[from]);
+                    mesh.normals.push(old.normals[from]);
+                    mesh.uvs.push(old.uvs[from]);
+                    welds.push(old_welds[from]);
+                    sites_of.push(sites);
+                }
+                vertex
+            });
+            mesh.triangles.push(corners);
+        }
+        let mut result = Self { mesh, sources: tessellation.sources, welds, sites_of, sites: Vec::new() };
+        result.place_sites(site_of_group.len(), rays);
+        result
+    }
+
+    /// The sites at a triangle's corners. Side 0 is the front.
+    pub fn sites_at(&self, triangle: usize, side: usize) -> [usize; 3] {
+        self.mesh.triangles[triangle].map(|vertex| self.sites_of[vertex as usize][side] as usize)
+    }
+
+    /// The area that each site lights, in m².
+    pub fn areas(&self) -> Vec<f32> {
+        let mut areas = vec![0.0; self.sites.len()];
+        for triangle in 0..self.mesh.triangles.len() {
+            let third = self.mesh.area_normal(triangle).length() / 3.0;
+            (0..2).flat_map(|side| self.sites_at(triangle, side)).for_each(|site| areas[site] += third);
+        }
+        areas
+    }
+
+    /// Places the sites that are still missing from `count`, each in the largest triangle that uses it.
+    pub fn place_sites(&mut self, count: usize, rays: &Rays<&Scene>) {
+        let known = self.sites.len();
+        let mut homes = vec![(-1.0, [0; 3]); count - known];
+        for triangle in 0..self.mesh.triangles.len() {
+            let size = self.mesh.area_normal(triangle).length_squared();
+            for side in 0..2 {
+                for (corner, site) in self.sites_at(triangle, side).into_iter().enumerate() {
+                    if site >= known && size > homes[site - known].0 {
+                        homes[site - known] = (size, [triangle, corner, side]);
+                    }
+                }
+            }
+        }
+        let place = |(_, [triangle, corner, side]): (f32, [usize; 3])| {
+            let face = Face::new(&self.mesh, &self.sources, rays.scene(), triangle, side);
+            let vertex = self.mesh.triangles[triangle][corner] as usize;
+            let (position, raise) = (self.mesh.positions[vertex], face.normal * face.lift_m);
+            let inset = position + ((face.centre - position) / 2.0).clamp_length_max(INSET_M);
+            // The centre decided which corners share the site, so the site has to be on its side of any wall.
+            let hidden = rays.is_blocked(face.centre + raise, inset - face.centre, 1.0);
+            Receiver {
+                origin: raise + if hidden { face.centre } else { inset },
+                normal: face.turn(self.mesh.normals[vertex]),
+            }
+        };
+        let placed: Vec<Receiver> = homes.into_par_iter().map(place).collect();
+        self.sites.extend(placed);
+    }
+}
+
+/// Numbers keys in the order in which they are first seen.
+pub fn number<K: std::hash::Hash + Eq>(numbers: &mut FxHashMap<K, u32>, key: K) -> u32 {
+    let next = numbers.len() as u32;
+    *numbers.entry(key).or_insert(next)
+}
+
+/// The index of one side of one corner.
+fn wedge(triangle: usize, corner: usize, side: usize) -> usize {
+    (triangle * 3 + corner) * 2 + side
+}
+
+/// One side of a triangle.
+struct Face {
+    centre: Vec3,
+    normal: Vec3,
+    lift_m: f32,
+}
+
+impl Face {
+    fn new(mesh: &Mesh, sources: &[u32], scene: &Scene, triangle: usize, side: usize) -> Self {
+        // The source's plane is the same, and is not spoilt by rounding as a sliver's is.
+        let source = sources[triangle] as usize;
+        Self {
+            centre: mesh.corners(triangle).iter().sum::<Vec3>() / 3.0,
+            normal: scene.mesh.area_normal(source).normalize_or(Vec3::Y) * [1.0, -1.0][side],
+            lift_m: LIFT_M + clearance(&scene.mesh.corners(source)),
+        }
+    }
+
+    fn turn(&self, vertex_normal: Vec3) -> Vec3 {
+        if vertex_normal.dot(self.normal) < 0.0 { -vertex_normal } else { vertex_normal }
+    }
+
+    /// Whether a ray gets from this face's centre over `middle`, on their edge, to the other's.
+    fn sees(&self, other: &Self, middle: Vec3, extra_lift_m: f32, rays: &Rays<&Scene>) -> bool {
+        // Both rays overshoot, since a wall on the edge passes exactly through their end.
+        const OVERSHOOT: f32 = 1.02;
+        let lift_m = self.lift_m.max(other.lift_m) + extra_lift_m;
+        let over_edge = middle + (self.normal + other.normal).normalize_or(self.normal) * lift_m;
+        [self, other].iter().all(|face| {
+            let start = face.centre + face.normal * lift_m;
+            !rays.is_blocked(start, over_edge - start, OVERSHOOT)
+        })
+    }
+}
+
+/// Groups the wedges of triangles that share an edge, face the same way and see each other.
+fn join_across_edges(tessellation: &Tessellation, welds: &[u32], rays: &Rays<&Scene>) -> Groups {
+    let Tessellation { mesh, sources, is_cut, .. } = tessellation;
+    let vertex = |triangle: usize, corner: usize| mesh.triangles[triangle][corner] as usize;
+    // Each edge as its welds, its triangle, and the triangle's corners in the order of the welds.
+    let mut edges: Vec<([u32; 2], u32, [u8; 2])> = (0..mesh.triangles.len())
+        .flat_map(|triangle| {
+            [[0_u8, 1], [1, 2], [2, 0]].map(|mut corners| {
+                let weld = |corner: u8| welds[vertex(triangle, corner.into())];
+                corners.sort_by_key(|&corner| weld(corner));
+                (corners.map(weld), triangle as u32, corners)
+            })
+        })
+        .collect();
+    edges.par_sort_unstable();
+
+    let join = |pair: [(usize, [usize; 2]); 2], joins: &mut Vec<[u32; 2]>| {
+        let [(a, corners_a), (b, corners_b)] = pair;
+        let middle =
+            mesh.positions[vertex(a, corners_a[0])].midpoint(mesh.positions[vertex(a, corners_a[1])]);
+        let near_contact = is_cut[sources[a] as usize] || is_cut[sources[b] as usize];
+        let faces = |triangle| [0, 1].map(|side| Face::new(mesh, sources, rays.scene(), triangle, side));
+        let (faces_a, faces_b) = (faces(a), faces(b));
+        for (side_a, side_b) in [(0, 0), (1, 1), (0, 1), (1, 0)] {
+            let (face_a, face_b) = (&faces_a[side_a], &faces_b[side_b]);
+            let smooth = [0, 1].map(|end| {
+                let normal_a = face_a.turn(mesh.normals[vertex(a, corners_a[end])]);
+                normal_a.dot(face_b.turn(mesh.normals[vertex(b, corners_b[end])])) > SAME_NORMAL_COSINE
+            });
+            // The higher pair of rays finds walls that stop just short of the floor.
+            let sees = |extra_lift_m| face_a.sees(face_b, middle, extra_lift_m, rays);
+            if smooth.contains(&true) && sees(0.0) && (!near_contact || sees(GAP_M)) {
+                let wedges = |end: usize| {
+                    [wedge(a, corners_a[end], side_a) as u32, wedge(b, corners_b[end], side_b) as u32]
+                };
+                joins.extend((0..2).filter(|&end| smooth[end]).map(wedges));
+            }
+        }
+    };
+    let joins: Vec<Vec<[u32; 2]>> = (edges.par_chunk_by(|a, b| a.0 == b.0))
+        .fold(Vec::new, |mut joins, shared| {
+            let member = |at: usize| (shared[at].1 as usize, shared[at].2.map(usize::from));
+            for first in 0..shared.len() {
+                for second in first + 1..shared.len().min(first + MOST_AT_AN_EDGE) {
+                    join([member(first), member(second)], &mut joins);
+                }
+            }
+            joins
+        })
+        .collect();
+    let mut groups = Groups::new(mesh.triangles.len() * 6);
+    joins.iter().flatten().for_each(|&[a, b]| groups.join(a as usize, b as usize));
+    groups
+}
+
+/// Disjoint sets, each named by its least member.
+pub struct Groups(Vec<u32>);
+
+impl Groups {
+    pub fn new(count: usize) -> Self {
+        Self((0..count as u32).collect())
+    }
+
+    pub fn root(&mut self, mut member: usize) -> usize {
+        while self.0[member] as usize != member {
+            self.0[member] = self.0[self.0[member] as usize];
+            member = self.0[member] as usize;
+        }
+        member
+    }
+
+    pub fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.root(a), self.root(b));
+        self.0[a.max(b)] = a.min(b) as u32;
+    }
+}
