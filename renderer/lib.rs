@@ -2,6 +2,7 @@
 
 mod bake;
 mod color;
+mod compare;
 mod error;
 mod files;
 mod picture;
@@ -9,6 +10,7 @@ mod scene;
 
 pub use bake::Cache;
 pub use bake::{Bake, BakeOptions, reference};
+pub use compare::{Comparison, compare};
 pub use error::{Error, Result};
 pub use files::write_atomically;
 pub use glam;

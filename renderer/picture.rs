@@ -72,6 +72,10 @@ impl Picture {
         self.pixels[(y * self.size.x + x) as usize]
     }
 
+    pub(crate) fn is_absolute(&self) -> bool {
+        self.absolute
+    }
+
     /// The mean of all pixels.
     pub fn mean(&self) -> Vec3 {
         let sum: glam::DVec3 = self.pixels.iter().map(|pixel| pixel.as_dvec3()).sum();

@@ -1,0 +1,92 @@
+//! Measures how far a picture is from the truth.
+
+mod flip;
+#[cfg(test)]
+mod tests;
+
+use glam::{Vec3, vec3};
+
+use crate::color::linear_from_srgb;
+use crate::{Error, Picture, Result};
+
+/// This share of the mean level is added to each pixel's own, so that nearly black pixels do not decide the error.
+const DARK_FLOOR: f64 = 0.1;
+/// The heat map's colours in sRGB, evenly spaced. Each is lighter than the last, so it reads in grey too.
+const HEAT: [Vec3; 5] =
+    [Vec3::ZERO, vec3(0.25, 0.05, 0.5), vec3(0.8, 0.15, 0.3), vec3(1.0, 0.65, 0.1), Vec3::ONE];
+const WHITE_HOT_ERROR: f32 = 0.5;
+
+/// How a picture differs from the truth.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The mean relative error, where 0.1 is 10%. Dark corners count as much as bright walls.
+    ///
+    /// A pixel's error is its absolute difference over the truth's level there plus a tenth of the
+    /// truth's mean level, each summed over R, G and B. If the truth is all black, it is 1 for
+    /// every pixel that is not.
+    pub error: f32,
+    /// The picture's total light over the truth's: 1 if both are black, infinite if only the truth is.
+    pub energy_ratio: f32,
+    /// The mean FLIP score, from 0 (looks the same) to 1, with both exposed as a PNG of the truth would be.
+    pub flip: f32,
+    /// Each pixel's relative error, from black through violet, red and amber to white at 50%.
+    pub map: Picture,
+}
+
+/// Compares `image` with `truth`. Fails if their sizes differ, or a pixel is NaN or infinite.
+pub fn compare(image: &Picture, truth: &Picture) -> Result<Comparison> {
+    let size = truth.size();
+    if image.size() != size {
+        let (ours, theirs) = (image.size(), size);
+        return Err(Error::Input(format!(
+            "the image is {}x{} but the reference is {}x{}; render both at one size",
+            ours.x, ours.y, theirs.x, theirs.y
+        )));
+    }
+    check_finite(image, "image")?;
+    check_finite(truth, "reference")?;
+
+    let errors = relative_errors(image.pixels(), truth.pixels());
+    let [energy, true_energy] = [image, truth].map(|picture| picture.mean().as_dvec3().element_sum());
+    let exposure = truth.exposure().min(f32::MAX);
+    let [shown, shown_truth] = [image, truth].map(|picture| {
+        let exposed = Picture::new(size, picture.pixels().to_vec(), truth.is_absolute()).exposed(exposure);
+        // A value that overflows while being exposed comes out as NaN, and `min` makes that white.
+        exposed.pixels().iter().map(|pixel| pixel.map(|value| value.min(1.0))).collect::<Vec<_>>()
+    });
+    Ok(Comparison {
+        error: (errors.iter().sum::<f64>() / errors.len() as f64) as f32,
+        energy_ratio: if energy == true_energy { 1.0 } else { (energy / true_energy) as f32 },
+        flip: flip::mean(&shown, &shown_truth, size.x as usize),
+        map: Picture::new(size, errors.iter().map(|&error| heat(error as f32)).collect(), false),
+    })
+}
+
+fn check_finite(picture: &Picture, role: &str) -> Result<()> {
+    let width = picture.size().x as usize;
+    match picture.pixels().iter().position(|pixel| !pixel.is_finite()) {
+        Some(at) => Err(Error::Input(format!(
+            "the {role} has a pixel that is NaN or infinite, at column {} of row {}",
+            at % width,
+            at / width
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn relative_errors(image: &[Vec3], truth: &[Vec3]) -> Vec<f64> {
+    let level = |pixel: &Vec3| pixel.as_dvec3().abs().element_sum();
+    let floor = DARK_FLOOR * truth.iter().map(level).sum::<f64>() / truth.len() as f64;
+    let error = |(ours, theirs): (&Vec3, &Vec3)| {
+        let difference = (ours.as_dvec3() - theirs.as_dvec3()).abs().element_sum();
+        if floor > 0.0 { difference / (level(theirs) + floor) } else { f64::from(difference > 0.0) }
+    };
+    image.iter().zip(truth).map(error).collect()
+}
+
+fn heat(error: f32) -> Vec3 {
+    let position = (error / WHITE_HOT_ERROR).min(1.0) * (HEAT.len() - 1) as f32;
+    let step = (position as usize).min(HEAT.len() - 2);
+    HEAT[step].lerp(HEAT[step + 1], position - step as f32).map(linear_from_srgb)
+}
