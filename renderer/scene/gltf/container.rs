@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use serde_json::Value;
 
 use super::schema::Document;
 use super::{Result, SUPPORTED_EXTENSIONS, item};
 use crate::scene::input;
 use crate::scene::limits::MAX_MODEL_BYTES;
+
+const CUT_OFF: &str = "the file is cut off";
 
 pub struct Container {
     pub document: Document,
@@ -21,8 +24,8 @@ pub struct Container {
 impl Container {
     pub fn read(path: &Path) -> Result<Self> {
         let file = input::read(path, MAX_MODEL_BYTES)?;
-        let (json, binary) =
-            if file.starts_with(b"glTF") { split_glb(&file)? } else { (0..file.len(), None) };
+        let is_binary = file.iter().zip(b"glTF").all(|(byte, magic)| byte == magic);
+        let (json, binary) = if is_binary { split_glb(&file)? } else { (0..file.len(), None) };
         let document = parse(&file[json])?;
         let mut container =
             Self { document, folder: path.parent().unwrap_or(Path::new("")).into(), buffers: Vec::new() };
@@ -88,7 +91,6 @@ impl Container {
 /// Where the JSON chunk and the binary chunk are.
 fn split_glb(file: &[u8]) -> Result<(Range<usize>, Option<Range<usize>>)> {
     const HEADER_BYTES: usize = 12;
-    const CUT_OFF: &str = "the file is cut off";
     let word = |at: usize| {
         let bytes = file.get(at..).and_then(|rest| rest.first_chunk()).ok_or(CUT_OFF);
         bytes.map(|&bytes| u32::from_le_bytes(bytes) as usize)
@@ -117,19 +119,58 @@ fn split_glb(file: &[u8]) -> Result<(Range<usize>, Option<Range<usize>>)> {
 }
 
 fn parse(json: &[u8]) -> Result<Document> {
+    // Marks of byte order and UTF-16's zeros may come before the brace too.
+    let is_lead_in = |byte: &u8| byte.is_ascii_whitespace() || b"\0\xef\xbb\xbf\xfe\xff".contains(byte);
+    if json.iter().find(|byte| !is_lead_in(byte)) != Some(&b'{') {
+        return Err("it is not glTF: it starts with neither `glTF` nor `{`".into());
+    }
     let text = input::text(json)?;
     // Some exporters pad the JSON chunk with zeros where it should have spaces.
-    let document: Document = serde_json::from_str(text.trim_end_matches('\0')).map_err(|cause| {
-        let problem = if cause.is_eof() { "the file is cut off" } else { "it is not valid glTF 2.0" };
-        format!("{problem}: {cause}")
-    })?;
-    match &*document.asset.version {
-        "" => return Err("it is not glTF: `asset.version` is missing".into()),
-        version if version.split('.').next() == Some("2") => {}
-        version => return Err(format!("it is glTF {version}; only 2.0 is read")),
-    }
+    let text = text.trim_end_matches('\0');
+    let document: Document = serde_json::from_str(text).or_else(|cause| parse_leniently(text, cause))?;
+    check_version(&document.asset.version)?;
     match document.extensions_required.iter().find(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str())) {
         Some(name) => Err(format!("it requires {name}, which is not supported; export it without that")),
         None => Ok(document),
+    }
+}
+
+/// The slow way, through a tree of all the JSON, for a file that failed to parse because of `cause`.
+fn parse_leniently(text: &str, cause: serde_json::Error) -> Result<Document> {
+    let invalid = |cause: serde_json::Error| {
+        let problem = if cause.is_eof() { CUT_OFF } else { "it is not valid glTF 2.0" };
+        format!("{problem}: {cause}")
+    };
+    let mut tree: Value = serde_json::from_str(text).map_err(invalid)?;
+    // Version 1 has another layout, which is then the cause to give.
+    tree.pointer("/asset/version").and_then(Value::as_str).map(check_version).transpose()?;
+    tidy(&mut tree);
+    serde_json::from_value(tree).map_err(|remaining| {
+        // Only the first attempt knows line numbers.
+        invalid(if cause.to_string().starts_with(&remaining.to_string()) { cause } else { remaining })
+    })
+}
+
+/// glTF lets an index be written as `3.0`, and some exporters write `null` for what they leave out.
+fn tidy(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Object(entries) => {
+            entries.retain(|_, entry| !entry.is_null());
+            entries.values_mut().for_each(tidy);
+        }
+        _ => {
+            if let Some(whole) = value.as_f64().filter(|&number| f64::from(number as u32) == number) {
+                *value = (whole as u32).into();
+            }
+        }
+    }
+}
+
+fn check_version(version: &str) -> Result<()> {
+    match version {
+        "" => Err("it is not glTF: `asset.version` is missing".into()),
+        _ if version.split('.').next() == Some("2") => Ok(()),
+        _ => Err(format!("it is glTF {version}; only 2.0 is read")),
     }
 }

@@ -87,6 +87,9 @@ fn list_parts<'a>(
             if primitive.attributes.contains_key("COLOR_0") {
                 scene.warn("vertex colours are ignored");
             }
+            if !primitive.targets.is_empty() {
+                scene.warn("morph targets are ignored");
+            }
         }
     }
     limits::check_triangles(triangles)?;
