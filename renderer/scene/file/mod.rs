@@ -200,3 +200,23 @@ fn read_view(table: Value, fov_deg: f32) -> Result<View> {
     let view = View::looking_at(glam::Vec3::ZERO, forward.as_vec3(), fov_deg);
     Ok(View { position: position.as_vec3(), ..view })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_become_dotted_keys_and_the_bake_lies_beside_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("scene.toml");
+        let text = "version = 1\nbake = 'out/level.bake'\n[settings]\ngi.levels = 4\n'GI.voxel_size' = 0.25\n\
+                    [settings.post]\nbloom = false\nmode = 'manual'\ntint = [1, 0.5]";
+        std::fs::write(&path, text).unwrap();
+        let scene = load(&path).unwrap();
+        let settings: Vec<_> = scene.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let expected =
+            ["gi.levels=4", "gi.voxel_size=0.25", "post.bloom=false", "post.mode=manual", "post.tint=1,0.5"];
+        assert_eq!(settings, expected);
+        assert_eq!(scene.bake_file, Some(folder.path().join("out/level.bake")));
+    }
+}
