@@ -74,10 +74,10 @@ pub fn generate() -> SceneBuilder {
 }
 
 fn cameras(scene: &mut SceneBuilder) {
-    let hall = (vec3(8.0, 1.65, 0.9), vec3(-2.0, 2.5, -0.9));
-    let aisle = (vec3(7.6, 1.6, -4.7), vec3(-2.0, 1.9, -5.0));
-    let sculpture = (vec3(-7.0, 1.5, 0.9), vec3(-11.5, 2.0, -0.2));
-    let windows = (vec3(-4.2, 1.5, -4.6), vec3(1.0, 2.2, 3.5));
+    let hall = (vec3(8.2, 1.65, 0.2), vec3(-2.0, 2.6, 0.0));
+    let aisle = (vec3(5.0, 1.6, -4.9), vec3(-3.0, 1.9, -4.6));
+    let sculpture = (vec3(-5.4, 1.6, 0.7), vec3(-11.5, 2.4, 0.0));
+    let windows = (vec3(-4.4, 1.6, -3.2), vec3(1.0, 2.3, 3.5));
     for (name, (position, target)) in
         [("hall", hall), ("aisle", aisle), ("sculpture", sculpture), ("windows", windows)]
     {
@@ -89,7 +89,8 @@ fn cameras(scene: &mut SceneBuilder) {
         (8.0, sculpture),
         (11.0, (vec3(-7.2, 1.6, -4.9), vec3(-5.0, 2.0, -6.6))),
         (14.0, (vec3(-2.0, 1.6, -4.9), vec3(3.0, 2.2, 1.0))),
-        (18.0, (vec3(5.0, 1.6, -4.9), vec3(3.0, 2.6, 3.5))),
+        (19.0, (vec3(7.0, 1.6, -4.9), vec3(4.5, 2.6, 3.5))),
+        (23.0, hall),
     ];
     scene.path("tour", 60.0, &keys);
 }

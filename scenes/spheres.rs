@@ -47,9 +47,11 @@ pub fn generate() -> SceneBuilder {
         kit.lathe([middle, 0.0, -1.3], &[[0.22, 0.0], [0.22, 0.92], [0.0, 0.92]], white);
         kit.add(Shape::sphere(vec3(middle, RADIUS_M, 0.0), RADIUS_M), plastic);
     }
-    for (from, to) in [(-2.0, -0.6), (2.6, 5.2)] {
+    for (from, to) in [(-2.0, 0.2), (2.6, 5.2)] {
         room.hole([0.6 - x, HEIGHT_M, from], [x - 0.6, HEIGHT_M + WALL_M, to]);
     }
+    // It shades the front skylight: a patch of sun on the floor would outshine the reflections there.
+    room.solid([-x, HEIGHT_M, -2.3], [x, HEIGHT_M + 2.8, -2.0], white);
     room.add_to(&mut kit);
     for (panel, color) in PANEL_COLORS.into_iter().enumerate() {
         let (left, finish) = (panel as f32 * x / 2.0 - x, kit.paint(color, 1.0));
@@ -58,8 +60,8 @@ pub fn generate() -> SceneBuilder {
 
     let mut scene = kit.scene;
     scene.sky(SKY).light(Light::directional(SUN_DIRECTION, SUN_LUX));
-    let main = (vec3(0.0, 1.6, 5.2), vec3(0.0, 0.6, 0.0));
-    let polished = (vec3(-2.9, 1.4, 1.4), vec3(-2.5, 0.9, -1.0));
+    let main = (vec3(0.0, 1.6, 5.2), vec3(0.0, 0.4, 0.0));
+    let polished = (vec3(-2.0, 1.5, 2.5), vec3(-2.0, 0.65, -0.6));
     let floor = (vec3(0.0, 0.7, 0.9), vec3(0.0, 0.6, 6.0));
     for (name, (position, target), fov_deg) in
         [("main", main, 48.0), ("polished", polished, 50.0), ("floor", floor, 55.0)]
@@ -69,7 +71,7 @@ pub fn generate() -> SceneBuilder {
     scene.path(
         "tour",
         50.0,
-        &[(0.0, main), (3.0, polished), (8.0, (vec3(2.9, 1.4, 1.4), vec3(2.5, 0.9, -1.0)))],
+        &[(0.0, main), (3.0, polished), (8.0, (vec3(2.0, 1.5, 2.5), vec3(2.0, 0.65, -0.6)))],
     );
     scene
 }

@@ -39,7 +39,7 @@ fn no_camera_touches_a_surface_or_stands_inside_one() {
     const STEP_S: f32 = 0.03;
     let around = (0..27).map(|at| Vec3::from([1, 3, 9].map(|stride| (at / stride % 3 - 1) as f32)));
     let directions: Vec<_> = around.filter_map(Vec3::try_normalize).collect();
-    for scene in &*SCENES {
+    for scene in SCENES.iter().chain([&open("tower:floors=1"), &open("tower:floors=3")]) {
         let rays = Rays::new(scene);
         for camera in &scene.cameras {
             for time_s in (0..=(camera.duration_s() / STEP_S).ceil() as u32).map(|step| step as f32 * STEP_S)

@@ -109,10 +109,10 @@ fn cameras(scene: &mut SceneBuilder, floor_m: f32) {
         (Vec3::from(position) + Vec3::Y * floor_m, Vec3::from(target) + Vec3::Y * floor_m)
     };
     let living = view([12.1, 1.45, 2.75], [8.6, 1.1, 5.4]);
-    let corridor = view([1.0, 1.6, 0.2], [12.0, 1.3, -0.1]);
+    let corridor = view([4.9, 1.6, 0.25], [16.0, 1.2, -0.3]);
     let bedroom = view([13.2, 1.5, 2.3], [15.4, 1.0, 5.4]);
-    let stairs = view([24.4, 1.6, -0.3], [29.0, 1.5, 0.3]);
-    let street = (vec3(36.0, 2.0, 25.0), vec3(15.0, 8.5, 0.0));
+    let stairs = view([29.2, 2.55, 0.9], [24.0, 1.6, -0.3]);
+    let street = (vec3(34.0, 2.0, 26.0), vec3(15.0, 10.0, 0.0));
     let stills = [
         ("living", living),
         ("corridor", corridor),
@@ -125,13 +125,13 @@ fn cameras(scene: &mut SceneBuilder, floor_m: f32) {
     }
     let keys = [
         (0.0, corridor),
-        (5.0, view([11.0, 1.6, -0.1], [14.0, 1.4, 1.5])),
+        (4.0, view([11.0, 1.6, -0.1], [14.0, 1.4, 1.5])),
         (6.5, view([11.95, 1.6, 0.4], [11.5, 1.3, 5.0])),
         (8.5, living),
         (11.0, view([10.8, 1.6, 5.0], [9.0, 1.2, 1.5])),
         (13.0, view([11.95, 1.6, 2.9], [12.0, 1.4, 0.0])),
         (15.0, view([11.95, 1.6, 0.1], [20.0, 1.4, -0.5])),
-        (21.0, stairs),
+        (21.0, view([24.2, 1.6, -0.4], [28.5, 1.3, 1.2])),
     ];
     scene.path("tour", 60.0, &keys);
 }
