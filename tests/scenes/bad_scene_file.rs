@@ -32,6 +32,7 @@ fn each_mistake_is_named_with_its_line() {
         ("400", "\"400\"", "line 15: `intensity` must be a number"),
         ("inner_angle = 20", "inner_angle = 35", "line 17: `inner_angle` must be from 0 to 30, not 35"),
         ("[0, 1, 0]", "[0, 1, 4]", "line 20: `target` must differ from `position`"),
+        ("\"front\"", "\" \"", "line 21: `name` must not be empty"),
         ("fov = 50", "fov = 180", "line 24: `fov` must be from"),
         ("\"pass\"", "\"front\"", "line 26: another camera or path is already called `front`"),
         ("time = 2", "time = 0", "line 31: key times must increase"),

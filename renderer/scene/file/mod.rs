@@ -166,7 +166,7 @@ fn read_light(light: Value) -> Result<Light> {
 
 fn read_camera(camera: Value) -> Result<Camera> {
     camera.check_keys(&["name", "position", "target", "fov"])?;
-    Ok(Camera::still(camera.required("name")?.string()?, read_view(camera, read_fov(camera)?)?))
+    Ok(Camera::still(read_name(camera)?, read_view(camera, read_fov(camera)?)?))
 }
 
 fn read_path(path: Value) -> Result<Camera> {
@@ -184,7 +184,13 @@ fn read_path(path: Value) -> Result<Camera> {
     if keys.is_empty() {
         return Err(path.error("a path needs at least one key"));
     }
-    Ok(Camera { name: path.required("name")?.string()?.into(), keys })
+    Ok(Camera { name: read_name(path)?.into(), keys })
+}
+
+fn read_name(table: Value<'_>) -> Result<&str> {
+    let value = table.required("name")?;
+    let name = value.string()?.trim();
+    if name.is_empty() { Err(value.error("`name` must not be empty")) } else { Ok(name) }
 }
 
 fn read_fov(table: Value) -> Result<f32> {
