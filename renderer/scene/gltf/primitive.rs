@@ -65,11 +65,11 @@ pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> R
     if !shape.positions.iter().all(|position| position.is_finite()) {
         return Err("a vertex position is NaN or infinite".into());
     }
-    let runs = corners.windows(3).enumerate();
+    let runs = corners.windows(3);
     shape.triangles = match primitive.mode {
         // Every second triangle of a strip winds the other way.
-        Some(STRIP) => runs.map(|(at, run)| [run[0], run[1 + at % 2], run[2 - at % 2]]).collect(),
-        Some(FAN) => runs.map(|(_, run)| [run[1], run[2], corners[0]]).collect(),
+        Some(STRIP) => runs.enumerate().map(|(at, run)| [run[0], run[1 + at % 2], run[2 - at % 2]]).collect(),
+        Some(FAN) => runs.map(|run| [run[1], run[2], corners[0]]).collect(),
         _ => corners.as_chunks().0.to_vec(),
     };
     Ok(shape)
