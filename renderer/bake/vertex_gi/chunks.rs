@@ -7,28 +7,41 @@
 use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec3, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gather::{Estimate, Gatherer};
 use super::irradiance::Irradiance;
+use super::sites::{Cover, SiteMesh};
 use crate::Cache;
 use crate::bake::lights::Receiver;
 use crate::bake::rays::Rays;
 use crate::scene::{Bounds, Scene};
 
-/// A chunk's edge, in spacings of the mesh.
-const CHUNK_SPACINGS: f32 = 8.0;
+/// The largest chunk's edge, in spacings of the mesh.
+const CHUNK_SPACINGS: f32 = 16.0;
+/// A chunk with more sites is cut in eight, up to so many times. Open ground then takes few files, and a
+/// furnished room does not share its chunks with many others.
+const MOST_SITES: usize = 4096;
+const MOST_CUTS: i32 = 3;
 /// Any change this near to a chunk, in metres, redoes it: witnesses are too few to find a contact shadow.
 const MARGIN_M: f32 = 0.5;
-const WITNESS_SITES: usize = 32;
-const WITNESS_PATHS: u32 = 16;
+/// Witnesses for each size of chunk, from the largest down.
+const WITNESS_SITES: [usize; MOST_CUTS as usize + 1] = [32, 24, 12, 6];
+const WITNESS_PATHS: u32 = 8;
 /// A chunk is kept while its witnesses have changed by less than this on average.
 const TOLERANCE: f32 = 0.02;
 
 /// A site to measure, and how many samples to take.
 pub type Request = (Receiver, u32);
+
+/// A cell of the grid whose cells are the largest chunk cut `cuts` times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Chunk {
+    cuts: i32,
+    cell: [i32; 3],
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -41,42 +54,51 @@ pub struct Chunks<'a> {
     cache: &'a Cache,
     gatherer: &'a Gatherer<'a>,
     size_m: f32,
-    /// The cache folder of each chunk's current contents.
-    folders: FxHashMap<IVec3, String>,
+    /// The cells that are cut into smaller chunks.
+    crowded: FxHashSet<Chunk>,
+    /// The start of the cache keys for each chunk's current contents.
+    prefixes: FxHashMap<Chunk, String>,
 }
 
 impl<'a> Chunks<'a> {
-    /// Questions the witnesses of every chunk that holds one of `sites`. `context` tells bakes apart
+    /// Questions the witnesses of every chunk that holds one of the mesh's sites. `context` tells bakes apart
     /// that must not share anything.
     pub fn new(
         cache: &'a Cache,
         gatherer: &'a Gatherer<'a>,
         rays: &Rays<&Scene>,
-        sites: &[Receiver],
+        SiteMesh { sites, covers, .. }: &SiteMesh,
         spacing_m: f32,
         context: &str,
     ) -> Self {
-        let mut chunks =
-            Self { cache, gatherer, size_m: spacing_m * CHUNK_SPACINGS, folders: FxHashMap::default() };
+        let (size_m, crowded) = (spacing_m * CHUNK_SPACINGS, FxHashSet::default());
+        let mut chunks = Self { cache, gatherer, size_m, crowded, prefixes: FxHashMap::default() };
+        for _ in 0..MOST_CUTS {
+            let crowded =
+                chunks.sort(sites.iter()).into_iter().filter(|(_, members)| members.len() > MOST_SITES);
+            chunks.crowded.extend(crowded.map(|(chunk, _)| chunk));
+        }
         let materials: Vec<u64> = (super::fingerprint::materials(rays.scene()).iter())
             .map(|material| hash_words(&bytemuck::pod_read_unaligned::<[u32; 8]>(material.as_bytes())))
             .collect();
-        let folder = |(chunk, members): (IVec3, Vec<usize>)| {
-            let min = chunk.as_vec3() * chunks.size_m;
+        let prefix = |(chunk, mut members): (Chunk, Vec<usize>)| {
+            let size_m = chunks.size_m(chunk.cuts);
+            let min = Vec3::from(chunk.cell.map(|cell| cell as f32)) * size_m;
             let surfaces = hash_surfaces(
                 rays,
                 &materials,
-                &Bounds { min: min - MARGIN_M, max: min + chunks.size_m + MARGIN_M },
+                &Bounds { min: min - MARGIN_M, max: min + size_m + MARGIN_M },
             );
-            let place = format!(
-                "light/{}",
-                blake3::hash(format!("{context} {spacing_m} {chunk} {surfaces}").as_bytes())
-            );
-            let testimony = chunks.question(&place, members.iter().map(|&site| sites[site]).collect());
-            (chunk, format!("{place}/{}", &blake3::hash(&testimony).to_hex()[..16]))
+            let place = blake3::hash(format!("{context} {spacing_m} {chunk:?} {surfaces}").as_bytes());
+            let place = format!("light/{}", &place.to_hex()[..32]);
+            // A site inside a solid would witness nothing.
+            members.sort_by_cached_key(|&site| (covers[site] == Cover::Buried, hash_site(&sites[site])));
+            members.truncate(WITNESS_SITES[chunk.cuts as usize]);
+            let testimony = chunks.question(&place, members.iter().map(|&site| &sites[site]));
+            (chunk, format!("{place}-{}", &blake3::hash(&testimony).to_hex()[..16]))
         };
-        let folders: Vec<_> = chunks.sort(sites.iter()).into_par_iter().map(folder).collect();
-        chunks.folders.extend(folders);
+        let prefixes: Vec<_> = chunks.sort(sites.iter()).into_par_iter().map(prefix).collect();
+        chunks.prefixes.extend(prefixes);
         chunks
     }
 
@@ -92,7 +114,7 @@ impl<'a> Chunks<'a> {
         let done = Mutex::new((0, vec![Estimate::default(); requests.len()]));
         self.sort(requests.iter().map(|(site, _)| site)).into_par_iter().for_each(|(chunk, members)| {
             // Refining can put a site in a chunk that had none, and so has no witnesses to vouch for it.
-            let entry = self.folders.get(&chunk).map(|folder| format!("{folder}-{pass}"));
+            let entry = self.prefixes.get(&chunk).map(|prefix| format!("{prefix}-{pass}"));
             let stored = entry.as_ref().and_then(|entry| self.cache.get(entry)).unwrap_or_default();
             let known: FxHashMap<[u32; 2], Estimate> = (stored.chunks_exact(size_of::<Record>()))
                 .map(bytemuck::pod_read_unaligned)
@@ -123,28 +145,37 @@ impl<'a> Chunks<'a> {
         done.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner()).1
     }
 
+    fn size_m(&self, cuts: i32) -> f32 {
+        self.size_m / (1 << cuts) as f32
+    }
+
+    fn chunk_at(&self, point: Vec3) -> Chunk {
+        let finest = (point / self.size_m(MOST_CUTS)).floor().as_ivec3();
+        let after = |cuts: i32| Chunk { cuts, cell: (finest >> (MOST_CUTS - cuts)).to_array() };
+        (0..MOST_CUTS).map(after).find(|chunk| !self.crowded.contains(chunk)).unwrap_or(after(MOST_CUTS))
+    }
+
     /// The indices of the sites in each chunk, in an order that keeps neighbours together.
-    fn sort<'s>(&self, sites: impl Iterator<Item = &'s Receiver>) -> Vec<(IVec3, Vec<usize>)> {
-        let mut members: FxHashMap<IVec3, Vec<usize>> = FxHashMap::default();
+    fn sort<'s>(&self, sites: impl Iterator<Item = &'s Receiver>) -> Vec<(Chunk, Vec<usize>)> {
+        let mut members: FxHashMap<Chunk, Vec<usize>> = FxHashMap::default();
         for (index, site) in sites.enumerate() {
-            members.entry((site.origin / self.size_m).floor().as_ivec3()).or_default().push(index);
+            members.entry(self.chunk_at(site.origin)).or_default().push(index);
         }
         let mut chunks: Vec<_> = members.into_iter().collect();
-        chunks.sort_by_key(|(chunk, _)| chunk.to_array());
+        chunks.sort_by_key(|&(chunk, _)| chunk);
         chunks
     }
 
     /// The stored testimony if the witnesses still agree with it, or else the new one. The stored one is
     /// not updated by agreement, so that many small edits cannot add up unnoticed.
-    fn question(&self, place: &str, mut sites: Vec<Receiver>) -> Vec<u8> {
-        sites.sort_by_cached_key(hash_site);
+    fn question<'s>(&self, place: &str, sites: impl Iterator<Item = &'s Receiver>) -> Vec<u8> {
         let witness = |site: &Receiver| {
             let light =
                 self.gatherer.estimate(*site, (hash_site(site) >> 32) as u32, WITNESS_PATHS, None).light;
             [light.lamps, light.sky]
         };
-        let now: Vec<Vec3> = sites.iter().take(WITNESS_SITES).flat_map(witness).collect();
-        let (entry, bytes) = (format!("{place}/witnesses"), bytemuck::cast_slice::<_, u8>(&now));
+        let now: Vec<Vec3> = sites.flat_map(witness).collect();
+        let (entry, bytes) = (format!("{place}-witnesses"), bytemuck::cast_slice::<_, u8>(&now));
         let stored = self.cache.get(&entry).filter(|stored| stored.len() == bytes.len());
         stored.filter(|stored| agree(&bytemuck::pod_collect_to_vec(stored), &now)).unwrap_or_else(|| {
             self.cache.put(&entry, bytes);

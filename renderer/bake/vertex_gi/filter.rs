@@ -11,8 +11,13 @@ use super::sites::{Groups, SiteMesh};
 const POOLING_RINGS: usize = 4;
 /// Differences of this many standard deviations are taken to be half real, and diffuse less.
 const EDGE_DEVIATIONS: f32 = 3.0;
-/// Diffusion slows down once the noise is below this share of the light, where it cannot be seen.
+/// Diffusion stops once the noise is below this share of the light, where it cannot be seen.
 const SMOOTH_ENOUGH: f32 = 0.01;
+/// Diffusion on a plane averages over an area that grows by about this many sites per full exchange.
+const WORTH_PER_STEP: f32 = 6.0;
+/// Steps of diffusion for light that only guides the bake or bounces again, and for the light that is kept.
+pub const ROUGH_STEPS: usize = 3;
+pub const FINAL_STEPS: usize = 12;
 
 /// Which sites are joined by an edge.
 pub struct Neighbours {
@@ -20,17 +25,38 @@ pub struct Neighbours {
     sites: Vec<u32>,
 }
 
-/// Filtered light, and what is known of its noise.
-pub struct Filtered {
-    pub light: Vec<Irradiance>,
-    /// Each site's level and the variance that is left in it.
-    pub levels: Vec<(f32, f32)>,
+/// A site's brightness, and what is known of its noise.
+#[derive(Clone, Copy)]
+pub struct Level {
+    pub mean: f32,
+    pub variance: f32,
+    /// How many independent estimates it is worth.
+    worth: f32,
+    /// The weight that it can exchange with each neighbour without overshooting.
+    capacity: f32,
+}
+
+impl Level {
+    /// What two neighbours exchange in a step: nothing if both are exact, and little across a real edge.
+    fn exchange(&self, other: &Self) -> f32 {
+        let variance = self.variance + other.variance;
+        let surprise = (self.mean - other.mean).powi(2) / (variance * EDGE_DEVIATIONS.powi(2));
+        if variance.is_normal() {
+            self.capacity.min(other.capacity) / (1.0 + surprise * surprise)
+        } else {
+            0.0
+        }
+    }
 }
 
 impl Neighbours {
-    pub fn new(mesh: &SiteMesh) -> Self {
-        let faces =
-            || (0..mesh.sources.len()).flat_map(|triangle| [0, 1].map(|side| mesh.sites_at(triangle, side)));
+    /// Keeps only those edges whose sites `may_join`.
+    pub fn new(mesh: &SiteMesh, may_join: impl Fn(usize, usize) -> bool) -> Self {
+        let faces = || {
+            let all =
+                (0..mesh.sources.len()).flat_map(|triangle| [0, 1].map(|side| mesh.sites_at(triangle, side)));
+            all.filter(|&[a, b, c]| may_join(a, b) || may_join(b, c) || may_join(c, a))
+        };
         let mut ends = vec![0; mesh.sites.len() + 1];
         faces().flatten().for_each(|site| ends[site + 1] += 2);
         (1..ends.len()).for_each(|site| ends[site] += ends[site - 1]);
@@ -43,9 +69,10 @@ impl Neighbours {
         }
         let mut neighbours = Self { starts: vec![0], sites: Vec::with_capacity(repeated.len() / 2) };
         let mut start = 0;
-        for &end in &ends[..mesh.sites.len()] {
+        for (site, &end) in ends[..mesh.sites.len()].iter().enumerate() {
             repeated[start..end].sort_unstable();
-            neighbours.sites.extend(repeated[start..end].chunk_by(|a, b| a == b).map(|same| same[0]));
+            let others = repeated[start..end].chunk_by(|a, b| a == b).map(|same| same[0]);
+            neighbours.sites.extend(others.filter(|&other| may_join(site, other as usize)));
             neighbours.starts.push(neighbours.sites.len() as u32);
             start = end;
         }
@@ -67,90 +94,101 @@ impl Neighbours {
         (0..areas.len()).map(|site| areas[site] / totals[patches.root(site)]).collect()
     }
 
-    /// The variance of one sample around each site, relative to the square of the light there.
-    pub fn noisiness(&self, estimates: &[Estimate], sky_level: f32) -> Vec<f32> {
+    /// The variance of one sample around each site, relative to the square of the light there. It is
+    /// unknown where no sample found any light.
+    pub fn noisiness(&self, estimates: &[Estimate], sky_level: f32) -> Vec<Option<f32>> {
         let moments = |Estimate { light, deviation, samples }: &Estimate| {
             DVec2::new(light.level(sky_level).into(), f64::from(*deviation).powi(2) * f64::from(*samples))
         };
-        let mut pooled: Vec<DVec2> = estimates.iter().map(moments).collect();
+        let (mut pooled, mut next): (Vec<DVec2>, _) = (estimates.iter().map(moments).collect(), Vec::new());
         for _ in 0..POOLING_RINGS {
             let mean = |site: usize| {
                 self.of(site).fold(pooled[site], |sum, other| sum + pooled[other])
                     / (self.of(site).len() + 1) as f64
             };
-            pooled = (0..pooled.len()).into_par_iter().map(mean).collect();
+            (0..pooled.len()).into_par_iter().map(mean).collect_into_vec(&mut next);
+            std::mem::swap(&mut pooled, &mut next);
         }
         pooled
             .iter()
-            .map(|moments| if moments.x > 0.0 { (moments.y / moments.x.powi(2)) as f32 } else { 0.0 })
+            .map(|moments| (moments.x > 0.0).then(|| (moments.y / moments.x.powi(2)) as f32))
             .collect()
     }
 
-    /// Diffuses light for some `steps`. What one site loses its neighbour gains, weighted by their
-    /// samples, so a rare bright sample is spread out and not lost.
-    pub fn filter(&self, estimates: &[Estimate], sky_level: f32, steps: usize) -> Filtered {
-        /// What diffusion needs to know of a site.
-        #[derive(Clone, Copy)]
-        struct State {
-            level: f32,
-            /// The variance before any filtering.
-            variance: f32,
-            /// How many independent estimates the site's light is now worth.
-            worth: f32,
-            /// The weight that it can exchange with each neighbour without overshooting.
-            capacity: f32,
-        }
+    /// Each site's brightness, smoothed just enough to tell an edge from noise.
+    pub fn levels(&self, estimates: &[Estimate], sky_level: f32) -> Vec<Level> {
         let noisiness = self.noisiness(estimates, sky_level);
-        let mut now: Vec<(Irradiance, State)> = (0..estimates.len())
-            .into_par_iter()
-            .map(|site| {
-                let Estimate { light, deviation, samples } = estimates[site];
-                let around = self.of(site).map(|other| estimates[other].light.level(sky_level));
-                let (level, count) = (light.level(sky_level), (self.of(site).len() + 1) as f32);
-                let typical = (level + around.sum::<f32>()) / count;
-                let variance =
-                    (noisiness[site] * typical * typical / samples as f32).max(deviation * deviation);
-                (light, State { level, variance, worth: 1.0, capacity: samples as f32 / (count + 1.0) })
-            })
-            .collect();
-        let mut next = Vec::new();
-        for _ in 0..steps {
+        let means: Vec<f32> = estimates.iter().map(|estimate| estimate.light.level(sky_level)).collect();
+        let start = |site: usize| {
+            let (samples, count) = (estimates[site].samples as f32, (self.of(site).len() + 1) as f32);
+            let typical = self.of(site).fold(means[site], |sum, other| sum + means[other]) / count;
+            let pooled = noisiness[site].unwrap_or(0.0) * typical * typical / samples;
+            let variance = pooled.max(estimates[site].deviation.powi(2));
+            Level { mean: means[site], variance, worth: 1.0, capacity: samples / (count + 1.0) }
+        };
+        let (mut now, mut next): (Vec<Level>, _) =
+            ((0..means.len()).into_par_iter().map(start).collect(), Vec::new());
+        for _ in 0..ROUGH_STEPS {
             let step = |site: usize| {
-                let (light, own) = now[site];
-                let (mut gained, mut given) = (Irradiance::default(), 0.0);
-                for (other_light, other) in self.of(site).map(|other| &now[other]) {
-                    let variance = own.variance / own.worth + other.variance / other.worth;
-                    if variance.is_normal() {
-                        let surprise =
-                            (own.level - other.level).powi(2) / (variance * EDGE_DEVIATIONS.powi(2));
-                        let need =
-                            (variance / (SMOOTH_ENOUGH * own.level.midpoint(other.level)).powi(2)).min(1.0);
-                        let weight = need / (1.0 + surprise * surprise) * own.capacity.min(other.capacity);
-                        gained = gained + *other_light * weight;
-                        given += weight;
-                    }
+                let (own, per_sample) = (now[site], 1.0 / estimates[site].samples as f32);
+                let (mut mean, mut worth) = (own.mean, own.worth);
+                for other in self.of(site).map(|other| &now[other]) {
+                    let share = own.exchange(other) * per_sample;
+                    mean += (other.mean - own.mean) * share;
+                    worth += WORTH_PER_STEP * share;
                 }
-                let per_sample = 1.0 / estimates[site].samples as f32;
-                let light = light * (1.0 - given * per_sample) + gained * per_sample;
-                (
-                    light,
-                    State {
-                        level: light.level(sky_level),
-                        worth: own.worth + WORTH_PER_STEP * given * per_sample,
-                        ..own
-                    },
-                )
+                Level { mean, worth, variance: own.variance * own.worth / worth, ..own }
             };
             (0..now.len()).into_par_iter().map(step).collect_into_vec(&mut next);
             std::mem::swap(&mut now, &mut next);
         }
-        let (light, levels) = now
+        now
+    }
+
+    /// The light without its noise. What one site loses its neighbour gains, weighted by their samples, so
+    /// a rare bright sample is spread out and not lost.
+    ///
+    /// Diffusion also flattens real gradients, most of all at a patch's rim. What it took away is therefore
+    /// diffused too and added back (Tukey's twicing): noise averages out of that, and gradients do not.
+    pub fn denoise(&self, estimates: Vec<Estimate>, sky_level: f32, steps: usize) -> Vec<Irradiance> {
+        let levels = self.levels(&estimates, sky_level);
+        let shares_of = |site: usize| {
+            let (own, levels, per_sample) = (levels[site], &levels, 1.0 / estimates[site].samples as f32);
+            self.of(site).map(move |other| {
+                let other = &levels[other];
+                let variance = (own.variance * own.worth).midpoint(other.variance * other.worth);
+                let worth_wanted = variance / (SMOOTH_ENOUGH * own.mean.midpoint(other.mean)).powi(2);
+                let need = (worth_wanted - 1.0) / (WORTH_PER_STEP * steps as f32);
+                if need > 0.0 { need.min(1.0) * own.exchange(other) * per_sample } else { 0.0 }
+            })
+        };
+        let shares: Vec<f32> = (0..levels.len()).into_par_iter().flat_map_iter(shares_of).collect();
+        let noisy: Vec<Irradiance> = estimates.into_iter().map(|estimate| estimate.light).collect();
+        let blurred = self.diffuse(noisy.clone(), &shares, steps);
+        let lost = noisy.into_iter().zip(&blurred).map(|(noisy, &blurred)| noisy + blurred * -1.0).collect();
+        self.diffuse(lost, &shares, steps)
             .into_iter()
-            .map(|(light, state)| (light, (state.level, state.variance / state.worth)))
-            .unzip();
-        Filtered { light, levels }
+            .zip(blurred)
+            .map(|(lost, blurred)| blurred.corrected_by(lost))
+            .collect()
+    }
+
+    /// `shares` holds what each site takes from each of its neighbours in a step.
+    fn diffuse(&self, mut now: Vec<Irradiance>, shares: &[f32], steps: usize) -> Vec<Irradiance> {
+        let mut next = now.clone();
+        for _ in 0..steps {
+            next.par_iter_mut().enumerate().filter(|(site, _)| self.of(*site).len() > 0).for_each(
+                |(site, light)| {
+                    let (mut gained, mut kept) = (Irradiance::default(), 1.0);
+                    for (other, &share) in self.of(site).zip(&shares[self.starts[site] as usize..]) {
+                        gained = gained + now[other] * share;
+                        kept -= share;
+                    }
+                    *light = gained + now[site] * kept;
+                },
+            );
+            std::mem::swap(&mut now, &mut next);
+        }
+        now
     }
 }
-
-/// Diffusion on a plane averages over an area that grows by about this many sites per full exchange.
-const WORTH_PER_STEP: f32 = 6.0;

@@ -16,7 +16,14 @@ use crate::scene::{Mesh, Scene};
 
 /// Samples are taken in this many stratified batches. Their spread gives the variance that is left after
 /// stratification, which the spread of single samples would overstate.
-pub const BATCHES: u32 = 8;
+const BATCHES: u32 = 8;
+/// Two samples are the fewest that have a spread.
+pub const LEAST_SAMPLES: u32 = 2;
+
+/// Half of all sites face the inside of a solid. A path that has met only unlit back faces up to this
+/// bounce is probably in one, and seldom goes on. That adds noise in a room modelled inside out, but no bias.
+const TRAPPED_BOUNCE: u32 = 1;
+const TRAPPED_SURVIVAL: f32 = 0.125;
 
 /// The mean of some samples.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -45,7 +52,7 @@ impl<'a> Gatherer<'a> {
         Self { mesh, rays, lights: Lights::new(scene), albedos, sky_level }
     }
 
-    /// Takes `samples`, a multiple of [`BATCHES`]. With the light at this mesh's sites as `bounces`, a
+    /// Takes `samples`, a power of two. With the light at this mesh's sites as `bounces`, a
     /// path ends at the first surface and reads the rest from there; without, it is followed to its end.
     pub fn estimate(
         &self,
@@ -54,17 +61,19 @@ impl<'a> Gatherer<'a> {
         samples: u32,
         bounces: Option<&[Irradiance]>,
     ) -> Estimate {
-        let size = samples / BATCHES;
-        let batches: [Irradiance; BATCHES as usize] = std::array::from_fn(|batch| {
-            let indices = (0..size).map(|index| batch as u32 * size + index);
-            let samples = indices.map(|index| self.sample(site, &mut Sampler::new(seed, index), bounces));
-            samples.fold(Irradiance::default(), |sum, sample| sum + sample) * (1.0 / size as f32)
-        });
+        let count = BATCHES.min(samples);
+        let (size, mut batches) = (samples / count, [Irradiance::default(); BATCHES as usize]);
+        for index in 0..samples {
+            let batch = &mut batches[(index / size) as usize];
+            *batch =
+                *batch + self.sample(site, &mut Sampler::new(seed, index), bounces) * (1.0 / size as f32);
+        }
+        let batches = &batches[..count as usize];
         let light =
-            batches.iter().fold(Irradiance::default(), |sum, &batch| sum + batch) * (1.0 / BATCHES as f32);
+            batches.iter().fold(Irradiance::default(), |sum, &batch| sum + batch) * (1.0 / count as f32);
         let error = |batch: &Irradiance| f64::from(batch.level(self.sky_level) - light.level(self.sky_level));
-        let variance = batches.iter().map(|batch| error(batch).powi(2)).sum::<f64>()
-            / f64::from(BATCHES * (BATCHES - 1));
+        let variance =
+            batches.iter().map(|batch| error(batch).powi(2)).sum::<f64>() / f64::from(count * (count - 1));
         Estimate { light, deviation: variance.sqrt() as f32, samples }
     }
 
@@ -74,9 +83,11 @@ impl<'a> Gatherer<'a> {
         let (mut at, mut direction) = (site, first_direction);
         let (mut lamps, mut sky, mut throughput) = (Vec3::ZERO, Vec3::ZERO, Vec3::ONE);
         let glow = self.glow(site, sampler);
-        loop {
+        // What makes up for the paths that were dropped as trapped, and whether this one still looks it.
+        let (mut boost, mut looks_trapped) = (1.0, glow.is_none());
+        for bounce in 0.. {
             let Some(hit) = self.rays.nearest(at.origin, direction, f32::INFINITY) else {
-                sky += throughput;
+                sky += throughput * boost;
                 break;
             };
             let surface = Surface::new(scene, &self.mesh.mesh, &hit, direction);
@@ -84,13 +95,14 @@ impl<'a> Gatherer<'a> {
                 let rival =
                     self.lights.glow_density(at, self.mesh.sources[hit.triangle] as usize, surface.position);
                 lamps += throughput
+                    * boost
                     * surface.emission(scene)
                     * share_against(direction.dot(at.normal) * FRAC_1_PI, rival);
             }
             at = surface.receiver;
             throughput *= self.albedos[hit.triangle];
             let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(at.normal) * FRAC_1_PI);
-            lamps += throughput * self.lights.one_lamp(&self.rays, at, sampler, lambert);
+            lamps += throughput * boost * self.lights.one_lamp(&self.rays, at, sampler, lambert);
             if let Some(bounces) = bounces {
                 for (corner, site) in
                     self.mesh.sites_at(hit.triangle, usize::from(!surface.is_front)).into_iter().enumerate()
@@ -100,11 +112,18 @@ impl<'a> Gatherer<'a> {
                 }
                 break;
             }
+            looks_trapped &= !surface.is_front && lamps == Vec3::ZERO;
+            if looks_trapped && bounce == TRAPPED_BOUNCE {
+                if sampler.number() >= TRAPPED_SURVIVAL {
+                    break;
+                }
+                boost = TRAPPED_SURVIVAL.recip();
+            }
             if !survives(&mut throughput, sampler) {
                 break;
             }
             direction = cosine_direction(at.normal, sampler.pair());
-            lamps += throughput * self.glow(at, sampler).map_or(Vec3::ZERO, |(light, _)| light);
+            lamps += throughput * boost * self.glow(at, sampler).map_or(Vec3::ZERO, |(light, _)| light);
         }
         let along_path = Irradiance::sample(lamps, sky, first_direction, site.normal);
         glow.map_or(along_path, |(light, from)| {

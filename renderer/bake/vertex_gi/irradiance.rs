@@ -37,6 +37,12 @@ impl Irradiance {
         luminance(self.lamps + self.sky * sky_level)
     }
 
+    /// The sum with a correction that may be negative, but takes no more than half of any colour.
+    pub fn corrected_by(self, correction: Self) -> Self {
+        let sum = self + correction;
+        Self { lamps: sum.lamps.max(self.lamps / 2.0), sky: sum.sky.max(self.sky / 2.0), ..sum }
+    }
+
     pub fn pack(&self, normal: Vec3) -> PackedIrradiance {
         let direction = |lean: Vec3, color: Vec3| {
             let lean = lean.reject_from_normalized(normal) / luminance(color);

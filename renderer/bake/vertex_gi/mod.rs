@@ -2,6 +2,7 @@
 
 mod baked_scene;
 mod baker;
+mod budget;
 mod chunks;
 mod file;
 mod filter;
@@ -24,7 +25,7 @@ use fingerprint::Fingerprint;
 use irradiance::PackedIrradiance;
 
 /// Part of every cache key. Raise it when a change to the baker changes its results.
-const METHOD: u32 = 1;
+const METHOD: u32 = 2;
 
 /// How fine and how smooth a [`Bake`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::filter::Level;
 use super::sites::{SiteMesh, number};
 use super::tessellate::push_triangle;
 use crate::bake::rays::Rays;
@@ -18,14 +19,9 @@ const LEAST_AREA_M2: f32 = 1e-3;
 /// An edge by the welds of its ends, so that every triangle on it is split alike and no crack opens.
 type Edge = [u32; 2];
 
-/// Adds at most `allowance` vertices. `levels` holds each site's brightness and its variance.
+/// Adds at most `allowance` vertices.
 /// Returns the two sites that each new site lies between.
-pub fn refine(
-    mesh: &mut SiteMesh,
-    levels: &[(f32, f32)],
-    allowance: usize,
-    rays: &Rays<&Scene>,
-) -> Vec<[u32; 2]> {
+pub fn refine(mesh: &mut SiteMesh, levels: &[Level], allowance: usize, rays: &Rays<&Scene>) -> Vec<[u32; 2]> {
     let marked = affordable(mesh, &wanted(mesh, levels), allowance);
     let mut splitter = Splitter {
         first_weld: mesh.welds.iter().max().map_or(0, |last| last + 1),
@@ -62,17 +58,17 @@ fn length_m(mesh: &SiteMesh, [from, to]: [u32; 2]) -> f32 {
 }
 
 /// The edges worth halving, with those that misjudge the most area first.
-fn wanted(mesh: &SiteMesh, levels: &[(f32, f32)]) -> Vec<Edge> {
+fn wanted(mesh: &SiteMesh, levels: &[Level]) -> Vec<Edge> {
     let mut wanted = Vec::new();
     for (triangle, &corners) in mesh.mesh.triangles.iter().enumerate() {
         let area = mesh.mesh.area_normal(triangle).length();
         let edges = edges_of(corners).into_iter();
         for ends in edges.filter(|&ends| area > LEAST_AREA_M2 && length_m(mesh, ends) > LEAST_LENGTH_M) {
             let contrast = |side: usize| {
-                let [(a, variance_a), (b, variance_b)] =
-                    ends.map(|end| levels[mesh.sites_of[end as usize][side] as usize]);
-                let is_real = (a - b).abs() > SIGNIFICANCE * (variance_a + variance_b).sqrt();
-                if is_real { (a - b).abs() / (a + b) } else { 0.0 }
+                let [a, b] = ends.map(|end| levels[mesh.sites_of[end as usize][side] as usize]);
+                let difference = (a.mean - b.mean).abs();
+                let is_real = difference > SIGNIFICANCE * (a.variance + b.variance).sqrt();
+                if is_real { difference / (a.mean + b.mean) } else { 0.0 }
             };
             let contrast = contrast(0).max(contrast(1));
             if contrast > CONTRAST {

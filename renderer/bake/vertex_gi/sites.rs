@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::tessellate::{GAP_M, Tessellation, position_key};
 use crate::bake::lights::Receiver;
-use crate::bake::rays::{Rays, clearance};
+use crate::bake::rays::{Hit, Rays, clearance};
 use crate::scene::{Mesh, Scene};
 
 /// Corners whose normals are more than 10° apart are on a crease, and are lit apart.
@@ -15,8 +15,27 @@ const SAME_NORMAL_COSINE: f32 = 0.985;
 const INSET_M: f32 = 0.01;
 /// Rays run this high over a surface: above its rounding, and below the thinnest rug.
 const LIFT_M: f32 = 2e-4;
+/// The open part of a buried triangle is looked for this share of the way from its rim to its centre.
+const RIM_SHARE: f32 = 0.03;
 /// More triangles than this at one edge are a pile of duplicates, and need not all be paired.
 const MOST_AT_AN_EDGE: usize = 8;
+
+/// What lies over a site.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cover {
+    Open,
+    /// A back face, so it is probably inside a solid.
+    Buried,
+    /// It was buried, and has been moved to a part of its triangle that shows.
+    Unearthed,
+}
+
+impl Cover {
+    /// Whether a solid's surface lies between two neighbouring sites.
+    pub fn parts_from(self, other: Self) -> bool {
+        matches!((self, other), (Self::Buried, Self::Unearthed) | (Self::Unearthed, Self::Buried))
+    }
+}
 
 /// A mesh with a site for each side of each vertex. A site is a point where light is measured; it is
 /// shared by the corners that meet smoothly at a position and see each other.
@@ -30,6 +49,9 @@ pub struct SiteMesh {
     /// The front and the back site of each vertex.
     pub sites_of: Vec<[u32; 2]>,
     pub sites: Vec<Receiver>,
+    pub covers: Vec<Cover>,
+    /// As [`Tessellation::is_crossed`].
+    is_crossed: Vec<bool>,
 }
 
 impl SiteMesh {
@@ -69,7 +91,15 @@ impl SiteMesh {
             });
             mesh.triangles.push(corners);
         }
-        let mut result = Self { mesh, sources: tessellation.sources, welds, sites_of, sites: Vec::new() };
+        let mut result = Self {
+            mesh,
+            sources: tessellation.sources,
+            welds,
+            sites_of,
+            sites: Vec::new(),
+            covers: Vec::new(),
+            is_crossed: tessellation.is_crossed,
+        };
         result.place_sites(site_of_group.len(), rays);
         result
     }
@@ -110,13 +140,43 @@ impl SiteMesh {
             let inset = position + ((face.centre - position) / 2.0).clamp_length_max(INSET_M);
             // The centre decided which corners share the site, so the site has to be on its side of any wall.
             let hidden = rays.is_blocked(face.centre + raise, inset - face.centre, 1.0);
-            Receiver {
-                origin: raise + if hidden { face.centre } else { inset },
-                normal: face.turn(self.mesh.normals[vertex]),
-            }
+            let origin = raise + if hidden { face.centre } else { inset };
+            let cover = if face.is_buried_at(origin, rays) { Cover::Buried } else { Cover::Open };
+            (Receiver { origin, normal: face.turn(self.mesh.normals[vertex]) }, cover)
         };
-        let placed: Vec<Receiver> = homes.into_par_iter().map(place).collect();
-        self.sites.extend(placed);
+        let (sites, covers): (Vec<Receiver>, Vec<Cover>) = homes.into_par_iter().map(place).unzip();
+        self.sites.extend(sites);
+        self.covers.extend(covers);
+        self.unearth_sites(known, rays);
+    }
+
+    /// A triangle that was not cut where it enters a solid can show even though its sites are buried.
+    /// Those from `first` on move to a point of it that is in the open.
+    fn unearth_sites(&mut self, first: usize, rays: &Rays<&Scene>) {
+        let is_lost = |site: usize| site >= first && self.covers[site] == Cover::Buried;
+        let moves = |triangle: usize| {
+            let face = Face::new(&self.mesh, &self.sources, rays.scene(), triangle, 0);
+            let [a, b, c] = self.mesh.corners(triangle);
+            let rim = [a, b, c, a.midpoint(b), b.midpoint(c), c.midpoint(a)];
+            let spots = rim.map(|point| point.lerp(face.centre, RIM_SHARE)).into_iter().chain([face.centre]);
+            let spots = spots.map(|point| point + face.normal * face.lift_m);
+            let open: Vec<Vec3> = spots.filter(|&spot| !face.is_buried_at(spot, rays)).collect();
+            let lost =
+                self.sites_at(triangle, 0).into_iter().zip([a, b, c]).filter(|&(site, _)| is_lost(site));
+            lost.filter_map(move |(site, corner)| {
+                Some((site, *open.iter().min_by(|a, b| a.distance(corner).total_cmp(&b.distance(corner)))?))
+            })
+        };
+        let moves: Vec<(usize, Vec3)> = (0..self.sources.len())
+            .into_par_iter()
+            .filter(|&at| {
+                self.is_crossed[self.sources[at] as usize] && self.sites_at(at, 0).into_iter().any(is_lost)
+            })
+            .flat_map_iter(moves)
+            .collect();
+        for (site, origin) in moves {
+            (self.sites[site].origin, self.covers[site]) = (origin, Cover::Unearthed);
+        }
     }
 }
 
@@ -153,15 +213,25 @@ impl Face {
         if vertex_normal.dot(self.normal) < 0.0 { -vertex_normal } else { vertex_normal }
     }
 
+    /// Foliage has no inside, so its back buries nothing.
+    fn is_buried_at(&self, origin: Vec3, rays: &Rays<&Scene>) -> bool {
+        let scene = rays.scene();
+        rays.nearest(origin, self.normal, f32::INFINITY).is_some_and(|Hit { triangle, .. }| {
+            scene.mesh.area_normal(triangle).dot(self.normal) > 0.0
+                && scene.material_of(triangle).alpha_cutoff.is_none()
+        })
+    }
+
     /// Whether a ray gets from this face's centre over `middle`, on their edge, to the other's.
     fn sees(&self, other: &Self, middle: Vec3, extra_lift_m: f32, rays: &Rays<&Scene>) -> bool {
-        // Both rays overshoot, since a wall on the edge passes exactly through their end.
-        const OVERSHOOT: f32 = 1.02;
         let lift_m = self.lift_m.max(other.lift_m) + extra_lift_m;
         let over_edge = middle + (self.normal + other.normal).normalize_or(self.normal) * lift_m;
         [self, other].iter().all(|face| {
             let start = face.centre + face.normal * lift_m;
-            !rays.is_blocked(start, over_edge - start, OVERSHOOT)
+            // A wall on the edge passes exactly through the ray's end, so it goes a little farther: by less
+            // than the lift, or in a vault it would run into the other face.
+            let (direction, length_m) = (over_edge - start).normalize_and_length();
+            !rays.is_blocked(start, direction, length_m + lift_m / 2.0)
         })
     }
 }

@@ -62,7 +62,7 @@ fn look(scene: &Scene, baked: &BakedScene, view: &View, size: UVec2) -> Vec<Vec3
 #[test]
 fn a_room_with_a_crate_matches_the_path_tracer() {
     let (scene, baked) =
-        baked(room(Vec3::new(0.3, 0.0, 0.4)).build(), &BakeOptions { samples: 1024, ..QUICK });
+        baked(room(Vec3::new(0.3, 0.0, 0.4)).build(), &BakeOptions { samples: 256, ..QUICK });
     let (view, size) =
         (View::looking_at(Vec3::new(2.7, 1.5, 2.6), Vec3::new(0.5, 0.5, 0.5), 50.0), UVec2::splat(16));
     let truth = reference(&scene, &view, size, Output::Gi, 1024, &|_| ()).unwrap();
@@ -71,7 +71,7 @@ fn a_room_with_a_crate_matches_the_path_tracer() {
         .zip(truth.pixels())
         .map(|(gi, truth)| gi.x / truth.x - 1.0);
     let error = errors.map(f32::abs).sum::<f32>() / 256.0;
-    assert!(error < 0.06, "the mean error is {error}");
+    assert!(error < 0.05, "the mean error is {error}");
 }
 
 #[test]
@@ -150,6 +150,25 @@ fn tessellation_keeps_closed_shapes_closed_and_stays_within_any_budget() {
         }
         assert!(unmatched.values().all(|&count| count == 0), "a crack with a budget of {vertex_budget}");
     }
+}
+
+#[test]
+fn a_face_that_is_mostly_buried_is_lit_where_it_shows_even_with_no_vertices_to_cut_it() {
+    let drawer = Shape::cuboid(Vec3::new(0.04, 0.04, 0.9), Vec3::new(0.96, 0.96, 1.01));
+    let mut builder = grey([Shape::cuboid(Vec3::ZERO, Vec3::ONE), drawer], DAffine3::IDENTITY);
+    builder.sky(Vec3::ONE);
+    let (_, baked) = baked(builder.build(), &BakeOptions { vertex_budget: 0, samples: 256 });
+    for point in [Vec3::new(0.01, 0.5, 1.0), Vec3::new(0.7, 0.99, 1.0)] {
+        let gi = baked.gi_near(point, Vec3::Z).unwrap().x;
+        assert!((0.7..1.05).contains(&gi), "{gi} at {point}");
+    }
+}
+
+#[test]
+fn the_faces_of_a_smooth_vault_share_their_vertices() {
+    let scene = grey([Shape::sphere(Vec3::ZERO, 3.5).flipped()], DAffine3::IDENTITY).build();
+    let vertices = make(&scene, &QUICK, &Cache::none()).mesh.positions.len();
+    assert!(vertices <= scene.mesh.positions.len(), "{} became {vertices}", scene.mesh.positions.len());
 }
 
 #[test]

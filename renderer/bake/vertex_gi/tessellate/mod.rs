@@ -30,6 +30,8 @@ pub struct Tessellation {
     pub sources: Vec<u32>,
     /// Whether each triangle of the scene was cut along a contact line.
     pub is_cut: Vec<bool>,
+    /// Whether it has contact lines that the budget did not pay for.
+    pub is_crossed: Vec<bool>,
     pub spacing_m: f32,
 }
 
@@ -93,7 +95,9 @@ impl<'a> Tessellator<'a> {
                 }
             }
         }
-        Tessellation { mesh, sources, is_cut, spacing_m: spacing_m as f32 }
+        let is_crossed =
+            self.contacts.iter().zip(&is_cut).map(|(lines, cut)| !cut && !lines.is_empty()).collect();
+        Tessellation { mesh, sources, is_cut, is_crossed, spacing_m: spacing_m as f32 }
     }
 
     /// The finest spacing that adds no more than `allowance` vertices, and about how many it adds.

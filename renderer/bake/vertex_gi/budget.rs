@@ -1,0 +1,104 @@
+//! How many samples each site gets.
+
+use super::chunks::Request;
+use super::filter::Neighbours;
+use super::gather::{Estimate, LEAST_SAMPLES};
+use super::sites::{Cover, SiteMesh};
+
+/// Whole paths only supply later bounces, each of which is averaged again over many sites. A site counts
+/// there by its area, and so takes this many paths for each sample that a site of its area would.
+const PATHS_PER_SAMPLE: f32 = 0.25;
+/// A site in a dense mesh takes fewer samples, down to this share, and borrows from its neighbours.
+const LEAST_SHARE: f32 = 1.0 / 16.0;
+/// A patch of sites that cannot borrow from any other takes at least this share between them.
+const LEAST_PATCH_SHARE: f32 = 0.5;
+/// The range of the factor by which noise changes a site's samples.
+const LEAST_EFFORT: f32 = 0.25;
+const MOST_EFFORT: f32 = 32.0;
+/// Noisy sites only take more than the usual samples while the scene needs fewer than this many usual
+/// sites would. So a small scene with hard light is smooth, and a large one takes a predictable time.
+const SPARE_SITES: f64 = 40_000.0;
+/// A patch with fewer whole paths than this says too little about its noise to be given fewer samples.
+const TELLING_PATHS: f32 = 64.0;
+
+/// Whole paths for every site. They supply the later bounces, and show where the light is noisy.
+pub fn path_requests(mesh: &SiteMesh, samples: u32, spacing_m: f32) -> Vec<Request> {
+    let paths = |area: f32| samples as f32 * PATHS_PER_SAMPLE * (area / spacing_m.powi(2)).min(1.0);
+    mesh.sites.iter().zip(mesh.areas()).map(|(&site, area)| (site, whole(paths(area)))).collect()
+}
+
+/// Shares out the samples for the light that is kept.
+pub struct Budget {
+    spacing_m: f32,
+    /// What each site would get if it had a whole spacing to itself.
+    samples: Vec<f32>,
+    /// Sites inside a solid: buried, and with no light on any path from around them.
+    sealed: Vec<bool>,
+}
+
+impl Budget {
+    /// `neighbours` are those between which the noise of the `paths` is pooled.
+    pub fn new(
+        mesh: &SiteMesh,
+        neighbours: &Neighbours,
+        paths: &[Estimate],
+        samples: u32,
+        spacing_m: f32,
+        sky_level: f32,
+    ) -> Self {
+        let (areas, noisiness) = (mesh.areas(), neighbours.noisiness(paths, sky_level));
+        let (sites, of_patch) = (0..paths.len(), neighbours.shares_of_patch(&areas));
+        let sealed =
+            sites.clone().map(|site| mesh.covers[site] == Cover::Buried && noisiness[site].is_none());
+        let mut budget = Self { spacing_m, samples: Vec::new(), sealed: sealed.collect() };
+        let effort = |site: usize, most: f32| {
+            let is_telling = paths[site].samples as f32 >= TELLING_PATHS * of_patch[site];
+            noisiness[site].unwrap_or(1.0).max(if is_telling { LEAST_EFFORT } else { 1.0 }).min(most)
+        };
+        let shares: Vec<f32> =
+            sites.clone().map(|site| budget.share(site, areas[site], of_patch[site])).collect();
+        let total =
+            |most| sites.clone().map(|site| f64::from(effort(site, most) * shares[site])).sum::<f64>();
+        let mut most = MOST_EFFORT;
+        while most > 1.0 && total(most) > SPARE_SITES {
+            most /= 2.0;
+        }
+        budget.samples = sites.map(|site| samples as f32 * effort(site, most)).collect();
+        budget
+    }
+
+    /// Takes in the sites that refining put between each pair of `parents`.
+    pub fn extend(&mut self, mesh: &SiteMesh, parents: &[[u32; 2]]) {
+        for [a, b] in parents.iter().map(|pair| pair.map(|site| site as usize)) {
+            let is_buried = mesh.covers[self.sealed.len()] == Cover::Buried;
+            self.samples.push(self.samples[a].max(self.samples[b]));
+            self.sealed.push(is_buried && (self.sealed[a] || self.sealed[b]));
+        }
+    }
+
+    /// Who may borrow samples from whom. A sealed site is left out, so that it darkens no other.
+    pub fn neighbours(&self, mesh: &SiteMesh) -> Neighbours {
+        Neighbours::new(mesh, |a, b| !self.sealed[a] && !self.sealed[b])
+    }
+
+    /// Requests for the sites from `first` on.
+    pub fn requests(&self, mesh: &SiteMesh, neighbours: &Neighbours, first: usize) -> Vec<Request> {
+        let areas = mesh.areas();
+        let of_patch = neighbours.shares_of_patch(&areas);
+        let samples = |site: usize| whole(self.samples[site] * self.share(site, areas[site], of_patch[site]));
+        (first..mesh.sites.len()).map(|site| (mesh.sites[site], samples(site))).collect()
+    }
+
+    /// The share of its samples that a site's area earns it.
+    fn share(&self, site: usize, area: f32, of_patch: f32) -> f32 {
+        let share = (area.sqrt() / self.spacing_m).max(of_patch * LEAST_PATCH_SHARE);
+        if self.sealed[site] { 0.0 } else { share.clamp(LEAST_SHARE, 1.0) }
+    }
+}
+
+/// The nearest power of two. Those stratify best, and survive small edits.
+fn whole(samples: f32) -> u32 {
+    /// More than anyone waits for, and few enough to count.
+    const MOST_DOUBLINGS: f32 = 24.0;
+    LEAST_SAMPLES.max(1 << samples.log2().round().min(MOST_DOUBLINGS) as u32)
+}
