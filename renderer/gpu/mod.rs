@@ -1,0 +1,47 @@
+//! Vulkan behind safe types, and the frame graph. This is the only module with `unsafe`.
+//!
+//! Two rules make it sound. Every object holds the device it came from, so the device outlives
+//! it. Every frame holds the resources it uses until its fence has passed, so dropping a resource
+//! frees it only once the GPU is done with it.
+#![allow(unsafe_code)]
+
+mod device;
+mod graph;
+mod hazards;
+mod instance;
+mod pass;
+mod pipeline;
+mod resource;
+mod shader;
+mod shared;
+mod slot;
+mod swapchain;
+mod transfer;
+
+pub use ash::vk::Format;
+pub use device::{Gpu, GpuOptions, Sampler};
+pub use graph::{Graph, History};
+pub use instance::{DeviceInfo, devices};
+pub use pass::{Bind, Region};
+pub use pipeline::DepthTest;
+pub use resource::{Buffer, Image, ImageDesc};
+pub use shader::ShaderSources;
+pub use shared::GlslType;
+pub(crate) use shared::{shader_constants, shader_struct};
+pub use slot::PassTime;
+pub use swapchain::Surface;
+
+use crate::Error;
+
+impl From<ash::vk::Result> for Error {
+    fn from(result: ash::vk::Result) -> Self {
+        use ash::vk::Result as Code;
+        Self::Device(match result {
+            Code::ERROR_OUT_OF_DEVICE_MEMORY | Code::ERROR_OUT_OF_HOST_MEMORY => {
+                "the device is out of memory; lower --size, --quality or gi.volume_size".into()
+            }
+            Code::ERROR_DEVICE_LOST => "the device was lost; its driver crashed or reset it".into(),
+            other => format!("a Vulkan call failed: {other}"),
+        })
+    }
+}

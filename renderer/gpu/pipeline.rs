@@ -1,0 +1,202 @@
+//! Compute and graphics pipelines, with layouts taken from reflection.
+
+use std::rc::Rc;
+
+use ash::vk;
+use glam::UVec3;
+
+use super::device::Device;
+use super::shader::{Binding, Defines, Shader, ShaderSources, VertexInput};
+use crate::Result;
+
+/// Every device offers this much.
+pub const PUSH_CONSTANT_BYTES: u32 = 128;
+
+/// Depth is reversed everywhere: nearer is greater, and 0 is empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DepthTest {
+    Plain,
+    /// Pushes each triangle away by its own depth slope over one texel, as shadow maps need.
+    SlopeBiased,
+}
+
+/// All that decides a pipeline.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PipelineKey {
+    /// The shader's path without its extension.
+    pub shader: &'static str,
+    pub defines: Defines,
+    /// Colour formats and depth test. A compute pipeline has none.
+    pub targets: Option<(Vec<vk::Format>, DepthTest)>,
+}
+
+pub struct Pipeline {
+    device: Rc<Device>,
+    pub raw: vk::Pipeline,
+    pub bind_point: vk::PipelineBindPoint,
+    pub layout: vk::PipelineLayout,
+    pub set_layout: vk::DescriptorSetLayout,
+    pub bindings: Vec<Binding>,
+    pub inputs: Vec<VertexInput>,
+    pub group_size: UVec3,
+}
+
+impl Pipeline {
+    pub fn new(device: &Rc<Device>, sources: &ShaderSources, key: &PipelineKey) -> Result<Self> {
+        let (extensions, bind_point) = match key.targets {
+            Some(_) => (&["vert", "frag"][..], vk::PipelineBindPoint::GRAPHICS),
+            None => (&["comp"][..], vk::PipelineBindPoint::COMPUTE),
+        };
+        let load = |extension: &&str| sources.load(&format!("{}.{extension}", key.shader), &key.defines);
+        let mut shaders = extensions.iter().map(load).collect::<Result<Vec<Shader>>>()?;
+        let mut pipeline = Self {
+            device: device.clone(),
+            raw: vk::Pipeline::null(),
+            bind_point,
+            layout: vk::PipelineLayout::null(),
+            set_layout: vk::DescriptorSetLayout::null(),
+            bindings: shaders.iter_mut().flat_map(|shader| shader.bindings.drain(..)).collect(),
+            inputs: std::mem::take(&mut shaders[0].inputs),
+            group_size: shaders[0].group_size,
+        };
+        pipeline.create_layout()?;
+
+        let modules = shaders.iter().map(|shader| Module::new(device, shader)).collect::<Result<Vec<_>>>()?;
+        let stages: Vec<_> = (shaders.iter().zip(&modules))
+            .map(|(shader, module)| {
+                vk::PipelineShaderStageCreateInfo::default()
+                    .stage(shader.stage)
+                    .module(module.raw)
+                    .name(c"main")
+            })
+            .collect();
+        let created = match &key.targets {
+            Some((formats, depth)) => pipeline.create_graphics(&stages, formats, *depth),
+            None => {
+                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(pipeline.layout);
+                // SAFETY: The module and the layout are alive, and the layout was reflected from the module.
+                unsafe { device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
+            }
+        };
+        pipeline.raw = created.map_err(|(_, cause)| cause)?[0];
+        device.name(pipeline.raw, key.shader);
+        Ok(pipeline)
+    }
+
+    fn create_layout(&mut self) -> Result<()> {
+        let bindings: Vec<_> = (self.bindings.iter())
+            .map(|binding| {
+                let slot =
+                    vk::DescriptorSetLayoutBinding::default().binding(binding.number).descriptor_count(1);
+                slot.descriptor_type(binding.kind).stage_flags(binding.stage)
+            })
+            .collect();
+        let push = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::ALL)
+            .size(PUSH_CONSTANT_BYTES)];
+        // SAFETY: All that the create infos point to lives until the calls return.
+        unsafe {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            self.set_layout = self.device.raw.create_descriptor_set_layout(&info, None)?;
+            let sets = [self.set_layout];
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&push);
+            self.layout = self.device.raw.create_pipeline_layout(&info, None)?;
+        }
+        Ok(())
+    }
+
+    fn create_graphics(
+        &self,
+        stages: &[vk::PipelineShaderStageCreateInfo<'_>],
+        formats: &[vk::Format],
+        depth_test: DepthTest,
+    ) -> std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
+        // Each attribute has a buffer of its own, so a depth-only pass reads nothing but positions.
+        let (buffers, attributes): (Vec<_>, Vec<_>) = (self.inputs.iter())
+            .map(|&VertexInput { location, format, stride, .. }| {
+                (
+                    vk::VertexInputBindingDescription {
+                        binding: location,
+                        stride,
+                        input_rate: vk::VertexInputRate::VERTEX,
+                    },
+                    vk::VertexInputAttributeDescription { location, binding: location, format, offset: 0 },
+                )
+            })
+            .unzip();
+        let input = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&buffers)
+            .vertex_attribute_descriptions(&attributes);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
+            .topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default()
+            .line_width(1.0)
+            .depth_bias_enable(depth_test == DepthTest::SlopeBiased)
+            .depth_bias_slope_factor(-1.0);
+        let samples = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(true)
+            .depth_write_enable(true)
+            .depth_compare_op(vk::CompareOp::GREATER);
+        let blends = vec![
+            vk::PipelineColorBlendAttachmentState::default()
+                .color_write_mask(vk::ColorComponentFlags::RGBA);
+            formats.len()
+        ];
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let mut targets = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(formats)
+            .depth_attachment_format(vk::Format::D32_SFLOAT);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(stages)
+            .vertex_input_state(&input)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&raster)
+            .multisample_state(&samples)
+            .depth_stencil_state(&depth)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .layout(self.layout)
+            .push_next(&mut targets);
+        // SAFETY: The modules and the layout are alive, and the layout was reflected from the modules.
+        unsafe { self.device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        // SAFETY: The graph keeps its pipelines until the device is idle. Null handles are ignored.
+        unsafe {
+            self.device.raw.destroy_pipeline(self.raw, None);
+            self.device.raw.destroy_pipeline_layout(self.layout, None);
+            self.device.raw.destroy_descriptor_set_layout(self.set_layout, None);
+        }
+    }
+}
+
+struct Module<'a> {
+    device: &'a Device,
+    raw: vk::ShaderModule,
+}
+
+impl<'a> Module<'a> {
+    fn new(device: &'a Device, shader: &Shader) -> Result<Self> {
+        // SAFETY: The code is shaderc's output, fresh or checked against its checksum.
+        let raw = unsafe {
+            device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&shader.spirv), None)
+        }?;
+        Ok(Self { device, raw })
+    }
+}
+
+impl Drop for Module<'_> {
+    fn drop(&mut self) {
+        // SAFETY: A pipeline does not need its modules once it has been made.
+        unsafe { self.device.raw.destroy_shader_module(self.raw, None) };
+    }
+}

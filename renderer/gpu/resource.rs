@@ -1,0 +1,233 @@
+//! Images and buffers.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use ash::vk::{self, Format};
+use glam::{UVec2, UVec3};
+use gpu_allocator::MemoryLocation;
+use gpu_allocator::vulkan::Allocation;
+
+use super::device::{Device, Gpu};
+use super::hazards::State;
+use crate::{Error, Result};
+
+/// The shape of an image. What it may be used for follows from this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageDesc {
+    pub format: Format,
+    /// An image with a depth above 1 is a volume.
+    pub size: UVec3,
+    /// Only material textures have more than one. They are filled once and then only sampled.
+    pub mips: u32,
+}
+
+impl ImageDesc {
+    pub fn flat(format: Format, size: UVec2) -> Self {
+        Self::volume(format, size.extend(1))
+    }
+
+    pub fn volume(format: Format, size: UVec3) -> Self {
+        Self { format, size, mips: 1 }
+    }
+
+    pub fn halved(self) -> Self {
+        Self { size: (self.size + 1) / 2, ..self }
+    }
+
+    /// The size of the first mip, if the format is one that the CPU reads and writes.
+    pub(super) fn bytes(&self) -> Option<u64> {
+        let texel = match self.format {
+            Format::R32_UINT | Format::D32_SFLOAT | Format::R8G8B8A8_UNORM => 4,
+            Format::R32G32_UINT | Format::R16G16B16A16_SFLOAT => 8,
+            Format::R32G32B32A32_UINT | Format::R32G32B32A32_SFLOAT => 16,
+            _ => return None,
+        };
+        Some(texel * self.size.as_u64vec3().element_product())
+    }
+
+    pub(super) fn aspect(&self) -> vk::ImageAspectFlags {
+        if self.format == Format::D32_SFLOAT {
+            vk::ImageAspectFlags::DEPTH
+        } else {
+            vk::ImageAspectFlags::COLOR
+        }
+    }
+
+    pub(super) fn whole(&self) -> vk::ImageSubresourceRange {
+        vk::ImageSubresourceRange::default().aspect_mask(self.aspect()).level_count(self.mips).layer_count(1)
+    }
+
+    fn usage(&self) -> vk::ImageUsageFlags {
+        use vk::ImageUsageFlags as Usage;
+        let written_by = match self.format {
+            Format::D32_SFLOAT => Usage::DEPTH_STENCIL_ATTACHMENT,
+            Format::R8G8B8A8_SRGB => Usage::empty(),
+            _ if self.mips > 1 => Usage::empty(),
+            _ if self.size.z > 1 => Usage::STORAGE,
+            _ => Usage::STORAGE | Usage::COLOR_ATTACHMENT,
+        };
+        written_by | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST
+    }
+}
+
+pub(super) fn extent(size: UVec3) -> vk::Extent3D {
+    vk::Extent3D { width: size.x, height: size.y, depth: size.z }
+}
+
+/// A handle to an image. Clones share it.
+#[derive(Clone)]
+pub struct Image(pub(super) Rc<ImageData>);
+
+pub(super) struct ImageData {
+    device: Rc<Device>,
+    pub name: String,
+    pub desc: ImageDesc,
+    pub raw: vk::Image,
+    pub view: vk::ImageView,
+    pub state: Cell<State>,
+    allocation: Option<Allocation>,
+    /// A swapchain owns its images.
+    owned: bool,
+}
+
+impl Image {
+    pub(super) fn new(gpu: &Gpu, name: &str, desc: ImageDesc) -> Result<Self> {
+        let device = &gpu.0;
+        let limits = &device.adapter.limits;
+        let (kind, view_kind, limit) = if desc.size.z > 1 {
+            (vk::ImageType::TYPE_3D, vk::ImageViewType::TYPE_3D, limits.max_image_dimension3_d)
+        } else {
+            (vk::ImageType::TYPE_2D, vk::ImageViewType::TYPE_2D, limits.max_image_dimension2_d)
+        };
+        if desc.size.max_element() > limit || desc.size.min_element() == 0 {
+            return Err(Error::Device(format!(
+                "{name} would be {}, and the device allows 1 to {limit} a side",
+                desc.size
+            )));
+        }
+        let info = vk::ImageCreateInfo::default()
+            .image_type(kind)
+            .format(desc.format)
+            .extent(extent(desc.size))
+            .mip_levels(desc.mips)
+            .array_layers(1)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(desc.usage());
+        // SAFETY: The size is within the device's limits, and the memory bound is the image's own.
+        let image = unsafe {
+            let mut image = ImageData::wrap(device, name, desc, device.raw.create_image(&info, None)?, true);
+            let requirements = device.raw.get_image_memory_requirements(image.raw);
+            let memory = image.allocation.insert(device.allocate(
+                name,
+                requirements,
+                MemoryLocation::GpuOnly,
+                false,
+            )?);
+            device.raw.bind_image_memory(image.raw, memory.memory(), memory.offset())?;
+            let view =
+                vk::ImageViewCreateInfo::default().image(image.raw).view_type(view_kind).format(desc.format);
+            image.view = device.raw.create_image_view(&view.subresource_range(desc.whole()), None)?;
+            image
+        };
+        device.name(image.raw, name);
+        Ok(Self(Rc::new(image)))
+    }
+
+    pub(super) fn of_swapchain(device: &Rc<Device>, desc: ImageDesc, raw: vk::Image) -> Self {
+        Self(Rc::new(ImageData::wrap(device, "window", desc, raw, false)))
+    }
+
+    pub fn desc(&self) -> ImageDesc {
+        self.0.desc
+    }
+
+    pub fn size(&self) -> UVec2 {
+        self.0.desc.size.truncate()
+    }
+}
+
+impl ImageData {
+    fn wrap(device: &Rc<Device>, name: &str, desc: ImageDesc, raw: vk::Image, owned: bool) -> Self {
+        let (view, state) = (vk::ImageView::null(), Cell::default());
+        Self { device: device.clone(), name: name.into(), desc, raw, view, state, allocation: None, owned }
+    }
+}
+
+impl Drop for ImageData {
+    fn drop(&mut self) {
+        if self.owned {
+            // SAFETY: No frame in flight holds the image any more.
+            unsafe {
+                self.device.raw.destroy_image_view(self.view, None);
+                self.device.raw.destroy_image(self.raw, None);
+            }
+        }
+        if let Some(allocation) = self.allocation.take() {
+            self.device.free(&self.name, allocation);
+        }
+    }
+}
+
+/// A handle to a range of a buffer. Clones share it.
+#[derive(Clone)]
+pub struct Buffer {
+    pub(super) data: Rc<BufferData>,
+    pub(super) offset: u64,
+    pub(super) bytes: u64,
+}
+
+pub(super) struct BufferData {
+    device: Rc<Device>,
+    name: String,
+    pub raw: vk::Buffer,
+    pub state: Cell<State>,
+    allocation: RefCell<Option<Allocation>>,
+}
+
+impl Buffer {
+    pub(super) fn new(gpu: &Gpu, name: &str, bytes: u64, location: MemoryLocation) -> Result<Self> {
+        use vk::BufferUsageFlags as Usage;
+        let device = &gpu.0;
+        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
+        let info = vk::BufferCreateInfo::default()
+            .size(bytes.max(16))
+            .usage(usage | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER);
+        // SAFETY: The memory bound is the buffer's own.
+        let data = unsafe {
+            let raw = device.raw.create_buffer(&info, None)?;
+            let (state, allocation) = Default::default();
+            let mut data = BufferData { device: device.clone(), name: name.into(), raw, state, allocation };
+            let requirements = device.raw.get_buffer_memory_requirements(raw);
+            let memory =
+                data.allocation.get_mut().insert(device.allocate(name, requirements, location, true)?);
+            device.raw.bind_buffer_memory(raw, memory.memory(), memory.offset())?;
+            data
+        };
+        device.name(data.raw, name);
+        Ok(Self { data: Rc::new(data), offset: 0, bytes: info.size })
+    }
+
+    pub(super) fn range(&self, offset: u64, bytes: u64) -> Self {
+        assert!(offset + bytes <= self.bytes);
+        Self { data: self.data.clone(), offset: self.offset + offset, bytes }
+    }
+
+    /// Gives access to a range that the CPU can see. The caller makes sure that the GPU is not using it.
+    pub(super) fn mapped<T>(&self, access: impl FnOnce(&mut [u8]) -> T) -> T {
+        let mut allocation = self.data.allocation.borrow_mut();
+        let bytes =
+            allocation.as_mut().and_then(Allocation::mapped_slice_mut).expect("the buffer is host-visible");
+        access(&mut bytes[self.offset as usize..][..self.bytes as usize])
+    }
+}
+
+impl Drop for BufferData {
+    fn drop(&mut self) {
+        // SAFETY: No frame in flight holds the buffer any more.
+        unsafe { self.device.raw.destroy_buffer(self.raw, None) };
+        if let Some(allocation) = self.allocation.take() {
+            self.device.free(&self.name, allocation);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Moving data to and from the device.
+
+use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stages};
+use bytemuck::Pod;
+use glam::UVec3;
+use gpu_allocator::MemoryLocation;
+
+use super::graph::Graph;
+use super::hazards::Use;
+use super::resource::{Buffer, Image, ImageDesc, extent};
+use super::slot::Uses;
+use crate::{Error, Result};
+
+pub(super) const SOURCE: Use =
+    Use { stages: Stages::ALL_TRANSFER, access: Access::TRANSFER_READ, layout: Layout::TRANSFER_SRC_OPTIMAL };
+pub(super) const TARGET: Use = Use {
+    stages: Stages::ALL_TRANSFER,
+    access: Access::TRANSFER_WRITE,
+    layout: Layout::TRANSFER_DST_OPTIMAL,
+};
+const SOURCE_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..SOURCE };
+const TARGET_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..TARGET };
+
+impl Graph {
+    /// Data that this frame's passes can read as a uniform or storage buffer. It is gone afterwards.
+    pub fn upload<T: Pod>(&mut self, data: &[T]) -> Result<Buffer> {
+        self.slot()?.upload(bytemuck::cast_slice(data))
+    }
+
+    /// A buffer in device memory. Make it between frames: it may submit, which ends earlier uploads.
+    pub fn lasting_buffer<T: Pod>(&mut self, name: &str, data: &[T]) -> Result<Buffer> {
+        let source = self.upload(data)?;
+        let buffer = Buffer::new(&self.gpu, name, source.bytes, MemoryLocation::GpuOnly)?;
+        let (from, to) = (source.data.raw, buffer.data.raw);
+        let region = vk::BufferCopy { src_offset: source.offset, dst_offset: 0, size: source.bytes };
+        let uses =
+            Uses { images: vec![], buffers: vec![(source, SOURCE_BUFFER), (buffer.clone(), TARGET_BUFFER)] };
+        // SAFETY: Both ranges are as long as the region.
+        self.slot()?.record("upload", uses, |device, commands| unsafe {
+            device.cmd_copy_buffer(commands, from, to, &[region])
+        })?;
+        self.make_room()?;
+        Ok(buffer)
+    }
+
+    /// An RGBA8 texture with all its mips. Make it between frames, like [`Graph::lasting_buffer`].
+    pub fn texture(&mut self, name: &str, desc: ImageDesc, mips: &[Vec<[u8; 4]>]) -> Result<Image> {
+        assert_eq!(mips.len(), desc.mips as usize);
+        let image = Image::new(&self.gpu, name, desc)?;
+        let mut uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![] };
+        let mut copies = Vec::new();
+        for (mip, texels) in (0_u32..).zip(mips) {
+            let size = (desc.size >> mip).max(UVec3::ONE);
+            assert_eq!(texels.len(), size.element_product() as usize);
+            let source = self.upload(texels)?;
+            copies.push((source.data.raw, region(&desc, mip, size).buffer_offset(source.offset)));
+            uses.buffers.push((source, SOURCE_BUFFER));
+        }
+        self.slot()?.record("upload", uses, |device, commands| {
+            for (source, region) in copies {
+                // SAFETY: Each source holds exactly its mip's texels.
+                unsafe {
+                    device.cmd_copy_buffer_to_image(commands, source, image.0.raw, TARGET.layout, &[region])
+                };
+            }
+        })?;
+        self.make_room()?;
+        Ok(image)
+    }
+
+    /// Replaces all texels of an image that has one mip.
+    pub fn fill<T: Pod>(&mut self, image: &Image, texels: &[T]) -> Result<()> {
+        let desc = image.desc();
+        assert_eq!(Some(size_of_val(texels) as u64), desc.bytes());
+        let source = self.upload(texels)?;
+        let (from, region) = (source.data.raw, region(&desc, 0, desc.size).buffer_offset(source.offset));
+        let uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![(source, SOURCE_BUFFER)] };
+        // SAFETY: The source holds exactly the image's texels.
+        self.slot()?.record("upload", uses, |device, commands| unsafe {
+            device.cmd_copy_buffer_to_image(commands, from, image.0.raw, TARGET.layout, &[region]);
+        })
+    }
+
+    /// Keeps the staging memory of a large scene bounded.
+    fn make_room(&mut self) -> Result<()> {
+        if self.slot()?.is_crowded() { self.submit(None) } else { Ok(()) }
+    }
+
+    /// Fills a colour image with zeros.
+    pub fn clear(&mut self, image: &Image) -> Result<()> {
+        let uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![] };
+        // SAFETY: The image is held, and in the layout given.
+        self.slot()?.record("clear", uses, |device, commands| unsafe {
+            device.cmd_clear_color_image(
+                commands,
+                image.0.raw,
+                TARGET.layout,
+                &Default::default(),
+                &[image.desc().whole()],
+            );
+        })
+    }
+
+    /// Waits for the device, and returns an image's texels.
+    pub fn read_back(&mut self, image: &Image) -> Result<Vec<u8>> {
+        let desc = image.desc();
+        let bytes = desc
+            .bytes()
+            .ok_or_else(|| Error::Device(format!("{} has a format that cannot be read", image.0.name)))?;
+        let buffer = Buffer::new(&self.gpu, "readback", bytes, MemoryLocation::GpuToCpu)?;
+        let uses =
+            Uses { images: vec![(image.clone(), SOURCE)], buffers: vec![(buffer.clone(), TARGET_BUFFER)] };
+        let slot = self.slot()?;
+        // SAFETY: The buffer has room for every texel.
+        slot.record("readback", uses, |device, commands| unsafe {
+            device.cmd_copy_image_to_buffer(
+                commands,
+                image.0.raw,
+                SOURCE.layout,
+                buffer.data.raw,
+                &[region(&desc, 0, desc.size)],
+            );
+        })?;
+        let on_host = Use { stages: Stages::HOST, access: Access::HOST_READ, layout: Layout::UNDEFINED };
+        slot.synchronize(Uses { images: vec![], buffers: vec![(buffer.clone(), on_host)] });
+        self.wait()?;
+        Ok(buffer.mapped(|texels| texels[..bytes as usize].to_vec()))
+    }
+}
+
+pub(super) fn layers(desc: &ImageDesc, mip: u32) -> vk::ImageSubresourceLayers {
+    vk::ImageSubresourceLayers::default().aspect_mask(desc.aspect()).mip_level(mip).layer_count(1)
+}
+
+fn region(desc: &ImageDesc, mip: u32, size: UVec3) -> vk::BufferImageCopy {
+    vk::BufferImageCopy::default().image_subresource(layers(desc, mip)).image_extent(extent(size))
+}
