@@ -14,6 +14,20 @@ pub fn srgb_from_linear(value: f32) -> f32 {
     if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
 }
 
+/// The exposed level that a display shows as it is.
+pub const FILM_GREY: f32 = 0.18;
+/// The slope of the curve in the shadows, on a log-log plot.
+pub const FILM_CONTRAST: f32 = 1.3;
+/// The share of luminance in each channel, which lets very bright colours go to white as they do on film.
+pub const FILM_CROSSTALK: f32 = 0.08;
+
+/// Maps exposed light to the 0..1 of a display with a sigmoid. `tonemap.comp` has its twin.
+pub fn filmic(color: Vec3) -> Vec3 {
+    let color = color.clamp(Vec3::ZERO, Vec3::splat(1e9));
+    let mixed = (color.lerp(Vec3::splat(luminance(color)), FILM_CROSSTALK) / FILM_GREY).powf(FILM_CONTRAST);
+    mixed / (mixed + (1.0 / FILM_GREY - 1.0))
+}
+
 /// Packs three 8-bit mantissas under a shared 8-bit exponent, rounding to nearest.
 ///
 /// It spans starlight to the sun with no pre-exposure. `packRgbe` in `packing.glsl` is its twin.

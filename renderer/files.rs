@@ -23,3 +23,13 @@ pub(crate) fn replace(path: &Path, bytes: &[u8], durable: bool) -> std::io::Resu
     }
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }
+
+/// Fails if `path` is a folder, or its folder does not exist. Call it before a long job that ends by writing there.
+pub fn check_folder_of(path: impl AsRef<Path>) -> Result<()> {
+    let path = path.as_ref();
+    match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+        _ if path.is_dir() => Err(Error::file(path, "it is a folder")),
+        Some(folder) if !folder.is_dir() => Err(Error::file(path, "its folder does not exist")),
+        _ => Ok(()),
+    }
+}

@@ -1,19 +1,52 @@
 //! Real-time voxel cone-traced global illumination on Vulkan.
+//!
+//! Open or build a [`Scene`], give it to a [`Renderer`], and draw frames:
+//!
+//! ```no_run
+//! use conelight::{Cache, Gpu, GpuOptions, Output, Renderer, Scene, Settings, Shot, glam::uvec2};
+//!
+//! # fn main() -> conelight::Result<()> {
+//! let scene = Scene::open("cornell")?;
+//! let shot = Shot::new(scene.camera(None)?.at(0.0), uvec2(1280, 720), Output::Final);
+//! let gpu = Gpu::new(&GpuOptions::default())?;
+//! let mut renderer = Renderer::new(&gpu, scene, Settings::default(), &Cache::user(), &|_| ())?;
+//! for _ in 0..60 {
+//!     renderer.draw(&shot)?;
+//! }
+//! renderer.picture()?.save("cornell.png")
+//! # }
+//! ```
 
 mod bake;
 mod color;
 mod compare;
 mod error;
 mod files;
+mod frame;
+mod gpu;
+mod passes;
 mod picture;
+mod profile;
+mod renderer;
 mod scene;
+mod settings;
+mod snapshot;
+mod stage;
 
-pub use bake::Cache;
-pub use bake::{Bake, BakeOptions, reference};
+pub use bake::{Bake, BakeOptions, Cache, reference};
 pub use compare::{Comparison, compare};
 pub use error::{Error, Result};
-pub use files::write_atomically;
+pub use files::{check_folder_of, write_atomically};
 pub use glam;
+pub use gpu::{DeviceInfo, Gpu, GpuOptions, Surface, devices};
+pub use passes::Counters;
 pub use picture::{Output, Picture};
+pub use profile::{FrameProfile, Memory, PassProfile};
+pub use renderer::{Renderer, Shot};
 pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};
 pub use scene::{SceneInfo, WorldBounds};
+pub use settings::{GiTier, Quality, Setting, Settings};
+pub use stage::precompute_voxels;
+
+/// Is told the finished share of a long job, from 0 to 1, on any thread.
+pub type Progress<'a> = &'a (dyn Fn(f32) + Sync);

@@ -32,12 +32,19 @@ pub enum Output {
     Voxels,
     /// Which clipmap level, or the bake, lights each pixel
     Levels,
+    /// A heat map of the steps that each pixel's cones took, white at 64
+    Steps,
 }
 
 impl Output {
     /// Whether values are in absolute units, so that a PNG has to expose them.
     pub(crate) fn is_absolute(self) -> bool {
-        !matches!(self, Self::Final | Self::Albedo | Self::Normal | Self::Levels)
+        !matches!(self, Self::Final | Self::Albedo | Self::Normal | Self::Levels | Self::Steps)
+    }
+
+    /// Whether it shows the voxel volume and not the scene.
+    pub(crate) fn needs_volume(self) -> bool {
+        matches!(self, Self::Voxels | Self::Levels | Self::Steps)
     }
 }
 
@@ -99,10 +106,7 @@ impl Picture {
     pub fn check_destination(path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         format_of(path)?;
-        match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
-            Some(folder) if !folder.is_dir() => Err(Error::file(path, "its folder does not exist")),
-            _ => Ok(()),
-        }
+        crate::check_folder_of(path)
     }
 
     /// Writes a `.exr` with the values as they are, or a `.png` exposed so that it can be seen.

@@ -2,13 +2,18 @@
 
 mod bvh;
 mod cache;
+mod emitters;
 mod lights;
 mod path_tracer;
 pub(crate) mod rays;
+mod rim;
 mod sampler;
 mod vertex_gi;
+pub(crate) mod voxels;
 
 pub use cache::Cache;
+pub(crate) use emitters::{Emitters, LampPoint};
 pub use path_tracer::reference;
+pub(crate) use rim::Rim;
 pub(crate) use vertex_gi::BakedScene;
 pub use vertex_gi::{Bake, BakeOptions};

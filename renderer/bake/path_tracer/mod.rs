@@ -38,9 +38,9 @@ pub fn reference(
     samples: u32,
     progress: &(dyn Fn(f32) + Sync),
 ) -> Result<Picture> {
-    if matches!(output, Output::Voxels | Output::Levels) {
+    if output.needs_volume() {
         return Err(Error::Input(
-            "the path tracer uses no voxels, so it has no `voxels` or `levels` output".into(),
+            "the path tracer uses no voxels, so it has no `voxels`, `levels` or `steps` output".into(),
         ));
     }
     if samples == 0 {

@@ -76,6 +76,11 @@ impl Bake {
         bake
     }
 
+    /// How many vertices hold light.
+    pub fn vertex_count(&self) -> usize {
+        self.light.len()
+    }
+
     /// Why the bake does not fit `scene`, such as "the lights changed", or `None` if it does.
     /// A change of sky leaves it valid.
     pub fn stale_because(&self, scene: &Scene) -> Option<String> {

@@ -1,0 +1,89 @@
+//! The baked light that comes into the volume through its six sides.
+
+use glam::{IVec3, Vec2, Vec3};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::BakedScene;
+use super::sampler::Sampler;
+use super::voxels::{CHUNK_SIDE, ChunkSource, box_of, link_direction};
+use crate::color::pack_rgbe;
+
+const RAYS_PER_QUADRANT: u32 = 2;
+
+/// What a cone sees that leaves through one side of a cell: RGBE radiance for each quadrant of
+/// directions. A quadrant's number has a bit for each of the two following axes that it goes down.
+pub type Portal = [u32; 4];
+
+/// Keeps the chunk faces that lie on the rim, so that a scroll traces only the new ones.
+#[derive(Default)]
+pub struct Rim {
+    faces: FxHashMap<(u32, IVec3), Vec<Portal>>,
+}
+
+impl Rim {
+    /// The portals of a cube of `chunks`³ chunks from `first` on: six squares, one below the other.
+    pub fn portals(
+        &mut self,
+        source: &ChunkSource,
+        baked: &BakedScene,
+        level: u32,
+        first: IVec3,
+        chunks: i32,
+    ) -> Vec<Portal> {
+        let on_side = |link: u32| {
+            let outwards = link_direction(link) * (chunks - 1);
+            box_of(first + outwards.max(IVec3::ZERO), first + chunks - 1 + outwards.min(IVec3::ZERO))
+        };
+        let wanted = (0..6).flat_map(|link| on_side(link).map(move |chunk| (link, chunk)));
+        let known: Vec<_> = wanted.map(|face| (face, self.faces.remove(&face))).collect();
+        let complete = |((link, chunk), known): (_, Option<_>)| {
+            ((link, chunk), known.unwrap_or_else(|| trace_face(source, baked, level, link, chunk)))
+        };
+        self.faces = known.into_par_iter().map(complete).collect();
+
+        let side = chunks * CHUNK_SIDE;
+        let mut portals = vec![[0; 4]; (6 * side * side) as usize];
+        for (&(link, chunk), face) in &self.faces {
+            let [u, v] = across(link).map(|axis| (chunk - first)[axis] * CHUNK_SIDE);
+            for (row, cells) in (0..).zip(face.chunks(CHUNK_SIDE as usize)) {
+                let start = ((link as i32 * side + v + row) * side + u) as usize;
+                portals[start..][..cells.len()].copy_from_slice(cells);
+            }
+        }
+        portals
+    }
+}
+
+fn across(link: u32) -> [usize; 2] {
+    [1, 2].map(|next| (link as usize / 2 + next) % 3)
+}
+
+/// Rays start at cell centres, so they see just what a walk that ends in that cell may see.
+fn trace_face(source: &ChunkSource, baked: &BakedScene, level: u32, link: u32, chunk: IVec3) -> Vec<Portal> {
+    let outwards = link_direction(link);
+    let [u, v] = across(link).map(|axis| IVec3::AXES[axis]);
+    let [first, last] = source.lattice.cells_around(level, &source.scene.bounds);
+    let portal = |index: i32| {
+        let on_face = u * (index % CHUNK_SIDE) + v * (index / CHUNK_SIDE);
+        let cell = chunk * CHUNK_SIDE + outwards.max(IVec3::ZERO) * (CHUNK_SIDE - 1) + on_face;
+        if cell.cmplt(first).any() || cell.cmpgt(last).any() {
+            return [pack_rgbe(source.scene.sky); 4];
+        }
+        let centre = source.lattice.scene_from_cells(level, cell.as_dvec3() + 0.5);
+        let seed = cell.wrapping_mul(IVec3::new(73_856_093, 19_349_663, 83_492_791)).to_array();
+        let seed = (seed[0] ^ seed[1] ^ seed[2]) as u32;
+        [(u, v), (-u, v), (u, -v), (-u, -v)].map(|(u, v)| {
+            let ray = |index: u32| {
+                let point = Sampler::new(seed, index).pair();
+                let aside = Vec2::from_angle(point.y * std::f32::consts::FRAC_PI_2) * point.x.sqrt();
+                let direction = u.as_vec3() * aside.x
+                    + v.as_vec3() * aside.y
+                    + outwards.as_vec3() * (1.0 - point.x).sqrt();
+                baked.radiance(centre, direction, seed.wrapping_add(index))
+            };
+            pack_rgbe((0..RAYS_PER_QUADRANT).map(ray).sum::<Vec3>() / RAYS_PER_QUADRANT as f32)
+        })
+    };
+    (0..CHUNK_SIDE * CHUNK_SIDE).map(portal).collect()
+}

@@ -1,0 +1,120 @@
+//! Finds where triangles cut the links of a chunk.
+
+use std::ops::Deref;
+
+use glam::{DVec2, DVec3, IVec3, Vec3};
+
+use super::{CHUNK_CELLS, CHUNK_SIDE, ChunkKey, Lattice, box_of, cell_index};
+use crate::bake::rays::Rays;
+use crate::scene::{Bounds, Scene};
+
+/// The first surface along a link, seen from one of its ends.
+#[derive(Clone, Copy)]
+pub struct Crossing {
+    pub triangle: u32,
+    pub weights: Vec3,
+    /// From 0 at the cell's centre to 1 at its neighbour's.
+    pub along: f32,
+}
+
+pub struct Links {
+    lattice: Lattice,
+    level: u32,
+    /// The chunk's first cell.
+    corner: IVec3,
+    crossings: Vec<[Option<Crossing>; 6]>,
+    /// For the first child of each parent cell: a triangle may pass between the children's centres.
+    crowded: Vec<bool>,
+}
+
+impl Links {
+    /// Returns `None` if no triangle is near the chunk.
+    pub fn find<S: Deref<Target = Scene>>(rays: &Rays<S>, lattice: Lattice, key: ChunkKey) -> Option<Self> {
+        let (level, corner) = (key.level, key.at * CHUNK_SIDE);
+        let [min, max] =
+            [-1, CHUNK_SIDE + 1].map(|cells| lattice.scene_from_cells(level, (corner + cells).as_dvec3()));
+        let mut links = None;
+        rays.triangles_near(&Bounds { min, max }, |triangle| {
+            let links = links.get_or_insert_with(|| Self {
+                lattice,
+                level,
+                corner,
+                crossings: vec![[None; 6]; CHUNK_CELLS],
+                crowded: vec![false; CHUNK_CELLS],
+            });
+            // Centres are at whole coordinates, which are the same in every chunk, so that both
+            // ends of a link agree on whether it is cut.
+            let corners =
+                rays.scene().mesh.corners(triangle).map(|at| lattice.cells_from_scene(level, at) - 0.5);
+            (0..3).for_each(|axis| links.cut(rays.scene(), triangle, corners, axis));
+            links.crowd(corners);
+        });
+        links
+    }
+
+    pub fn crossing(&self, cell: IVec3, link: u32) -> Option<&Crossing> {
+        self.crossings[cell_index(cell)][link as usize].as_ref()
+    }
+
+    pub fn sees_parent<S: Deref<Target = Scene>>(&self, rays: &Rays<S>, cell: IVec3) -> bool {
+        if !self.crowded[cell_index(cell & !1)] {
+            return true;
+        }
+        let [centre, parent] = [(self.corner + cell).as_dvec3() + 0.5, (self.corner + (cell | 1)).as_dvec3()]
+            .map(|cells| self.lattice.scene_from_cells(self.level, cells));
+        !rays.is_blocked(centre, parent - centre, 1.0)
+    }
+
+    /// Rasterises the triangle along `axis`, with one sample on each row of links.
+    fn cut(&mut self, scene: &Scene, triangle: usize, corners: [DVec3; 3], axis: usize) {
+        let (u, v) = ((axis + 1) % 3, (axis + 2) % 3);
+        let [a, b, c] = corners.map(|corner| DVec2::new(corner[u], corner[v]));
+        let corner = glam::IVec2::new(self.corner[u], self.corner[v]);
+        let first = a.min(b).min(c).ceil().as_ivec2().max(corner);
+        let last = a.max(b).max(c).floor().as_ivec2().min(corner + CHUNK_SIDE - 1);
+        let material = scene.material_of(triangle);
+        for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
+            // Two triangles get exactly opposite values for the edge they share, and zero counts as inside.
+            let [a, b, c] = [a, b, c].map(|corner| corner - DVec2::new(x.into(), y.into()));
+            let edges = DVec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
+            let weights = edges / edges.element_sum();
+            if !weights.cmpge(DVec3::ZERO).all() {
+                continue;
+            }
+            let depth = weights.dot(corners.map(|corner| corner[axis]).into());
+            // A surface exactly on a centre cuts the link after it.
+            let (mut cell, along) = (IVec3::ZERO, (depth - depth.floor()) as f32);
+            (cell[u], cell[v]) = (x - corner.x, y - corner.y);
+            let before = (depth.floor() as i32).saturating_sub(self.corner[axis]);
+            let weights = weights.as_vec3();
+            if !(-1..CHUNK_SIDE).contains(&before)
+                || !material
+                    .is_solid_at(&scene.textures, scene.mesh.blend(&scene.mesh.uvs, triangle, weights))
+            {
+                continue;
+            }
+            for (side, along) in [along, 1.0 - along].into_iter().enumerate() {
+                cell[axis] = before + side as i32;
+                if (0..CHUNK_SIDE).contains(&cell[axis]) {
+                    let nearest = &mut self.crossings[cell_index(cell)][2 * axis + side];
+                    if nearest.is_none_or(|nearest| along < nearest.along) {
+                        *nearest = Some(Crossing { triangle: triangle as u32, weights, along });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Marks the parents whose cube of children's centres meets the triangle's box and plane.
+    fn crowd(&mut self, corners: [DVec3; 3]) {
+        const SLACK: f64 = 0.01;
+        let [a, b, c] = corners.map(|corner| corner - self.corner.as_dvec3());
+        let first = ((a.min(b).min(c) - 1.0 - SLACK) / 2.0).ceil().as_ivec3().max(IVec3::ZERO);
+        let last = ((a.max(b).max(c) + SLACK) / 2.0).floor().as_ivec3().min(IVec3::splat(CHUNK_SIDE / 2 - 1));
+        let normal = (b - a).cross(c - a);
+        let reach = normal.abs().element_sum() * (0.5 + SLACK);
+        for child in box_of(first, last).map(|parent| parent * 2) {
+            self.crowded[cell_index(child)] |= normal.dot(child.as_dvec3() + 0.5 - a).abs() <= reach;
+        }
+    }
+}

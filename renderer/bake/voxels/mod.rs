@@ -1,0 +1,189 @@
+//! Chunks of voxels: which links between cell centres are cut, and the surface on each side of a cut.
+//!
+//! Whatever lies between two cells, however thin, cuts their link, so a walk from cell to cell
+//! cannot cross a closed surface. `docs/frame.md` shows how the renderer uses this.
+
+mod free_space;
+mod links;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, IVec3, UVec3, Vec3};
+
+use super::emitters::Emitters;
+use super::path_tracer::Reflectance;
+use super::rays::Rays;
+use crate::color::pack_rgbe;
+use crate::scene::{Bounds, Scene};
+use links::{Crossing, Links};
+pub use store::{ChunkSource, ChunkStore};
+
+/// Cells along each side of a chunk.
+pub const CHUNK_SIDE: i32 = 16;
+pub const CHUNK_CELLS: usize = (CHUNK_SIDE * CHUNK_SIDE * CHUNK_SIDE) as usize;
+
+/// In a cell's word, one bit for each cut link: +X, -X, +Y, -Y, +Z, -Z.
+pub const CUT_BITS: u32 = 0x3f;
+/// In a cell's word: nothing lies between its centre and that of the next level's cell around it.
+pub const SEES_PARENT: u32 = 1 << 6;
+/// From this bit on, a cell's word has three bits of free space for each octant of directions.
+pub const FREE_SPACE_SHIFT: u32 = 8;
+/// The word of a cell with nothing near it.
+pub const EMPTY_CELL: u32 = u32::MAX << FREE_SPACE_SHIFT | SEES_PARENT;
+/// In an element's albedo: its emission is sampled as a lamp, so diffuse cones must not count it.
+pub const IS_LAMP: u32 = 1 << 30;
+
+/// Where the cells of every level lie. A cell's corner is at whole coordinates.
+#[derive(Clone, Copy, Debug)]
+pub struct Lattice {
+    pub finest_m: f32,
+}
+
+impl Lattice {
+    /// In finest cells. Levels are built on round numbers, and this keeps their walls and edges off
+    /// the centres, where rounding would have to decide a side.
+    const OFFSET: DVec3 = DVec3::new(0.029_713, 0.023_459, 0.034_871);
+
+    pub fn cell_m(self, level: u32) -> f32 {
+        self.finest_m * (1 << level) as f32
+    }
+
+    pub fn cells_from_scene(self, level: u32, point: Vec3) -> DVec3 {
+        (point.as_dvec3() / f64::from(self.finest_m) - Self::OFFSET) / f64::from(1 << level)
+    }
+
+    pub fn scene_from_cells(self, level: u32, cells: DVec3) -> Vec3 {
+        ((cells * f64::from(1 << level) + Self::OFFSET) * f64::from(self.finest_m)).as_vec3()
+    }
+
+    /// The first and last cell of a box around `bounds` in which all their cut links lie.
+    pub fn cells_around(self, level: u32, bounds: &Bounds) -> [IVec3; 2] {
+        /// Keeps sums of cell coordinates from overflowing when voxels are absurdly small.
+        const FARTHEST: DVec3 = DVec3::splat(1e9);
+        [(bounds.min, -0.5), (bounds.max, 0.5)].map(|(corner, outwards)| {
+            (self.cells_from_scene(level, corner) + outwards).floor().clamp(-FARTHEST, FARTHEST).as_ivec3()
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ChunkKey {
+    pub level: u32,
+    pub at: IVec3,
+}
+
+/// One side of a cut. It belongs to the cell that sees it, so the two sides of a wall never mix.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Element {
+    /// Four bits for each of the cell's coordinates in its chunk, then the link in four, then how
+    /// far along the link the surface lies in sixteen.
+    pub place: u32,
+    /// Ten signed bits for each axis. It faces the cell.
+    pub normal: u32,
+    /// Ten bits for each channel, then [`IS_LAMP`].
+    pub albedo: u32,
+    /// RGBE.
+    pub emission: u32,
+}
+
+impl Element {
+    pub fn cell(&self) -> UVec3 {
+        UVec3::new(self.place, self.place >> 4, self.place >> 8) & 15
+    }
+
+    /// Where the surface lies, in cells from the chunk's corner.
+    pub fn position(&self) -> Vec3 {
+        let along = (self.place >> 16) as f32 / 65535.0;
+        self.cell().as_vec3() + 0.5 + link_direction(self.place >> 12 & 7).as_vec3() * along
+    }
+
+    pub fn normal(&self) -> Vec3 {
+        let packed = self.normal as i32;
+        (IVec3::new(packed << 22, packed << 12, packed << 2) >> 22_i32).as_vec3().normalize_or_zero()
+    }
+}
+
+pub fn link_direction(link: u32) -> IVec3 {
+    IVec3::AXES[link as usize / 2] * if link % 2 == 0 { 1 } else { -1 }
+}
+
+/// Every point from `first` to `last`, X fastest.
+pub fn box_of(first: IVec3, last: IVec3) -> impl Iterator<Item = IVec3> {
+    let rows = (first.z..=last.z).flat_map(move |z| (first.y..=last.y).map(move |y| (y, z)));
+    rows.flat_map(move |(y, z)| (first.x..=last.x).map(move |x| IVec3::new(x, y, z)))
+}
+
+fn cell_index(cell: IVec3) -> usize {
+    (cell.x + CHUNK_SIDE * (cell.y + CHUNK_SIDE * cell.z)) as usize
+}
+
+/// The voxels of one chunk at one level.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Chunk {
+    /// Each cell's word and the index of its first element, X fastest. Empty if all are [`EMPTY_CELL`].
+    pub cells: Vec<[u32; 2]>,
+    /// In Morton order of their cells, and then in the order of the cut bits.
+    pub elements: Vec<Element>,
+    /// Each element's baked irradiance / π as RGBE. Empty if there is no bake.
+    pub baked: Vec<u32>,
+}
+
+impl Chunk {
+    fn make<S: std::ops::Deref<Target = Scene>>(
+        rays: &Rays<S>,
+        emitters: &Emitters,
+        lattice: Lattice,
+        key: ChunkKey,
+    ) -> Self {
+        let Some(links) = Links::find(rays, lattice, key) else { return Self::default() };
+        let mut chunk = Self { cells: vec![[0; 2]; CHUNK_CELLS], ..Self::default() };
+        for morton in 0..CHUNK_CELLS as i32 {
+            let cell = (0..4).fold(IVec3::ZERO, |cell, bit| {
+                cell | (IVec3::splat(morton >> (3 * bit)) >> IVec3::new(0, 1, 2) & 1) << bit
+            });
+            let [word, first] = &mut chunk.cells[cell_index(cell)];
+            *first = chunk.elements.len() as u32;
+            *word = if links.sees_parent(rays, cell) { SEES_PARENT } else { 0 };
+            for link in 0..6 {
+                let Some(crossing) = links.crossing(cell, link) else { continue };
+                *word |= 1 << link;
+                let cell_m = lattice.cell_m(key.level);
+                chunk.elements.push(element(rays.scene(), emitters, cell, link, crossing, cell_m));
+            }
+        }
+        free_space::mark(&mut chunk.cells);
+        if chunk.cells.iter().all(|&[word, _]| word == EMPTY_CELL) { Self::default() } else { chunk }
+    }
+}
+
+fn element(
+    scene: &Scene,
+    emitters: &Emitters,
+    cell: IVec3,
+    link: u32,
+    crossing: &Crossing,
+    cell_m: f32,
+) -> Element {
+    let (mesh, triangle) = (&scene.mesh, crossing.triangle as usize);
+    let material = scene.material_of(triangle);
+    let front = mesh.area_normal(triangle).normalize_or_zero();
+    let is_front = front.dot(link_direction(link).as_vec3()) < 0.0;
+    let uv = mesh.blend(&mesh.uvs, triangle, crossing.weights);
+    let footprint = mesh.uv_per_metre(triangle) * cell_m;
+    let albedo = Reflectance::new(scene, material, uv, footprint).albedo();
+    let ten_bits = |codes: Vec3| {
+        let codes = codes.round().as_ivec3().as_uvec3() & 1023;
+        codes.x | codes.y << 10 | codes.z << 20
+    };
+    let cell = cell.as_uvec3();
+    Element {
+        place: cell.x | cell.y << 4 | cell.z << 8 | link << 12 | ((crossing.along * 65535.0) as u32) << 16,
+        normal: ten_bits(front * if is_front { 511.0 } else { -511.0 }),
+        albedo: ten_bits(albedo.min(Vec3::ONE) * 1023.0)
+            | if emitters.is_lamp(mesh.materials[triangle]) { IS_LAMP } else { 0 },
+        emission: if is_front { pack_rgbe(material.emission_at(&scene.textures, uv, footprint)) } else { 0 },
+    }
+}

@@ -1,0 +1,158 @@
+//! Makes chunks when they are first needed, keeps them in the cache, and loads them ahead of the camera.
+
+use std::sync::{Arc, OnceLock, Weak, mpsc};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Lattice, box_of};
+use crate::Cache;
+use crate::bake::BakedScene;
+use crate::bake::emitters::Emitters;
+use crate::bake::rays::Rays;
+use crate::color::pack_rgbe;
+use crate::scene::Scene;
+
+/// Part of every cache key. Raise it when the same scene would give other chunks.
+const FORMAT: u32 = 1;
+
+/// Gives any chunk of a scene, on any thread.
+pub struct ChunkSource {
+    pub scene: Arc<Scene>,
+    pub emitters: Emitters,
+    pub lattice: Lattice,
+    pub baked: Option<BakedScene>,
+    cache: Cache,
+    folder: String,
+    rays: OnceLock<Rays<Arc<Scene>>>,
+}
+
+impl ChunkSource {
+    pub fn new(scene: Arc<Scene>, lattice: Lattice, baked: Option<BakedScene>, cache: Cache) -> Self {
+        let inputs = format!("{FORMAT} {} {lattice:?}", scene.surface_hash());
+        let folder = format!("voxels/{}", blake3::hash(inputs.as_bytes()));
+        Self { emitters: Emitters::new(&scene), scene, lattice, baked, cache, folder, rays: OnceLock::new() }
+    }
+
+    /// Built on first use, which with a warm cache may be never.
+    pub fn rays(&self) -> &Rays<Arc<Scene>> {
+        self.rays.get_or_init(|| Rays::new(self.scene.clone()))
+    }
+
+    /// The first and last chunk of a level that can hold anything.
+    fn extent(&self, level: u32) -> [glam::IVec3; 2] {
+        let cells = self.lattice.cells_around(level, &self.scene.bounds);
+        cells.map(|cell| cell.div_euclid(glam::IVec3::splat(CHUNK_SIDE)))
+    }
+
+    /// Fills the cache with every chunk that touches geometry. Returns how many elements they have.
+    pub fn make_all(&self, levels: u32, progress: &(dyn Fn(f32) + Sync)) -> usize {
+        let [first, last] = self.extent(levels - 1);
+        let mut keys: Vec<_> = box_of(first, last).map(|at| ChunkKey { level: levels - 1, at }).collect();
+        let mut elements = 0;
+        for level in (0..levels).rev() {
+            keys.retain(|&key| self.is_near_geometry(key));
+            // Each level has about four times the surface of the last.
+            let done = |share: f32| progress((1.0 + 3.0 * share) / 4.0_f32.powi(level as i32 + 1));
+            for (index, batch) in keys.chunks(256).enumerate() {
+                elements += batch.par_iter().map(|&key| self.voxels(key).elements.len()).sum::<usize>();
+                done((index * 256 + batch.len()) as f32 / keys.len() as f32);
+            }
+            let children = keys.iter().flat_map(|key| box_of(key.at * 2, key.at * 2 + 1));
+            keys = children.map(|at| ChunkKey { level: level.saturating_sub(1), at }).collect();
+        }
+        elements
+    }
+
+    fn is_near_geometry(&self, key: ChunkKey) -> bool {
+        let corner =
+            |cells: i32| self.lattice.scene_from_cells(key.level, (key.at * CHUNK_SIDE + cells).as_dvec3());
+        let mut is_near = false;
+        let bounds = crate::scene::Bounds { min: corner(-1), max: corner(CHUNK_SIDE + 1) };
+        self.rays().triangles_near(&bounds, |_| is_near = true);
+        is_near
+    }
+
+    pub fn chunk(&self, key: ChunkKey) -> Chunk {
+        let mut chunk = self.voxels(key);
+        if let Some(baked) = &self.baked {
+            let light = |element: &super::Element| {
+                let cells = (key.at * CHUNK_SIDE).as_dvec3() + element.position().as_dvec3();
+                let light = baked.gi_near(self.lattice.scene_from_cells(key.level, cells), element.normal());
+                pack_rgbe(light.unwrap_or_default())
+            };
+            chunk.baked = chunk.elements.iter().map(light).collect();
+        }
+        chunk
+    }
+
+    fn voxels(&self, key: ChunkKey) -> Chunk {
+        let [first, last] = self.extent(key.level);
+        if key.at.cmplt(first).any() || key.at.cmpgt(last).any() {
+            return Chunk::default();
+        }
+        let entry = format!("{}/{}_{}_{}_{}", self.folder, key.level, key.at.x, key.at.y, key.at.z);
+        if let Some(bytes) = self.cache.get(&entry) {
+            let (cells, elements) = bytes.split_at(bytes.len().min(CHUNK_CELLS * size_of::<[u32; 2]>()));
+            let (cells, elements) =
+                (bytemuck::pod_collect_to_vec(cells), bytemuck::pod_collect_to_vec(elements));
+            return Chunk { cells, elements, baked: Vec::new() };
+        }
+        let chunk = Chunk::make(self.rays(), &self.emitters, self.lattice, key);
+        self.cache.put(
+            &entry,
+            &[bytemuck::cast_slice::<_, u8>(&chunk.cells), bytemuck::cast_slice(&chunk.elements)].concat(),
+        );
+        chunk
+    }
+}
+
+type Slot = OnceLock<Arc<Chunk>>;
+
+/// Hands chunks to the renderer. What it gives never depends on how far the loader has got.
+pub struct ChunkStore {
+    pub source: Arc<ChunkSource>,
+    expected: FxHashMap<ChunkKey, Arc<Slot>>,
+    loader: mpsc::Sender<(ChunkKey, Weak<Slot>)>,
+}
+
+impl ChunkStore {
+    pub fn new(source: ChunkSource) -> Self {
+        let source = Arc::new(source);
+        let (loader, requests) = mpsc::channel::<(ChunkKey, Weak<Slot>)>();
+        let shared = source.clone();
+        // Should the thread fail to start, `take` does all the work.
+        let _ = std::thread::Builder::new().name("chunk loader".into()).spawn(move || {
+            for (key, slot) in requests {
+                if let Some(slot) = slot.upgrade() {
+                    slot.get_or_init(|| Arc::new(shared.chunk(key)));
+                }
+            }
+        });
+        Self { source, expected: FxHashMap::default(), loader }
+    }
+
+    /// Waits for the chunks. Those that the loader has not got to are made on all cores.
+    pub fn take(&mut self, keys: &[ChunkKey]) -> Vec<Arc<Chunk>> {
+        let slots: Vec<_> =
+            keys.iter().map(|key| (*key, self.expected.remove(key).unwrap_or_default())).collect();
+        let source = &self.source;
+        slots
+            .par_iter()
+            .map(|(key, slot)| slot.get_or_init(|| Arc::new(source.chunk(*key))).clone())
+            .collect()
+    }
+
+    /// Has these chunks loaded in the background, and forgets all others.
+    pub fn expect(&mut self, keys: impl Iterator<Item = ChunkKey>) {
+        let mut earlier = std::mem::take(&mut self.expected);
+        for key in keys {
+            let slot = earlier.remove(&key).unwrap_or_else(|| {
+                let slot = Arc::default();
+                let _ = self.loader.send((key, Arc::downgrade(&slot)));
+                slot
+            });
+            self.expected.insert(key, slot);
+        }
+    }
+}

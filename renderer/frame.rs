@@ -1,0 +1,51 @@
+//! The frame, from top to bottom.
+
+use crate::gpu::{Bind, Graph, Image};
+use crate::passes::gi::VoxelGi;
+use crate::passes::shade::{self, Indirect};
+use crate::passes::{Counters, gbuffer, post};
+use crate::stage::Stage;
+use crate::{GiTier, Output, Result, Shot};
+
+/// Declares every pass of one frame. Returns an sRGB image if `for_display` or for the `final`
+/// output, and a linear one otherwise.
+pub fn record(
+    graph: &mut Graph,
+    stage: &mut Stage,
+    shot: &Shot,
+    for_display: bool,
+    counters: &mut Counters,
+) -> Result<Image> {
+    let Stage { scene, settings, camera, geometry, finishes, shadows, gi, shade, .. } = stage;
+    let Shot { size, output, .. } = *shot;
+    let jitters = output == Output::Final && settings.antialiasing;
+    let frame = camera.advance(scene.local_view(&shot.view), size, scene.sky, graph.frame() as u32, jitters);
+    let camera = Bind::new().buffer("frame", &graph.upload(&[frame])?);
+
+    let surfaces = gbuffer::draw(graph, &camera, &frame, geometry, finishes, counters)?;
+    let lights = shadows.update(graph, scene, settings, frame.camera, (geometry, finishes), counters)?;
+    let hdr = shade::hdr(graph, size)?;
+
+    let mut inspected = None;
+    let indirect = match gi {
+        Some(gi) => {
+            let volume = gi.update(graph, settings, (frame.camera, size), &lights, counters)?;
+            let inputs = volume.with(&surfaces).image("previous_hdr", &hdr.previous);
+            let gathered = gi.gather(graph, settings, &inputs, size)?;
+            if output.needs_volume() {
+                let target = inspected.insert(shade::inspected(graph, size)?);
+                VoxelGi::inspect(graph, settings, &inputs, output, target)?;
+            }
+            Indirect::Traced(gathered)
+        }
+        None if settings.tier == GiTier::Baked => Indirect::Baked,
+        None => Indirect::None,
+    };
+
+    let shaded = shade.run(graph, surfaces.with(&lights), indirect, &hdr.current, output)?;
+    let linear = inspected.unwrap_or(shaded);
+    if for_display || output == Output::Final {
+        return post::develop(graph, &camera, settings, &linear, output, shot.elapsed_s);
+    }
+    Ok(linear)
+}

@@ -1,0 +1,127 @@
+//! The camera as shaders see it. Positions are relative to it, so distance from the origin costs no precision.
+
+use glam::{IVec2, Mat4, UVec2, Vec2, Vec3, Vec4};
+
+use crate::gpu::{shader_constants, shader_struct};
+use crate::scene::View;
+
+/// The near plane. With reversed floating-point depth it can be this close at no cost.
+pub const NEAR_M: f32 = 0.001;
+/// A camera that moves farther in one frame, or turns by more, has been cut.
+const CUT_DISTANCE_M: f32 = 5.0;
+const CUT_ANGLE: f32 = std::f32::consts::FRAC_PI_2;
+const JITTER_PHASES: u32 = 16;
+
+shader_struct! {
+    /// Maps pixels to rays and positions to pixels, jitter included.
+    pub struct Lens {
+        pub position: Vec3, pub unused_0: f32,
+        pub corner: Vec3, pub unused_1: f32,
+        pub per_column: Vec3, pub unused_2: f32,
+        pub per_row: Vec3, pub unused_3: f32,
+        pub to_column: Vec3, pub unused_4: f32,
+        pub to_row: Vec3, pub unused_5: f32,
+        pub forward: Vec3, pub unused_6: f32,
+    }
+}
+
+shader_struct! {
+    pub struct Frame {
+        pub clip_from_relative: Mat4,
+        pub lens: Lens,
+        pub previous: Lens,
+        /// In the scene's coordinates.
+        pub camera: Vec3,
+        /// The width of a pixel one metre away.
+        pub pixel_angle: f32,
+        pub sky: Vec3,
+        pub has_history: u32,
+        pub size: IVec2,
+        pub jitter_change: Vec2,
+        pub index: u32,
+        /// Stays 0 unless anti-aliasing will blend the frames.
+        pub jitter_index: u32,
+        pub unused: Vec2,
+    }
+}
+
+shader_constants!(constants: f32 = NEAR_M);
+
+pub fn glsl() -> String {
+    constants() + &Lens::glsl() + &Frame::glsl()
+}
+
+/// Remembers the last frame's camera.
+#[derive(Default)]
+pub struct CameraTrack {
+    last: Option<(View, Vec2, Frame)>,
+}
+
+impl CameraTrack {
+    /// Makes the next frame start with no history.
+    pub fn cut(&mut self) {
+        self.last = None;
+    }
+
+    /// `view` is in the scene's coordinates.
+    pub fn advance(&mut self, view: View, size: UVec2, sky: Vec3, index: u32, jitters: bool) -> Frame {
+        let jitter_index = if jitters { index % JITTER_PHASES + 1 } else { 0 };
+        let jitter = if jitters {
+            Vec2::new(halton(jitter_index, 2), halton(jitter_index, 3)) - 0.5
+        } else {
+            Vec2::ZERO
+        };
+        let lens = lens(&view, size, jitter);
+        let to_clip =
+            |to_pixel: Vec3, pixels: u32| (to_pixel * (2.0 / pixels as f32) - lens.forward).extend(0.0);
+        let rows = [
+            to_clip(lens.to_column, size.x),
+            to_clip(lens.to_row, size.y),
+            Vec4::W * NEAR_M,
+            lens.forward.extend(0.0),
+        ];
+        let mut frame = Frame {
+            clip_from_relative: Mat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose(),
+            lens,
+            previous: lens,
+            camera: view.position,
+            pixel_angle: lens.per_row.length(),
+            sky,
+            size: size.as_ivec2(),
+            index,
+            jitter_index,
+            ..Frame::default()
+        };
+        if let Some((last_view, last_jitter, last)) = &self.last
+            && last.size == frame.size
+            && last_view.position.distance(view.position) < CUT_DISTANCE_M
+            && last_view.rotation.angle_between(view.rotation) < CUT_ANGLE
+        {
+            frame.previous = Lens { position: last_view.position - view.position, ..last.lens };
+            frame.jitter_change = last_jitter - jitter;
+            frame.has_history = 1;
+        }
+        self.last = Some((view, jitter, frame));
+        frame
+    }
+}
+
+/// A pixel's centre shows what lies `jitter` pixels from it.
+fn lens(view: &View, size: UVec2, jitter: Vec2) -> Lens {
+    let pixel_m = 2.0 * view.half_extent(size).y / size.y as f32;
+    let [right, down, forward] = [Vec3::X, Vec3::NEG_Y, Vec3::NEG_Z].map(|axis| view.rotation * axis);
+    let centre = size.as_vec2() / 2.0 - jitter;
+    Lens {
+        corner: forward - (right * centre.x + down * centre.y) * pixel_m,
+        per_column: right * pixel_m,
+        per_row: down * pixel_m,
+        to_column: right / pixel_m + forward * centre.x,
+        to_row: down / pixel_m + forward * centre.y,
+        forward,
+        ..Lens::default()
+    }
+}
+
+fn halton(index: u32, base: u32) -> f32 {
+    if index == 0 { 0.0 } else { ((index % base) as f32 + halton(index / base, base)) / base as f32 }
+}

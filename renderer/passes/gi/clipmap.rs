@@ -1,0 +1,211 @@
+//! The clipmap's textures, and the passes that scatter chunks into them.
+
+use std::sync::Arc;
+
+use glam::{UVec2, UVec3, Vec3};
+
+use super::residency::{PAGE_ELEMENTS, Page, Residency};
+use super::window::Window;
+use crate::Result;
+use crate::bake::voxels::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, ChunkStore};
+use crate::gpu::{Bind, Format, Graph, ImageDesc, shader_struct};
+use crate::passes::Counters;
+
+pub const POOL_WIDTH: u32 = 2048;
+/// Keeps each upload well within what a device lets a shader bind.
+const CHUNKS_PER_PASS: usize = 256;
+/// Chunks are loaded in the background once the camera is heading for them and this near.
+const LOOK_AHEAD_CELLS: f32 = 12.0;
+
+shader_struct! {
+    /// A chunk that has scrolled in.
+    pub struct Arrival {
+        /// Where its first cell goes: a byte for X, a byte for Y, and two for Z.
+        pub texel: u32,
+        pub has_cells: u32,
+        pub first_cell: u32,
+        pub first_element: u32,
+    }
+}
+
+pub struct Clipmap {
+    pub store: ChunkStore,
+    /// From the finest level on. Empty before the first scroll.
+    pub windows: Vec<Window>,
+    pub residency: Residency,
+    levels: u32,
+    side: u32,
+    camera: Option<Vec3>,
+    /// Every image of `volume.glsl`.
+    images: Bind,
+}
+
+/// What a scroll brought in.
+pub struct Arrivals {
+    keys: Vec<ChunkKey>,
+    chunks: Vec<(Arc<Chunk>, u32)>,
+    /// The residents from this one on are new.
+    first_resident: usize,
+}
+
+impl Arrivals {
+    pub fn element_count(&self) -> u32 {
+        self.chunks.iter().map(|(chunk, _)| chunk.elements.len() as u32).sum()
+    }
+}
+
+impl Clipmap {
+    pub fn new(graph: &mut Graph, store: ChunkStore, levels: u32, side: u32) -> Result<Self> {
+        let desc = ImageDesc::volume(Format::R32_UINT, UVec3::new(side, side, side * levels));
+        let images = Bind::new()
+            .image("cells", &graph.lasting_image("gi/cells", desc)?)
+            .image("first_elements", &graph.lasting_image("gi/first_elements", desc)?)
+            .define("SIDE", side)
+            .define("LEVELS", levels)
+            .define("HAS_BAKE", store.source.baked.is_some());
+        Ok(Self {
+            store,
+            windows: Vec::new(),
+            residency: Residency::new(1),
+            levels,
+            side,
+            camera: None,
+            images,
+        })
+    }
+
+    pub fn images(&self) -> &Bind {
+        &self.images
+    }
+
+    fn window(&self, camera: Vec3, level: u32) -> Window {
+        Window::around(camera, self.store.source.lattice, level, self.side, &self.store.source.scene.bounds)
+    }
+
+    /// Moves the windows to the camera, and finds room for the chunks that this uncovers.
+    pub fn scroll(&mut self, graph: &mut Graph, camera: Vec3) -> Result<Arrivals> {
+        let windows: Vec<_> = (0..self.levels).map(|level| self.window(camera, level)).collect();
+        let mut earlier = std::mem::replace(&mut self.windows, windows);
+        self.residency.evict_outside(&self.windows);
+        let arrivals = loop {
+            let moved = self.windows.iter().filter(|new| {
+                earlier.get(new.level as usize).is_none_or(|old| old.first_chunk != new.first_chunk)
+            });
+            let is_new =
+                |key: &ChunkKey| earlier.get(key.level as usize).is_none_or(|old| !old.contains(key.at));
+            let keys: Vec<_> = moved.flat_map(|window| window.keys()).filter(is_new).collect();
+            let chunks = self.store.take(&keys);
+            if earlier.is_empty() {
+                self.make_pool(graph, &chunks)?;
+            }
+            let first_resident = self.residency.residents.len();
+            let place = |(key, chunk): (&ChunkKey, Arc<Chunk>)| {
+                self.residency.admit(*key, &chunk).map(|first| (chunk, first))
+            };
+            match keys.iter().zip(chunks).map(place).collect() {
+                Some(chunks) => break Arrivals { keys, chunks, first_resident },
+                // A full pool is made again, larger, and everything is scattered afresh.
+                None => earlier.clear(),
+            }
+        };
+        self.look_ahead(camera);
+        Ok(arrivals)
+    }
+
+    fn make_pool(&mut self, graph: &mut Graph, chunks: &[Arc<Chunk>]) -> Result<()> {
+        let needed: u32 =
+            chunks.iter().map(|chunk| (chunk.elements.len() as u32).next_multiple_of(PAGE_ELEMENTS)).sum();
+        // A volume that can scroll needs room for busier places than its first.
+        let capacity = if self.windows[0].holds_scene() {
+            needed
+        } else {
+            (needed + needed / 2).max(self.side.pow(3) / 2)
+        };
+        let size = UVec2::new(POOL_WIDTH, capacity.div_ceil(POOL_WIDTH).max(1));
+        self.residency = Residency::new(size.element_product());
+        for (name, format) in [
+            ("elements", Format::R32G32B32A32_UINT),
+            ("direct_light", Format::R32_UINT),
+            ("bounced_light", Format::R32G32B32A32_SFLOAT),
+            ("radiance", Format::R32G32_UINT),
+        ] {
+            let image = graph.lasting_image(&format!("gi/{name}"), ImageDesc::flat(format, size))?;
+            self.images = std::mem::take(&mut self.images).image(name, &image);
+        }
+        Ok(())
+    }
+
+    fn look_ahead(&mut self, camera: Vec3) {
+        let Some(heading) = self.camera.replace(camera).and_then(|last| (camera - last).try_normalize())
+        else {
+            return;
+        };
+        let coming = |now: &Window| {
+            let ahead_m = LOOK_AHEAD_CELLS * self.store.source.lattice.cell_m(now.level);
+            let (now, soon) = (*now, self.window(camera + heading * ahead_m, now.level));
+            soon.keys().filter(move |key| !now.contains(key.at))
+        };
+        let keys: Vec<_> = self.windows.iter().flat_map(coming).collect();
+        self.store.expect(keys.into_iter());
+    }
+
+    /// Writes the chunks that have scrolled in, and nothing else. Returns the pages of their elements.
+    pub fn scatter(
+        &self,
+        graph: &mut Graph,
+        volume: &Bind,
+        arrivals: &Arrivals,
+        counters: &mut Counters,
+    ) -> Result<Vec<Page>> {
+        let mut residents = self.residency.residents[arrivals.first_resident..].iter();
+        let mut all_pages = Vec::new();
+        for (keys, chunks) in
+            arrivals.keys.chunks(CHUNKS_PER_PASS).zip(arrivals.chunks.chunks(CHUNKS_PER_PASS))
+        {
+            let (mut places, mut cells, mut elements, mut baked, mut pages) =
+                (vec![], vec![], vec![], vec![], vec![]);
+            for (key, (chunk, first_element)) in keys.iter().zip(chunks) {
+                let texel = self.windows[key.level as usize].texel_of(key.at).as_uvec3();
+                places.push(Arrival {
+                    texel: texel.x | texel.y << 8 | (texel.z + key.level * self.side) << 16,
+                    has_cells: chunk.cells.len() as u32,
+                    first_cell: cells.len() as u32,
+                    first_element: *first_element,
+                });
+                if let Some(resident) =
+                    residents.by_ref().take(usize::from(!chunk.elements.is_empty())).next()
+                {
+                    for page in resident.pages(&self.windows, resident.all(), 0) {
+                        pages.push(Page { turn: elements.len() as u32 + page.first - first_element, ..page });
+                        all_pages.push(page);
+                    }
+                }
+                cells.extend_from_slice(&chunk.cells);
+                elements.extend_from_slice(&chunk.elements);
+                baked.extend_from_slice(&chunk.baked);
+            }
+            counters.voxels_scattered += (keys.len() * CHUNK_CELLS) as u64;
+            let bind = (volume.clone())
+                .buffer("arrivals", &graph.upload(&places)?)
+                .buffer("new_cells", &graph.upload(&cells)?)
+                .buffer("new_elements", &graph.upload(&elements)?)
+                .buffer("new_baked", &graph.upload(&baked)?);
+            let extent = UVec3::new(1, 1, keys.len() as u32) * CHUNK_SIDE as u32;
+            graph.compute("gi/scatter_cells", bind.clone()).run(extent)?;
+            run_pages(graph, "gi/scatter_elements", &bind, &pages)?;
+        }
+        Ok(all_pages)
+    }
+}
+
+/// Runs a shader that includes `element.glsl`. Returns how many elements the pages have.
+pub fn run_pages(graph: &mut Graph, name: &'static str, bind: &Bind, pages: &[Page]) -> Result<u64> {
+    const MOST_IN_A_ROW: u32 = 32_768;
+    let count = pages.len() as u32;
+    if count > 0 {
+        let rows = count.div_ceil(MOST_IN_A_ROW);
+        let bind = bind.clone().buffer("pages", &graph.upload(pages)?).push(count);
+        graph.compute(name, bind).run(UVec3::new(count.div_ceil(rows) * PAGE_ELEMENTS, rows, 1))?;
+    }
+    Ok(pages.iter().map(|page| u64::from(page.count)).sum())
+}

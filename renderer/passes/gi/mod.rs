@@ -1,0 +1,217 @@
+//! Voxel cone-traced indirect light. `docs/frame.md` walks through the stages.
+
+mod clipmap;
+mod residency;
+mod screen;
+mod uniforms;
+mod wide;
+mod window;
+
+use glam::{IVec3, UVec2, Vec3};
+
+use super::Counters;
+use crate::bake::Rim;
+use crate::bake::voxels::{self, ChunkSource, ChunkStore, Lattice};
+use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_constants};
+use crate::scene::{Scene, Shading};
+use crate::settings::Tracer;
+use crate::{GiTier, Output, Result, Settings};
+use clipmap::{Arrival, Clipmap, POOL_WIDTH, run_pages};
+use residency::{PAGE_ELEMENTS, Page};
+use screen::Grid;
+use uniforms::{LAMP_SAMPLES, LampSample, Level, Volume};
+use voxels::{CHUNK_SIDE, CUT_BITS, EMPTY_CELL, FREE_SPACE_SHIFT, IS_LAMP, SEES_PARENT};
+use wide::DenseVolume;
+use window::{FADE_CELLS, Window};
+
+/// Rougher surfaces trace no glossy cone.
+const ROUGHEST_GLOSSY: f32 = 0.55;
+/// A volume that starts dark traces this many times the usual bounce cones, and slows down over so many frames.
+const FRESH_HASTE: f32 = 8.0;
+const FRESH_FRAMES: f32 = 48.0;
+/// Elements trace at least one cone for this many traced pixels, since a GPU that has time for a
+/// large picture has time for them.
+const PIXELS_PER_BOUNCE_CONE: u32 = 8;
+
+shader_constants!(constants:
+    u32 = CUT_BITS, u32 = SEES_PARENT, u32 = FREE_SPACE_SHIFT, u32 = EMPTY_CELL, u32 = IS_LAMP, i32 = CHUNK_SIDE,
+    u32 = POOL_WIDTH, u32 = PAGE_ELEMENTS, u32 = LAMP_SAMPLES, f32 = FADE_CELLS, f32 = ROUGHEST_GLOSSY,
+);
+
+pub fn glsl() -> String {
+    [constants(), Page::glsl(), Arrival::glsl(), Level::glsl(), Volume::glsl(), LampSample::glsl()].concat()
+}
+
+/// Whether the volume's last level holds all of the scene, wherever the camera is.
+pub fn holds_scene(scene: &Scene, settings: &Settings) -> bool {
+    let lattice = Lattice { finest_m: settings.voxel_size_m };
+    Window::around(Vec3::ZERO, lattice, settings.levels - 1, settings.volume_size, &scene.bounds)
+        .holds_scene()
+}
+
+pub struct VoxelGi {
+    clipmap: Clipmap,
+    dense: Option<DenseVolume>,
+    rim: Rim,
+    portals: Image,
+    /// The last level's first chunk when the portals were filled.
+    portals_at: Option<IVec3>,
+    has_glossy_surfaces: bool,
+    /// Frames since most of the volume was new.
+    age: u32,
+}
+
+impl VoxelGi {
+    pub fn new(graph: &mut Graph, source: ChunkSource, settings: &Settings) -> Result<Self> {
+        let (levels, side) = (settings.levels, settings.volume_size);
+        let portals = ImageDesc::flat(Format::R32G32B32A32_UINT, UVec2::new(side, 6 * side));
+        Ok(Self {
+            has_glossy_surfaces: has_glossy_surfaces(&source.scene),
+            clipmap: Clipmap::new(graph, ChunkStore::new(source), levels, side)?,
+            dense: (settings.tracer == Tracer::Wide)
+                .then(|| DenseVolume::new(graph, levels, side))
+                .transpose()?,
+            rim: Rim::default(),
+            portals: graph.lasting_image("gi/portals", portals)?,
+            portals_at: None,
+            age: 0,
+        })
+    }
+
+    /// Stages 1 to 3: scatters, lights and mipmaps. Returns the volume for [`VoxelGi::gather`].
+    pub fn update(
+        &mut self,
+        graph: &mut Graph,
+        settings: &Settings,
+        (camera, size): (Vec3, UVec2),
+        lights: &Bind,
+        counters: &mut Counters,
+    ) -> Result<Bind> {
+        let arrivals = self.clipmap.scroll(graph, camera)?;
+        let is_fresh = 2 * arrivals.element_count() > self.clipmap.residency.element_count();
+        self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
+        self.fill_portals(graph)?;
+        let volume = self.bind(graph, settings, camera)?;
+
+        let new_pages = self.clipmap.scatter(graph, &volume, &arrivals, counters)?;
+        let of_level = |pages: &[Page], level: u32| -> Vec<Page> {
+            pages.iter().filter(|page| page.place >> 24 == level).copied().collect()
+        };
+        for level in (0..settings.levels).rev() {
+            counters.voxels_lit +=
+                run_pages(graph, "gi/light", &volume.clone().with(lights), &of_level(&new_pages, level))?;
+        }
+
+        let traced_pixels = size.element_product() / settings.pixel_block.pow(2);
+        let haste = 1.0 + (FRESH_HASTE - 1.0) * (1.0 - self.age as f32 / FRESH_FRAMES).max(0.0);
+        let budget =
+            (settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE) as f32 * haste) as u32;
+        let Clipmap { residency, windows, store, .. } = &mut self.clipmap;
+        if settings.tier == GiTier::Realtime {
+            let pages = residency.to_trace(windows, graph.frame(), budget);
+            counters.voxels_relit += run_pages(graph, "gi/bounce", &volume, &pages)?;
+            run_pages(graph, "gi/publish", &volume, &pages)?;
+        }
+        let pages = residency.to_filter(windows, graph.frame(), budget);
+        for level in 1..settings.levels {
+            counters.voxels_filtered += run_pages(graph, "gi/mipmap", &volume, &of_level(&pages, level))?;
+        }
+        if let Some(dense) = &mut self.dense {
+            dense.fill(graph, &volume, store.source.lattice, windows)?;
+        }
+        Ok(volume)
+    }
+
+    /// Stage 4. `inputs` are the volume, the G-buffer and the last frame's radiance.
+    pub fn gather(
+        &self,
+        graph: &mut Graph,
+        settings: &Settings,
+        inputs: &Bind,
+        size: UVec2,
+    ) -> Result<Image> {
+        let grid = Grid::new(size, settings.pixel_block);
+        let inputs = &inputs.clone().image("cost", &grid.cost(graph)?).define("CONTACT", settings.contact);
+        let (taps, strides) = match &self.dense {
+            Some(dense) => {
+                (grid.trace_once(graph, "gi/wide_trace", &dense.bind(inputs))?, screen::WIDE_STRIDES)
+            }
+            None => (grid.trace_with_history(graph, "gi/trace", inputs)?, screen::DIFFUSE_STRIDES),
+        };
+        let diffuse = grid.filter(graph, "gi/diffuse", inputs, taps, strides)?;
+        let mut glossy = None;
+        if settings.reflections && self.has_glossy_surfaces {
+            let taps = grid.trace_with_history(graph, "gi/reflect", inputs)?;
+            glossy = Some(grid.filter(graph, "gi/glossy", inputs, taps, screen::GLOSSY_STRIDES)?);
+        }
+        screen::upsample(graph, inputs, size, &diffuse, glossy.as_ref())
+    }
+
+    /// Draws one of the outputs that show the volume into `target`.
+    pub fn inspect(
+        graph: &mut Graph,
+        settings: &Settings,
+        inputs: &Bind,
+        output: Output,
+        target: &Image,
+    ) -> Result<()> {
+        let cost = Grid::new(target.size(), settings.pixel_block).cost(graph)?;
+        let bind =
+            inputs.clone().define("INSPECT", output as u32).image("cost", &cost).image("inspected", target);
+        graph.compute("gi/inspect", bind).cover(target)
+    }
+
+    fn bind(&self, graph: &mut Graph, settings: &Settings, camera: Vec3) -> Result<Bind> {
+        let (source, windows) = (&self.clipmap.store.source, &self.clipmap.windows);
+        let mut volume = Volume {
+            sky: source.scene.sky,
+            finest_m: settings.voxel_size_m,
+            spread: 2.0 * (settings.cone_angle_deg.to_radians() / 2.0).tan(),
+            cones: settings.cones,
+            // While the bounces build up, pixels remember only the later half of what they saw.
+            history_cones: ((self.age / 2 + 4).min(settings.history_frames) * settings.cones) as f32,
+            dense_unit: DenseVolume::unit(&source.scene),
+            ..Volume::default()
+        };
+        for (level, window) in windows.iter().enumerate() {
+            let corner =
+                self.dense.as_ref().map_or(IVec3::ZERO, |dense| dense.corner(source.lattice, window));
+            volume.levels[level] =
+                Level::new(source, window, windows.get(level + 1).unwrap_or(window), camera, corner);
+        }
+        let mut bind = (self.clipmap.images().clone())
+            .buffer("volume", &graph.upload(&[volume])?)
+            .image("portals", &self.portals)
+            .define("BLOCK", settings.pixel_block)
+            .define("HAS_LAMPS", source.emitters.has_lamps());
+        if source.emitters.has_lamps() {
+            let (count, round) = (LAMP_SAMPLES as usize, graph.frame() as u32);
+            let points = source.emitters.sample(source.rays(), camera, count, round, settings.voxel_size_m);
+            let samples: Vec<_> = points.iter().map(|point| LampSample::new(point, camera)).collect();
+            bind = bind.buffer("lamp_samples", &graph.upload(&samples)?);
+        }
+        Ok(bind)
+    }
+
+    fn fill_portals(&mut self, graph: &mut Graph) -> Result<()> {
+        let source = &self.clipmap.store.source;
+        let (Some(baked), Some(top)) = (&source.baked, self.clipmap.windows.last()) else { return Ok(()) };
+        if !top.holds_scene() && self.portals_at.replace(top.first_chunk) != Some(top.first_chunk) {
+            graph.fill(
+                &self.portals,
+                &self.rim.portals(source, baked, top.level, top.first_chunk, top.chunks),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn has_glossy_surfaces(scene: &Scene) -> bool {
+    let smoothest = |material: &crate::Material| {
+        let texels = material.metallic_roughness_texture.map(|id| &scene.textures[id.0 as usize].mips[0]);
+        let least = texels.and_then(|texels| texels.iter().map(|texel| texel[1]).min());
+        material.roughness * least.map_or(1.0, |code| f32::from(code) / 255.0)
+    };
+    scene.shading == Shading::Pbr
+        && scene.materials.iter().any(|material| smoothest(material) < ROUGHEST_GLOSSY)
+}

@@ -1,0 +1,107 @@
+//! From radiance to a picture: exposure, anti-aliasing, bloom and tone mapping.
+
+use glam::{UVec2, UVec3};
+
+use crate::color::{FILM_CONTRAST, FILM_CROSSTALK, FILM_GREY};
+use crate::gpu::{Bind, Format, Graph, History, Image, ImageDesc, Sampler, shader_constants, shader_struct};
+use crate::{Output, Result, Settings};
+
+/// Bloom's widest level has about this many texels on its shorter side, so it looks alike at any size.
+const BLOOM_LAST_SIDE: u32 = 12;
+
+shader_struct! {
+    pub struct Meter {
+        pub is_automatic: u32,
+        /// The share of the way to the metered exposure to go in this frame.
+        pub adaptation: f32,
+        pub manual_log2: f32,
+        pub compensation_ev: f32,
+    }
+}
+
+shader_constants!(constants: f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK);
+
+pub fn glsl() -> String {
+    constants() + &Meter::glsl()
+}
+
+/// Makes an sRGB picture of `source`, which holds `output`. Only `final` gets anti-aliasing and bloom.
+pub fn develop(
+    graph: &mut Graph,
+    camera: &Bind,
+    settings: &Settings,
+    source: &Image,
+    output: Output,
+    elapsed_s: f32,
+) -> Result<Image> {
+    let is_final = output == Output::Final;
+    let exposure = meter(
+        graph,
+        source,
+        if output.is_absolute() || is_final { Some(settings) } else { None },
+        elapsed_s,
+    )?;
+    let exposed = antialias(graph, camera, source, &exposure, is_final && settings.antialiasing)?;
+    let display = graph.image("post/display", ImageDesc::flat(Format::R8G8B8A8_UNORM, source.size()))?;
+    let has_bloom = is_final && settings.bloom > 0.0;
+    let mut bind = Bind::new().define("BLOOM", has_bloom).define("FILMIC", is_final || output.is_absolute());
+    if has_bloom {
+        bind = bind.sample("bloom", &bloom(graph, &exposed, 0)?, Sampler::Linear).push(settings.bloom);
+    }
+    graph
+        .compute("post/tonemap", bind.image("source", &exposed).image("display", &display))
+        .cover(&display)?;
+    Ok(display)
+}
+
+/// With no settings, the exposure is 1.
+fn meter(graph: &mut Graph, source: &Image, settings: Option<&Settings>, elapsed_s: f32) -> Result<History> {
+    /// A reflected-light meter reads EV 0 at ISO 100 from this many cd/m².
+    const METER_CONSTANT: f32 = 0.125;
+    let meter = settings.map_or_else(Meter::default, |settings| Meter {
+        is_automatic: settings.auto_exposure.into(),
+        adaptation: 1.0 - (-elapsed_s / settings.adapt_time_s.max(1e-6)).exp(),
+        manual_log2: (FILM_GREY / METER_CONSTANT).log2() - settings.ev100,
+        compensation_ev: settings.compensation_ev,
+    });
+    let exposure =
+        graph.history("post/exposure", ImageDesc::flat(Format::R32G32B32A32_SFLOAT, UVec2::ONE))?;
+    let bind = Bind::new()
+        .image("hdr", source)
+        .image("previous", &exposure.previous)
+        .image("exposure", &exposure.current);
+    graph.compute("post/exposure", bind.push(meter)).run(UVec3::ONE)?;
+    Ok(exposure)
+}
+
+fn antialias(
+    graph: &mut Graph,
+    camera: &Bind,
+    source: &Image,
+    exposure: &History,
+    blends: bool,
+) -> Result<Image> {
+    let exposed =
+        graph.history("post/exposed", ImageDesc::flat(Format::R16G16B16A16_SFLOAT, source.size()))?;
+    let bind = (camera.clone().define("ANTIALIAS", blends))
+        .image("source", source)
+        .image("exposure", &exposure.current)
+        .image("previous_exposure", &exposure.previous)
+        .sample("previous", &exposed.previous, Sampler::Linear)
+        .image("exposed", &exposed.current);
+    graph.compute("post/antialias", bind).cover(source)?;
+    Ok(exposed.current)
+}
+
+/// Returns `source` at half the size, with its light spread over this and all wider levels.
+fn bloom(graph: &mut Graph, source: &Image, level: u32) -> Result<Image> {
+    let halved = graph.image(&format!("post/bloom{level}"), source.desc().halved())?;
+    let down = Bind::new().sample("source", source, Sampler::Linear).image("halved", &halved);
+    graph.compute("post/bloom_down", down).cover(&halved)?;
+    if halved.size().min_element() > BLOOM_LAST_SIDE {
+        let wider = bloom(graph, &halved, level + 1)?;
+        let up = Bind::new().sample("source", &wider, Sampler::Linear).image("level", &halved);
+        graph.compute("post/bloom_up", up).cover(&halved)?;
+    }
+    Ok(halved)
+}

@@ -1,0 +1,176 @@
+//! Draws frames of a scene, to a window or to a picture.
+
+use std::sync::Arc;
+
+use glam::{UVec2, Vec3};
+
+use crate::gpu::{Graph, Image};
+use crate::passes::{self, Counters};
+use crate::profile::{FrameProfile, Memory, Profiler};
+use crate::stage::Stage;
+use crate::{
+    Cache, Error, Gpu, Output, Picture, Progress, Result, Scene, Settings, Surface, View, frame, snapshot,
+};
+
+/// What to draw in one frame.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Shot {
+    /// The camera.
+    pub view: View,
+    /// Width and height in pixels.
+    pub size: UVec2,
+    /// What the pixels hold.
+    pub output: Output,
+    /// The time since the last frame, which exposure adapts over.
+    pub elapsed_s: f32,
+}
+
+impl Shot {
+    /// The time between the frames of `render` and `bench`.
+    pub const STEP_S: f32 = 1.0 / 60.0;
+
+    /// A shot one [`Shot::STEP_S`] after the last.
+    pub fn new(view: View, size: UVec2, output: Output) -> Self {
+        Self { view, size, output, elapsed_s: Self::STEP_S }
+    }
+}
+
+/// Renders one scene. Light builds up over frames, so draw a few dozen before keeping a picture.
+pub struct Renderer {
+    graph: Graph,
+    stage: Stage,
+    profiler: Profiler,
+    last: Option<(Image, Output)>,
+}
+
+impl Renderer {
+    /// Uploads the scene. If the settings need a bake that is not in the cache, this makes it first.
+    pub fn new(
+        gpu: &Gpu,
+        scene: impl Into<Arc<Scene>>,
+        settings: Settings,
+        cache: &Cache,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
+        let mut graph = Graph::new(gpu, passes::shader_sources(cache))?;
+        let stage = Stage::new(&mut graph, scene.into(), settings, cache, progress)?;
+        Ok(Self { graph, stage, profiler: Profiler::default(), last: None })
+    }
+
+    /// The scene being drawn.
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.stage.scene
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> &Settings {
+        &self.stage.settings
+    }
+
+    /// Changes the settings, the GI tier included, from the next frame on.
+    pub fn configure(&mut self, settings: Settings, progress: Progress<'_>) -> Result<()> {
+        self.stage.configure(&mut self.graph, settings, progress)
+    }
+
+    /// What the renderer has had to do without since the last call, one sentence each.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.stage.warnings)
+    }
+
+    /// Whether the GI tier in force has this output.
+    pub fn can_draw(&self, output: Output) -> bool {
+        !output.needs_volume() || self.stage.gi.is_some()
+    }
+
+    /// Forgets the screen's history. A jump of the camera does so by itself.
+    pub fn cut(&mut self) {
+        self.stage.camera.cut();
+    }
+
+    /// Draws a frame for [`Renderer::picture`]. It returns while the device is still at work.
+    pub fn draw(&mut self, shot: &Shot) -> Result<()> {
+        self.record(shot, false)?;
+        self.end_frame()
+    }
+
+    /// Draws a frame and shows it in a window.
+    pub fn present(&mut self, shot: &Shot, surface: &mut Surface) -> Result<()> {
+        let picture = self.record(shot, true)?;
+        self.graph.present(surface, &picture)?;
+        self.end_frame()
+    }
+
+    /// Waits for the last frame, and returns it.
+    pub fn picture(&mut self) -> Result<Picture> {
+        let (image, output) = self.last.as_ref().ok_or(Error::Input("no frame has been drawn yet".into()))?;
+        snapshot::read(&mut self.graph, image, "", output.is_absolute())
+    }
+
+    /// The names that [`Renderer::intermediate`] takes.
+    pub fn intermediate_names(&self) -> Vec<String> {
+        self.graph.images().into_iter().map(|(name, _)| name.into()).collect()
+    }
+
+    /// Any image of the last frame, by the name that RenderDoc shows. Packed light is unpacked, and
+    /// the slices of a volume are laid side by side.
+    pub fn intermediate(&mut self, name: &str) -> Result<Picture> {
+        let images = self.graph.images();
+        let found = images.iter().find(|(known, _)| *known == name).map(|(_, image)| image.clone());
+        let unknown =
+            || Error::Input(crate::error::unknown("image", name, images.iter().map(|(known, _)| *known)));
+        let image = found.ok_or_else(unknown)?;
+        snapshot::read(&mut self.graph, &image, name, true)
+    }
+
+    /// Waits until the device has finished every frame.
+    pub fn wait(&mut self) -> Result<()> {
+        self.graph.wait()?;
+        self.profiler.collect(&mut self.graph);
+        Ok(())
+    }
+
+    /// The frames that the device has finished since the last call, up to a thousand.
+    pub fn take_profiles(&mut self) -> Vec<FrameProfile> {
+        self.profiler.take()
+    }
+
+    /// The device memory in use.
+    pub fn memory(&self) -> Memory {
+        Memory::of(self.graph.gpu())
+    }
+
+    fn record(&mut self, shot: &Shot, for_display: bool) -> Result<Image> {
+        self.check(shot)?;
+        let mut counters = Counters::default();
+        self.profiler.begin(&self.graph);
+        let image = frame::record(&mut self.graph, &mut self.stage, shot, for_display, &mut counters)?;
+        self.profiler.recorded(&self.graph, counters);
+        self.last = Some((image.clone(), shot.output));
+        Ok(image)
+    }
+
+    fn end_frame(&mut self) -> Result<()> {
+        self.graph.end_frame()?;
+        self.profiler.collect(&mut self.graph);
+        Ok(())
+    }
+
+    fn check(&self, &Shot { view, size, output, elapsed_s }: &Shot) -> Result<()> {
+        let most = self.graph.gpu().max_image_side();
+        let problem = if size.min_element() == 0 || size.max_element() > most {
+            format!("cannot draw {}x{}: this device draws 1 to {most} pixels a side", size.x, size.y)
+        } else if !self.can_draw(output) {
+            "that output shows the voxel volume, which only the realtime and hybrid tiers have".into()
+        } else if !(view.position + view.rotation * Vec3::ONE).is_finite()
+            || !(view.fov_deg > 0.0 && view.fov_deg < 180.0)
+        {
+            format!("cannot draw from {view:?}")
+        } else if elapsed_s.is_nan() || elapsed_s < 0.0 {
+            format!("the time since the last frame cannot be {elapsed_s}")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Input(problem))
+    }
+}

@@ -1,0 +1,230 @@
+//! Every setting, declared once with its default, range and help.
+
+mod value;
+
+use clap::ValueEnum;
+
+use crate::error::unknown;
+use crate::{BakeOptions, Error, Result, Scene};
+use value::{Choice, Domain, Switch, Whole};
+
+/// A trade of speed against accuracy, which sets the defaults of other settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Quality {
+    /// 25 cm voxels, and a cone for every ninth pixel
+    Low,
+    /// 12.5 cm voxels, and a cone for every fourth pixel
+    #[default]
+    Medium,
+    /// 6.25 cm voxels, and a cone for every pixel
+    High,
+}
+
+/// Where indirect light comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum GiTier {
+    /// Every bounce is live inside the volume
+    Realtime,
+    /// One live bounce, and the rest from the bake
+    Hybrid,
+    /// The bake alone, with no voxel work
+    Baked,
+    /// No indirect light
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Tracer {
+    Guarded,
+    Wide,
+}
+
+/// One setting, as `conelight settings` lists it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Setting {
+    /// The name that `--set` and the scene file use.
+    pub key: &'static str,
+    /// Its present value.
+    pub value: serde_json::Value,
+    /// The values that it may take.
+    pub range: String,
+    /// What it does.
+    pub help: &'static str,
+}
+
+macro_rules! settings {
+    ($(#[doc = $help:literal] $key:literal $field:ident: $type:ty = $default:expr, $domain:expr;)*) => {
+        /// All that can be tuned, by key. See `docs/settings.md`.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Settings {
+            $(#[doc = $help] pub(crate) $field: $type,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl Settings {
+            /// Sets `key` from text, as `--set` does.
+            pub fn set(&mut self, key: &str, text: &str) -> Result<&mut Self> {
+                let refuse = |cause: String| Error::Input(format!("{key}: {cause}"));
+                match &*key.trim().to_lowercase() {
+                    $($key => self.$field = $domain.parse(text.trim()).map_err(refuse)?,)*
+                    _ => return Err(Error::Input(unknown("setting", key, [$($key),*]))),
+                }
+                Ok(self)
+            }
+
+            /// Every setting with its value.
+            pub fn list(&self) -> Vec<Setting> {
+                vec![$(Setting {
+                    key: $key,
+                    value: $domain.json(self.$field),
+                    range: $domain.describe(),
+                    help: $help.trim(),
+                }),*]
+            }
+        }
+    };
+}
+
+settings! {
+    /// Where indirect light comes from; `--gi` sets it
+    "gi.tier" tier: GiTier = GiTier::Realtime, Choice(GiTier::value_variants());
+    /// Use baked light beyond the volume; `--no-bake` turns it off
+    "gi.bake" use_bake: bool = true, Switch;
+    /// Narrow cones that no wall lets through, or the classic wide ones
+    "gi.tracer" tracer: Tracer = Tracer::Guarded, Choice(Tracer::value_variants());
+    /// Clipmap levels, each twice as wide as the last
+    "gi.levels" levels: u32 = 5, Whole(1..=8, 1);
+    /// Width of the finest voxels in metres
+    "gi.voxel_size" voxel_size_m: f32 = 0.125, 0.001..=16.0;
+    /// Voxels along each side of a level
+    "gi.volume_size" volume_size: u32 = 96, Whole(48..=256, 16);
+    /// Screen pixels along each side of a traced pixel
+    "gi.resolution" pixel_block: u32 = 2, Whole(1..=4, 1);
+    /// Guarded cones per traced pixel and frame
+    "gi.cones" cones: u32 = 1, Whole(1..=16, 1);
+    /// Full angle of a guarded cone in degrees; wider ones reach coarse levels sooner
+    "gi.cone_angle" cone_angle_deg: f32 = 4.0, 0.1..=45.0;
+    /// Cones that voxels trace each frame for further bounces; large pictures trace more
+    "gi.bounce_cones" bounce_cones: u32 = 12_288, Whole(1024..=1_048_576, 1);
+    /// The most frames that a pixel's light is averaged over
+    "gi.history" history_frames: u32 = 96, Whole(1..=1024, 1);
+    /// Trace the first two voxels of each cone on the screen too, for contact detail
+    "gi.contact" contact: bool = true, Switch;
+    /// Trace glossy cones; without them, smooth surfaces reflect their diffuse light
+    "gi.reflections" reflections: bool = true, Switch;
+    /// The most vertices that tessellation may add for the bake
+    "bake.vertex_budget" vertex_budget: u32 = BakeOptions::default().vertex_budget, Whole(0..=20_000_000, 1);
+    /// Rays for a typical baked vertex
+    "bake.samples" bake_samples: u32 = BakeOptions::default().samples, Whole(1..=65_536, 1);
+    /// Texels along a sun cascade; a lamp's maps get up to half of it
+    "shadow.size" shadow_size: u32 = 2048, Whole(256..=4096, 256);
+    /// Radius of the shadow filter in texels
+    "shadow.softness" shadow_softness: f32 = 2.0, 0.0..=6.0;
+    /// Measure the exposure from the picture; otherwise `exposure.ev100` sets it
+    "exposure.auto" auto_exposure: bool = true, Switch;
+    /// Manual exposure value at ISO 100: 15 for noon, 7 for a lit room, -6 for starlight
+    "exposure.ev100" ev100: f32 = 12.0, -20.0..=30.0;
+    /// Stops to brighten the picture by, in either mode
+    "exposure.compensation" compensation_ev: f32 = 0.0, -16.0..=16.0;
+    /// Seconds that automatic exposure takes to go about two thirds of the way
+    "exposure.adapt_time" adapt_time_s: f32 = 0.6, 0.0..=60.0;
+    /// The share of each pixel's light that is spread around it
+    "bloom.strength" bloom: f32 = 0.04, 0.0..=1.0;
+    /// Temporal anti-aliasing of the `final` output
+    "post.antialiasing" antialiasing: bool = true, Switch;
+}
+
+impl Settings {
+    /// The defaults at a quality, with what the scene file overrides.
+    pub fn for_scene(scene: &Scene, quality: Quality) -> Result<Self> {
+        let mut settings = Self::preset(quality);
+        for (key, value) in &scene.settings {
+            settings.set(key, value).map_err(|cause| Error::file(&scene.name, cause))?;
+        }
+        Ok(settings)
+    }
+
+    /// The defaults at a quality.
+    pub fn preset(quality: Quality) -> Self {
+        let medium = Self::default();
+        match quality {
+            Quality::Low => Self {
+                levels: 4,
+                voxel_size_m: 0.25,
+                volume_size: 64,
+                pixel_block: 3,
+                cone_angle_deg: 6.0,
+                bounce_cones: 6144,
+                shadow_size: 1024,
+                ..medium
+            },
+            Quality::Medium => medium,
+            Quality::High => Self {
+                levels: 6,
+                voxel_size_m: 0.0625,
+                volume_size: 128,
+                pixel_block: 1,
+                cone_angle_deg: 2.0,
+                bounce_cones: 49_152,
+                ..medium
+            },
+        }
+    }
+
+    /// Chooses where indirect light comes from.
+    pub fn tier(&mut self, tier: GiTier) -> &mut Self {
+        self.tier = tier;
+        self
+    }
+
+    /// Whether baked light may be used.
+    pub fn uses_bake(&self) -> bool {
+        self.use_bake
+    }
+
+    /// Fails if settings contradict each other.
+    pub fn check(&self) -> Result<()> {
+        if !self.use_bake && matches!(self.tier, GiTier::Hybrid | GiTier::Baked) {
+            return Err(Error::Input("the hybrid and baked tiers need baked light; drop --no-bake".into()));
+        }
+        Ok(())
+    }
+
+    /// The `bake.` settings.
+    pub fn bake_options(&self) -> BakeOptions {
+        BakeOptions { vertex_budget: self.vertex_budget, samples: self.bake_samples }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_listed_value_can_be_set_again() {
+        for quality in Quality::value_variants() {
+            let (preset, mut copy) = (Settings::preset(*quality), Settings::default());
+            for setting in preset.list() {
+                copy.set(setting.key, setting.value.to_string().trim_matches('"')).unwrap();
+            }
+            assert_eq!(copy, preset);
+        }
+    }
+
+    #[test]
+    fn a_refusal_says_what_would_do() {
+        let refusal = |key, value| Settings::default().set(key, value).unwrap_err().to_string();
+        assert!(refusal("gi.level", "2").contains("did you mean `gi.levels`"));
+        assert!(refusal("gi.volume_size", "100").contains("48 to 256 in steps of 16"));
+        assert!(refusal("gi.voxel_size", "NaN").contains("0.001 to 16"));
+        assert!(refusal("gi.tracer", "fast").contains("guarded, wide"));
+    }
+}

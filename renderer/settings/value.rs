@@ -1,0 +1,91 @@
+//! The kinds of value that a setting can have.
+
+use std::ops::RangeInclusive;
+
+use clap::ValueEnum;
+
+use crate::error::unknown;
+
+/// The values that one setting may take, and their text form.
+pub trait Domain<T> {
+    fn parse(&self, text: &str) -> Result<T, String>;
+    fn json(&self, value: T) -> serde_json::Value;
+    fn describe(&self) -> String;
+}
+
+impl Domain<f32> for RangeInclusive<f32> {
+    fn parse(&self, text: &str) -> Result<f32, String> {
+        let number = text.parse().ok().filter(|number| self.contains(number));
+        number.ok_or_else(|| format!("`{text}` is not a number from {}", self.describe()))
+    }
+
+    fn json(&self, value: f32) -> serde_json::Value {
+        // Going through text keeps 0.1 from becoming 0.10000000149.
+        value.to_string().parse().unwrap_or_default()
+    }
+
+    fn describe(&self) -> String {
+        format!("{} to {}", self.start(), self.end())
+    }
+}
+
+/// Whole numbers in a range that are multiples of a step.
+pub struct Whole(pub RangeInclusive<u32>, pub u32);
+
+impl Domain<u32> for Whole {
+    fn parse(&self, text: &str) -> Result<u32, String> {
+        let number = text.parse().ok().filter(|number| self.0.contains(number) && number % self.1 == 0);
+        number.ok_or_else(|| format!("`{text}` is not a whole number from {}", self.describe()))
+    }
+
+    fn json(&self, value: u32) -> serde_json::Value {
+        value.into()
+    }
+
+    fn describe(&self) -> String {
+        let steps = if self.1 > 1 { format!(" in steps of {}", self.1) } else { String::new() };
+        format!("{} to {}{steps}", self.0.start(), self.0.end())
+    }
+}
+
+pub struct Switch;
+
+impl Domain<bool> for Switch {
+    fn parse(&self, text: &str) -> Result<bool, String> {
+        match &*text.to_lowercase() {
+            "true" | "on" | "yes" | "1" => Ok(true),
+            "false" | "off" | "no" | "0" => Ok(false),
+            _ => Err(format!("`{text}` is neither true nor false")),
+        }
+    }
+
+    fn json(&self, value: bool) -> serde_json::Value {
+        value.into()
+    }
+
+    fn describe(&self) -> String {
+        "true, false".into()
+    }
+}
+
+/// The variants of an enum.
+pub struct Choice<T: 'static>(pub &'static [T]);
+
+fn name(variant: &impl ValueEnum) -> String {
+    variant.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}
+
+impl<T: ValueEnum> Domain<T> for Choice<T> {
+    fn parse(&self, text: &str) -> Result<T, String> {
+        let names: Vec<String> = self.0.iter().map(name).collect();
+        T::from_str(text, true).map_err(|_| unknown("value", text, names.iter().map(String::as_str)))
+    }
+
+    fn json(&self, value: T) -> serde_json::Value {
+        name(&value).into()
+    }
+
+    fn describe(&self) -> String {
+        self.0.iter().map(name).collect::<Vec<_>>().join(", ")
+    }
+}

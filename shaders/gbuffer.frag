@@ -1,0 +1,86 @@
+#version 460
+// Writes each pixel's material. Lighting is left to compute passes.
+#include "shared.glsl"
+#include "include/surface.glsl"
+
+layout(push_constant) uniform MaterialBlock { MaterialFactors material; };
+uniform sampler2D base_color_map;
+uniform sampler2D metallic_roughness_map;
+uniform sampler2D normal_map;
+uniform sampler2D occlusion_map;
+uniform sampler2D emission_map;
+
+layout(location = 0) in vec3 position;
+layout(location = 1) in vec3 normal;
+layout(location = 2) in vec2 uv;
+#if BAKED
+layout(location = 3) in vec3 baked_light[2];
+layout(location = 5) in vec3 baked_direction[2];
+#endif
+layout(location = 0) out uvec4 surfaces;
+// Emission and baked light.
+layout(location = 1) out uvec2 glow;
+
+vec3 normalizeOr(vec3 v, vec3 fallback) {
+    v /= most(abs(v));
+    return most(abs(v)) > 0.5 && !any(isnan(v)) ? normalize(v) : fallback;
+}
+
+#if NORMAL_MAP
+// Tangents come from the derivatives of the texture coordinates, so no mesh needs to bring any.
+vec3 mappedNormal(vec3 front) {
+    vec2 uv_x = dFdx(uv), uv_y = dFdy(uv);
+    float winding = sign(uv_x.x * uv_y.y - uv_x.y * uv_y.x);
+    vec3 along_u = (dFdx(position) * uv_y.y - dFdy(position) * uv_x.y) * winding;
+    vec3 along_v = (dFdy(position) * uv_x.x - dFdx(position) * uv_y.x) * winding;
+    vec3 right = normalizeOr(along_u - front * dot(along_u, front), vec3(0.0));
+    vec3 up = cross(front, right) * -sign(dot(cross(front, right), along_v));
+    vec3 texel = texture(normal_map, uv).xyz * 2.0 - 1.0;
+    return normalizeOr((right * texel.x + up * texel.y) * material.normal_scale + front * texel.z, front);
+}
+#endif
+
+void main() {
+    Surface surface;
+    surface.flat_normal = normalizeOr(cross(dFdy(position), dFdx(position)), normalize(-position));
+    surface.smooth_normal = normalizeOr(normal, surface.flat_normal);
+    surface.smooth_normal *= dot(surface.smooth_normal, surface.flat_normal) < 0.0 ? -1.0 : 1.0;
+    surface.normal = surface.smooth_normal;
+    surface.metallic = material.metallic;
+    surface.roughness = material.roughness;
+    surface.occlusion = 1.0;
+    surface.is_lamp = material.is_lamp != 0u;
+    vec4 color = material.base_color;
+    vec3 emission = gl_FrontFacing ? material.emission : vec3(0.0);
+#if BASE_COLOR_MAP
+    color *= texture(base_color_map, uv);
+#endif
+#if METALLIC_ROUGHNESS_MAP
+    vec4 finish = texture(metallic_roughness_map, uv);
+    surface.metallic *= finish.b;
+    surface.roughness *= finish.g;
+#endif
+#if NORMAL_MAP
+    float side = gl_FrontFacing ? 1.0 : -1.0;
+    surface.normal = mappedNormal(surface.smooth_normal * side) * side;
+#endif
+#if OCCLUSION_MAP
+    surface.occlusion = mix(1.0, texture(occlusion_map, uv).r, material.occlusion_strength);
+#endif
+#if EMISSION_MAP
+    emission *= texture(emission_map, uv).rgb;
+#endif
+#if MASKED
+    if (color.a < material.alpha_cutoff) discard;
+#endif
+    surface.base_color = color.rgb;
+    surfaces = packSurface(surface);
+
+    vec3 baked = vec3(0.0);
+#if BAKED
+    vec3 direction = gl_FrontFacing ? baked_direction[0] : baked_direction[1];
+    vec3 lean = direction - surface.smooth_normal * dot(direction, surface.smooth_normal);
+    baked = (gl_FrontFacing ? baked_light[0] : baked_light[1]) * tiltFactor(lean, surface.smooth_normal, surface.normal);
+#endif
+    glow = uvec2(packRgbe(emission), packRgbe(baked));
+}

@@ -1,0 +1,28 @@
+#version 460
+#include "include/frame.glsl"
+#include "include/packing.glsl"
+
+layout(location = 0) in vec3 positions;
+layout(location = 1) in vec3 normals;
+layout(location = 2) in vec2 uvs;
+layout(location = 0) out vec3 position;
+layout(location = 1) out vec3 normal;
+layout(location = 2) out vec2 uv;
+#if BAKED
+layout(location = 3) in uvec4 vertex_light;
+layout(location = 3) out vec3 baked_light[2];
+layout(location = 5) out vec3 baked_direction[2];
+#endif
+
+void main() {
+    position = positions - frame.camera;
+    normal = normals;
+    uv = uvs;
+    gl_Position = frame.clip_from_relative * vec4(position, 1.0);
+#if BAKED
+    for (int side = 0; side < 2; ++side) {
+        baked_light[side] = unpackRgbe(vertex_light[side]);
+        baked_direction[side] = 4.0 * unpackSigned(vertex_light[2 + side], 8);
+    }
+#endif
+}

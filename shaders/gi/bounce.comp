@@ -1,0 +1,26 @@
+#version 460
+// Traces one cone from each element of the listed pages, and adds it to the element's running mean.
+#define BOUNCED_ACCESS
+#include "gi/element.glsl"
+#include "gi/lamps.glsl"
+
+// Cones that are older than this many no longer count.
+const float MOST_CONES = 128.0;
+
+void main() {
+    Element element = ownElement();
+    vec4 mean = imageLoad(bounced_light, element.texel);
+    if (!element.exists || (mean.a < 0.0 && hasFinerCells(element))) return;
+    vec3 position = metresFromCells(element.level, element.position);
+    uint seed = seedOf(element);
+    vec3 direction = cosineDirection(element.normal, unit(uvec2(seed, hash(seed)) + element.turn * R2_STEP));
+    vec3 light = radianceSeen(walk(element.level, element.cell, position, direction, volume.spread, FAR), direction);
+#if HAS_LAMPS
+    vec3 to_lamp;
+    light += lampLight(element.level, element.cell, position, element.normal, ~seed + element.turn * GOLDEN_STEP, to_lamp);
+#endif
+    // Early cones saw fewer bounces. With the weight c / (n + c), what is missing of the light shrinks
+    // as n^(−c (1 − albedo)), so this c gives 1 / n² on any surface for the least noise.
+    float haste = 2.0 / max(1.0 - most(element.albedo), 0.1), cones = abs(mean.a);
+    imageStore(bounced_light, element.texel, vec4(mix(mean.rgb, light, haste / (cones + haste)), min(cones + 1.0, MOST_CONES)));
+}

@@ -1,0 +1,78 @@
+#version 460
+// Lights one level's new elements from the lights, and starts their bounced light from the next level.
+#define DIRECT_ACCESS
+#define BOUNCED_ACCESS
+#define RADIANCE_ACCESS
+#include "gi/element.glsl"
+#include "gi/walk.glsl"
+#include "include/lights.glsl"
+
+// A shadow map cannot tell the two sides of a thin wall apart, so this many cells towards the light
+// are checked against the cut links as well.
+const float GUARDED_CELLS = 2.5;
+// The parent's light counts as at most this many cones.
+const float INHERITED_CONES = 4.0;
+
+// One of four places on the element's surface, in metres. It stays clear of any side that is cut.
+vec3 samplePlace(Element element, uint word, uint index) {
+    uint link = ((element.link & 6u) + 2u + index) % 6u;
+    vec3 offset = (word >> link & 1u) == 0u ? linkDirection(link) * 0.33 : vec3(0.0);
+    return metresFromCells(element.level, element.position + offset - element.normal * dot(offset, element.normal));
+}
+
+vec3 directLight(Element element, uint word) {
+    vec3 position = metresFromCells(element.level, element.position), sum = vec3(0.0);
+    for (uint index = 0u; index < shadows.light_count; ++index) {
+        vec3 to_light;
+        float distance_m;
+        for (; index < shadows.light_count; ++index) {
+            if (most(arrivingLight(lights[index], position, to_light, distance_m)) * dot(element.normal, to_light) > 0.0) break;
+        }
+        if (index == shadows.light_count) break;
+
+        Light light = lights[index];
+        vec3 lux = vec3(0.0);
+        for (uint tap = 0u; tap < 4u; ++tap) {
+            vec3 place = samplePlace(element, word, tap), way;
+            float place_m;
+            vec3 arriving = arrivingLight(light, place, way, place_m) * max(dot(element.normal, way), 0.0);
+            // A lamp nearer than the samples are apart would give one of them any amount of light.
+            arriving *= light.kind == SUN ? 1.0 : saturate(square(place_m / (0.3 * cellMetres(element.level))));
+            ShadowPoint point = locateShadow(light, place, element.normal, element.normal * 1.5, 0.0);
+            lux += !point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999 ? arriving : vec3(0.0);
+        }
+        float guard_m = most(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(element.level), distance_m) : 0.0;
+        Walk guard = walk(element.level, element.cell, position, to_light, 1e-6, guard_m);
+        // A surface that the light is in front of, such as the ceiling behind a lamp, casts no shadow here.
+        vec3 source = cellsFromMetres(guard.level, position + to_light * min(distance_m, 1e4));
+        bool is_blocked = guard.ending == ENDED_ON_SURFACE && heightOver(guard.record.y, guard.cell, guard.link, source) < 0.0;
+        sum += is_blocked ? vec3(0.0) : lux;
+    }
+    return sum / (4.0 * PI);
+}
+
+// The bounced light of the parent's element that is most like this one, if it has one.
+vec4 inheritedLight(Element element, uint word) {
+    if (element.level == LEVELS - 1 || (word & SEES_PARENT) == 0u) return vec4(0.0);
+    vec3 parent = clamp(floor(element.cell * 0.5) + volume.levels[element.level].parent_shift, 0.0, SIDE - 1.0);
+    ivec3 texel = texelOf(element.level + 1, parent);
+    uint cuts = imageLoad(cells, texel).x & CUT_BITS;
+    if (cuts == 0u) return vec4(0.0);
+    uint link = (cuts >> element.link & 1u) != 0u ? element.link : uint(findLSB(cuts));
+    vec4 light = imageLoad(bounced_light, elementAt(texel, cuts, link));
+    return vec4(light.rgb, min(abs(light.a), INHERITED_CONES));
+}
+
+void main() {
+    Element element = ownElement();
+    if (!element.exists) return;
+    uint word = imageLoad(cells, texelOf(element.level, element.cell)).x;
+    vec3 direct = directLight(element, word);
+    vec4 bounced = imageLoad(bounced_light, element.texel);
+#if !HAS_BAKE
+    if (bounced.a == 0.0) bounced = inheritedLight(element, word);
+    imageStore(bounced_light, element.texel, bounced);
+#endif
+    imageStore(direct_light, element.texel, uvec4(packRgbe(direct)));
+    imageStore(radiance, element.texel, recordOf(element, element.emission + element.albedo * (direct + bounced.rgb)));
+}

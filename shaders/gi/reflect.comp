@@ -1,0 +1,96 @@
+#version 460
+// Traces a glossy cone for each smooth enough pixel at reduced resolution, and adds it to its history.
+#include "gi/history.glsl"
+#include "gi/glossy.glsl"
+#include "gi/screen.glsl"
+#include "gi/walk.glsl"
+#include "include/brdf.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(rgba32ui) uniform writeonly uimage2D taps;
+layout(rgba32ui) uniform writeonly uimage2D means;
+
+const int MARCH_STEPS = 12, REFINING_STEPS = 4;
+
+// Looks for the ray's first hit in the depth buffer, which has the outlines that voxels lack.
+bool marchScreen(vec3 position, vec3 direction, float reach_m, float noise, out vec3 hit) {
+    vec3 from = project(frame.lens, position);
+    float towards = -dot(direction, frame.lens.forward);
+    vec3 to = project(frame.lens, position + direction * (towards > 0.0 ? min(reach_m, 0.95 * from.z / towards) : reach_m));
+    // The reciprocal of depth is linear on the screen.
+    vec3 start = vec3(from.xy, 1.0 / from.z), span = vec3(to.xy, 1.0 / to.z) - start;
+    vec2 room = abs((step(0.0, span.xy) * vec2(frame.size) - start.xy) / span.xy);
+    span *= min(min(room.x, room.y), 1.0);
+
+    float stride = 1.0 / float(MARCH_STEPS), before = 0.0, after = FAR;
+    float along = stride * (1.0 - noise) + 1.5 / max(length(span.xy), 1e-3);
+    for (int refined = 0; refined < REFINING_STEPS && along <= 1.0;) {
+        vec3 at = start + span * along;
+        bool is_behind = depthAt(ivec2(at.xy)) * at.z < 0.998;
+        before = is_behind ? before : along;
+        after = is_behind ? along : after;
+        refined += int(after < FAR);
+        along = after < FAR ? 0.5 * (before + after) : along + stride;
+    }
+    vec3 at = start + span * min(after, 1.0);
+    float depth_m = depthAt(ivec2(at.xy));
+    hit = positionAt(frame.lens, ivec2(at.xy), depth_m);
+    // A ray that went far behind what is seen has passed it.
+    float thickness_m = 2.0 * abs(1.0 / at.z - 1.0 / (start.z + span.z * before)) + 0.02 * depth_m;
+    vec3 facing = unpackSurface(imageLoad(surfaces, clamp(ivec2(at.xy), ivec2(0), frame.size - 1))).flat_normal;
+    return after < FAR && 1.0 / at.z - depth_m < thickness_m && dot(facing, direction) < 0.0;
+}
+
+vec3 traceReflection(int level, vec3 cell, vec3 position, vec3 direction, float alpha, float noise) {
+    // Each frame's cone is a fraction of the lobe; history and the filter put the lobe together.
+    Walk cone = walk(level, cell, position, direction, 0.5 * alpha + 1e-3, FAR);
+    float cell_m = cellMetres(cone.level);
+    bool has_hit = cone.ending == ENDED_ON_SURFACE;
+    float height_m = heightOver(cone.record.y, cone.cell, cone.link, cellsFromMetres(cone.level, position)) * cell_m;
+    float on_plane_m = height_m / max(-dot(planeNormal(cone.record.y), direction), 1e-3);
+    float distance_m = clamp(on_plane_m, cone.distance_m - 4.0 * cell_m, cone.distance_m + 4.0 * cell_m);
+
+    vec3 hit, marched, confirmed;
+    bool is_marched = marchScreen(position, direction, has_hit ? distance_m + 4.0 * cell_m : 1e3, noise, hit);
+    is_marched = earlierRadiance(hit, 0.03 * length(hit), true, marched) && is_marched;
+    bool is_confirmed = earlierRadiance(position + direction * distance_m, 0.5 * cell_m, true, confirmed) && has_hit;
+    return is_marched ? marched : is_confirmed ? confirmed : radianceShown(cone, direction);
+}
+
+void main() {
+    ivec2 texel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(texel, tapCount()))) return;
+    float depth_m;
+    ivec2 pixel = pickPixel(texel, depth_m);
+    Surface surface = unpackSurface(imageLoad(surfaces, pixel));
+    if (depth_m == FAR || glossyShare(surface.roughness) == 0.0) {
+        imageStore(taps, texel, uvec4(0u));
+        imageStore(means, texel, uvec4(0u));
+        return;
+    }
+    vec3 position = positionAt(frame.lens, pixel, depth_m), to_viewer = raisedView(surface.normal, normalize(-position));
+    float alpha = alphaOf(surface.roughness);
+    Mean mean = earlierMean(vec2(texel) + motionOf(position, pixel) / BLOCK, position, surface.smooth_normal, depth_m * frame.pixel_angle);
+    // History stays on the surface, but a reflection slides over it as the camera moves. It is
+    // kept for as long as that takes to cross the lobe.
+    float slide = length(cross(normalize(position), normalize(position - frame.previous.position)));
+    mean.cones = min(mean.cones, min((alpha + frame.pixel_angle) / max(slide, 1e-9), volume.history_cones));
+
+    uint place = hilbertIndex(texel);
+    vec2 point = unit(place * ROOTS_STEP + frame.index * R2_STEP);
+    vec3 direction = reflect(-to_viewer, visibleFacet(surface.normal, to_viewer, alpha, point));
+    float weight = unshadowedShare(dot(surface.normal, to_viewer), dot(surface.normal, direction), alpha);
+    // A normal map can send the ray into its own triangle.
+    direction = normalize(direction + surface.flat_normal * max(0.01 - dot(direction, surface.flat_normal), 0.0));
+    int level = levelAt(position, pixelNoise(texel, frame.index));
+    vec3 cell;
+    if (findStartCell(min(level, LEVELS - 1), position, surface.flat_normal, cell) && level < LEVELS && weight > 0.0) {
+        vec3 light = traceReflection(level, cell, position, direction, alpha, unit((place + frame.index) * GOLDEN_STEP));
+        mean.cones += weight;
+        mean.light = mix(mean.light, light, weight / mean.cones);
+    }
+    // The filter may be a fraction of the lobe wide, and less as the mean settles.
+    float blur = mean.cones > 0.0 ? max(0.1 * alpha / (frame.pixel_angle * BLOCK * sqrt(mean.cones)), 0.02) : 0.0;
+    imageStore(means, texel, packMean(mean));
+    imageStore(taps, texel, packTap(Tap(depth_m, surface.smooth_normal, pixel, mean.light, vec3(0.0), blur), texel));
+}

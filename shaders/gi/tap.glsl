@@ -1,0 +1,41 @@
+// A texel of the reduced-resolution light, packed so that a filter needs one fetch for it.
+#include "include/frame.glsl"
+#include "include/surface.glsl"
+
+// Leans are stored up to this length, and blur up to this factor.
+const float MOST_LEAN = 4.0, MOST_BLUR = 4.0;
+
+struct Tap {
+    // 0 where the sky is seen.
+    float depth_m;
+    vec3 normal;
+    // The pixel that the texel stands for.
+    ivec2 pixel;
+    vec3 light;
+    vec3 lean;
+    // How much wider than usual a filter should be here. It is 0 if the texel has no light yet.
+    float blur;
+};
+
+uvec4 packTap(Tap tap, ivec2 texel) {
+    uvec2 corner = uvec2(tap.pixel - texel * BLOCK);
+    return uvec4(floatBitsToUint(tap.depth_m), packSigned(tap.normal, 9) | corner.x << 28 | corner.y << 30,
+                 packRgbe(tap.light), packSigned(tap.lean / MOST_LEAN, 8) | packTopByte(tap.blur / MOST_BLUR));
+}
+
+Tap unpackTap(uvec4 bits, ivec2 texel) {
+    return Tap(uintBitsToFloat(bits.x), unpackSigned(bits.y, 9), texel * BLOCK + ivec2(bits.y >> 28 & 3u, bits.y >> 30),
+               unpackRgbe(bits.z), unpackSigned(bits.w, 8) * MOST_LEAN, unpackTopByte(bits.w) * MOST_BLUR);
+}
+
+ivec2 tapCount() { return (frame.size + BLOCK - 1) / BLOCK; }
+
+// From 1 for a tap on the same smooth surface, to nearly 0 for one that lies off the plane by more
+// than a small angle or faces another way.
+float likeness(vec3 position, vec3 normal, float pixel_m, vec3 other_position, vec3 other_normal) {
+    const float TOLERATED_SINE = 0.12;
+    vec3 offset = other_position - position;
+    float off_plane = square(dot(offset, normal)) / (square(TOLERATED_SINE) * dot(offset, offset) + square(0.5 * pixel_m));
+    float facing = max(dot(normal, other_normal), 0.0);
+    return square(square(square(facing))) / (1.0 + off_plane * off_plane);
+}

@@ -1,0 +1,56 @@
+#version 460
+// Brings the traced light to full resolution, and fades it into the bake at the volume's rim.
+#include "gi/tap.glsl"
+#include "gi/glossy.glsl"
+#include "gi/volume.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+uniform sampler2D depth;
+layout(rgba32ui) uniform readonly uimage2D surfaces;
+layout(rg32ui) uniform readonly uimage2D glow;
+layout(rgba32ui) uniform readonly uimage2D taps;
+layout(rgba32ui) uniform readonly uimage2D glossy_taps;
+layout(rg32ui) uniform writeonly uimage2D indirect;
+
+void main() {
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(pixel, frame.size))) return;
+    float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
+    if (depth_m == FAR) return;
+    Surface surface = unpackSurface(imageLoad(surfaces, pixel));
+    vec3 position = positionAt(frame.lens, pixel, depth_m);
+
+    vec3 light = vec3(0.0), lean = vec3(0.0), reflected = vec3(0.0);
+    float total = 1e-30, glossy_total = 1e-30;
+    vec2 among = (vec2(pixel) + 0.5) / BLOCK - 0.5, blend = fract(among);
+    for (int corner = 0; corner < (BLOCK > 1 ? 4 : 1); ++corner) {
+        ivec2 side = ivec2(corner & 1, corner >> 1), texel = clamp(ivec2(floor(among)) + side, ivec2(0), tapCount() - 1);
+        Tap tap = unpackTap(imageLoad(taps, texel), texel);
+        vec3 other = positionAt(frame.lens, tap.pixel, tap.depth_m);
+        vec2 shares = mix(1.0 - blend, blend, vec2(side)) + 0.01;
+        // Where no texel is like this pixel, the nearest in depth is taken.
+        float weight = likeness(position, surface.smooth_normal, depth_m * frame.pixel_angle, other, tap.normal)
+                     + 1e-4 / (1.0 + square(100.0 * (tap.depth_m / depth_m - 1.0)));
+        weight *= tap.blur > 0.0 ? shares.x * shares.y : 0.0;
+        light += tap.light * weight;
+        lean += tap.lean * weight;
+        total += weight;
+#if GLOSSY
+        Tap glossy = unpackTap(imageLoad(glossy_taps, texel), texel);
+        weight *= float(glossy.blur > 0.0);
+        reflected += glossy.light * weight;
+        glossy_total += weight;
+#endif
+    }
+    lean = lean / total - surface.smooth_normal * dot(lean / total, surface.smooth_normal);
+    light *= tiltFactor(lean, surface.smooth_normal, surface.normal) / total;
+    reflected = mix(light, reflected / glossy_total, glossy_total > 0.01 * total ? glossyShare(surface.roughness) : 0.0);
+
+#if HAS_BAKE
+    vec3 beyond = unpackRgbe(imageLoad(glow, pixel).y);
+#else
+    vec3 beyond = volume.sky;
+#endif
+    float live = smoothstep(0.0, 1.0, levelWeight(LEVELS - 1, position));
+    imageStore(indirect, pixel, uvec4(packRgbe(mix(beyond, light, live)), packRgbe(mix(beyond, reflected, live)), 0u, 0u));
+}

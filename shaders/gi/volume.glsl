@@ -1,0 +1,94 @@
+// The clipmap. Its cells are dense, and their surface elements lie in a pool.
+//
+// A cell's coordinates count from the corner of its level's window. They are floats, which hold
+// whole numbers exactly and are cheaper to mix with ray arithmetic.
+#include "shared.glsl"
+#include "include/packing.glsl"
+
+// A shader that writes an image defines its qualifier away first. Barriers follow from these.
+#ifndef CELLS_ACCESS
+#define CELLS_ACCESS readonly
+#endif
+#ifndef ELEMENTS_ACCESS
+#define ELEMENTS_ACCESS readonly
+#endif
+#ifndef DIRECT_ACCESS
+#define DIRECT_ACCESS readonly
+#endif
+#ifndef BOUNCED_ACCESS
+#define BOUNCED_ACCESS readonly
+#endif
+#ifndef RADIANCE_ACCESS
+#define RADIANCE_ACCESS readonly
+#endif
+
+layout(std140) uniform VolumeBlock { Volume volume; };
+// Cut links, sight of the parent and free space. Levels are stacked along Z, and each wraps around.
+layout(r32ui) uniform CELLS_ACCESS uimage3D cells;
+layout(r32ui) uniform CELLS_ACCESS uimage3D first_elements;
+layout(rgba32ui) uniform ELEMENTS_ACCESS uimage2D elements;
+// Irradiance / π from lights, as RGBE.
+layout(r32ui) uniform DIRECT_ACCESS uimage2D direct_light;
+// Irradiance / π from everything else. Alpha counts its cones, and is negative if it came from a finer level.
+layout(rgba32f) uniform BOUNCED_ACCESS image2D bounced_light;
+// All that a cone needs at a cut: RGBE radiance, and the element's plane.
+layout(rg32ui) uniform RADIANCE_ACCESS uimage2D radiance;
+
+ivec3 wrapped(vec3 unwrapped, int level) {
+    return ivec3(mix(unwrapped, unwrapped - SIDE, greaterThanEqual(unwrapped, vec3(SIDE)))) + ivec3(0, 0, level * SIDE);
+}
+
+ivec3 texelOf(int level, vec3 cell) { return wrapped(cell + volume.levels[level].wrap, level); }
+bool isInWindow(vec3 cell) { return least(cell) >= 0.0 && most(cell) < SIDE; }
+ivec2 poolTexel(uint element) { return ivec2(element % POOL_WIDTH, element / POOL_WIDTH); }
+
+ivec2 elementAt(ivec3 texel, uint word, uint link) {
+    return poolTexel(imageLoad(first_elements, texel).x + uint(bitCount(word & ((1u << link) - 1u))));
+}
+
+vec3 linkDirection(uint link) {
+    return vec3(equal(uvec3(link >> 1), uvec3(0, 1, 2))) * ((link & 1u) == 0u ? 1.0 : -1.0);
+}
+
+vec3 cellsFromMetres(int level, vec3 position) { return position * volume.levels[level].per_metre + volume.levels[level].camera; }
+vec3 metresFromCells(int level, vec3 at) { return (at - volume.levels[level].camera) / volume.levels[level].per_metre; }
+float cellMetres(int level) { return volume.finest_m * float(1 << level); }
+
+// A plane has the normal in 24 bits, how far along its link it lies in 7, and the lamp flag.
+vec3 planeNormal(uint plane) { return unpackSigned(plane, 8); }
+bool isLampPlane(uint plane) { return plane >> 31 != 0u; }
+
+// How far a point lies in front of a plane, all in cells.
+float heightOver(uint plane, vec3 cell, uint link, vec3 point) {
+    float along = (float(int(plane >> 24 & 127u)) + 0.5) / 128.0;
+    return dot(planeNormal(plane), point - (cell + 0.5 + linkDirection(link) * along));
+}
+
+// Whether `point`, which is near the cell, lies in front of every surface that cuts its links.
+bool cellSees(int level, vec3 cell, vec3 point) {
+    // More than the rounding of a plane.
+    const float TOLERANCE = 0.015;
+    ivec3 texel = texelOf(level, cell);
+    uint element = imageLoad(first_elements, texel).x;
+    bool sees = true;
+    for (uint cuts = imageLoad(cells, texel).x & CUT_BITS; cuts != 0u; cuts &= cuts - 1u) {
+        uint plane = imageLoad(radiance, poolTexel(element++)).y;
+        sees = sees && (isLampPlane(plane) || heightOver(plane, cell, uint(findLSB(cuts)), point) > -TOLERANCE);
+    }
+    return sees;
+}
+
+// 1 well inside a level, falling to 0 at the edge of the part that is always resident.
+float levelWeight(int level, vec3 position) {
+    Level window = volume.levels[level];
+    return saturate(least(window.reach_m - abs(position - window.centre)) * window.per_metre / FADE_CELLS);
+}
+
+// The finest level that holds `position`, or LEVELS. Across a fade, `noise` picks one of the two.
+int levelAt(vec3 position, float noise) {
+    int finest = LEVELS;
+    for (int level = LEVELS - 1; level >= 0; --level) {
+        finest = levelWeight(level, position) > (level == LEVELS - 1 ? 0.0 : noise) ? level : finest;
+    }
+    return finest;
+}

@@ -1,0 +1,79 @@
+// Point, spot and directional lights, and their shadow maps.
+#include "shared.glsl"
+#include "include/math.glsl"
+
+layout(std140) uniform LightBlock { Light lights[MAX_LIGHTS]; };
+layout(std140) uniform ShadowBlock { Shadows shadows; };
+uniform sampler2DShadow shadow_atlas;
+
+// Lux on a surface at `position` that faces the light.
+vec3 arrivingLight(Light light, vec3 position, out vec3 to_light, out float distance_m) {
+    vec3 offset = light.position - position;
+    bool is_sun = light.kind == SUN;
+    distance_m = is_sun ? FAR : max(length(offset), 1e-4);
+    to_light = is_sun ? -light.direction : offset / distance_m;
+    float cone = saturate(light.cone_offset - dot(to_light, light.direction) * light.cone_scale);
+    float fade = max(1.0 - square(square(distance_m / light.range_m)), 0.0);
+    return light.intensity * (is_sun ? 1.0 : square(cone / distance_m) * fade);
+}
+
+// Where a point falls in the atlas.
+struct ShadowPoint {
+    // In texels, then the depth to compare.
+    vec3 at;
+    // How the depth of the point's own plane changes from texel to texel.
+    vec2 slope;
+    bool is_mapped;
+};
+
+// Planes that are seen more edge-on than this are treated as if they were not.
+const float LEAST_SHADOW_COSINE = 0.1;
+
+// The point is first moved by `push` times the width of a texel there, to keep it clear of its own
+// surface. `blend` from 0 to 1 hands over to the next cascade a little earlier.
+ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, float blend) {
+    mat3 axes = mat3(light.right, cross(light.direction, light.right), light.direction);
+    vec3 local = (position - light.position) * axes;
+    normal *= axes;
+    push *= axes;
+
+    ShadowPoint point;
+    uint tile = light.first_tile;
+    float half_tile = 0.5 * light.tile_size;
+    if (light.kind == SUN) {
+        vec2 aside = abs((position * axes).xy) * (1.0 + 0.15 * blend);
+        uint passed = uint(dot(step(light.cascade_reach_m, vec4(max(aside.x, aside.y))), vec4(1.0)));
+        tile += min(passed, light.tile_count - 1u);
+        vec4 cascade = shadows.cascades[tile];
+        float texel_m = cascade.z / half_tile;
+        local += push * texel_m;
+        point.at = vec3((local.xy - cascade.xy) / texel_m, -local.z / light.range_m);
+        point.slope = normal.xy / min(normal.z, -LEAST_SHADOW_COSINE) * (texel_m / light.range_m);
+        point.is_mapped = passed < light.tile_count;
+    } else {
+        bool is_cube = light.tile_count > 1u;
+        float texel = light.half_width / half_tile;
+        local += push * (texel * (is_cube ? most(abs(local)) : local.z));
+        // The faces of a cube are the same axes in turn, forwards and backwards.
+        vec3 size = is_cube ? abs(local) : vec3(0.0);
+        uint turn = size.z >= max(size.x, size.y) ? 0u : size.x >= size.y ? 1u : 2u;
+        local = turn == 0u ? local : turn == 1u ? local.yzx : local.zxy;
+        normal = turn == 0u ? normal : turn == 1u ? normal.yzx : normal.zxy;
+        bool is_behind = is_cube && local.z < 0.0;
+        tile += 2u * turn + uint(is_behind);
+        point.at = vec3(local.xy / texel, NEAR_M) / abs(local.z);
+        point.slope = normal.xy * (NEAR_M * texel / min(dot(normal, local), -LEAST_SHADOW_COSINE * length(local)));
+        point.is_mapped = true;
+    }
+    float columns = floor(shadows.width / light.tile_size + 1e-3), row = floor((float(tile) + 0.5) / columns);
+    vec2 corner = vec2(float(tile) - row * columns, row) * light.tile_size;
+    corner.y += light.kind == SUN ? 0.0 : shadows.first_lamp_row;
+    point.at.xy += corner + half_tile;
+    return point;
+}
+
+// The lit share of the four texels around a place `offset` texels from the point.
+float shadowTap(ShadowPoint point, vec2 offset) {
+    vec3 at = point.at + vec3(offset, dot(offset, point.slope));
+    return textureLod(shadow_atlas, vec3(at.xy * shadows.per_texel, at.z), 0.0);
+}

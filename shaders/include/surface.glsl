@@ -1,0 +1,40 @@
+// What the G-buffer holds for a pixel.
+#include "include/packing.glsl"
+
+struct Surface {
+    vec3 base_color;
+    float metallic;
+    // With the normal map.
+    vec3 normal;
+    float roughness;
+    // Blended from the vertices.
+    vec3 smooth_normal;
+    float occlusion;
+    // Of the triangle's plane, towards the camera.
+    vec3 flat_normal;
+    // Its emission is sampled as a lamp.
+    bool is_lamp;
+};
+
+uvec4 packSurface(Surface surface) {
+    return uvec4(packUnorm4x8(vec4(sqrt(surface.base_color), surface.metallic)),
+                 packNormal(surface.normal, 12) | packTopByte(surface.roughness),
+                 packNormal(surface.smooth_normal, 12) | packTopByte(surface.occlusion),
+                 packNormal(surface.flat_normal, 15) | uint(surface.is_lamp) << 31);
+}
+
+Surface unpackSurface(uvec4 bits) {
+    vec4 color = unpackUnorm4x8(bits.x);
+    return Surface(color.rgb * color.rgb, color.a,
+                   unpackNormal(bits.y, 12), unpackTopByte(bits.y),
+                   unpackNormal(bits.z, 12), unpackTopByte(bits.z),
+                   unpackNormal(bits.w, 15), bits.w >> 31 != 0u);
+}
+
+// Light from a hemisphere is kept as its irradiance and a lean: the part of
+// ∫ L ω dω / ∫ L cos θ dω that runs along the surface. This is the factor for a tilted normal.
+// Its limits keep noise in the lean from turning a pixel black or white.
+float tiltFactor(vec3 lean, vec3 normal, vec3 tilted) {
+    // What the tilt loses of this hemisphere it gains of the one below, taken to be half as bright.
+    return clamp(0.75 + 0.25 * dot(normal, tilted) + dot(lean, tilted), 0.25, 2.5);
+}

@@ -1,0 +1,56 @@
+#version 460
+// Meters the picture with a histogram, and moves the exposure towards the result. It is one group.
+#include "shared.glsl"
+#include "include/math.glsl"
+
+layout(local_size_x = 16, local_size_y = 16) in;
+layout(push_constant) uniform MeterBlock { Meter meter; };
+layout(rgba32f) uniform readonly image2D hdr;
+// The factor, its logarithm before compensation, and how many frames have been metered.
+layout(rgba32f) uniform readonly image2D previous;
+layout(rgba32f) uniform writeonly image2D exposure;
+
+const int BINS = 256;
+// From 0.000001 to 16,000,000 cd/m².
+const float DARKEST_LOG2 = -20.0, BINS_PER_STOP = float(BINS) / 44.0;
+const ivec2 GRID = ivec2(96, 64);
+// The darkest part is left out so that shade stays shade, and the brightest so that lamps may burn out.
+const vec2 METERED_SHARE = vec2(0.35, 0.97);
+const float MIDDLE_GREY = 0.18;
+
+shared uint histogram[BINS];
+
+void main() {
+    histogram[gl_LocalInvocationIndex] = 0u;
+    barrier();
+    for (int y = int(gl_LocalInvocationID.y); y < GRID.y; y += 16) {
+        for (int x = int(gl_LocalInvocationID.x); x < GRID.x; x += 16) {
+            vec2 uv = (vec2(x, y) + 0.5) / vec2(GRID);
+            float level = luminance(imageLoad(hdr, ivec2(uv * vec2(imageSize(hdr)))).rgb);
+            float bin = (log2(level) - DARKEST_LOG2) * BINS_PER_STOP;
+            // The middle counts up to three times as much as the corners, and true black not at all.
+            uint weight = uint(24.0 - 32.0 * dot(uv - 0.5, uv - 0.5));
+            if (level > 0.0) atomicAdd(histogram[clamp(int(bin), 0, BINS - 1)], weight);
+        }
+    }
+    barrier();
+    if (gl_LocalInvocationIndex != 0u) return;
+
+    float total = 0.0, below = 0.0, sum = 0.0;
+    for (int bin = 0; bin < BINS; ++bin) total += float(histogram[bin]);
+    vec2 metered = METERED_SHARE * total;
+    for (int bin = 0; bin < BINS; ++bin) {
+        float above = below + float(histogram[bin]);
+        sum += (float(bin) + 0.5) * max(min(above, metered.y) - max(below, metered.x), 0.0);
+        below = above;
+    }
+    vec4 state = imageLoad(previous, ivec2(0));
+    if (total > 0.0) {
+        float target = log2(MIDDLE_GREY) - (sum / (metered.y - metered.x) / BINS_PER_STOP + DARKEST_LOG2);
+        // The first frames adapt at once, while the bounces are still building up.
+        state.y = mix(state.y, target, max(meter.adaptation, 4.0 / (4.0 + state.z)));
+        state.z += 1.0;
+    }
+    state.x = exp2((meter.is_automatic != 0u ? state.y : meter.manual_log2) + meter.compensation_ev);
+    imageStore(exposure, ivec2(0), state);
+}

@@ -1,0 +1,32 @@
+#version 460
+// Turns exposed light into sRGB for a display.
+#include "shared.glsl"
+#include "include/random.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(push_constant) uniform BloomBlock { float bloom_strength; };
+uniform sampler2D source;
+uniform sampler2D bloom;
+layout(rgba8) uniform writeonly image2D display;
+
+// `filmic` in `color.rs` is its twin, and explains it.
+vec3 filmic(vec3 color) {
+    vec3 mixed = pow(mix(color, vec3(luminance(color)), FILM_CROSSTALK) / FILM_GREY, vec3(FILM_CONTRAST));
+    return mixed / (mixed + (1.0 / FILM_GREY - 1.0));
+}
+
+void main() {
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = imageSize(display);
+    if (any(greaterThanEqual(pixel, size))) return;
+    vec3 color = texelFetch(source, pixel, 0).rgb;
+#if BLOOM
+    color = mix(color, textureLod(bloom, (vec2(pixel) + 0.5) / vec2(size), 0.0).rgb, bloom_strength);
+#endif
+#if FILMIC
+    color = filmic(max(color, 1e-12));
+#endif
+    color = saturate(color);
+    vec3 encoded = mix(1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055, color * 12.92, lessThan(color, vec3(0.0031308)));
+    // Dither of less than one step hides banding, and leaves black black.
+    imageStore(display, pixel, vec4(encoded + (pixelNoise(pixel, 0u) - 0.5) * (0.98 / 255.0), 1.0));
+}

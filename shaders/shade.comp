@@ -1,0 +1,99 @@
+#version 460
+// Lights each pixel, in cd/m².
+#include "include/brdf.glsl"
+#include "include/frame.glsl"
+#include "include/lights.glsl"
+#include "include/surface.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+uniform sampler2D depth;
+layout(rgba32ui) uniform readonly uimage2D surfaces;
+layout(rg32ui) uniform readonly uimage2D glow;
+// Diffuse irradiance / π, and the radiance that the specular lobe sees.
+layout(rg32ui) uniform readonly uimage2D indirect;
+uniform sampler2D brdf_table;
+// Alpha is the depth in metres, negated where cones must not take their light from here.
+layout(rgba32f) uniform writeonly image2D hdr;
+layout(rgba32f) uniform writeonly image2D inspected;
+
+// A Poisson disc, in opposite pairs so that an edge stays where it is. The first two pairs are the rim.
+const vec2 POISSON_DISC[6] = vec2[](vec2(0.93, 0.33), vec2(-0.35, 0.92), vec2(0.42, 0.66), vec2(-0.68, 0.38),
+                                    vec2(0.39, 0.06), vec2(-0.09, 0.37));
+
+float shadowAt(Light light, vec3 position, vec3 normal, vec3 to_viewer, float noise) {
+    // The way to the camera is known to be free. Going a little along it takes a point in an inner
+    // corner away from the wall, so that the filter does not reach the light on its other side.
+    ShadowPoint point = locateShadow(light, position, normal, normal + to_viewer * 2.0, noise);
+    float lit = 0.0, taps = 0.0;
+    for (int pair = 0; pair < POISSON_DISC.length(); pair += 2) {
+        vec2 a = POISSON_DISC[pair] * shadows.softness, b = POISSON_DISC[pair + 1] * shadows.softness;
+        lit += shadowTap(point, a) + shadowTap(point, -a) + shadowTap(point, b) + shadowTap(point, -b);
+        taps += 4.0;
+        if (lit == 0.0 || lit == taps) break;
+    }
+    // The penumbra is moved to the lit side of the edge, where it cannot lie behind a thin wall.
+    return point.is_mapped ? smoothstep(0.4, 1.0, lit / taps) : 1.0;
+}
+
+void main() {
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(pixel, frame.size))) return;
+    float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
+    if (depth_m == FAR) {
+        imageStore(hdr, pixel, vec4(frame.sky, -FAR));
+#ifdef INSPECT
+        imageStore(inspected, pixel, vec4(0.0));
+#endif
+        return;
+    }
+    Surface surface = unpackSurface(imageLoad(surfaces, pixel));
+    uvec2 glowing = imageLoad(glow, pixel).xy;
+    vec3 position = positionAt(frame.lens, pixel, depth_m);
+    vec3 to_camera = normalize(-position), to_viewer = raisedView(surface.normal, to_camera);
+    vec3 f0 = mix(vec3(DIELECTRIC_F0), surface.base_color, surface.metallic);
+    float noise = pixelNoise(pixel, frame.jitter_index);
+
+    vec3 direct = vec3(0.0), specular = vec3(0.0);
+    for (uint index = 0u; index < shadows.light_count; ++index) {
+        // Lights that give nothing are passed over in a loop of their own, which stays short.
+        vec3 lux, to_light;
+        for (; index < shadows.light_count; ++index) {
+            float distance_m;
+            lux = arrivingLight(lights[index], position, to_light, distance_m) * dot(surface.normal, to_light);
+            if (most(lux) > 0.0 && dot(surface.flat_normal, to_light) > 0.0) break;
+        }
+        if (index == shadows.light_count) break;
+        lux *= shadowAt(lights[index], position, surface.flat_normal, to_camera, noise);
+        direct += lux / PI;
+#if PBR
+        specular += lux * ggx(f0, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
+#endif
+    }
+
+#if INDIRECT == INDIRECT_TRACED
+    uvec2 gathered = imageLoad(indirect, pixel).xy;
+#elif INDIRECT == INDIRECT_BAKED
+    uvec2 gathered = glowing.yy;
+#else
+    uvec2 gathered = uvec2(0u);
+#endif
+    vec3 gi = unpackRgbe(gathered.x) * surface.occlusion;
+    vec3 albedo = surface.base_color;
+#if PBR
+    albedo *= (1.0 - surface.metallic) * (1.0 - DIELECTRIC_F0);
+    vec2 reflected = textureLod(brdf_table, vec2(dot(surface.normal, to_viewer), surface.roughness), 0.0).xy;
+    specular += unpackRgbe(gathered.y) * (f0 * reflected.x + reflected.y) * surface.occlusion;
+#endif
+    vec3 radiance = albedo * (direct + gi) + specular + unpackRgbe(glowing.x);
+    imageStore(hdr, pixel, vec4(min(radiance, FAR), surface.is_lamp ? -depth_m : depth_m));
+
+#ifdef INSPECT
+    vec3 shown = INSPECT == OUTPUT_DIRECT ? direct
+               : INSPECT == OUTPUT_GI ? gi
+               : INSPECT == OUTPUT_ALBEDO ? surface.base_color
+               : INSPECT == OUTPUT_NORMAL ? surface.normal * 0.5 + 0.5
+               : INSPECT == OUTPUT_DEPTH ? vec3(depth_m)
+               : specular;
+    imageStore(inspected, pixel, vec4(shown, 1.0));
+#endif
+}
