@@ -1,1 +1,70 @@
-fn main() {}
+//! The `conelight` command.
+
+mod bake;
+mod compare;
+mod console;
+mod devices;
+mod flags;
+mod info;
+mod reference;
+mod render;
+mod settings;
+mod viewer;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use conelight::Error;
+
+/// Real-time voxel cone-traced global illumination on Vulkan
+#[derive(Parser)]
+#[command(name = "conelight", version, args_override_self = true, after_help = EXIT_STATUS)]
+enum Command {
+    /// Fly through a scene in a window
+    View(viewer::Args),
+    /// Render without a display, to a PNG or EXR
+    Render(render::Args),
+    /// Path trace the same view on the CPU
+    Reference(reference::Args),
+    /// Print the error of one image against another, and draw where it is
+    Compare(compare::Args),
+    /// Precompute chunk voxels and vertex GI
+    Bake(bake::Args),
+    /// Say what a scene holds, and what looks wrong in it
+    Info(info::Args),
+    /// List the Vulkan devices, and why one cannot be used
+    Devices(devices::Args),
+    /// List every setting with its default, range and meaning
+    Settings(settings::Args),
+}
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 done, 1 a limit was exceeded, 2 bad input or usage, 3 no usable device.";
+
+/// How a command that ran to its end turned out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Done,
+    OverLimit,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::View(args) => viewer::run(args),
+        Command::Render(args) => render::run(args),
+        Command::Reference(args) => reference::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::Bake(args) => bake::run(args),
+        Command::Info(args) => info::run(args),
+        Command::Devices(args) => devices::run(args),
+        Command::Settings(args) => settings::run(args),
+    };
+    ExitCode::from(match outcome {
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::OverLimit) => 1,
+        Err(error) => {
+            console::note(format!("error: {error}"));
+            if matches!(error, Error::Device(_)) { 3 } else { 2 }
+        }
+    })
+}

@@ -1,0 +1,57 @@
+//! `conelight bake`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use conelight::{Bake, Cache, Error, Result};
+
+use crate::flags::{self, SettingFlags};
+use crate::{Outcome, console};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A scene file, a model or a built-in scene
+    scene: PathBuf,
+    /// Also write the vertex GI to a file that a scene file can name with `bake = "FILE"`
+    #[arg(short = 'o', long = "out", value_name = "FILE")]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    settings: SettingFlags,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let scene = Arc::new(flags::open_scene(&args.scene)?);
+    let (settings, cache) = (args.settings.settings(&scene)?, Cache::user());
+    if let Some(file) = &args.file {
+        if !settings.uses_bake() {
+            return Err(Error::file(file, "with --no-bake there is no vertex GI to write"));
+        }
+        conelight::check_folder_of(file)?;
+    }
+
+    let start = Instant::now();
+    let elements = console::with_progress("voxels", |progress| {
+        conelight::precompute_voxels(&scene, &settings, &cache, progress)
+    });
+    console::print(format!(
+        "voxels     {elements} surface elements in {:.1} s",
+        start.elapsed().as_secs_f32()
+    ));
+    if settings.uses_bake() {
+        let start = Instant::now();
+        let bake = console::with_progress("baking", |progress| {
+            Bake::load_or_make(&scene, &settings.bake_options(), &cache, progress)
+        });
+        console::print(format!(
+            "vertex GI  {} vertices in {:.1} s",
+            bake.vertex_count(),
+            start.elapsed().as_secs_f32()
+        ));
+        if let Some(file) = &args.file {
+            bake.save(file)?;
+            console::print(file.display());
+        }
+    }
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,55 @@
+//! `conelight compare`
+
+use std::path::PathBuf;
+
+use conelight::{Error, Picture, Result};
+
+use crate::{Outcome, console, flags};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The image to judge: EXR, PNG or JPEG
+    image: PathBuf,
+    /// The truth to hold it to
+    reference: PathBuf,
+    /// Write a heat map of the error, white at 50%
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// Exit with 1 if the relative error is above this, such as 0.1 or 10%
+    #[arg(long, value_name = "X", value_parser = share)]
+    limit: Option<f32>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    args.map.as_ref().map(Picture::check_destination).transpose()?;
+    let (image, truth) = (Picture::load(&args.image)?, Picture::load(&args.reference)?);
+    let name_both = |cause| {
+        Error::Input(format!("{} against {}: {cause}", args.image.display(), args.reference.display()))
+    };
+    let result = conelight::compare(&image, &truth).map_err(name_both)?;
+    if args.json {
+        console::print(
+            serde_json::json!({ "error": result.error, "energy_ratio": result.energy_ratio, "flip": result.flip }),
+        );
+    } else {
+        console::print(format!("relative error  {:.2}%", 100.0 * result.error));
+        console::print(format!("energy ratio    {:.4}", result.energy_ratio));
+        console::print(format!("FLIP            {:.4}", result.flip));
+    }
+    if let Some(path) = &args.map {
+        result.map.save(path)?;
+    }
+    let Some(limit) = args.limit.filter(|&limit| result.error > limit) else { return Ok(Outcome::Done) };
+    console::note(format!("the error is over the limit of {:.2}%", 100.0 * limit));
+    Ok(Outcome::OverLimit)
+}
+
+fn share(text: &str) -> std::result::Result<f32, String> {
+    match text.strip_suffix('%') {
+        Some(percent) => Ok(flags::not_negative(percent.trim())? / 100.0),
+        None => flags::not_negative(text),
+    }
+}

@@ -1,0 +1,127 @@
+//! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use conelight::glam::UVec2;
+use conelight::{
+    Cache, Error, GiTier, Gpu, GpuOptions, Output, Picture, Quality, Renderer, Result, Scene, Settings,
+};
+
+use crate::console;
+
+/// Opens a scene, and passes on its warnings.
+pub fn open_scene(source: &Path) -> Result<Scene> {
+    let scene = Scene::open(source)?;
+    console::warn(scene.warnings());
+    Ok(scene)
+}
+
+#[derive(clap::Args)]
+pub struct ViewFlags {
+    /// A camera or path of the scene [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub camera: Option<String>,
+    /// Width and height in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub size: UVec2,
+}
+
+#[derive(clap::Args)]
+pub struct PictureFlags {
+    /// The .png or .exr to write
+    #[arg(short = 'o', long = "out", value_name = "FILE")]
+    pub file: PathBuf,
+    /// What the pixels hold [default: final for PNG, hdr for EXR]
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    output: Option<Output>,
+    /// The scene time of the picture, in seconds
+    #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = not_negative, allow_negative_numbers = true)]
+    pub time: f32,
+}
+
+impl PictureFlags {
+    /// Also checks the file's name and folder, so that no work is lost to a mistake in them.
+    pub fn output(&self) -> Result<Output> {
+        Picture::check_destination(&self.file)?;
+        let is_exr = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"));
+        Ok(self.output.unwrap_or(if is_exr { Output::Hdr } else { Output::Final }))
+    }
+}
+
+#[derive(clap::Args, Clone)]
+pub struct SettingFlags {
+    /// Where indirect light comes from [default: realtime]
+    #[arg(long, value_name = "TIER", ignore_case = true)]
+    gi: Option<GiTier>,
+    /// Use no baked light, and bake none: beyond the volume there is only the sky
+    #[arg(long)]
+    no_bake: bool,
+    /// A trade of speed against accuracy
+    #[arg(long, default_value = "medium", ignore_case = true)]
+    quality: Quality,
+    /// Override a setting; `conelight settings` lists them
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl SettingFlags {
+    /// The quality's defaults, then the scene file's settings, then the flags.
+    pub fn settings(&self, scene: &Scene) -> Result<Settings> {
+        let mut settings = Settings::for_scene(scene, self.quality)?;
+        if let Some(tier) = self.gi {
+            settings.tier(tier);
+        }
+        if self.no_bake {
+            settings.set("gi.bake", "false")?;
+        }
+        for assignment in &self.set {
+            let malformed = || Error::Input(format!("--set takes KEY=VALUE, not `{assignment}`"));
+            let (key, value) = assignment.split_once('=').ok_or_else(malformed)?;
+            settings.set(key, value)?;
+        }
+        settings.check()?;
+        Ok(settings)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct DeviceFlags {
+    /// An index from `conelight devices`, or part of a name [default: the fastest kind]
+    #[arg(long, value_name = "INDEX|NAME")]
+    device: Option<String>,
+    /// Run the validation layer with synchronization checks; any message fails the run
+    #[arg(long)]
+    pub validate: bool,
+}
+
+impl DeviceFlags {
+    pub fn open(&self) -> Result<Gpu> {
+        let mut options = GpuOptions::default();
+        (options.device, options.validate) = (self.device.clone(), self.validate);
+        Gpu::new(&options)
+    }
+}
+
+/// Makes a renderer, with a progress bar should it have to bake.
+pub fn renderer(gpu: &Gpu, scene: impl Into<std::sync::Arc<Scene>>, settings: Settings) -> Result<Renderer> {
+    let make =
+        |progress: conelight::Progress<'_>| Renderer::new(gpu, scene, settings, &Cache::user(), progress);
+    let mut renderer = console::with_progress("baking", make)?;
+    console::warn(renderer.take_warnings());
+    Ok(renderer)
+}
+
+fn size(text: &str) -> std::result::Result<UVec2, String> {
+    let side = |text: &str| text.trim().parse::<u32>().ok().filter(|&side| side > 0);
+    let sides = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
+    sides.ok_or("give a width and a height of at least 1, such as 1280x720".into())
+}
+
+pub fn not_negative(text: &str) -> std::result::Result<f32, String> {
+    text.parse()
+        .ok()
+        .filter(|number: &f32| number.is_finite() && *number >= 0.0)
+        .ok_or("give a number of 0 or more".into())
+}

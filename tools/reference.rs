@@ -1,0 +1,33 @@
+//! `conelight reference`
+
+use std::path::PathBuf;
+
+use conelight::Result;
+
+use crate::flags::{self, PictureFlags, ViewFlags};
+use crate::{Outcome, console};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A scene file, a model or a built-in scene
+    scene: PathBuf,
+    #[command(flatten)]
+    picture: PictureFlags,
+    #[command(flatten)]
+    view: ViewFlags,
+    /// Paths per pixel
+    #[arg(long, value_name = "N", default_value_t = 256, value_parser = clap::value_parser!(u32).range(1..))]
+    samples: u32,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let output = args.picture.output()?;
+    let scene = flags::open_scene(&args.scene)?;
+    let view = scene.camera(args.view.camera.as_deref())?.at(args.picture.time);
+    let picture = console::with_progress("tracing", |progress| {
+        conelight::reference(&scene, &view, args.view.size, output, args.samples, progress)
+    })?;
+    picture.save(&args.picture.file)?;
+    console::print(args.picture.file.display());
+    Ok(Outcome::Done)
+}
