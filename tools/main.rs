@@ -1,6 +1,7 @@
 //! The `conelight` command.
 
 mod bake;
+mod bench;
 mod compare;
 mod console;
 mod devices;
@@ -30,6 +31,8 @@ enum Command {
     Compare(compare::Args),
     /// Precompute chunk voxels and vertex GI
     Bake(bake::Args),
+    /// Time a fixed camera path
+    Bench(bench::Args),
     /// Say what a scene holds, and what looks wrong in it
     Info(info::Args),
     /// List the Vulkan devices, and why one cannot be used
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
         Command::Reference(args) => reference::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Bake(args) => bake::run(args),
+        Command::Bench(args) => bench::run(args),
         Command::Info(args) => info::run(args),
         Command::Devices(args) => devices::run(args),
         Command::Settings(args) => settings::run(args),

@@ -15,6 +15,8 @@ const MOST_KEPT: usize = 1000;
 pub struct FrameProfile {
     /// Counted from the renderer's first.
     pub frame: u64,
+    /// From the end of the last frame's device work to the end of this one's: what a display would wait.
+    pub interval_ms: f64,
     /// The time that the CPU took to prepare it, leaving out waits for the device.
     pub cpu_ms: f64,
     /// All its device work, in the order of first use. Runs of one pass are added up.
@@ -66,6 +68,8 @@ impl Memory {
 pub(crate) struct Profiler {
     /// When the frame began, and how long the CPU had waited by then.
     began: Option<(Instant, Duration)>,
+    /// When the last timed work ended, on the device's clock.
+    device_ns: Option<u64>,
     in_flight: VecDeque<FrameProfile>,
     finished: VecDeque<FrameProfile>,
 }
@@ -78,13 +82,22 @@ impl Profiler {
     pub fn recorded(&mut self, graph: &Graph, counters: Counters) {
         let Some((start, waited)) = self.began.take() else { return };
         let cpu_ms = start.elapsed().saturating_sub(graph.waited() - waited).as_secs_f64() * 1e3;
-        self.in_flight.push_back(FrameProfile { frame: graph.frame(), cpu_ms, passes: Vec::new(), counters });
+        self.in_flight.push_back(FrameProfile {
+            frame: graph.frame(),
+            interval_ms: 0.0,
+            cpu_ms,
+            passes: Vec::new(),
+            counters,
+        });
     }
 
     /// Takes in the timestamps of what the device has finished.
     pub fn collect(&mut self, graph: &mut Graph) {
         for (frame, times) in graph.take_timings() {
+            let (Some(first), Some(last)) = (times.first(), times.last()) else { continue };
+            let since_ns = self.device_ns.replace(last.end_ns).unwrap_or(first.start_ns);
             if let Some(profile) = self.in_flight.iter_mut().find(|profile| profile.frame == frame) {
+                profile.interval_ms += last.end_ns.saturating_sub(since_ns) as f64 / 1e6;
                 times.iter().for_each(|time| profile.add(time));
             }
         }

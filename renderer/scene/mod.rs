@@ -77,6 +77,11 @@ impl Scene {
         })
     }
 
+    /// A hash in hexadecimal that changes whenever the surfaces, the lights or the sky do.
+    pub fn digest(&self) -> String {
+        self.hash().to_string()
+    }
+
     /// Moves a view from world coordinates into the scene's own.
     pub(crate) fn local_view(&self, view: &View) -> View {
         View { position: (view.position.as_dvec3() - self.origin).as_vec3(), ..*view }

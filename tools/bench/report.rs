@@ -1,0 +1,154 @@
+//! What a run was and what it cost: the contents of `--json`.
+
+use std::collections::BTreeMap;
+
+use conelight::{Gpu, Scene, Settings};
+use serde::{Deserialize, Serialize};
+
+use super::flight::{Flight, Plan};
+use super::stats::{self, Stats};
+
+/// Raise it when a key goes or changes its meaning. New keys leave it as it is.
+pub const FORMAT: u32 = 1;
+
+/// What was run, and on what.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Setup {
+    pub format: u32,
+    pub version: String,
+    pub device: String,
+    pub driver: String,
+    pub debug_build: bool,
+    pub validation: bool,
+    pub scene: String,
+    pub scene_hash: String,
+    pub camera: String,
+    pub camera_hash: String,
+    pub speed: f32,
+    pub settings: serde_json::Map<String, serde_json::Value>,
+    pub size: [u32; 2],
+    pub frames: u32,
+    pub warmup_frames: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub setup: Setup,
+    pub warnings: Vec<String>,
+    pub frame_ms: Stats,
+    pub cpu_ms: Stats,
+    pub gpu_ms: Stats,
+    pub gi_ms: Stats,
+    pub process_cpu_ms: f64,
+    pub passes: Vec<Pass>,
+    /// The standard error of each mean, by the names of [`Report::totals`] and of the passes.
+    pub noise_ms: BTreeMap<String, f64>,
+    pub counters: BTreeMap<String, Count>,
+    pub memory: MemoryUse,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Pass {
+    pub name: String,
+    pub group: String,
+    pub ms: Stats,
+}
+
+/// Per frame.
+#[derive(Serialize, Deserialize)]
+pub struct Count {
+    pub mean: f64,
+    pub max: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct MemoryUse {
+    pub total_bytes: u64,
+    pub gi_bytes: u64,
+    /// Made during the timed frames.
+    pub allocations: u64,
+}
+
+impl Setup {
+    pub fn new(gpu: &Gpu, validation: bool, scene: &Scene, settings: &Settings, plan: &Plan) -> Self {
+        Self {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            device: gpu.info().name.clone(),
+            driver: gpu.info().driver.clone(),
+            debug_build: cfg!(debug_assertions),
+            validation,
+            scene: scene.name().into(),
+            scene_hash: scene.digest(),
+            camera: plan.camera_name.clone(),
+            camera_hash: blake3::hash(format!("{:?}", plan.camera).as_bytes()).to_string(),
+            speed: plan.speed,
+            settings: settings
+                .list()
+                .into_iter()
+                .map(|setting| (setting.key.into(), setting.value))
+                .collect(),
+            size: plan.size.into(),
+            frames: plan.frames,
+            warmup_frames: plan.warmup_frames,
+        }
+    }
+
+    /// Why the times are not those that a user would get.
+    pub fn warnings(&self) -> Vec<String> {
+        let doubts = [
+            (self.debug_build, "this is a debug build; time one made with --release"),
+            (self.validation, "validation is on, and slows every frame"),
+            (
+                self.warmup_frames == 0,
+                "with no warm-up, the times include compiling shaders and filling the volume",
+            ),
+        ];
+        doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, warning)| warning.into()).collect()
+    }
+}
+
+impl Report {
+    pub fn new(setup: Setup, flight: &Flight) -> Self {
+        let (totals, passes) = (flight.totals(), flight.passes());
+        let [frame_ms, cpu_ms, gpu_ms, gi_ms] = totals.each_ref().map(|(_, ms)| Stats::of(ms));
+        let mut counters = flight.counters();
+        if let Some((cones, steps)) = flight.cones_and_steps {
+            counters.push(("cones".into(), vec![cones]));
+            counters.push(("steps_per_cone".into(), vec![steps / cones.max(1.0)]));
+        }
+        let count = |Stats { mean, max, .. }| Count { mean, max };
+        Self {
+            warnings: setup.warnings(),
+            setup,
+            frame_ms,
+            cpu_ms,
+            gpu_ms,
+            gi_ms,
+            process_cpu_ms: flight.process_cpu_ms,
+            noise_ms: totals
+                .iter()
+                .chain(&passes)
+                .map(|(name, ms)| (name.clone(), stats::noise(ms)))
+                .collect(),
+            passes: (passes.into_iter().zip(flight.pass_order()))
+                .map(|((name, ms), pass)| Pass { name, group: pass.group().into(), ms: Stats::of(&ms) })
+                .collect(),
+            counters: counters.into_iter().map(|(name, values)| (name, count(Stats::of(&values)))).collect(),
+            memory: MemoryUse {
+                total_bytes: flight.memory.total_bytes,
+                gi_bytes: flight.memory.gi_bytes,
+                allocations: flight.allocations,
+            },
+        }
+    }
+
+    pub fn totals(&self) -> [(&str, Stats); 4] {
+        [("frame", self.frame_ms), ("cpu", self.cpu_ms), ("gpu", self.gpu_ms), ("gi", self.gi_ms)]
+    }
+
+    pub fn pass_times(&self) -> impl Iterator<Item = (&str, Stats)> {
+        self.passes.iter().map(|pass| (&*pass.name, pass.ms))
+    }
+}
