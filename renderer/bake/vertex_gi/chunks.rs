@@ -7,7 +7,7 @@
 use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{IVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -43,6 +43,13 @@ struct Chunk {
     cell: [i32; 3],
 }
 
+impl Chunk {
+    /// The larger cell that holds this one.
+    fn within(self, cuts: i32) -> Self {
+        Self { cuts, cell: (IVec3::from(self.cell) >> (self.cuts - cuts)).to_array() }
+    }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Record {
@@ -73,11 +80,15 @@ impl<'a> Chunks<'a> {
     ) -> Self {
         let (size_m, crowded) = (spacing_m * CHUNK_SPACINGS, FxHashSet::default());
         let mut chunks = Self { cache, gatherer, size_m, crowded, prefixes: FxHashMap::default() };
-        for _ in 0..MOST_CUTS {
-            let crowded =
-                chunks.sort(sites.iter()).into_iter().filter(|(_, members)| members.len() > MOST_SITES);
-            chunks.crowded.extend(crowded.map(|(chunk, _)| chunk));
+        let mut counts = FxHashMap::default();
+        sites.iter().for_each(|site| *counts.entry(chunks.finest_at(site.origin)).or_insert(0) += 1);
+        let mut totals = FxHashMap::<Chunk, usize>::default();
+        for (finest, count) in counts {
+            (0..MOST_CUTS).for_each(|cuts| *totals.entry(finest.within(cuts)).or_insert(0) += count);
         }
+        chunks
+            .crowded
+            .extend(totals.into_iter().filter(|&(_, total)| total > MOST_SITES).map(|(chunk, _)| chunk));
         let materials: Vec<u64> = (super::fingerprint::materials(rays.scene()).iter())
             .map(|material| hash_words(&bytemuck::pod_read_unaligned::<[u32; 8]>(material.as_bytes())))
             .collect();
@@ -149,10 +160,16 @@ impl<'a> Chunks<'a> {
         self.size_m / (1 << cuts) as f32
     }
 
+    fn finest_at(&self, point: Vec3) -> Chunk {
+        Chunk { cuts: MOST_CUTS, cell: (point / self.size_m(MOST_CUTS)).floor().as_ivec3().to_array() }
+    }
+
     fn chunk_at(&self, point: Vec3) -> Chunk {
-        let finest = (point / self.size_m(MOST_CUTS)).floor().as_ivec3();
-        let after = |cuts: i32| Chunk { cuts, cell: (finest >> (MOST_CUTS - cuts)).to_array() };
-        (0..MOST_CUTS).map(after).find(|chunk| !self.crowded.contains(chunk)).unwrap_or(after(MOST_CUTS))
+        let finest = self.finest_at(point);
+        (0..MOST_CUTS)
+            .map(|cuts| finest.within(cuts))
+            .find(|chunk| !self.crowded.contains(chunk))
+            .unwrap_or(finest)
     }
 
     /// The indices of the sites in each chunk, in an order that keeps neighbours together.

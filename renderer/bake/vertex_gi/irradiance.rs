@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul};
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use crate::color::{luminance, pack_rgbe, unpack_rgbe};
 
@@ -61,17 +61,20 @@ impl Irradiance {
 impl Add for Irradiance {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
-        let [a, b]: [[f32; 12]; 2] = bytemuck::cast([self, other]);
-        bytemuck::cast::<[f32; 12], _>(std::array::from_fn(|at| a[at] + b[at]))
+        let [[a, b, c], [x, y, z]]: [[Vec4; 3]; 2] = bytemuck::cast([self, other]);
+        bytemuck::cast([a + x, b + y, c + z])
     }
 }
 
 impl Mul<f32> for Irradiance {
     type Output = Self;
 
+    #[inline]
     fn mul(self, factor: f32) -> Self {
-        bytemuck::cast(bytemuck::cast::<_, [f32; 12]>(self).map(|value| value * factor))
+        let [a, b, c]: [Vec4; 3] = bytemuck::cast(self);
+        bytemuck::cast([a * factor, b * factor, c * factor])
     }
 }
 

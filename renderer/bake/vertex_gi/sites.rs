@@ -4,7 +4,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::tessellate::{GAP_M, Tessellation, position_key};
+use super::tessellate::{Contact, GAP_M, Tessellation, position_key};
 use crate::bake::lights::Receiver;
 use crate::bake::rays::{Hit, Rays, clearance};
 use crate::scene::{Mesh, Scene};
@@ -50,8 +50,8 @@ pub struct SiteMesh {
     pub sites_of: Vec<[u32; 2]>,
     pub sites: Vec<Receiver>,
     pub covers: Vec<Cover>,
-    /// As [`Tessellation::is_crossed`].
-    is_crossed: Vec<bool>,
+    /// For each triangle of the scene.
+    contacts: Vec<Contact>,
 }
 
 impl SiteMesh {
@@ -98,7 +98,7 @@ impl SiteMesh {
             sites_of,
             sites: Vec::new(),
             covers: Vec::new(),
-            is_crossed: tessellation.is_crossed,
+            contacts: tessellation.contacts,
         };
         result.place_sites(site_of_group.len(), rays);
         result
@@ -106,7 +106,9 @@ impl SiteMesh {
 
     /// The sites at a triangle's corners. Side 0 is the front.
     pub fn sites_at(&self, triangle: usize, side: usize) -> [usize; 3] {
-        self.mesh.triangles[triangle].map(|vertex| self.sites_of[vertex as usize][side] as usize)
+        let ([a, b, c], site) =
+            (self.mesh.triangles[triangle], |vertex: u32| self.sites_of[vertex as usize][side] as usize);
+        [site(a), site(b), site(c)]
     }
 
     /// The area that each site lights, in m².
@@ -124,6 +126,11 @@ impl SiteMesh {
         let known = self.sites.len();
         let mut homes = vec![(-1.0, [0; 3]); count - known];
         for triangle in 0..self.mesh.triangles.len() {
+            let is_new =
+                |&vertex: &u32| self.sites_of[vertex as usize].iter().any(|&site| site as usize >= known);
+            if !self.mesh.triangles[triangle].iter().any(is_new) {
+                continue;
+            }
             let size = self.mesh.area_normal(triangle).length_squared();
             for side in 0..2 {
                 for (corner, site) in self.sites_at(triangle, side).into_iter().enumerate() {
@@ -139,7 +146,8 @@ impl SiteMesh {
             let (position, raise) = (self.mesh.positions[vertex], face.normal * face.lift_m);
             let inset = position + ((face.centre - position) / 2.0).clamp_length_max(INSET_M);
             // The centre decided which corners share the site, so the site has to be on its side of any wall.
-            let hidden = rays.is_blocked(face.centre + raise, inset - face.centre, 1.0);
+            let hidden = self.contacts[self.sources[triangle] as usize] != Contact::None
+                && rays.is_blocked(face.centre + raise, inset - face.centre, 1.0);
             let origin = raise + if hidden { face.centre } else { inset };
             let cover = if face.is_buried_at(origin, rays) { Cover::Buried } else { Cover::Open };
             (Receiver { origin, normal: face.turn(self.mesh.normals[vertex]) }, cover)
@@ -170,7 +178,8 @@ impl SiteMesh {
         let moves: Vec<(usize, Vec3)> = (0..self.sources.len())
             .into_par_iter()
             .filter(|&at| {
-                self.is_crossed[self.sources[at] as usize] && self.sites_at(at, 0).into_iter().any(is_lost)
+                self.contacts[self.sources[at] as usize] == Contact::Uncut
+                    && self.sites_at(at, 0).into_iter().any(is_lost)
             })
             .flat_map_iter(moves)
             .collect();
@@ -192,6 +201,7 @@ fn wedge(triangle: usize, corner: usize, side: usize) -> usize {
 }
 
 /// One side of a triangle.
+#[derive(Clone, Copy)]
 struct Face {
     centre: Vec3,
     normal: Vec3,
@@ -238,7 +248,7 @@ impl Face {
 
 /// Groups the wedges of triangles that share an edge, face the same way and see each other.
 fn join_across_edges(tessellation: &Tessellation, welds: &[u32], rays: &Rays<&Scene>) -> Groups {
-    let Tessellation { mesh, sources, is_cut, .. } = tessellation;
+    let Tessellation { mesh, sources, contacts, .. } = tessellation;
     let vertex = |triangle: usize, corner: usize| mesh.triangles[triangle][corner] as usize;
     // Each edge as its welds, its triangle, and the triangle's corners in the order of the welds.
     let mut edges: Vec<([u32; 2], u32, [u8; 2])> = (0..mesh.triangles.len())
@@ -252,22 +262,37 @@ fn join_across_edges(tessellation: &Tessellation, welds: &[u32], rays: &Rays<&Sc
         .collect();
     edges.par_sort_unstable();
 
-    let join = |pair: [(usize, [usize; 2]); 2], joins: &mut Vec<[u32; 2]>| {
+    let join = |pair: [(usize, [usize; 2]); 2], is_only_pair: bool, joins: &mut Vec<[u32; 2]>| {
         let [(a, corners_a), (b, corners_b)] = pair;
-        let middle =
-            mesh.positions[vertex(a, corners_a[0])].midpoint(mesh.positions[vertex(a, corners_a[1])]);
-        let near_contact = is_cut[sources[a] as usize] || is_cut[sources[b] as usize];
-        let faces = |triangle| [0, 1].map(|side| Face::new(mesh, sources, rays.scene(), triangle, side));
+        let [from, to] = corners_a.map(|corner| mesh.positions[vertex(a, corner)]);
+        let contacts = [contacts[sources[a] as usize], contacts[sources[b] as usize]];
+        let normals = |triangle, [first, second]: [usize; 2]| {
+            [mesh.normals[vertex(triangle, first)], mesh.normals[vertex(triangle, second)]]
+        };
+        let (normals_a, normals_b) = (normals(a, corners_a), normals(b, corners_b));
+        if (0..2).all(|end| normals_a[end].dot(normals_b[end]).abs() <= SAME_NORMAL_COSINE) {
+            return;
+        }
+        let faces = |triangle| {
+            let front = Face::new(mesh, sources, rays.scene(), triangle, 0);
+            [front, Face { normal: -front.normal, ..front }]
+        };
         let (faces_a, faces_b) = (faces(a), faces(b));
         for (side_a, side_b) in [(0, 0), (1, 1), (0, 1), (1, 0)] {
             let (face_a, face_b) = (&faces_a[side_a], &faces_b[side_b]);
-            let smooth = [0, 1].map(|end| {
-                let normal_a = face_a.turn(mesh.normals[vertex(a, corners_a[end])]);
-                normal_a.dot(face_b.turn(mesh.normals[vertex(b, corners_b[end])])) > SAME_NORMAL_COSINE
-            });
+            let is_smooth = |end: usize| {
+                face_a.turn(normals_a[end]).dot(face_b.turn(normals_b[end])) > SAME_NORMAL_COSINE
+            };
+            let smooth = [is_smooth(0), is_smooth(1)];
+            // Faces that carry on from each other with nothing on them need no rays. Most do.
+            let is_left = |face: &Face| (to - from).cross(face.centre - from).dot(face.normal) > 0.0;
+            let is_clear =
+                is_only_pair && contacts == [Contact::None; 2] && is_left(face_a) != is_left(face_b);
             // The higher pair of rays finds walls that stop just short of the floor.
-            let sees = |extra_lift_m| face_a.sees(face_b, middle, extra_lift_m, rays);
-            if smooth.contains(&true) && sees(0.0) && (!near_contact || sees(GAP_M)) {
+            let sees = |extra_lift_m| face_a.sees(face_b, from.midpoint(to), extra_lift_m, rays);
+            if smooth.contains(&true)
+                && (is_clear || sees(0.0) && (!contacts.contains(&Contact::Cut) || sees(GAP_M)))
+            {
                 let wedges = |end: usize| {
                     [wedge(a, corners_a[end], side_a) as u32, wedge(b, corners_b[end], side_b) as u32]
                 };
@@ -280,7 +305,7 @@ fn join_across_edges(tessellation: &Tessellation, welds: &[u32], rays: &Rays<&Sc
             let member = |at: usize| (shared[at].1 as usize, shared[at].2.map(usize::from));
             for first in 0..shared.len() {
                 for second in first + 1..shared.len().min(first + MOST_AT_AN_EDGE) {
-                    join([member(first), member(second)], &mut joins);
+                    join([member(first), member(second)], shared.len() == 2, &mut joins);
                 }
             }
             joins

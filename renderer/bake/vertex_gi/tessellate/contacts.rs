@@ -1,6 +1,6 @@
 //! Finds the lines along which other surfaces stand on a triangle or pass through it.
 
-use glam::{DVec2, DVec3, Vec3};
+use glam::{DMat3, DVec2, DVec3, Vec3};
 
 use crate::bake::rays::Rays;
 use crate::scene::{Bounds, Scene};
@@ -21,7 +21,9 @@ pub type Segment = [DVec2; 2];
 /// A triangle laid flat, in metres, wound counter-clockwise.
 pub struct Flat {
     origin: DVec3,
-    axes: [DVec3; 3],
+    flat_from_scene: DMat3,
+    /// Takes a point with a third coordinate of 1 to how far inside each edge it lies.
+    depths_from_flat: DMat3,
     pub corners: [DVec2; 3],
 }
 
@@ -29,9 +31,15 @@ impl Flat {
     pub fn new(corners: [Vec3; 3]) -> Self {
         let [a, b, c] = corners.map(Vec3::as_dvec3);
         let (x, z) = ((b - a).normalize_or(DVec3::X), (b - a).cross(c - a).normalize_or_zero());
-        let mut flat = Self { origin: a, axes: [x, z.cross(x), z], corners: [DVec2::ZERO; 3] };
-        flat.corners = corners.map(|corner| flat.local(corner).truncate());
-        flat
+        let flat_from_scene = DMat3::from_cols(x, z.cross(x), z).transpose();
+        let lay = |corner: DVec3| (flat_from_scene * (corner - a)).truncate();
+        let corners @ [p, q, r] = [DVec2::ZERO, lay(b), lay(c)];
+        let line = |from: DVec2, to: DVec2| {
+            let inwards = (to - from).normalize().perp();
+            inwards.extend(-inwards.dot(from))
+        };
+        let depths_from_flat = DMat3::from_cols(line(p, q), line(q, r), line(r, p)).transpose();
+        Self { origin: a, flat_from_scene, depths_from_flat, corners }
     }
 
     /// The edge that starts at a corner.
@@ -41,10 +49,7 @@ impl Flat {
 
     /// How far inside each edge a point lies.
     pub fn depths(&self, point: DVec2) -> DVec3 {
-        DVec3::from([0, 1, 2].map(|corner| {
-            let [from, to] = self.edge(corner);
-            (to - from).normalize().perp_dot(point - from)
-        }))
+        self.depths_from_flat * point.extend(1.0)
     }
 
     pub fn weights(&self, point: DVec2) -> DVec3 {
@@ -60,12 +65,12 @@ impl Flat {
     }
 
     fn local(&self, point: Vec3) -> DVec3 {
-        self.axes.map(|axis| axis.dot(point.as_dvec3() - self.origin)).into()
+        self.flat_from_scene * (point.as_dvec3() - self.origin)
     }
 
     /// Where another triangle meets this one's plane.
     fn meet(&self, other: [Vec3; 3]) -> Option<Segment> {
-        let points @ [a, b, c] = other.map(|point| self.local(point));
+        let points @ [a, b, c] = [self.local(other[0]), self.local(other[1]), self.local(other[2])];
         let (low, high) = (a.z.min(b.z).min(c.z), a.z.max(b.z).max(c.z));
         let gap = ((high - low) * GAP_PER_HEIGHT).clamp(FOOT_M, GAP_M.into());
         if low > gap || high < -gap || (b - a).cross(c - a).normalize_or_zero().z.abs() > PARALLEL_COSINE {
@@ -80,10 +85,11 @@ impl Flat {
         Some([crossings.next()?, crossings.next()?])
     }
 
-    /// The part of a segment inside the triangle, unless it is tiny or runs along an edge.
-    fn clip(&self, [from, to]: Segment) -> Option<Segment> {
+    /// The part of a segment within `margin_m` of the triangle, unless it is tiny.
+    fn clip(&self, [from, to]: Segment, margin_m: f64) -> Option<Segment> {
         let (mut start, mut end) = (0.0_f64, 1.0_f64);
-        for (first, last) in self.depths(from).to_array().into_iter().zip(self.depths(to).to_array()) {
+        let (firsts, lasts) = (self.depths(from) + margin_m, self.depths(to) + margin_m);
+        for (first, last) in firsts.to_array().into_iter().zip(lasts.to_array()) {
             match (first < 0.0, last < 0.0) {
                 (true, true) => return None,
                 (true, false) => start = start.max(first / (first - last)),
@@ -91,28 +97,47 @@ impl Flat {
                 (false, false) => {}
             }
         }
-        let clipped = [from.lerp(to, start), from.lerp(to, end)];
-        let off_the_edges = self.depths(clipped[0]).max(self.depths(clipped[1])).min_element() > WELD_M;
-        ((end - start) * from.distance(to) > 2.0 * WELD_M && off_the_edges).then_some(clipped)
+        ((end - start) * from.distance(to) > 2.0 * (WELD_M + margin_m))
+            .then(|| [from.lerp(to, start), from.lerp(to, end)])
+    }
+
+    fn is_along_an_edge(&self, [from, to]: Segment) -> bool {
+        self.depths(from).max(self.depths(to)).min_element() <= WELD_M
     }
 }
 
-/// The contact lines inside a triangle of the scene, in its [`Flat`] coordinates.
-pub fn contacts(rays: &Rays<&Scene>, triangle: usize) -> Vec<Segment> {
+/// What meets a triangle of the scene, other than the triangles that share an edge with it.
+pub struct Contacts {
+    /// The lines inside it, in its [`Flat`] coordinates.
+    pub lines: Vec<Segment>,
+    /// Whether it is certain that nothing stands on it, not even along an edge.
+    pub is_clear: bool,
+}
+
+pub fn contacts(rays: &Rays<&Scene>, triangle: usize) -> Contacts {
     let scene = rays.scene();
     let corners = scene.mesh.corners(triangle);
     let (flat, bounds) = (Flat::new(corners), Bounds::around(corners));
-    let mut found = Vec::new();
     // Foliage neither seals nor buries anything, and cutting it would spend the whole budget.
     let is_solid = |triangle| scene.material_of(triangle).alpha_cutoff.is_none();
-    if flat.width() > 4.0 * WELD_M && is_solid(triangle) {
-        rays.triangles_near(&Bounds { min: bounds.min - GAP_M, max: bounds.max + GAP_M }, |other| {
-            if is_solid(other) {
-                found.extend(flat.meet(scene.mesh.corners(other)).and_then(|line| flat.clip(line)));
+    let (mut lines, mut is_clear) = (Vec::new(), flat.width() > 4.0 * WELD_M && is_solid(triangle));
+    if is_clear {
+        let bounds = Bounds { min: bounds.min - GAP_M, max: bounds.max + GAP_M };
+        rays.triangles_near(&bounds, |other| {
+            let others @ [a, b, c] = scene.mesh.corners(other);
+            if !bounds.overlaps(&Bounds { min: a.min(b).min(c), max: a.max(b).max(c) })
+                || others.iter().filter(|corner| corners.contains(corner)).count() > 1
+            {
+                return;
+            }
+            if let Some(line) = flat.meet(others) {
+                let inside = flat.clip(line, 0.0);
+                is_clear = is_clear && inside.is_none() && flat.clip(line, WELD_M).is_none();
+                lines.extend(inside.filter(|&line| !flat.is_along_an_edge(line) && is_solid(other)));
             }
         });
     }
     // The tree's order changes with edits elsewhere, which must not change how this triangle is cut.
-    found.sort_by_key(|[from, to]: &Segment| [from.x, from.y, to.x, to.y].map(f64::to_bits));
-    found
+    lines.sort_by_key(|[from, to]: &Segment| [from.x, from.y, to.x, to.y].map(f64::to_bits));
+    Contacts { lines, is_clear }
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::bake::rays::Rays;
 use crate::scene::{Mesh, Scene};
 pub use contacts::GAP_M;
-use contacts::{Flat, Segment, WELD_M, contacts};
+use contacts::{Contacts, Flat, WELD_M, contacts};
 use triangulate::{Pieces, Place, ROW_HEIGHT, triangulate};
 
 /// Bounced light rarely changes much within this distance. Where it does, the mesh is refined later.
@@ -22,22 +22,31 @@ pub fn position_key(position: Vec3) -> [u32; 3] {
     (position + 0.0).to_array().map(f32::to_bits)
 }
 
+/// What stands on a triangle, and what was done about it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Contact {
+    None,
+    /// There is no line to cut along, but something may stand on an edge.
+    Touched,
+    Cut,
+    /// It has contact lines that the budget did not pay for.
+    Uncut,
+}
+
 /// The scene's surfaces in smaller triangles. Those on both sides of an edge have the same points on it.
 pub struct Tessellation {
     /// Its first vertices are the scene's.
     pub mesh: Mesh,
     /// The scene's triangle that each triangle is part of.
     pub sources: Vec<u32>,
-    /// Whether each triangle of the scene was cut along a contact line.
-    pub is_cut: Vec<bool>,
-    /// Whether it has contact lines that the budget did not pay for.
-    pub is_crossed: Vec<bool>,
+    /// For each triangle of the scene.
+    pub contacts: Vec<Contact>,
     pub spacing_m: f32,
 }
 
 pub struct Tessellator<'a> {
     mesh: &'a Mesh,
-    contacts: Vec<Vec<Segment>>,
+    contacts: Vec<Contacts>,
 }
 
 /// The shares along edges at which contact lines end, measured from the end with the lesser key.
@@ -53,12 +62,14 @@ impl<'a> Tessellator<'a> {
     pub fn tessellate(&self, allowance: usize) -> Tessellation {
         let (spacing_m, spent) = self.spacing_within(allowance as f64 / 2.0);
         let is_cut = self.cuts_within(allowance as f64 - spent, spacing_m);
-        let contacts = |triangle: usize| if is_cut[triangle] { &self.contacts[triangle][..] } else { &[] };
+        let contacts =
+            |triangle: usize| if is_cut[triangle] { &self.contacts[triangle].lines[..] } else { &[] };
         let mut ends = Stops::default();
         for triangle in (0..is_cut.len()).filter(|&triangle| is_cut[triangle]) {
             self.note_ends(triangle, &mut ends);
         }
-        let pieces: Vec<Option<Box<(Mesh, Vec<[usize; 3]>)>>> = (0..is_cut.len())
+        // Boxed, since most triangles of a large scene stay whole.
+        let pieces: Vec<Option<Box<_>>> = (0..is_cut.len())
             .into_par_iter()
             .map(|triangle| {
                 let corners = self.mesh.corners(triangle);
@@ -95,9 +106,14 @@ impl<'a> Tessellator<'a> {
                 }
             }
         }
-        let is_crossed =
-            self.contacts.iter().zip(&is_cut).map(|(lines, cut)| !cut && !lines.is_empty()).collect();
-        Tessellation { mesh, sources, is_cut, is_crossed, spacing_m: spacing_m as f32 }
+        let contact = |(found, &is_cut): (&Contacts, &bool)| match found {
+            _ if is_cut => Contact::Cut,
+            Contacts { is_clear: true, .. } => Contact::None,
+            Contacts { lines, .. } if lines.is_empty() => Contact::Touched,
+            _ => Contact::Uncut,
+        };
+        let contacts = self.contacts.iter().zip(&is_cut).map(contact).collect();
+        Tessellation { mesh, sources, contacts, spacing_m: spacing_m as f32 }
     }
 
     /// The finest spacing that adds no more than `allowance` vertices, and about how many it adds.
@@ -123,12 +139,13 @@ impl<'a> Tessellator<'a> {
     fn cuts_within(&self, mut allowance: f64, spacing_m: f64) -> Vec<bool> {
         let area = |triangle: usize| self.mesh.area_normal(triangle).length();
         let mut wanted: Vec<usize> =
-            (0..self.contacts.len()).filter(|&at| !self.contacts[at].is_empty()).collect();
+            (0..self.contacts.len()).filter(|&at| !self.contacts[at].lines.is_empty()).collect();
         wanted.sort_by_cached_key(|&triangle| std::cmp::Reverse(area(triangle).to_bits()));
         let mut is_cut = vec![false; self.contacts.len()];
         for triangle in wanted {
             // Each vertex on a contact line is needed once for each of the line's sides.
             let cost: f64 = self.contacts[triangle]
+                .lines
                 .iter()
                 .map(|[from, to]| 2.0 * steps(from.distance(*to), spacing_m))
                 .sum();
@@ -143,7 +160,7 @@ impl<'a> Tessellator<'a> {
     fn note_ends(&self, triangle: usize, stops: &mut Stops) {
         let corners = self.mesh.corners(triangle);
         let flat = Flat::new(corners);
-        for &end in self.contacts[triangle].iter().flatten() {
+        for &end in self.contacts[triangle].lines.iter().flatten() {
             let depths = flat.depths(end);
             if depths.min_element() <= WELD_M {
                 let [from, to] = flat.edge(depths.min_position());
