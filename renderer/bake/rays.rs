@@ -106,12 +106,13 @@ impl<S: Deref<Target = Scene>> Rays<S> {
                 let lane = lanes.trailing_zeros() as usize & 3;
                 lanes &= lanes - 1;
                 let weights = Vec3::new(u[lane], v[lane], w[lane]) / sum[lane];
-                if distance[lane] < reach && self.is_solid(packet.masks[lane], weights) {
-                    nearest = Some(Hit {
-                        triangle: packet.triangles[lane] as usize,
-                        distance: distance[lane],
-                        weights,
-                    });
+                // Of coplanar triangles the first wins, not the one that this tree happens to reach first:
+                // an edit reshapes the whole tree, and must not change what rays see far from it.
+                let triangle = packet.triangles[lane] as usize;
+                let wins_tie = || nearest.is_some_and(|other: Hit| triangle < other.triangle);
+                let is_nearer = distance[lane] < reach || distance[lane] == reach && wins_tie();
+                if is_nearer && self.is_solid(packet.masks[lane], weights) {
+                    nearest = Some(Hit { triangle, distance: distance[lane], weights });
                     reach = if ANY { -1.0 } else { distance[lane] };
                 }
             }
@@ -206,6 +207,18 @@ mod tests {
         let rays = Rays::new(&scene);
         let distance = |x| rays.nearest(Vec3::new(x, 0.5, 0.0), Vec3::Z, 9.0).unwrap().distance.round();
         assert_eq!([distance(0.25), distance(0.75)], [2.0, 1.0]);
+    }
+
+    #[test]
+    fn of_coplanar_triangles_the_first_is_hit() {
+        let mut builder = SceneBuilder::new("pile");
+        let material = builder.material(Material::new(Vec3::ONE));
+        for size in [4.0, 1.0, 64.0, 2.0, 32.0, 8.0, 16.0, 128.0, 256.0] {
+            builder.add(Shape::quad(Vec3::ZERO, Vec3::X * size, Vec3::Y * size), material);
+        }
+        let scene = builder.build();
+        let origin = Vec3::new(0.5, 0.25, 1.0) - scene.origin.as_vec3();
+        assert_eq!(Rays::new(&scene).nearest(origin, Vec3::NEG_Z, 9.0).unwrap().triangle, 0);
     }
 
     #[test]

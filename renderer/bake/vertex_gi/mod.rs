@@ -25,7 +25,7 @@ use fingerprint::Fingerprint;
 use irradiance::PackedIrradiance;
 
 /// Part of every cache key. Raise it when a change to the baker changes its results.
-const METHOD: u32 = 3;
+const METHOD: u32 = 4;
 
 /// How fine and how smooth a [`Bake`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
