@@ -4,6 +4,7 @@ use crate::gpu::{Bind, Graph, Image};
 use crate::passes::gi::VoxelGi;
 use crate::passes::shade::{self, Indirect};
 use crate::passes::{Counters, gbuffer, post};
+use crate::profile::Zone;
 use crate::stage::Stage;
 use crate::{GiTier, Output, Result, Shot};
 
@@ -18,18 +19,23 @@ pub fn record(
 ) -> Result<Image> {
     let Stage { scene, settings, camera, geometry, finishes, shadows, gi, shade, .. } = stage;
     let Shot { size, output, .. } = *shot;
+    let mut zone = Zone::new("wait for a free frame");
     let jitters = output == Output::Final && settings.antialiasing;
     let frame = camera.advance(scene.local_view(&shot.view), size, scene.sky, graph.frame() as u32, jitters);
     let camera = Bind::new().buffer("frame", &graph.upload(&[frame])?);
 
+    zone.next("gbuffer");
     let surfaces = gbuffer::draw(graph, &camera, &frame, geometry, finishes, counters)?;
+    zone.next("shadows");
     let lights = shadows.update(graph, scene, settings, frame.camera, (geometry, finishes), counters)?;
     let hdr = shade::hdr(graph, size)?;
 
     let mut inspected = None;
     let indirect = match gi {
         Some(gi) => {
+            zone.next("gi/volume");
             let volume = gi.update(graph, settings, (frame.camera, size), &lights, counters)?;
+            zone.next("gi/screen");
             let inputs = volume.with(&surfaces).image("previous_hdr", &hdr.previous);
             let gathered = gi.gather(graph, settings, &inputs, size)?;
             if output.needs_volume() {
@@ -42,9 +48,11 @@ pub fn record(
         None => Indirect::None,
     };
 
+    zone.next("shade");
     let shaded = shade.run(graph, surfaces.with(&lights), indirect, &hdr.current, output)?;
     let linear = inspected.unwrap_or(shaded);
     if for_display || output == Output::Final {
+        zone.next("post");
         return post::develop(graph, &camera, settings, &linear, output, shot.elapsed_s);
     }
     Ok(linear)

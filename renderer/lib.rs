@@ -41,7 +41,7 @@ pub use glam;
 pub use gpu::{DeviceInfo, Gpu, GpuOptions, Surface, devices};
 pub use passes::Counters;
 pub use picture::{Output, Picture};
-pub use profile::{FrameProfile, Memory, PassProfile};
+pub use profile::{FrameProfile, Memory, PassProfile, start_tracy};
 pub use renderer::{Renderer, Shot};
 pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};
 pub use scene::{SceneInfo, WorldBounds};

@@ -116,6 +116,12 @@ impl Picture {
         write_atomically(path, &bytes)
     }
 
+    /// The bytes that [`Picture::save`] writes to a `.png`.
+    pub fn to_png(&self) -> Result<Vec<u8>> {
+        self.encode(image::ImageFormat::Png)
+            .map_err(|cause| Error::Input(format!("cannot make a PNG: {cause}")))
+    }
+
     pub(crate) fn encode(&self, format: image::ImageFormat) -> image::ImageResult<Vec<u8>> {
         let (width, height) = self.size.into();
         let mut bytes = Cursor::new(Vec::new());

@@ -6,7 +6,7 @@ use glam::{UVec2, Vec3};
 
 use crate::gpu::{Graph, Image};
 use crate::passes::{self, Counters};
-use crate::profile::{FrameProfile, Memory, Profiler};
+use crate::profile::{FrameProfile, Memory, Profiler, Zone};
 use crate::stage::Stage;
 use crate::{
     Cache, Error, Gpu, Output, Picture, Progress, Result, Scene, Settings, Surface, View, frame, snapshot,
@@ -55,7 +55,8 @@ impl Renderer {
     ) -> Result<Self> {
         let mut graph = Graph::new(gpu, passes::shader_sources(cache))?;
         let stage = Stage::new(&mut graph, scene.into(), settings, cache, progress)?;
-        Ok(Self { graph, stage, profiler: Profiler::default(), last: None })
+        let profiler = Profiler::new(&mut graph)?;
+        Ok(Self { graph, stage, profiler, last: None })
     }
 
     /// The scene being drawn.
@@ -97,7 +98,9 @@ impl Renderer {
     /// Draws a frame and shows it in a window.
     pub fn present(&mut self, shot: &Shot, surface: &mut Surface) -> Result<()> {
         let picture = self.record(shot, true)?;
+        let zone = Zone::new("present");
         self.graph.present(surface, &picture)?;
+        drop(zone);
         self.end_frame()
     }
 
@@ -142,6 +145,7 @@ impl Renderer {
 
     fn record(&mut self, shot: &Shot, for_display: bool) -> Result<Image> {
         self.check(shot)?;
+        let _zone = Zone::new("record");
         let mut counters = Counters::default();
         self.profiler.begin(&self.graph);
         let image = frame::record(&mut self.graph, &mut self.stage, shot, for_display, &mut counters)?;
@@ -151,8 +155,10 @@ impl Renderer {
     }
 
     fn end_frame(&mut self) -> Result<()> {
+        let zone = Zone::new("submit");
         self.graph.end_frame()?;
-        self.profiler.collect(&mut self.graph);
+        drop(zone);
+        self.profiler.end_frame(&mut self.graph);
         Ok(())
     }
 

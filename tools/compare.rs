@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
     /// Exit with 1 if the relative error is above this, such as 0.1 or 10%
-    #[arg(long, value_name = "X", value_parser = share)]
+    #[arg(long, value_name = "X", value_parser = flags::share)]
     limit: Option<f32>,
     /// Print JSON
     #[arg(long)]
@@ -45,11 +45,4 @@ pub fn run(args: Args) -> Result<Outcome> {
     let Some(limit) = args.limit.filter(|&limit| result.error > limit) else { return Ok(Outcome::Done) };
     console::note(format!("the error is over the limit of {:.2}%", 100.0 * limit));
     Ok(Outcome::OverLimit)
-}
-
-fn share(text: &str) -> std::result::Result<f32, String> {
-    match text.strip_suffix('%') {
-        Some(percent) => Ok(flags::not_negative(percent.trim())? / 100.0),
-        None => flags::not_negative(text),
-    }
 }

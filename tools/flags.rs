@@ -67,21 +67,45 @@ pub struct SettingFlags {
 impl SettingFlags {
     /// The quality's defaults, then the scene file's settings, then the flags.
     pub fn settings(&self, scene: &Scene) -> Result<Settings> {
+        self.settings_over(scene, &[])
+    }
+
+    /// The same, with `assignments` between the scene file's settings and the flags.
+    pub fn settings_over(&self, scene: &Scene, assignments: &[String]) -> Result<Settings> {
         let mut settings = Settings::for_scene(scene, self.quality)?;
+        assign(&mut settings, assignments)?;
         if let Some(tier) = self.gi {
             settings.tier(tier);
         }
         if self.no_bake {
             settings.set("gi.bake", "false")?;
         }
-        for assignment in &self.set {
-            let malformed = || Error::Input(format!("--set takes KEY=VALUE, not `{assignment}`"));
-            let (key, value) = assignment.split_once('=').ok_or_else(malformed)?;
-            settings.set(key, value)?;
-        }
+        assign(&mut settings, &self.set)?;
         settings.check()?;
         Ok(settings)
     }
+
+    /// These flags and one more, where `key` is a setting or `quality`.
+    pub fn overridden(&self, key: &str, value: &str) -> Result<Self> {
+        let mut flags = self.clone();
+        if key.eq_ignore_ascii_case("quality") {
+            let unknown =
+                |_| Error::Input(format!("unknown quality `{value}`; choose from low, medium, high"));
+            flags.quality = clap::ValueEnum::from_str(value, true).map_err(unknown)?;
+        } else {
+            flags.set.push(format!("{key}={value}"));
+        }
+        Ok(flags)
+    }
+}
+
+fn assign(settings: &mut Settings, assignments: &[String]) -> Result<()> {
+    for assignment in assignments {
+        let malformed = || Error::Input(format!("--set takes KEY=VALUE, not `{assignment}`"));
+        let (key, value) = assignment.split_once('=').ok_or_else(malformed)?;
+        settings.set(key, value)?;
+    }
+    Ok(())
 }
 
 #[derive(clap::Args)]
@@ -92,10 +116,16 @@ pub struct DeviceFlags {
     /// Run the validation layer with synchronization checks; any message fails the run
     #[arg(long)]
     pub validate: bool,
+    /// Let the Tracy profiler connect from this machine
+    #[arg(long)]
+    pub tracy: bool,
 }
 
 impl DeviceFlags {
     pub fn open(&self) -> Result<Gpu> {
+        if self.tracy {
+            conelight::start_tracy();
+        }
         let mut options = GpuOptions::default();
         (options.device, options.validate) = (self.device.clone(), self.validate);
         Gpu::new(&options)
@@ -124,4 +154,12 @@ pub fn not_negative(text: &str) -> std::result::Result<f32, String> {
         .ok()
         .filter(|number: &f32| number.is_finite() && *number >= 0.0)
         .ok_or("give a number of 0 or more".into())
+}
+
+/// Reads 0.1 or 10%.
+pub fn share(text: &str) -> std::result::Result<f32, String> {
+    match text.strip_suffix('%') {
+        Some(percent) => Ok(not_negative(percent.trim())? / 100.0),
+        None => not_negative(text),
+    }
 }

@@ -1,10 +1,15 @@
 //! What each frame cost.
 
+mod tracy;
+
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::gpu::{Graph, PassTime};
-use crate::{Counters, Gpu};
+use crate::{Counters, Gpu, Result};
+use tracy::Timeline;
+pub(crate) use tracy::Zone;
+pub use tracy::start_tracy;
 
 /// Profiles that nobody takes are dropped beyond this many.
 const MOST_KEPT: usize = 1000;
@@ -72,9 +77,18 @@ pub(crate) struct Profiler {
     device_ns: Option<u64>,
     in_flight: VecDeque<FrameProfile>,
     finished: VecDeque<FrameProfile>,
+    timeline: Option<Timeline>,
 }
 
 impl Profiler {
+    /// Waits for the scene's uploads, which belong to no frame. Their end sets Tracy's device clock.
+    pub fn new(graph: &mut Graph) -> Result<Self> {
+        graph.wait()?;
+        let now_ns =
+            graph.take_timings().into_iter().flat_map(|(_, times)| times).map(|time| time.end_ns).max();
+        Ok(Self { timeline: now_ns.and_then(|now_ns| Timeline::new(graph.gpu(), now_ns)), ..Self::default() })
+    }
+
     pub fn begin(&mut self, graph: &Graph) {
         self.began = Some((Instant::now(), graph.waited()));
     }
@@ -91,9 +105,15 @@ impl Profiler {
         });
     }
 
+    pub fn end_frame(&mut self, graph: &mut Graph) {
+        self.collect(graph);
+        tracy::end_frame(graph.gpu());
+    }
+
     /// Takes in the timestamps of what the device has finished.
     pub fn collect(&mut self, graph: &mut Graph) {
         for (frame, times) in graph.take_timings() {
+            self.timeline.iter().for_each(|timeline| timeline.add(&times));
             let (Some(first), Some(last)) = (times.first(), times.last()) else { continue };
             let since_ns = self.device_ns.replace(last.end_ns).unwrap_or(first.start_ns);
             if let Some(profile) = self.in_flight.iter_mut().find(|profile| profile.frame == frame) {

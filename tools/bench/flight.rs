@@ -1,7 +1,9 @@
 //! Flies a path and measures each frame.
 
 use conelight::glam::{DVec3, UVec2};
-use conelight::{Camera, FrameProfile, Memory, Output, PassProfile, Progress, Renderer, Result, Scene, Shot};
+use conelight::{
+    Camera, FrameProfile, Memory, Output, PassProfile, Picture, Progress, Renderer, Result, Scene, Shot,
+};
 use cpu_time::ProcessTime;
 
 use crate::flags::{self, ViewFlags};
@@ -10,11 +12,11 @@ use crate::flags::{self, ViewFlags};
 const STANDARD_PATH: &str = "tour";
 const FRAMES_OF_A_STILL_CAMERA: u32 = 120;
 /// Outlasts the frames in which a new volume traces extra cones.
-pub const WARMUP_FRAMES: u32 = 60;
+const WARMUP_FRAMES: u32 = 60;
 /// Per traced pixel, its cones in red and their steps in green.
 const COST_IMAGE: &str = "gi/cost";
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args, Clone, Copy)]
 pub struct PathFlags {
     /// Frames to time, 1/60 s apart [default: the whole path, or 120 of a still camera]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -28,6 +30,7 @@ pub struct PathFlags {
 }
 
 /// Which frames a run draws.
+#[derive(Clone)]
 pub struct Plan {
     pub camera_name: String,
     pub camera: Camera,
@@ -40,6 +43,8 @@ pub struct Plan {
 /// What a run measured.
 pub struct Flight {
     pub frames: Vec<FrameProfile>,
+    /// Where on the path each frame was.
+    pub times_s: Vec<f64>,
     /// The CPU time of all the process's threads, per frame.
     pub process_cpu_ms: f64,
     pub memory: Memory,
@@ -47,6 +52,8 @@ pub struct Flight {
     pub allocations: u64,
     /// The cones that the last frame traced from the screen and their steps, if the tier traces any.
     pub cones_and_steps: Option<(f64, f64)>,
+    /// The last frame.
+    pub picture: Picture,
 }
 
 impl Plan {
@@ -69,11 +76,15 @@ impl Plan {
     }
 
     /// The scene time of a timed frame.
-    pub fn time_s(&self, frame: u32) -> f32 {
+    fn time_s(&self, frame: u32) -> f32 {
         frame as f32 * Shot::STEP_S * self.speed
     }
 
-    pub fn shot(&self, frame: u32, output: Output) -> Shot {
+    pub fn last_shot(&self, output: Output) -> Shot {
+        self.shot(self.frames - 1, output)
+    }
+
+    fn shot(&self, frame: u32, output: Output) -> Shot {
         Shot::new(self.camera.at(self.time_s(frame)), self.size, output)
     }
 
@@ -99,10 +110,12 @@ impl Plan {
 
         Ok(Flight {
             frames,
+            times_s: (0..self.frames).map(|frame| self.time_s(frame).into()).collect(),
             process_cpu_ms: process_cpu.as_secs_f64() * 1e3 / f64::from(self.frames),
             memory,
             allocations: memory.allocations - before.allocations,
             cones_and_steps: cones_and_steps(renderer)?,
+            picture: renderer.picture()?,
         })
     }
 }

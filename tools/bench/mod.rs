@@ -1,24 +1,35 @@
 //! `conelight bench`
 
+mod against;
+mod chart;
+mod csv;
 mod flight;
+mod html;
+mod jobs;
 mod report;
 mod stats;
 mod table;
 
 use std::path::PathBuf;
 
-use conelight::{Error, Result};
+use conelight::{Error, Gpu, Output, Picture, Renderer, Result, write_atomically};
 
 use crate::flags::{self, DeviceFlags, SettingFlags, ViewFlags};
 use crate::{Outcome, console};
-use flight::{PathFlags, Plan};
-use report::{Report, Setup};
+use against::Changes;
+use flight::{Flight, PathFlags};
+use jobs::{Job, StandardSet};
+use report::{Accuracy, Collection, FORMAT, Report, Setup};
 
 #[derive(clap::Args)]
 #[command(mut_arg("camera", |flag| flag.help("A camera or path of the scene [default: `tour`, or else the first]")))]
 pub struct Args {
     /// A scene file, a model or a built-in scene
-    scene: PathBuf,
+    #[arg(required_unless_present = "standard")]
+    scene: Option<PathBuf>,
+    /// Run the standard set of built-in scenes, and report on all of it
+    #[arg(long, conflicts_with_all = ["scene", "camera", "speed", "sweep"])]
+    standard: bool,
     #[command(flatten)]
     view: ViewFlags,
     #[command(flatten)]
@@ -26,30 +37,142 @@ pub struct Args {
     /// Write the report as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Write a row for each frame
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Write a page with charts, which needs no other file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Compare with the JSON of an earlier run, and exit with 1 if something is slower
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+    /// How much slower than the earlier run a time may be, beyond its noise
+    #[arg(long, value_name = "X", default_value = "30%", value_parser = flags::share, requires = "against")]
+    tolerance: f32,
+    /// Run once for each value of a setting or of `quality`, and measure the error of each
+    #[arg(long, value_name = "KEY=A,B,C")]
+    sweep: Option<String>,
+    /// The output that a sweep holds to the path tracer's
+    #[arg(long, value_name = "NAME", default_value = "hdr", ignore_case = true, requires = "sweep")]
+    error_of: Output,
+    /// Paths per pixel of a sweep's reference
+    #[arg(long, value_name = "N", default_value_t = 256, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(requires = "sweep")]
+    samples: u32,
     #[command(flatten)]
     settings: SettingFlags,
     #[command(flatten)]
     device: DeviceFlags,
 }
 
+/// A finished job.
+struct Run {
+    report: Report,
+    flight: Flight,
+    changes: Option<Changes>,
+}
+
 pub fn run(args: Args) -> Result<Outcome> {
-    args.json.iter().try_for_each(conelight::check_folder_of)?;
-    let scene = flags::open_scene(&args.scene)?;
-    let plan = Plan::new(&scene, &args.view, &args.path)?;
-    let settings = args.settings.settings(&scene)?;
+    [&args.json, &args.csv, &args.html].into_iter().flatten().try_for_each(conelight::check_folder_of)?;
+    let standard = StandardSet::load()?;
+    let jobs = match (&args.scene, &args.sweep) {
+        (Some(scene), None) => vec![jobs::single(&args, scene)?],
+        (Some(scene), Some(sweep)) => jobs::sweep(&args, scene, sweep)?,
+        (None, _) => standard.jobs(&args)?,
+    };
     let gpu = args.device.open()?;
-    let setup = Setup::new(&gpu, args.device.validate, &scene, &settings, &plan);
-    console::warn(setup.warnings());
-    let mut renderer = flags::renderer(&gpu, scene, settings)?;
-    let flight = console::with_progress("timing", |progress| plan.fly(&mut renderer, progress))?;
-    console::warn(renderer.take_warnings());
-    drop(renderer);
-    let report = Report::new(setup, &flight);
-    console::print(table::setup(&report.setup));
-    table::results(&report).iter().for_each(console::print);
-    if let Some(path) = &args.json {
-        let json = serde_json::to_vec_pretty(&report).map_err(|cause| Error::file(path, cause))?;
-        conelight::write_atomically(path, &json)?;
+    let setups: Vec<_> = jobs.iter().map(|job| Setup::new(&gpu, &args.device, job)).collect();
+    let earlier = args.against.as_ref().map(|path| against::load(path, &setups)).transpose()?;
+    console::warn(setups[0].warnings());
+    let truth = args.sweep.is_some().then(|| trace_last_view(&args, &jobs[0])).transpose()?;
+
+    let is_single = !args.standard && args.sweep.is_none();
+    let mut runs = Vec::new();
+    for (index, (job, setup)) in jobs.iter().zip(setups).enumerate() {
+        if !is_single {
+            console::note(format!("run {} of {}: {}", index + 1, jobs.len(), job.name));
+        }
+        let mut run = measure(&args, &gpu, job, setup, truth.as_ref())?;
+        run.changes =
+            earlier.as_ref().map(|earlier| Changes::new(&earlier[index], &run.report, args.tolerance.into()));
+        runs.push(run);
     }
-    Ok(console::validation_outcome(&gpu))
+
+    let reports: Vec<_> = runs.iter().map(|run| &run.report).collect();
+    let json = if is_single {
+        console::print(table::setup(&reports[0].setup));
+        table::results(reports[0]).iter().for_each(console::print);
+        serde_json::json!(reports[0])
+    } else {
+        console::print(table::machine(&reports[0].setup));
+        console::print(table::summary(reports.iter().copied()));
+        let standard_set = args.standard.then_some(standard.version);
+        serde_json::json!(Collection {
+            format: FORMAT,
+            standard_set,
+            sweep: args.sweep.as_deref(),
+            runs: reports
+        })
+    };
+    let has_regressed = print_changes(&runs);
+    write_files(&args, &json, &runs)?;
+    let validation = console::validation_outcome(&gpu);
+    Ok(if has_regressed { Outcome::OverLimit } else { validation })
+}
+
+fn trace_last_view(args: &Args, Job { scene, plan, .. }: &Job) -> Result<Picture> {
+    let view = plan.last_shot(args.error_of).view;
+    console::with_progress("tracing", |progress| {
+        conelight::reference(scene, &view, plan.size, args.error_of, args.samples, progress)
+    })
+}
+
+fn measure(args: &Args, gpu: &Gpu, job: &Job, setup: Setup, truth: Option<&Picture>) -> Result<Run> {
+    let mut renderer = flags::renderer(gpu, job.scene.clone(), job.settings.clone())?;
+    let flight = console::with_progress("timing", |progress| job.plan.fly(&mut renderer, progress))?;
+    let mut report = Report::new(setup, &flight);
+    report.error = truth.map(|truth| accuracy(args, &mut renderer, job, truth)).transpose()?;
+    let warnings = renderer.take_warnings();
+    console::warn(&warnings);
+    report.warnings.extend(warnings);
+    Ok(Run { report, flight, changes: None })
+}
+
+/// Draws the last view once more, so the light is what a moving camera arrives with.
+fn accuracy(args: &Args, renderer: &mut Renderer, job: &Job, truth: &Picture) -> Result<Accuracy> {
+    renderer.draw(&job.plan.last_shot(args.error_of))?;
+    let comparison = conelight::compare(&renderer.picture()?, truth)?;
+    Ok(Accuracy {
+        output: format!("{:?}", args.error_of).to_lowercase(),
+        samples: args.samples,
+        relative: comparison.error.into(),
+        flip: comparison.flip.into(),
+    })
+}
+
+/// Returns whether anything has become slower.
+fn print_changes(runs: &[Run]) -> bool {
+    let mut has_regressed = false;
+    for run in runs {
+        let (name, Some(changes)) = (&run.report.setup.name, &run.changes) else { continue };
+        console::print(format!("{name}\n{}", changes.table));
+        if !changes.regressions.is_empty() {
+            console::note(format!("regression in {name}: {}", changes.regressions.join(", ")));
+            has_regressed = true;
+        }
+    }
+    has_regressed
+}
+
+fn write_files(args: &Args, json: &serde_json::Value, runs: &[Run]) -> Result<()> {
+    if let Some(path) = &args.json {
+        write_atomically(path, format!("{json:#}\n").as_bytes())?;
+    }
+    if let Some(path) = &args.csv {
+        write_atomically(path, &csv::encode(runs).map_err(|cause| Error::file(path, cause))?)?;
+    }
+    if let Some(path) = &args.html {
+        write_atomically(path, html::page(runs)?.as_bytes())?;
+    }
+    Ok(())
 }

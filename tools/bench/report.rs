@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use conelight::{Gpu, Scene, Settings};
+use conelight::Gpu;
 use serde::{Deserialize, Serialize};
 
-use super::flight::{Flight, Plan};
+use super::flight::Flight;
+use super::jobs::Job;
 use super::stats::{self, Stats};
+use crate::flags::DeviceFlags;
 
 /// Raise it when a key goes or changes its meaning. New keys leave it as it is.
 pub const FORMAT: u32 = 1;
@@ -15,16 +17,21 @@ pub const FORMAT: u32 = 1;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Setup {
     pub format: u32,
+    /// What tells this run from the others of a sweep or a set.
+    #[serde(default)]
+    pub name: String,
     pub version: String,
     pub device: String,
     pub driver: String,
     pub debug_build: bool,
     pub validation: bool,
+    #[serde(default)]
+    pub tracy: bool,
     pub scene: String,
     pub scene_hash: String,
     pub camera: String,
     pub camera_hash: String,
-    pub speed: f32,
+    pub speed: f64,
     pub settings: serde_json::Map<String, serde_json::Value>,
     pub size: [u32; 2],
     pub frames: u32,
@@ -46,6 +53,28 @@ pub struct Report {
     pub noise_ms: BTreeMap<String, f64>,
     pub counters: BTreeMap<String, Count>,
     pub memory: MemoryUse,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Accuracy>,
+}
+
+/// The runs of a sweep or of the standard set.
+#[derive(Serialize)]
+pub struct Collection<'a> {
+    pub format: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standard_set: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<&'a str>,
+    pub runs: Vec<&'a Report>,
+}
+
+/// How far the last frame is from the path tracer's picture.
+#[derive(Serialize, Deserialize)]
+pub struct Accuracy {
+    pub output: String,
+    pub samples: u32,
+    pub relative: f64,
+    pub flip: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,19 +100,22 @@ pub struct MemoryUse {
 }
 
 impl Setup {
-    pub fn new(gpu: &Gpu, validation: bool, scene: &Scene, settings: &Settings, plan: &Plan) -> Self {
+    pub fn new(gpu: &Gpu, device: &DeviceFlags, Job { name, scene, settings, plan }: &Job) -> Self {
         Self {
             format: FORMAT,
+            name: name.clone(),
             version: env!("CARGO_PKG_VERSION").into(),
             device: gpu.info().name.clone(),
             driver: gpu.info().driver.clone(),
             debug_build: cfg!(debug_assertions),
-            validation,
+            validation: device.validate,
+            tracy: device.tracy,
             scene: scene.name().into(),
             scene_hash: scene.digest(),
             camera: plan.camera_name.clone(),
             camera_hash: blake3::hash(format!("{:?}", plan.camera).as_bytes()).to_string(),
-            speed: plan.speed,
+            // Going through text keeps 0.1 from becoming 0.10000000149.
+            speed: plan.speed.to_string().parse().unwrap_or_default(),
             settings: settings
                 .list()
                 .into_iter()
@@ -99,6 +131,7 @@ impl Setup {
     pub fn warnings(&self) -> Vec<String> {
         let doubts = [
             (self.debug_build, "this is a debug build; time one made with --release"),
+            (self.tracy, "Tracy is on, and adds to the CPU times"),
             (self.validation, "validation is on, and slows every frame"),
             (
                 self.warmup_frames == 0,
@@ -122,6 +155,7 @@ impl Report {
         Self {
             warnings: setup.warnings(),
             setup,
+            error: None,
             frame_ms,
             cpu_ms,
             gpu_ms,

@@ -55,8 +55,32 @@ pub fn setup(setup: &Setup) -> Table {
     table.row("scene", [format!("{scene} ({:.12})", setup.scene_hash)]);
     table.row("camera", [format!("{camera} at speed {speed}, {width}x{height}")]);
     table.row("frames", [format!("{frames} after a warm-up of {warmup_frames}")]);
+    table.rows.extend(machine(setup).rows);
+    table
+}
+
+pub fn machine(setup: &Setup) -> Table {
+    let mut table = Table::default();
     table.row("device", [format!("{}, {}", setup.device, setup.driver)]);
     table.row("version", [setup.version.clone()]);
+    table
+}
+
+/// A row for each run, with its error if that was measured.
+pub fn summary<'a>(reports: impl Iterator<Item = &'a Report>) -> Table {
+    let head = ["run (mean ms)", "frame", "frame p99", "gpu", "gi", "process cpu", "gi MiB"];
+    let mut table = Table::new(head);
+    for report in reports {
+        let Report { frame_ms, gpu_ms, gi_ms, process_cpu_ms, .. } = report;
+        let mut cells =
+            [frame_ms.mean, frame_ms.p99, gpu_ms.mean, gi_ms.mean, *process_cpu_ms].map(ms).to_vec();
+        cells.push(mib(report.memory.gi_bytes));
+        if let Some(error) = &report.error {
+            table.head.splice(head.len().., [format!("{} error", error.output), "FLIP".into()]);
+            cells.extend([format!("{:.2}%", 100.0 * error.relative), format!("{:.4}", error.flip)]);
+        }
+        table.row(&report.setup.name, cells);
+    }
     table
 }
 
