@@ -15,7 +15,7 @@ const int BINS = 256;
 const float DARKEST_LOG2 = -20.0, BINS_PER_STOP = float(BINS) / 44.0;
 const ivec2 GRID = ivec2(96, 64);
 // The darkest part is left out so that shade stays shade, and the brightest so that lamps may burn out.
-const vec2 METERED_SHARE = vec2(0.35, 0.97);
+const vec2 METERED_SHARE = vec2(0.5, 0.98);
 const float MIDDLE_GREY = 0.18;
 
 shared uint histogram[BINS];

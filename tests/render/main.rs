@@ -1,0 +1,11 @@
+//! Rendering tests. They run on lavapipe with synchronization validation, and any message fails them.
+
+mod accuracy;
+mod camera_motion;
+mod glossy;
+mod leaks;
+mod picture;
+mod shadows;
+mod studio;
+mod tiers;
+mod volume;
