@@ -38,12 +38,12 @@ fn unpack(name: &str, words: &[u32]) -> Vec3 {
     };
     match name.rsplit('/').next().unwrap_or_default() {
         "cells" => fields(words[0], 2),
-        "first_elements" => Vec3::splat(words[0] as f32),
+        "first_elements" | "listed" => Vec3::splat(words[0] as f32),
         "cost" => Vec3::new((words[0] & 255) as f32, (words[0] >> 8) as f32, 0.0),
         "surfaces" => (fields(words[0], 8) / 255.0).powf(2.0),
         "elements" => fields(words[2], 10) / 1023.0,
-        "taps" | "scratch" | "diffuse" | "glossy" => unpack_rgbe(words[2]),
-        "means" => {
+        "taps" | "scratch" | "diffuse" | "glossy" | "glossy_scratch" => unpack_rgbe(words[2]),
+        "means" | "glossy_means" => {
             let shares = fields(words[1], 16).truncate() / 65535.0;
             shares.extend(1.0 - shares.element_sum()) * f32::from_bits(words[0])
         }

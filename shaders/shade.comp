@@ -20,7 +20,18 @@ layout(rgba32f) uniform writeonly image2D inspected;
 const vec2 POISSON_DISC[6] = vec2[](vec2(0.93, 0.33), vec2(-0.35, 0.92), vec2(0.42, 0.66), vec2(-0.68, 0.38),
                                     vec2(0.39, 0.06), vec2(-0.09, 0.37));
 
-float shadowAt(Light light, vec3 position, vec3 normal, vec3 to_viewer, float noise) {
+// Whether the screen shows a surface within a few texels on the way to the light. A shadow map
+// cannot tell, and would light the seam where a thin wall meets another.
+bool isBlockedNearby(vec3 position, vec3 to_light, float reach_m) {
+    vec3 ahead = position + to_light * reach_m;
+    ivec2 pixel = clamp(ivec2(project(frame.lens, ahead).xy), ivec2(0), frame.size - 1);
+    vec3 found = positionAt(frame.lens, pixel, min(metresFromDepth(texelFetch(depth, pixel, 0).r), 1e9));
+    vec3 normal = unpackSurface(imageLoad(surfaces, pixel)).flat_normal;
+    return dot(normal, to_light) < 0.0 && dot(ahead - found, normal) < 0.0 && dot(position - found, normal) > -0.25 * reach_m
+        && distance(ahead, found) < 8.0 * reach_m;
+}
+
+float shadowAt(Light light, vec3 position, vec3 normal, vec3 to_viewer, vec3 to_light, float distance_m, float noise) {
     // The way to the camera is known to be free. Going a little along it takes a point in an inner
     // corner away from the wall, so that the filter does not reach the light on its other side.
     ShadowPoint point = locateShadow(light, position, normal, normal + to_viewer * 2.0, noise);
@@ -31,8 +42,10 @@ float shadowAt(Light light, vec3 position, vec3 normal, vec3 to_viewer, float no
         taps += 4.0;
         if (lit == 0.0 || lit == taps) break;
     }
+    float reach_m = max((shadows.softness + 3.0) * point.texel_m, 2.0 * frame.pixel_angle * length(position));
+    lit = isBlockedNearby(position, to_light, min(reach_m, 0.9 * distance_m)) ? 0.0 : lit;
     // The penumbra is moved to the lit side of the edge, where it cannot lie behind a thin wall.
-    return point.is_mapped ? smoothstep(0.4, 1.0, lit / taps) : 1.0;
+    return point.is_mapped ? smoothstep(0.5, 1.0, lit / taps) : 1.0;
 }
 
 void main() {
@@ -57,13 +70,13 @@ void main() {
     for (uint index = 0u; index < shadows.light_count; ++index) {
         // Lights that give nothing are passed over in a loop of their own, which stays short.
         vec3 lux, to_light;
+        float distance_m;
         for (; index < shadows.light_count; ++index) {
-            float distance_m;
             lux = arrivingLight(lights[index], position, to_light, distance_m) * dot(surface.normal, to_light);
             if (most(lux) > 0.0 && dot(surface.flat_normal, to_light) > 0.0) break;
         }
         if (index == shadows.light_count) break;
-        lux *= shadowAt(lights[index], position, surface.flat_normal, to_camera, noise);
+        lux *= shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise);
         direct += lux / PI;
 #if PBR
         specular += lux * ggx(f0, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);

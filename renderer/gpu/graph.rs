@@ -90,7 +90,7 @@ impl Graph {
         let history = History { current: images[0].clone(), previous: images[1].clone() };
         self.named.insert(name.into(), Rc::downgrade(&history.current.0));
         if is_new {
-            self.clear(&history.previous)?;
+            self.clear("clear", &history.previous)?;
         }
         Ok(history)
     }

@@ -187,6 +187,28 @@ impl Compute<'_> {
         self.run(image.desc().size)
     }
 
+    /// Runs as many groups as an earlier pass has written to `counts`: X, Y and Z in its `index`th 16 bytes.
+    pub fn run_indirect(self, counts: &Buffer, index: u32) -> Result<()> {
+        let (raw, offset) = (counts.data.raw, counts.range(16 * u64::from(index), 16).offset);
+        let read = Use {
+            stages: Stages::DRAW_INDIRECT,
+            access: Access::INDIRECT_COMMAND_READ,
+            layout: Layout::UNDEFINED,
+        };
+        let mut uses = Uses { images: vec![], buffers: vec![(counts.clone(), read)] };
+        let prepared = Prepared::new(
+            self.graph,
+            PipelineKey { shader: self.name, defines: self.bind.defines.clone(), targets: None },
+            &self.bind,
+            &mut uses,
+        )?;
+        self.graph.slot()?.record(self.name, uses, |device, commands| {
+            prepared.record(device, commands);
+            // SAFETY: A compute pipeline is bound with all it uses, and the counts lie in the buffer.
+            unsafe { device.cmd_dispatch_indirect(commands, raw, offset) };
+        })
+    }
+
     /// Runs at least this many invocations: whole groups of the size that the shader declares.
     pub fn run(self, invocations: UVec3) -> Result<()> {
         let Self { graph, name, bind } = self;

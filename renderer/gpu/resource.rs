@@ -192,7 +192,7 @@ impl Buffer {
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
         let info = vk::BufferCreateInfo::default()
             .size(bytes.max(16))
-            .usage(usage | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER);
+            .usage(usage | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::INDIRECT_BUFFER);
         // SAFETY: The memory bound is the buffer's own.
         let data = unsafe {
             let raw = device.raw.create_buffer(&info, None)?;

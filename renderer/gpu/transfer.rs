@@ -29,18 +29,33 @@ impl Graph {
 
     /// A buffer in device memory. Make it between frames: it may submit, which ends earlier uploads.
     pub fn lasting_buffer<T: Pod>(&mut self, name: &str, data: &[T]) -> Result<Buffer> {
-        let source = self.upload(data)?;
-        let buffer = Buffer::new(&self.gpu, name, source.bytes, MemoryLocation::GpuOnly)?;
-        let (from, to) = (source.data.raw, buffer.data.raw);
-        let region = vk::BufferCopy { src_offset: source.offset, dst_offset: 0, size: source.bytes };
-        let uses =
-            Uses { images: vec![], buffers: vec![(source, SOURCE_BUFFER), (buffer.clone(), TARGET_BUFFER)] };
-        // SAFETY: Both ranges are as long as the region.
-        self.slot()?.record("upload", uses, |device, commands| unsafe {
-            device.cmd_copy_buffer(commands, from, to, &[region])
-        })?;
+        let buffer = Buffer::new(&self.gpu, name, size_of_val(data) as u64, MemoryLocation::GpuOnly)?;
+        self.write("upload", &buffer, 0, data)?;
         self.make_room()?;
         Ok(buffer)
+    }
+
+    /// Replaces a buffer's items from `first` on, in a pass called `name`.
+    pub fn write<T: Pod>(
+        &mut self,
+        name: &'static str,
+        buffer: &Buffer,
+        first: usize,
+        data: &[T],
+    ) -> Result<()> {
+        if data.is_empty() {
+            return Ok(());
+        }
+        let (source, target) =
+            (self.upload(data)?, buffer.range((first * size_of::<T>()) as u64, size_of_val(data) as u64));
+        let (from, to) = (source.data.raw, target.data.raw);
+        let region =
+            vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: target.bytes };
+        let uses = Uses { images: vec![], buffers: vec![(source, SOURCE_BUFFER), (target, TARGET_BUFFER)] };
+        // SAFETY: Both ranges are as long as the region.
+        self.slot()?.record(name, uses, |device, commands| unsafe {
+            device.cmd_copy_buffer(commands, from, to, &[region])
+        })
     }
 
     /// An RGBA8 texture with all its mips. Make it between frames, like [`Graph::lasting_buffer`].
@@ -68,15 +83,15 @@ impl Graph {
         Ok(image)
     }
 
-    /// Replaces all texels of an image that has one mip.
-    pub fn fill<T: Pod>(&mut self, image: &Image, texels: &[T]) -> Result<()> {
+    /// Replaces all texels of an image that has one mip, in a pass called `name`.
+    pub fn fill<T: Pod>(&mut self, name: &'static str, image: &Image, texels: &[T]) -> Result<()> {
         let desc = image.desc();
         assert_eq!(Some(size_of_val(texels) as u64), desc.bytes());
         let source = self.upload(texels)?;
         let (from, region) = (source.data.raw, region(&desc, 0, desc.size).buffer_offset(source.offset));
         let uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![(source, SOURCE_BUFFER)] };
         // SAFETY: The source holds exactly the image's texels.
-        self.slot()?.record("upload", uses, |device, commands| unsafe {
+        self.slot()?.record(name, uses, |device, commands| unsafe {
             device.cmd_copy_buffer_to_image(commands, from, image.0.raw, TARGET.layout, &[region]);
         })
     }
@@ -86,11 +101,11 @@ impl Graph {
         if self.slot()?.is_crowded() { self.submit(None) } else { Ok(()) }
     }
 
-    /// Fills a colour image with zeros.
-    pub fn clear(&mut self, image: &Image) -> Result<()> {
+    /// Fills a colour image with zeros, in a pass called `name`.
+    pub fn clear(&mut self, name: &'static str, image: &Image) -> Result<()> {
         let uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![] };
         // SAFETY: The image is held, and in the layout given.
-        self.slot()?.record("clear", uses, |device, commands| unsafe {
+        self.slot()?.record(name, uses, |device, commands| unsafe {
             device.cmd_clear_color_image(
                 commands,
                 image.0.raw,

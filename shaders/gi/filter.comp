@@ -1,15 +1,23 @@
 #version 460
 // One round of an à-trous filter that stays on each surface.
-#include "gi/tap.glsl"
-
+#if LISTED
+layout(local_size_x = 64) in;
+#else
 layout(local_size_x = 8, local_size_y = 8) in;
+#endif
+#include "gi/list.glsl"
+
 layout(push_constant) uniform StrideBlock { float stride; };
 layout(rgba32ui) uniform readonly uimage2D source;
 layout(rgba32ui) uniform writeonly uimage2D filtered;
 
 void main() {
     ivec2 texel = ivec2(gl_GlobalInvocationID.xy);
+#if LISTED
+    if (!ownTexel(GLOSSY_LIST, texel)) return;
+#else
     if (any(greaterThanEqual(texel, tapCount()))) return;
+#endif
     Tap own = unpackTap(imageLoad(source, texel), texel);
     vec3 position = positionAt(frame.lens, own.pixel, own.depth_m);
     float pixel_m = own.depth_m * frame.pixel_angle;

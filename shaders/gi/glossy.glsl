@@ -1,4 +1,8 @@
-// Above this range of roughness a lobe is so wide that the diffuse light stands in for it.
-const vec2 GLOSSY_FADE = vec2(0.4, ROUGHEST_GLOSSY);
+#include "include/surface.glsl"
+#include "shared.glsl"
 
-float glossyShare(float roughness) { return 1.0 - smoothstep(GLOSSY_FADE.x, GLOSSY_FADE.y, roughness); }
+// How much of a surface's reflection comes from a glossy cone. On a rough non-metal the lobe is so
+// wide and faint that the diffuse light stands in for it. A metal has no other lobe to hide that behind.
+float glossyShare(Surface surface) {
+    return max(1.0 - smoothstep(ROUGHEST_GLOSSY - 0.15, ROUGHEST_GLOSSY, surface.roughness), smoothstep(LEAST_METAL, 1.0, surface.metallic));
+}

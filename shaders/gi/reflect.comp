@@ -1,14 +1,15 @@
 #version 460
-// Traces a glossy cone for each smooth enough pixel at reduced resolution, and adds it to its history.
-#include "gi/history.glsl"
-#include "gi/glossy.glsl"
+// Traces a glossy cone for each pixel of the glossy list, and adds it to the pixel's mean.
+layout(local_size_x = 64) in;
+#include "gi/list.glsl"
+#include "gi/mean.glsl"
 #include "gi/screen.glsl"
 #include "gi/walk.glsl"
 #include "include/brdf.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
-layout(rgba32ui) uniform writeonly uimage2D taps;
-layout(rgba32ui) uniform writeonly uimage2D means;
+layout(rgba32ui) uniform readonly uimage2D taps;
+layout(rgba32ui) uniform writeonly uimage2D glossy_taps;
+layout(rgba32ui) uniform uimage2D glossy_means;
 
 const int MARCH_STEPS = 12, REFINING_STEPS = 4;
 
@@ -58,19 +59,13 @@ vec3 traceReflection(int level, vec3 cell, vec3 position, vec3 direction, float 
 }
 
 void main() {
-    ivec2 texel = ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThanEqual(texel, tapCount()))) return;
-    float depth_m;
-    ivec2 pixel = pickPixel(texel, depth_m);
-    Surface surface = unpackSurface(imageLoad(surfaces, pixel));
-    if (depth_m == FAR || glossyShare(surface.roughness) == 0.0) {
-        imageStore(taps, texel, uvec4(0u));
-        imageStore(means, texel, uvec4(0u));
-        return;
-    }
-    vec3 position = positionAt(frame.lens, pixel, depth_m), to_viewer = raisedView(surface.normal, normalize(-position));
+    ivec2 texel;
+    if (!ownTexel(GLOSSY_LIST, texel)) return;
+    Tap tap = unpackTap(imageLoad(taps, texel), texel);
+    Mean mean = unpackMean(imageLoad(glossy_means, texel));
+    Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
+    vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), to_viewer = raisedView(surface.normal, normalize(-position));
     float alpha = alphaOf(surface.roughness);
-    Mean mean = earlierMean(vec2(texel) + motionOf(position, pixel) / BLOCK, position, surface.smooth_normal, depth_m * frame.pixel_angle);
     // History stays on the surface, but a reflection slides over it as the camera moves. It is
     // kept for as long as that takes to cross the lobe.
     float slide = length(cross(normalize(position), normalize(position - frame.previous.position)));
@@ -82,15 +77,15 @@ void main() {
     float weight = unshadowedShare(dot(surface.normal, to_viewer), dot(surface.normal, direction), alpha);
     // A normal map can send the ray into its own triangle.
     direction = normalize(direction + surface.flat_normal * max(0.01 - dot(direction, surface.flat_normal), 0.0));
-    int level = levelAt(position, pixelNoise(texel, frame.index));
+    int level = min(levelAt(position, pixelNoise(texel, frame.index)), LEVELS - 1);
     vec3 cell;
-    if (findStartCell(min(level, LEVELS - 1), position, surface.flat_normal, cell) && level < LEVELS && weight > 0.0) {
+    if (findStartCell(level, position, surface.flat_normal, cell) && weight > 0.0) {
         vec3 light = traceReflection(level, cell, position, direction, alpha, unit((place + frame.index) * GOLDEN_STEP));
         mean.cones += weight;
         mean.light = mix(mean.light, light, weight / mean.cones);
     }
     // The filter may be a fraction of the lobe wide, and less as the mean settles.
     float blur = mean.cones > 0.0 ? max(0.1 * alpha / (frame.pixel_angle * BLOCK * sqrt(mean.cones)), 0.02) : 0.0;
-    imageStore(means, texel, packMean(mean));
-    imageStore(taps, texel, packTap(Tap(depth_m, surface.smooth_normal, pixel, mean.light, vec3(0.0), blur), texel));
+    imageStore(glossy_means, texel, packMean(mean));
+    imageStore(glossy_taps, texel, packTap(Tap(tap.depth_m, tap.normal, tap.pixel, mean.light, vec3(0.0), blur), texel));
 }

@@ -8,17 +8,19 @@ layout(rgba32f) uniform readonly image2D previous_hdr;
 
 float depthAt(ivec2 pixel) { return metresFromDepth(texelFetch(depth, clamp(pixel, ivec2(0), frame.size - 1), 0).r); }
 
-// The pixel that a texel traces for: the nearest corner of its block on the black squares of a
-// chessboard, and the farthest on the white. So both sides of an edge, and thin things, get cones.
+// The pixel that a texel traces for. That is its block's usual one, unless an edge runs through the
+// block: then it is the nearest corner on the black squares of a chessboard, and the farthest on the
+// white. So both sides of an edge, and thin things, get cones.
 ivec2 pickPixel(ivec2 texel, out float depth_m) {
-    ivec2 picked = texel * BLOCK;
+    const float EDGE_STEP = 0.03;
+    ivec2 picked = min(texel * BLOCK + USUAL_PIXEL, frame.size - 1);
     depth_m = depthAt(picked);
 #if BLOCK > 1
     float order = ((texel.x ^ texel.y) & 1) == 0 ? 1.0 : -1.0;
-    for (int corner = 1; corner < 4; ++corner) {
+    for (int corner = int(USUAL_PIXEL == 0); corner < 4; ++corner) {
         ivec2 pixel = min(texel * BLOCK + ivec2(corner & 1, corner >> 1) * (BLOCK - 1), frame.size - 1);
         float other_m = depthAt(pixel);
-        if (other_m < FAR && (depth_m == FAR || (other_m - depth_m) * order < 0.0)) {
+        if (other_m < FAR && (depth_m == FAR || (depth_m - other_m) * order > EDGE_STEP * depth_m)) {
             picked = pixel;
             depth_m = other_m;
         }
@@ -28,34 +30,31 @@ ivec2 pickPixel(ivec2 texel, out float depth_m) {
 }
 
 // Finds a cell near a surface whose centre is on the same side of every wall. In an inner corner
-// the nearest one is not. A centre that the camera sees will do; one that is off the screen or
-// hidden from afar is checked against the planes of its cuts.
+// the nearest one is not: the search then crosses the wall that is in the way, and at last backs
+// off towards the camera. A centre that the camera sees needs less checking.
 bool findStartCell(int level, vec3 position, vec3 normal, out vec3 cell) {
-    const int CANDIDATES = 7;
-    const float NEAR_CELLS = 3.0;
+    const int CROSSINGS = 3, RETREATS = 3;
+    // Both ways are known to be free, and they take the point clear of the walls of a corner.
+    const float CLEARANCE = 0.2;
+    float camera_cells = length(position) / cellMetres(level);
     vec3 point = cellsFromMetres(level, position), to_camera = normalize(-position);
+    vec3 clear = point + normal * CLEARANCE + to_camera * min(CLEARANCE, camera_cells);
     // From this high, the nearest centre is in front of the surface.
-    vec3 lifted = point + normal * (0.5 * dot(abs(normal), vec3(1.0)) + 0.01);
-    vec3 nearer = normalize(to_camera - normal * dot(to_camera, normal) + axesAround(normal)[0] * 1e-3);
-    vec3 aside = cross(normal, nearer);
+    vec3 next = floor(point + normal * (0.5 * dot(abs(normal), vec3(1.0)) + 0.01));
+    cell = clamp(next, 0.0, SIDE - 1.0);
     bool is_found = false;
-    for (int index = 0; index < CANDIDATES; ++index) {
-        vec3 candidate = index == 0 ? lifted
-                       : index == 1 ? lifted + nearer * 0.9
-                       : index < 4 ? lifted + nearer * 0.4 + aside * (index == 2 ? 0.9 : -0.9)
-                       : point + to_camera * float(1 << (index - 4));
-        candidate = clamp(floor(candidate), 0.0, SIDE - 1.0);
-        vec3 seen = project(frame.lens, metresFromCells(level, candidate + 0.5));
-        float hidden_by = isOnScreen(seen) ? (seen.z - depthAt(ivec2(seen.xy))) / cellMetres(level) : FAR;
-        bool fits = cellSees(level, candidate, point + normal * 0.25);
-        if (hidden_by < 0.0 && fits || !is_found && (hidden_by < 0.0 || fits)) {
-            cell = candidate;
-            is_found = true;
+    for (int attempt = 0; attempt <= CROSSINGS + RETREATS && !is_found; ++attempt) {
+        if (attempt > CROSSINGS) {
+            clear = point + to_camera * min(float(1 << (attempt - CROSSINGS)), camera_cells);
+            next = floor(clear);
         }
-        if (fits && (hidden_by < 0.0 || hidden_by > NEAR_CELLS)) {
-            cell = candidate;
-            break;
-        }
+        cell = clamp(next, 0.0, SIDE - 1.0);
+        vec3 seen = project(frame.lens, metresFromCells(level, cell + 0.5));
+        float margin_m = 4.0 * frame.pixel_angle * seen.z;
+        bool is_seen = isOnScreen(seen) && seen.z + margin_m < depthAt(ivec2(seen.xy));
+        uint link = blockingLinkNearby(level, cell, clear, !is_seen);
+        is_found = link == NO_LINK && (attempt > CROSSINGS || dot(cell + 0.5 - point, normal) > 0.0);
+        next = cell + linkDirection(link);
     }
     return is_found;
 }

@@ -5,6 +5,9 @@
 // Leans are stored up to this length, and blur up to this factor.
 const float MOST_LEAN = 4.0, MOST_BLUR = 4.0;
 
+// Which pixel along each side of its block a texel usually stands for.
+const int USUAL_PIXEL = (BLOCK - 1) / 2;
+
 struct Tap {
     // 0 where the sky is seen.
     float depth_m;

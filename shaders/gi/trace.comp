@@ -1,21 +1,21 @@
 #version 460
-// Traces guarded cones from the screen at reduced resolution, and adds them to each pixel's history.
-#include "gi/history.glsl"
+// Traces guarded cones for a list of pixels, and adds them to each pixel's mean.
+layout(local_size_x = 64) in;
 #include "gi/lamps.glsl"
+#include "gi/list.glsl"
+#include "gi/mean.glsl"
 #include "gi/screen.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
-layout(rgba32ui) uniform writeonly uimage2D taps;
-layout(rgba32ui) uniform writeonly uimage2D means;
+layout(push_constant) uniform ListChoice { uint list; };
+layout(rgba32ui) uniform uimage2D taps;
+layout(rgba32ui) uniform uimage2D means;
 // Cones, and their steps from bit 8 on.
 layout(r32ui) uniform writeonly uimage2D cost;
 
 const float CONTACT_CELLS = 2.0;
 const int CONTACT_STEPS = 4;
-// A newly uncovered pixel traces extra cones until it has this many.
-const float FIRST_CONES = 4.0;
-// The filters have their usual width for a mean of this many cones.
-const float USUAL_CONES = 48.0;
+// A newly uncovered pixel traces up to this many more cones, as far as the frame has any to spare.
+const uint MOST_EXTRA_CONES = 3u;
 
 // Marches the start of a ray through the depth buffer. A hit replaces the cone, so nothing darkens twice.
 bool traceContact(vec3 position, vec3 normal, vec3 direction, float reach_m, float pixel_m, float noise, out vec3 seen) {
@@ -45,30 +45,25 @@ void addSample(inout Mean sum, vec3 light, vec3 direction, vec3 normal) {
 }
 
 void main() {
-    ivec2 texel = ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThanEqual(texel, tapCount()))) return;
-    float depth_m;
-    ivec2 pixel = pickPixel(texel, depth_m);
-    if (depth_m == FAR) {
-        imageStore(taps, texel, uvec4(0u));
-        imageStore(means, texel, uvec4(0u));
-        imageStore(cost, texel, uvec4(0u));
-        return;
-    }
-    Surface surface = unpackSurface(imageLoad(surfaces, pixel));
-    vec3 position = positionAt(frame.lens, pixel, depth_m), normal = surface.smooth_normal;
-    float pixel_m = depth_m * frame.pixel_angle;
-    Mean mean = earlierMean(vec2(texel) + motionOf(position, pixel) / BLOCK, position, normal, pixel_m);
+    ivec2 texel;
+    if (!ownTexel(list, texel)) return;
+    Tap tap = unpackTap(imageLoad(taps, texel), texel);
+    Mean mean = unpackMean(imageLoad(means, texel));
+    Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
+    vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), normal = surface.smooth_normal;
+    float pixel_m = tap.depth_m * frame.pixel_angle;
 
-    uint place = hilbertIndex(texel), order = (place + frame.index) * GOLDEN_STEP;
-    int level = levelAt(position, pixelNoise(texel, frame.index));
+    uint turn = frame.index >> uint(isSettled(mean, volume.settled_cones));
+    uint place = hilbertIndex(texel), order = (place + turn) * GOLDEN_STEP;
+    int level = min(levelAt(position, pixelNoise(texel, turn)), LEVELS - 1);
     vec3 cell;
-    bool can_trace = findStartCell(min(level, LEVELS - 1), position, surface.flat_normal, cell) && level < LEVELS;
-    uint cones = can_trace ? max(volume.cones, uint(max(FIRST_CONES - mean.cones, 0.0))) : 0u, steps = 0u;
+    if (!findStartCell(level, position, surface.flat_normal, cell)) return;
+    uint cones = volume.cones + (list == FRESH_LIST ? min(volume.spare_cones / lists[list].w, MOST_EXTRA_CONES) : 0u);
+    uint steps = 0u;
 
     Mean sum = Mean(vec3(0.0), vec3(0.0), float(cones));
     for (uint cone = 0u; cone < cones; ++cone) {
-        vec2 point = unit(place * ROOTS_STEP + (frame.index * volume.cones - cone) * R2_STEP);
+        vec2 point = unit(place * ROOTS_STEP + (turn * volume.cones - cone) * R2_STEP);
         vec3 direction = cosineDirection(normal, point), light;
         bool is_near = false;
 #if CONTACT
@@ -82,15 +77,11 @@ void main() {
         addSample(sum, light, direction, normal);
 #endif
     }
-    if (cones > 0u) {
-        mean.cones = max(min(mean.cones + sum.cones, volume.history_cones), sum.cones);
-        float kept = 1.0 - sum.cones / mean.cones;
-        mean.light = mean.light * kept + sum.light / mean.cones;
-        mean.lean = mean.lean * kept + sum.lean / mean.cones;
-    }
-    float blur = mean.cones > 0.0 ? max(sqrt(USUAL_CONES / mean.cones), 0.25) : 0.0;
-    vec3 lean = mean.lean / max(luminance(mean.light), 1e-30);
+    mean.cones = max(min(mean.cones + sum.cones, volume.history_cones), sum.cones);
+    float kept = 1.0 - sum.cones / mean.cones;
+    mean.light = mean.light * kept + sum.light / mean.cones;
+    mean.lean = mean.lean * kept + sum.lean / mean.cones;
     imageStore(means, texel, packMean(mean));
-    imageStore(taps, texel, packTap(Tap(depth_m, normal, pixel, mean.light, lean, blur), texel));
+    imageStore(taps, texel, packTap(withDiffuse(tap, mean), texel));
     imageStore(cost, texel, uvec4(cones | steps << 8));
 }

@@ -22,7 +22,7 @@ void main() {
 
     vec3 light = vec3(0.0), lean = vec3(0.0), reflected = vec3(0.0);
     float total = 1e-30, glossy_total = 1e-30;
-    vec2 among = (vec2(pixel) + 0.5) / BLOCK - 0.5, blend = fract(among);
+    vec2 among = (vec2(pixel - USUAL_PIXEL) + 0.001) / BLOCK, blend = fract(among);
     for (int corner = 0; corner < (BLOCK > 1 ? 4 : 1); ++corner) {
         ivec2 side = ivec2(corner & 1, corner >> 1), texel = clamp(ivec2(floor(among)) + side, ivec2(0), tapCount() - 1);
         Tap tap = unpackTap(imageLoad(taps, texel), texel);
@@ -44,7 +44,7 @@ void main() {
     }
     lean = lean / total - surface.smooth_normal * dot(lean / total, surface.smooth_normal);
     light *= tiltFactor(lean, surface.smooth_normal, surface.normal) / total;
-    reflected = mix(light, reflected / glossy_total, glossy_total > 0.01 * total ? glossyShare(surface.roughness) : 0.0);
+    reflected = mix(light, reflected / glossy_total, glossy_total > 0.01 * total ? glossyShare(surface) : 0.0);
 
 #if HAS_BAKE
     vec3 beyond = unpackRgbe(imageLoad(glow, pixel).y);

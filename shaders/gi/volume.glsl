@@ -64,18 +64,32 @@ float heightOver(uint plane, vec3 cell, uint link, vec3 point) {
     return dot(planeNormal(plane), point - (cell + 0.5 + linkDirection(link) * along));
 }
 
-// Whether `point`, which is near the cell, lies in front of every surface that cuts its links.
-bool cellSees(int level, vec3 cell, vec3 point) {
-    // More than the rounding of a plane.
-    const float TOLERANCE = 0.015;
+const uint NO_LINK = 6u;
+
+// A link of the cell whose surface has `point` behind it, or NO_LINK. The point is near the cell.
+uint blockingLink(int level, vec3 cell, vec3 point) {
     ivec3 texel = texelOf(level, cell);
-    uint element = imageLoad(first_elements, texel).x;
-    bool sees = true;
+    uint element = imageLoad(first_elements, texel).x, blocking = NO_LINK;
     for (uint cuts = imageLoad(cells, texel).x & CUT_BITS; cuts != 0u; cuts &= cuts - 1u) {
-        uint plane = imageLoad(radiance, poolTexel(element++)).y;
-        sees = sees && (isLampPlane(plane) || heightOver(plane, cell, uint(findLSB(cuts)), point) > -TOLERANCE);
+        uint plane = imageLoad(radiance, poolTexel(element++)).y, link = uint(findLSB(cuts));
+        blocking = isLampPlane(plane) || heightOver(plane, cell, link, point) > 0.0 ? blocking : link;
     }
-    return sees;
+    return blocking;
+}
+
+// The same, but it also looks at the three neighbours towards the point, as far as they are linked.
+// A wall can pass between the cell and the point and miss all the cell's own links, as at the
+// outside of a corner. It then names the link to the neighbour that has found the wall.
+uint blockingLinkNearby(int level, vec3 cell, vec3 point, bool looks_around) {
+    uint word = imageLoad(cells, texelOf(level, cell)).x, blocking = NO_LINK;
+    uvec3 towards = uvec3(0, 2, 4) + uvec3(lessThan(point, cell + 0.5));
+    for (int axis = -1; axis < (looks_around ? 3 : 0) && blocking == NO_LINK; ++axis) {
+        uint link = axis == 0 ? towards.x : axis == 1 ? towards.y : towards.z;
+        bool is_own = axis < 0 || (word >> link & 1u) != 0u;
+        uint found = blockingLink(level, is_own ? cell : clamp(cell + linkDirection(link), 0.0, SIDE - 1.0), point);
+        blocking = is_own || found == NO_LINK ? found : link;
+    }
+    return blocking;
 }
 
 // 1 well inside a level, falling to 0 at the edge of the part that is always resident.

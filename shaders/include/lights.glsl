@@ -23,6 +23,7 @@ struct ShadowPoint {
     vec3 at;
     // How the depth of the point's own plane changes from texel to texel.
     vec2 slope;
+    float texel_m;
     bool is_mapped;
 };
 
@@ -45,7 +46,7 @@ ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, flo
         uint passed = uint(dot(step(light.cascade_reach_m, vec4(max(aside.x, aside.y))), vec4(1.0)));
         tile += min(passed, light.tile_count - 1u);
         vec4 cascade = shadows.cascades[tile];
-        float texel_m = cascade.z / half_tile;
+        float texel_m = point.texel_m = cascade.z / half_tile;
         local += push * texel_m;
         point.at = vec3((local.xy - cascade.xy) / texel_m, -local.z / light.range_m);
         point.slope = normal.xy / min(normal.z, -LEAST_SHADOW_COSINE) * (texel_m / light.range_m);
@@ -53,7 +54,8 @@ ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, flo
     } else {
         bool is_cube = light.tile_count > 1u;
         float texel = light.half_width / half_tile;
-        local += push * (texel * (is_cube ? most(abs(local)) : local.z));
+        point.texel_m = texel * (is_cube ? most(abs(local)) : local.z);
+        local += push * point.texel_m;
         // The faces of a cube are the same axes in turn, forwards and backwards.
         vec3 size = is_cube ? abs(local) : vec3(0.0);
         uint turn = size.z >= max(size.x, size.y) ? 0u : size.x >= size.y ? 1u : 2u;

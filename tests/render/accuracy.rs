@@ -7,7 +7,9 @@ use crate::studio::*;
 
 fn lamp_lit_room(scene: &mut SceneBuilder) {
     let white = grey(scene, 0.6);
-    scene.add(room([-2.0, 0.0, -2.0], [2.0, 2.6, 2.0]), white).light(Light::point(vec3(0.5, 2.0, 0.7), Vec3::splat(100.0)));
+    scene
+        .add(room([-2.0, 0.0, -2.0], [2.0, 2.6, 2.0]), white)
+        .light(Light::point(vec3(0.5, 2.0, 0.7), Vec3::splat(100.0)));
 }
 
 #[test]
@@ -43,7 +45,11 @@ fn a_crate_near_a_corner_leaves_no_black_or_glowing_patch() {
     lamp_lit_room(&mut scene);
     let wood = grey(&mut scene, 0.4);
     scene.add(block([-1.95, 0.0, -1.95], [-1.35, 0.6, -1.35]), wood);
-    assert_alike(&Studio::new(scene.build(), "").both(look([-0.9, 1.3, -0.6], [-1.7, 0.4, -1.7]), Output::Gi), 0.06, 0.4);
+    assert_alike(
+        &Studio::new(scene.build(), "").both(look([-0.9, 1.3, -0.6], [-1.7, 0.4, -1.7]), Output::Gi),
+        0.06,
+        0.4,
+    );
 }
 
 #[test]
@@ -51,8 +57,14 @@ fn sky_light_under_an_overhang_has_no_bands() {
     let mut scene = lambert_scene();
     let stone = grey(&mut scene, 0.5);
     scene.sky(Vec3::splat(5000.0)).add(ground(5.0), stone);
-    scene.add(block([-3.0, 0.0, -3.2], [3.0, 2.5, -3.0]), stone).add(block([-3.0, 2.3, -3.0], [3.0, 2.5, 0.0]), stone);
-    assert_alike(&Studio::new(scene.build(), "").both(look([2.0, 1.3, -0.5], [-0.5, 0.8, -3.0]), Output::Gi), 0.04, 0.2);
+    scene
+        .add(block([-3.0, 0.0, -3.2], [3.0, 2.5, -3.0]), stone)
+        .add(block([-3.0, 2.3, -3.0], [3.0, 2.5, 0.0]), stone);
+    assert_alike(
+        &Studio::new(scene.build(), "").both(look([2.0, 1.3, -0.5], [-0.5, 0.8, -3.0]), Output::Gi),
+        0.04,
+        0.2,
+    );
 }
 
 #[test]
@@ -73,7 +85,11 @@ fn a_slit_window_lights_a_room_without_blotches() {
     }
     let mut studio = Studio::new(scene.build(), "");
     let view = look([1.0, 1.3, 1.5], [-0.5, 1.1, -2.0]);
-    assert_alike(&(studio.render(view, Output::Gi, 120), studio.reference(view, Output::Gi, 1024)), 0.12, 0.35);
+    assert_alike(
+        &(studio.render(view, Output::Gi, 120), studio.reference(view, Output::Gi, 1024)),
+        0.12,
+        0.35,
+    );
 }
 
 #[test]
@@ -88,23 +104,30 @@ fn a_thin_railing_before_a_bright_wall_has_no_halo() {
         let x = bar as f32 * 0.31;
         scene.add(Shape::quad(vec3(x, 0.0, 0.0), Vec3::X * 0.03, vec3(0.2, 3.0, 0.0)), dark);
     }
-    let (ours, truth) = Studio::new(scene.build(), "").both(look([0.0, 1.5, 1.6], [0.0, 1.9, 0.0]), Output::Gi);
+    let (ours, truth) =
+        Studio::new(scene.build(), "").both(look([0.0, 1.5, 1.6], [0.0, 1.9, 0.0]), Output::Gi);
     let on_railing = truth.pixels().iter().filter(|pixel| (0.5..2.0).contains(&pixel.x)).count();
     let is_wrong = |(ours, truth): &(&Vec3, &Vec3)| ours.x > 1.5 * truth.x + 0.5 || ours.x < 0.6 * truth.x;
     let wrong = ours.pixels().iter().zip(truth.pixels()).filter(is_wrong).count();
-    assert!(on_railing > 500 && wrong < on_railing / 50, "{wrong} pixels are wrong, beside {on_railing} of railing");
+    assert!(
+        on_railing > 500 && wrong < on_railing / 50,
+        "{wrong} pixels are wrong, beside {on_railing} of railing"
+    );
 }
 
 #[test]
 fn a_small_emitter_casts_a_round_glow_of_the_right_power() {
     let (radius_m, distance_m, radiance) = (0.05, 0.3, 1000.0);
     let mut scene = lambert_scene();
-    let (black, glow) = (grey(&mut scene, 0.0), scene.material(Material::new(Vec3::ZERO).emission(Vec3::splat(radiance))));
+    let (black, glow) =
+        (grey(&mut scene, 0.0), scene.material(Material::new(Vec3::ZERO).emission(Vec3::splat(radiance))));
     scene.add(Shape::quad(vec3(-2.0, -2.0, 0.0), Vec3::X * 4.0, Vec3::Y * 4.0), black);
     scene.add(Shape::sphere(Vec3::Z * distance_m, radius_m), glow);
-    let picture = Studio::new(scene.build(), "").sized(96, 96).render(look(Vec3::Z * 1.2, Vec3::ZERO), Output::Gi, 60);
+    let picture =
+        Studio::new(scene.build(), "").sized(96, 96).render(look(Vec3::Z * 1.2, Vec3::ZERO), Output::Gi, 60);
     let pixel_m = 1.2 * 30_f32.to_radians().tan() / 48.0;
-    for (x, y) in [(20, 0), (-20, 0), (0, 20), (0, -20), (14, 14), (-14, 14), (14, -14), (36, 0), (-25, -25)] {
+    for (x, y) in [(20, 0), (-20, 0), (0, 20), (0, -20), (14, 14), (-14, 14), (14, -14), (36, 0), (-25, -25)]
+    {
         let (column, row) = ((48 + x) as u32, (48 + y) as u32);
         // A ball of radiance L gives irradiance / π = L (r / d)² cos θ.
         let reach_m = vec3(x as f32 * pixel_m, y as f32 * pixel_m, distance_m).length();
@@ -116,8 +139,14 @@ fn a_small_emitter_casts_a_round_glow_of_the_right_power() {
 #[test]
 fn mirrored_scaled_and_turned_copies_are_lit_alike() {
     let mut scene = lambert_scene();
-    let (wall, glow) = (grey(&mut scene, 0.6), scene.material(Material::new(Vec3::ZERO).emission(Vec3::splat(100.0))));
-    let copies = [(0.0, DVec3::ONE), (0.0, DVec3::new(-1.0, 1.0, 1.0)), (37.0, DVec3::ONE), (0.0, DVec3::new(4.0, 0.5, -2.0))];
+    let (wall, glow) =
+        (grey(&mut scene, 0.6), scene.material(Material::new(Vec3::ZERO).emission(Vec3::splat(100.0))));
+    let copies = [
+        (0.0, DVec3::ONE),
+        (0.0, DVec3::new(-1.0, 1.0, 1.0)),
+        (37.0, DVec3::ONE),
+        (0.0, DVec3::new(4.0, 0.5, -2.0)),
+    ];
     let mut views = Vec::new();
     for (index, (degrees, scale)) in copies.into_iter().enumerate() {
         // Each copy is modelled so that its own scale gives it the same size.
@@ -125,7 +154,11 @@ fn mirrored_scaled_and_turned_copies_are_lit_alike() {
         let transform = place * DAffine3::from_scale(scale);
         scene.place(room(vec3(-1.5, 0.0, -1.5) * own, vec3(1.5, 2.5, 1.5) * own), wall, transform);
         scene.place(block(vec3(-0.4, 0.0, -0.4) * own, vec3(0.4, 0.8, 0.4) * own), wall, transform);
-        scene.place(Shape::quad(vec3(-1.1, 2.45, -1.1) * own, Vec3::X * 2.2 * own, Vec3::Z * 2.2 * own), glow, transform);
+        scene.place(
+            Shape::quad(vec3(-1.1, 2.45, -1.1) * own, Vec3::X * 2.2 * own, Vec3::Z * 2.2 * own),
+            glow,
+            transform,
+        );
         views.push(moved_view(place, [0.0, 1.5, 1.4], [0.0, 0.6, 0.0]));
     }
     let mut studio = Studio::new(scene.build(), "");

@@ -11,7 +11,9 @@ fn rooms(colors: &[Vec3]) -> Scene {
     let mut scene = lambert_scene();
     for (index, &color) in colors.iter().enumerate() {
         let (paint, x) = (scene.material(Material::new(color * 0.5)), index as f32 * 40.0);
-        scene.add(room([x - 2.0, 0.0, -2.0], [x + 2.0, 2.5, 2.0]), paint).light(Light::point(vec3(x, 2.0, 0.0), color * 100.0));
+        scene
+            .add(room([x - 2.0, 0.0, -2.0], [x + 2.0, 2.5, 2.0]), paint)
+            .light(Light::point(vec3(x, 2.0, 0.0), color * 100.0));
     }
     scene.build()
 }
@@ -54,10 +56,13 @@ fn light_keeps_up_with_a_flight_at_fifty_metres_a_second() {
 fn a_pillar_that_slides_by_leaves_no_trail() {
     let mut scene = lambert_scene();
     let (white, green) = (grey(&mut scene, 0.5), scene.material(Material::new(vec3(0.1, 0.8, 0.1))));
-    scene.add(room([-3.0, 0.0, -3.0], [3.0, 3.0, 3.0]), white).add(block([-0.15, 0.0, 0.9], [0.15, 3.0, 1.2]), green);
+    scene
+        .add(room([-3.0, 0.0, -3.0], [3.0, 3.0, 3.0]), white)
+        .add(block([-0.15, 0.0, 0.9], [0.15, 3.0, 1.2]), green);
     scene.light(Light::point(vec3(0.0, 2.0, -1.5), Vec3::splat(100.0)));
     let mut studio = Studio::new(scene.build(), "");
-    let view = |frame: u32| look([frame as f32 * 0.04 - 0.8, 1.5, 2.5], [frame as f32 * 0.04 - 0.8, 1.5, 0.0]);
+    let view =
+        |frame: u32| look([frame as f32 * 0.04 - 0.8, 1.5, 2.5], [frame as f32 * 0.04 - 0.8, 1.5, 0.0]);
     studio.render(view(0), Output::Gi, 60);
     let last = (1..=30).map(|frame| studio.render(view(frame), Output::Gi, 1)).last().unwrap();
     assert_alike(&(last, studio.reference(view(30), Output::Gi, 256)), 0.05, 0.3);

@@ -35,7 +35,9 @@ fn balls_and_a_floor_match_the_path_tracer_from_rough_to_polished() {
         scene.add(Shape::sphere(vec3(x, 0.4, -0.8), 0.4), finish);
         scene.add(Shape::quad(vec3(x - 0.45, 0.0, -2.0), Vec3::Z * 5.0, Vec3::X * 0.9), finish);
     }
-    let pictures = Studio::new(scene.build(), "").sized(192, 108).both(look([0.0, 1.2, 2.2], [0.0, 0.2, -0.8]), Output::Specular);
+    let pictures = Studio::new(scene.build(), "")
+        .sized(192, 108)
+        .both(look([0.0, 1.2, 2.2], [0.0, 0.2, -0.8]), Output::Specular);
     assert_near(level(pictures.0.mean()), level(pictures.1.mean()), 0.1);
     assert_alike(&pictures, 0.15, f32::INFINITY);
 }

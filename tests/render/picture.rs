@@ -10,7 +10,14 @@ fn glowing(squares: &[(Vec3, f32, f32)]) -> Scene {
     let mut scene = lambert_scene();
     for &(centre, half_m, radiance) in squares {
         let glow = scene.material(Material::new(Vec3::ZERO).emission(Vec3::splat(radiance)));
-        scene.add(Shape::quad(centre - vec3(half_m, half_m, 0.0), vec3(2.0, 0.0, 0.0) * half_m, vec3(0.3, 2.0, 0.0) * half_m), glow);
+        scene.add(
+            Shape::quad(
+                centre - vec3(half_m, half_m, 0.0),
+                vec3(2.0, 0.0, 0.0) * half_m,
+                vec3(0.3, 2.0, 0.0) * half_m,
+            ),
+            glow,
+        );
     }
     scene.build()
 }
@@ -28,7 +35,8 @@ fn exposure_adapts_over_time_to_middle_grey_from_starlight_to_noon() {
 #[test]
 fn manual_exposure_follows_the_meter_equation_and_compensation() {
     let view = look(Vec3::Z, Vec3::ZERO);
-    let mut studio = Studio::new(glowing(&[(Vec3::ZERO, 9.0, 128.0)]), "gi.tier=off exposure.auto=off exposure.ev100=10");
+    let mut studio =
+        Studio::new(glowing(&[(Vec3::ZERO, 9.0, 128.0)]), "gi.tier=off exposure.auto=off exposure.ev100=10");
     assert_near(level(studio.render(view, Output::Final, 1).mean()), 0.18, 0.01);
     let brighter = settings("gi.tier=off exposure.auto=off exposure.ev100=10 exposure.compensation=2");
     studio.renderer.configure(brighter, &|_| ()).unwrap();
@@ -40,7 +48,8 @@ fn manual_exposure_follows_the_meter_equation_and_compensation() {
 fn bloom_spreads_light_and_keeps_its_energy() {
     let mut studio = Studio::new(glowing(&[(Vec3::ZERO, 0.03, 1000.0)]), "gi.tier=off").sized(256, 192);
     let picture = studio.render(look(Vec3::Z, Vec3::ZERO), Output::Final, 1);
-    let [sharp, spread] = ["post/exposed", "post/bloom0"].map(|name| studio.renderer.intermediate(name).unwrap());
+    let [sharp, spread] =
+        ["post/exposed", "post/bloom0"].map(|name| studio.renderer.intermediate(name).unwrap());
     assert_near(level(spread.mean()), level(sharp.mean()), 0.01);
     assert!(brightest(&spread) < 0.7 * brightest(&sharp));
     assert!(sharp.at(128, 104) == Vec3::ZERO && spread.at(64, 52).x > 0.0 && picture.at(128, 96).x > 0.1);
@@ -49,7 +58,10 @@ fn bloom_spreads_light_and_keeps_its_energy() {
 #[test]
 fn anti_aliasing_blends_the_pixels_along_an_edge() {
     let blended = |changes: &str| {
-        let mut studio = Studio::new(glowing(&[(Vec3::ZERO, 0.3, 1.0)]), &format!("gi.tier=off bloom.strength=0 {changes}"));
+        let mut studio = Studio::new(
+            glowing(&[(Vec3::ZERO, 0.3, 1.0)]),
+            &format!("gi.tier=off bloom.strength=0 {changes}"),
+        );
         let picture = studio.render(look(Vec3::Z, Vec3::ZERO), Output::Final, 20);
         picture.pixels().iter().filter(|pixel| (0.02..0.12).contains(&pixel.x)).count()
     };

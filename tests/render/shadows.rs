@@ -57,19 +57,27 @@ fn a_sun_and_forty_lamps_all_shine_and_cast_shadows() {
     }
     let mut studio = Studio::new(scene.build(), OFF).sized(256, 144);
     let view = look([0.0, 9.0, 0.5], Vec3::ZERO);
-    assert_alike(&(studio.render(view, Output::Direct, 1), studio.reference(view, Output::Direct, 1)), 0.015, 0.3);
+    assert_alike(
+        &(studio.render(view, Output::Direct, 1), studio.reference(view, Output::Direct, 1)),
+        0.015,
+        0.3,
+    );
 }
 
 #[test]
 fn a_map_is_drawn_again_only_when_its_cascade_has_to_move() {
     let mut scene = lambert_scene();
     let white = grey(&mut scene, 0.8);
-    scene.add(ground(100.0), white).light(Light::directional(Vec3::NEG_Y, SUN_LUX)).light(Light::point(Vec3::Y, Vec3::ONE));
+    scene
+        .add(ground(100.0), white)
+        .light(Light::directional(Vec3::NEG_Y, SUN_LUX))
+        .light(Light::point(Vec3::Y, Vec3::ONE));
     let mut studio = Studio::new(scene.build(), "gi.tier=off shadow.size=512");
     for x in [0.0, 0.0, 0.5, 3.0] {
         studio.render(look([x, 1.0, 0.0], [x, 0.0, 5.0]), Output::Direct, 1);
     }
     studio.renderer.wait().unwrap();
-    let drawn: Vec<_> = studio.renderer.take_profiles().iter().map(|frame| frame.counters.shadow_maps).collect();
+    let drawn: Vec<_> =
+        studio.renderer.take_profiles().iter().map(|frame| frame.counters.shadow_maps).collect();
     assert_eq!(drawn, [3 + 6, 0, 0, 1]);
 }

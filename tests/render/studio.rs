@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use conelight::glam::{DAffine3, DQuat, UVec2, Vec3, uvec2};
-use conelight::{Cache, Gpu, GpuOptions, Material, MaterialId, Output, Picture, Renderer, Scene, SceneBuilder};
+use conelight::{
+    Cache, Gpu, GpuOptions, Material, MaterialId, Output, Picture, Renderer, Scene, SceneBuilder,
+};
 use conelight::{Settings, Shading, Shape, Shot, View};
 
 pub const SIZE: UVec2 = uvec2(128, 72);
@@ -37,6 +39,7 @@ impl Studio {
     }
 
     pub fn on(gpu: &Gpu, scene: impl Into<Arc<Scene>>, changes: &str) -> Self {
+        // Each test makes its own voxels and bakes, so that none passes on what an older build left.
         let renderer = Renderer::new(gpu, scene, settings(changes), &Cache::none(), &|_| ()).unwrap();
         Self { renderer, size: SIZE, gpu: gpu.clone() }
     }
@@ -57,7 +60,8 @@ impl Studio {
     }
 
     pub fn reference(&self, view: View, output: Output, samples: u32) -> Picture {
-        let picture = conelight::reference(self.renderer.scene(), &view, self.size, output, samples, &|_| ()).unwrap();
+        let picture =
+            conelight::reference(self.renderer.scene(), &view, self.size, output, samples, &|_| ()).unwrap();
         keep(&picture, "reference");
         picture
     }
@@ -78,7 +82,7 @@ impl Drop for Studio {
 }
 
 /// Leaves each test's last pictures in `target/tmp`, to be looked at when it fails.
-fn keep(picture: &Picture, kind: &str) {
+pub fn keep(picture: &Picture, kind: &str) {
     let test = std::thread::current().name().unwrap_or_default().replace("::", "-");
     picture.save(format!("{}/{test}-{kind}.png", env!("CARGO_TARGET_TMPDIR"))).unwrap();
 }
@@ -103,7 +107,11 @@ pub fn room(min: impl Into<Vec3>, max: impl Into<Vec3>) -> Shape {
 
 /// A square at height 0 that faces up.
 pub fn ground(half_width_m: f32) -> Shape {
-    Shape::quad(Vec3::new(-half_width_m, 0.0, -half_width_m), Vec3::Z * 2.0 * half_width_m, Vec3::X * 2.0 * half_width_m)
+    Shape::quad(
+        Vec3::new(-half_width_m, 0.0, -half_width_m),
+        Vec3::Z * 2.0 * half_width_m,
+        Vec3::X * 2.0 * half_width_m,
+    )
 }
 
 pub fn look(position: impl Into<Vec3>, target: impl Into<Vec3>) -> View {
@@ -115,7 +123,8 @@ pub fn turned(degrees: f64, position: Vec3) -> DAffine3 {
 }
 
 pub fn moved_view(transform: DAffine3, position: impl Into<Vec3>, target: impl Into<Vec3>) -> View {
-    let [position, target] = [position.into(), target.into()].map(|point: Vec3| transform.transform_point3(point.as_dvec3()));
+    let [position, target] =
+        [position.into(), target.into()].map(|point: Vec3| transform.transform_point3(point.as_dvec3()));
     look(position.as_vec3(), target.as_vec3())
 }
 

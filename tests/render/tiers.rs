@@ -52,7 +52,10 @@ fn walking_up_to_a_hut_crosses_the_rim_with_no_step_in_brightness() {
     let truth = level(studio.reference(through_the_door(-61.0), Output::Gi, 64).mean());
     let far = (0..52).map(|metre| -(metre as f32));
     let near = (0..200).map(|step| -52.0 - step as f32 * 0.05);
-    let levels: Vec<f32> = far.chain(near).map(|z| level(studio.render(through_the_door(z), Output::Gi, 1).mean()) / truth).collect();
+    let levels: Vec<f32> = far
+        .chain(near)
+        .map(|z| level(studio.render(through_the_door(z), Output::Gi, 1).mean()) / truth)
+        .collect();
     assert!(levels.iter().all(|level| (0.8..1.2).contains(level)), "{levels:.2?}");
     assert!(levels.windows(2).all(|pair| (pair[0] - pair[1]).abs() < 0.04), "{levels:.2?}");
 }
@@ -75,14 +78,24 @@ fn the_tiers_agree_and_can_be_switched_while_running() {
     let view = scene.camera(Some("inside")).unwrap().at(0.0);
     let mut studio = Studio::new(scene, "");
     let truth = studio.reference(view, Output::Gi, 256);
-    for (tier, frames, passes) in [("baked", 1, ""), ("hybrid", 30, "gi/trace"), ("realtime", 60, "gi/bounce gi/trace")] {
-        studio.renderer.configure(settings(&format!("gi.tier={tier} bake.vertex_budget=20000")), &|_| ()).unwrap();
+    for (tier, frames, passes) in
+        [("baked", 1, ""), ("hybrid", 30, "gi/trace"), ("realtime", 60, "gi/bounce gi/trace")]
+    {
+        studio
+            .renderer
+            .configure(settings(&format!("gi.tier={tier} bake.vertex_budget=20000")), &|_| ())
+            .unwrap();
         let ours = studio.render(view, Output::Gi, frames);
         assert_near(level(ours.mean()), level(truth.mean()), 0.05);
         assert_alike(&(ours, truth.clone()), 0.08, f32::INFINITY);
         studio.renderer.wait().unwrap();
         let last = studio.renderer.take_profiles().pop().unwrap();
-        let tracing: Vec<_> = last.passes.iter().map(|pass| pass.name).filter(|name| ["gi/bounce", "gi/trace"].contains(name)).collect();
+        let tracing: Vec<_> = last
+            .passes
+            .iter()
+            .map(|pass| pass.name)
+            .filter(|name| ["gi/bounce", "gi/trace"].contains(name))
+            .collect();
         assert_eq!(tracing.join(" "), passes);
         assert_eq!(last.passes.iter().any(|pass| pass.group() == "gi"), tier != "baked");
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use conelight::glam::{DAffine3, DVec3, Vec3, vec3};
-use conelight::{Light, Material, Output, Scene, Shape};
+use conelight::{Light, Material, Output, Scene, Shape, Shot};
 
 use crate::studio::*;
 
@@ -36,7 +36,8 @@ fn scrolling_gives_the_same_voxels_as_starting_there_and_writes_only_what_is_new
         walked.render(along(step as f32 * 0.5 - 10.0), Output::Gi, 1);
     }
     walked.renderer.wait().unwrap();
-    let written: Vec<_> = walked.renderer.take_profiles().iter().map(|frame| frame.counters.voxels_scattered).collect();
+    let written: Vec<_> =
+        walked.renderer.take_profiles().iter().map(|frame| frame.counters.voxels_scattered).collect();
     // 20 m are 10 slabs of the finest level, 5 of the next and 2 or 3 of the last.
     let slab = 48 * 48 * 16;
     assert_eq!(written[0], 9 * slab);
@@ -44,7 +45,8 @@ fn scrolling_gives_the_same_voxels_as_starting_there_and_writes_only_what_is_new
 
     let pictures = [&mut walked, &mut started].map(|studio| studio.render(along(10.0), Output::Gi, 60));
     assert_alike(&pictures.into(), 0.03, 0.3);
-    let [walked, started] = [walked, started].map(|mut studio| studio.renderer.intermediate("gi/cells").unwrap());
+    let [walked, started] =
+        [walked, started].map(|mut studio| studio.renderer.intermediate("gi/cells").unwrap());
     assert!(brightest(&walked) > 0.0 && walked == started);
 }
 
@@ -55,9 +57,11 @@ fn a_steady_frame_allocates_nothing_and_the_same_frames_give_the_same_bytes() {
         let mut studio = Studio::new(scene.clone(), SMALL);
         studio.render(along(-20.0), Output::Final, 3);
         let before = studio.renderer.memory().allocations;
-        let last = (0..30).map(|step| studio.render(along(step as f32 * 0.8 - 20.0), Output::Final, 1)).last();
+        for step in 0..30 {
+            studio.renderer.draw(&Shot::new(along(step as f32 * 0.8 - 20.0), SIZE, Output::Final)).unwrap();
+        }
         assert_eq!(studio.renderer.memory().allocations, before);
-        last
+        studio.renderer.picture().unwrap()
     };
     assert!(fly() == fly());
 }

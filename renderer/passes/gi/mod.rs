@@ -18,24 +18,30 @@ use crate::settings::Tracer;
 use crate::{GiTier, Output, Result, Settings};
 use clipmap::{Arrival, Clipmap, POOL_WIDTH, run_pages};
 use residency::{PAGE_ELEMENTS, Page};
-use screen::Grid;
+use screen::{DIFFUSE_LIST, FRESH_LIST, GLOSSY_LIST, LIST_COUNT, LIST_ROW, Screen};
 use uniforms::{LAMP_SAMPLES, LampSample, Level, Volume};
 use voxels::{CHUNK_SIDE, CUT_BITS, EMPTY_CELL, FREE_SPACE_SHIFT, IS_LAMP, SEES_PARENT};
 use wide::DenseVolume;
 use window::{FADE_CELLS, Window};
 
-/// Rougher surfaces trace no glossy cone.
+/// Rougher surfaces trace no glossy cone, unless they are more metallic than the second.
 const ROUGHEST_GLOSSY: f32 = 0.55;
+const LEAST_METAL: f32 = 0.5;
 /// A volume that starts dark traces this many times the usual bounce cones, and slows down over so many frames.
 const FRESH_HASTE: f32 = 8.0;
 const FRESH_FRAMES: f32 = 48.0;
 /// Elements trace at least one cone for this many traced pixels, since a GPU that has time for a
 /// large picture has time for them.
 const PIXELS_PER_BOUNCE_CONE: u32 = 8;
+/// Bounds what a quick turn of the camera can add to a frame's time.
+const PIXELS_PER_SPARE_CONE: u32 = 6;
+/// After this many frames of history, a pixel traces in every other frame.
+const SETTLED_FRAMES: u32 = 24;
 
 shader_constants!(constants:
     u32 = CUT_BITS, u32 = SEES_PARENT, u32 = FREE_SPACE_SHIFT, u32 = EMPTY_CELL, u32 = IS_LAMP, i32 = CHUNK_SIDE,
-    u32 = POOL_WIDTH, u32 = PAGE_ELEMENTS, u32 = LAMP_SAMPLES, f32 = FADE_CELLS, f32 = ROUGHEST_GLOSSY,
+    u32 = POOL_WIDTH, u32 = PAGE_ELEMENTS, u32 = LAMP_SAMPLES, f32 = FADE_CELLS, f32 = ROUGHEST_GLOSSY, f32 = LEAST_METAL,
+    u32 = DIFFUSE_LIST, u32 = FRESH_LIST, u32 = GLOSSY_LIST, u32 = LIST_COUNT, u32 = LIST_ROW,
 );
 
 pub fn glsl() -> String {
@@ -52,6 +58,7 @@ pub fn holds_scene(scene: &Scene, settings: &Settings) -> bool {
 pub struct VoxelGi {
     clipmap: Clipmap,
     dense: Option<DenseVolume>,
+    screen: Screen,
     rim: Rim,
     portals: Image,
     /// The last level's first chunk when the portals were filled.
@@ -71,6 +78,7 @@ impl VoxelGi {
             dense: (settings.tracer == Tracer::Wide)
                 .then(|| DenseVolume::new(graph, levels, side))
                 .transpose()?,
+            screen: Screen::new(graph)?,
             rim: Rim::default(),
             portals: graph.lasting_image("gi/portals", portals)?,
             portals_at: None,
@@ -91,7 +99,8 @@ impl VoxelGi {
         let is_fresh = 2 * arrivals.element_count() > self.clipmap.residency.element_count();
         self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
         self.fill_portals(graph)?;
-        let volume = self.bind(graph, settings, camera)?;
+        let traced_pixels = size.element_product() / settings.pixel_block.pow(2);
+        let volume = self.bind(graph, settings, camera, traced_pixels)?;
 
         let new_pages = self.clipmap.scatter(graph, &volume, &arrivals, counters)?;
         let of_level = |pages: &[Page], level: u32| -> Vec<Page> {
@@ -102,10 +111,7 @@ impl VoxelGi {
                 run_pages(graph, "gi/light", &volume.clone().with(lights), &of_level(&new_pages, level))?;
         }
 
-        let traced_pixels = size.element_product() / settings.pixel_block.pow(2);
-        let haste = 1.0 + (FRESH_HASTE - 1.0) * (1.0 - self.age as f32 / FRESH_FRAMES).max(0.0);
-        let budget =
-            (settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE) as f32 * haste) as u32;
+        let budget = self.hastened(settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE));
         let Clipmap { residency, windows, store, .. } = &mut self.clipmap;
         if settings.tier == GiTier::Realtime {
             let pages = residency.to_trace(windows, graph.frame(), budget);
@@ -130,21 +136,8 @@ impl VoxelGi {
         inputs: &Bind,
         size: UVec2,
     ) -> Result<Image> {
-        let grid = Grid::new(size, settings.pixel_block);
-        let inputs = &inputs.clone().image("cost", &grid.cost(graph)?).define("CONTACT", settings.contact);
-        let (taps, strides) = match &self.dense {
-            Some(dense) => {
-                (grid.trace_once(graph, "gi/wide_trace", &dense.bind(inputs))?, screen::WIDE_STRIDES)
-            }
-            None => (grid.trace_with_history(graph, "gi/trace", inputs)?, screen::DIFFUSE_STRIDES),
-        };
-        let diffuse = grid.filter(graph, "gi/diffuse", inputs, taps, strides)?;
-        let mut glossy = None;
-        if settings.reflections && self.has_glossy_surfaces {
-            let taps = grid.trace_with_history(graph, "gi/reflect", inputs)?;
-            glossy = Some(grid.filter(graph, "gi/glossy", inputs, taps, screen::GLOSSY_STRIDES)?);
-        }
-        screen::upsample(graph, inputs, size, &diffuse, glossy.as_ref())
+        let is_glossy = settings.reflections && self.has_glossy_surfaces;
+        self.screen.gather(graph, settings, inputs, size, self.dense.as_ref(), is_glossy)
     }
 
     /// Draws one of the outputs that show the volume into `target`.
@@ -155,13 +148,17 @@ impl VoxelGi {
         output: Output,
         target: &Image,
     ) -> Result<()> {
-        let cost = Grid::new(target.size(), settings.pixel_block).cost(graph)?;
+        let cost = screen::cost(graph, settings, target.size())?;
         let bind =
             inputs.clone().define("INSPECT", output as u32).image("cost", &cost).image("inspected", target);
         graph.compute("gi/inspect", bind).cover(target)
     }
 
-    fn bind(&self, graph: &mut Graph, settings: &Settings, camera: Vec3) -> Result<Bind> {
+    fn hastened(&self, cones: u32) -> u32 {
+        (cones as f32 * (1.0 + (FRESH_HASTE - 1.0) * (1.0 - self.age as f32 / FRESH_FRAMES).max(0.0))) as u32
+    }
+
+    fn bind(&self, graph: &mut Graph, settings: &Settings, camera: Vec3, traced_pixels: u32) -> Result<Bind> {
         let (source, windows) = (&self.clipmap.store.source, &self.clipmap.windows);
         let mut volume = Volume {
             sky: source.scene.sky,
@@ -170,6 +167,8 @@ impl VoxelGi {
             cones: settings.cones,
             // While the bounces build up, pixels remember only the later half of what they saw.
             history_cones: ((self.age / 2 + 4).min(settings.history_frames) * settings.cones) as f32,
+            settled_cones: (SETTLED_FRAMES * settings.cones) as f32,
+            spare_cones: self.hastened(traced_pixels / PIXELS_PER_SPARE_CONE),
             dense_unit: DenseVolume::unit(&source.scene),
             ..Volume::default()
         };
@@ -198,6 +197,7 @@ impl VoxelGi {
         let (Some(baked), Some(top)) = (&source.baked, self.clipmap.windows.last()) else { return Ok(()) };
         if !top.holds_scene() && self.portals_at.replace(top.first_chunk) != Some(top.first_chunk) {
             graph.fill(
+                "gi/portals",
                 &self.portals,
                 &self.rim.portals(source, baked, top.level, top.first_chunk, top.chunks),
             )?;
@@ -207,11 +207,15 @@ impl VoxelGi {
 }
 
 fn has_glossy_surfaces(scene: &Scene) -> bool {
-    let smoothest = |material: &crate::Material| {
-        let texels = material.metallic_roughness_texture.map(|id| &scene.textures[id.0 as usize].mips[0]);
-        let least = texels.and_then(|texels| texels.iter().map(|texel| texel[1]).min());
-        material.roughness * least.map_or(1.0, |code| f32::from(code) / 255.0)
+    let is_glossy = |material: &crate::Material| {
+        let texels = material
+            .metallic_roughness_texture
+            .map_or(&[[255; 4]][..], |id| &scene.textures[id.0 as usize].mips[0]);
+        let share = |code: u8| f32::from(code) / 255.0;
+        texels.iter().any(|texel| {
+            material.roughness * share(texel[1]) < ROUGHEST_GLOSSY
+                || material.metallic * share(texel[2]) > LEAST_METAL
+        })
     };
-    scene.shading == Shading::Pbr
-        && scene.materials.iter().any(|material| smoothest(material) < ROUGHEST_GLOSSY)
+    scene.shading == Shading::Pbr && scene.materials.iter().any(is_glossy)
 }

@@ -1,81 +1,126 @@
 //! Stage 4: cones from the screen at reduced resolution, their filters, and upsampling.
 
-use glam::UVec2;
+use glam::{UVec2, UVec4};
 
-use crate::Result;
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc};
+use super::wide::DenseVolume;
+use crate::gpu::{Bind, Buffer, Format, Graph, Image, ImageDesc};
+use crate::{Result, Settings};
+
+/// The lists of `list.glsl`.
+pub const DIFFUSE_LIST: u32 = 0;
+pub const FRESH_LIST: u32 = 1;
+pub const GLOSSY_LIST: u32 = 2;
+pub const LIST_COUNT: u32 = 3;
+/// A list is dispatched in rows of this many texels, since one row of groups cannot hold a large picture.
+pub const LIST_ROW: u32 = 512;
+const EMPTY_LIST: UVec4 = UVec4::new(LIST_ROW / 64, 0, 1, 0);
 
 /// The gaps of the à-trous rounds in texels, for a mean of the usual number of cones.
-pub const DIFFUSE_STRIDES: &[f32] = &[1.0, 2.0, 4.0];
-pub const WIDE_STRIDES: &[f32] = &[1.0];
-pub const GLOSSY_STRIDES: &[f32] = &[1.0, 2.0];
+const DIFFUSE_STRIDES: &[f32] = &[1.0, 2.0, 4.0];
+const WIDE_STRIDES: &[f32] = &[1.0];
+const GLOSSY_STRIDES: [f32; 2] = [1.0, 2.0];
 
-/// The traced pixels of a frame.
-#[derive(Clone, Copy)]
-pub struct Grid(ImageDesc);
+fn grid(settings: &Settings, size: UVec2) -> ImageDesc {
+    ImageDesc::flat(Format::R32G32B32A32_UINT, (size + settings.pixel_block - 1) / settings.pixel_block)
+}
 
-impl Grid {
-    pub fn new(size: UVec2, block: u32) -> Self {
-        Self(ImageDesc::flat(Format::R32G32B32A32_UINT, (size + block - 1) / block))
+/// An image for the cones and steps of each traced pixel.
+pub fn cost(graph: &mut Graph, settings: &Settings, size: UVec2) -> Result<Image> {
+    graph.image("gi/cost", ImageDesc { format: Format::R32_UINT, ..grid(settings, size) })
+}
+
+pub struct Screen {
+    lists: Buffer,
+}
+
+impl Screen {
+    pub fn new(graph: &mut Graph) -> Result<Self> {
+        Ok(Self { lists: graph.lasting_buffer("gi/lists", &[EMPTY_LIST; LIST_COUNT as usize])? })
     }
 
-    /// An image for the cones and steps of each traced pixel.
-    pub fn cost(self, graph: &mut Graph) -> Result<Image> {
-        graph.image("gi/cost", ImageDesc { format: Format::R32_UINT, ..self.0 })
-    }
-
-    /// Runs a tracer that averages its cones over frames. Returns its taps.
-    pub fn trace_with_history(self, graph: &mut Graph, tracer: &'static str, inputs: &Bind) -> Result<Image> {
-        let taps = graph.history(&format!("{tracer}/taps"), self.0)?;
-        let means = graph.history(&format!("{tracer}/means"), self.0)?;
-        let bind = (inputs.clone())
-            .image("previous_taps", &taps.previous)
-            .image("previous_means", &means.previous)
-            .image("taps", &taps.current)
-            .image("means", &means.current);
-        graph.compute(tracer, bind).cover(&taps.current)?;
-        Ok(taps.current)
-    }
-
-    pub fn trace_once(self, graph: &mut Graph, tracer: &'static str, inputs: &Bind) -> Result<Image> {
-        let taps = graph.image(&format!("{tracer}/taps"), self.0)?;
-        graph.compute(tracer, inputs.clone().image("taps", &taps)).cover(&taps)?;
-        Ok(taps)
-    }
-
-    /// The result is named `name`, and rounds before it take turns with a shared scratch image.
-    pub fn filter(
-        self,
+    /// Returns each pixel's diffuse and glossy light. With `dense`, the diffuse cones are wide ones.
+    pub fn gather(
+        &self,
         graph: &mut Graph,
-        name: &str,
+        settings: &Settings,
         inputs: &Bind,
-        mut source: Image,
-        strides: &[f32],
+        size: UVec2,
+        dense: Option<&DenseVolume>,
+        is_glossy: bool,
     ) -> Result<Image> {
-        for (round, &stride) in strides.iter().enumerate() {
-            let filtered =
-                graph.image(if (strides.len() - round) % 2 == 1 { name } else { "gi/scratch" }, self.0)?;
-            let bind = inputs.clone().image("source", &source).image("filtered", &filtered).push(stride);
-            graph.compute("gi/filter", bind).cover(&filtered)?;
-            source = filtered;
+        let grid = grid(settings, size);
+        let inputs = inputs.clone().image("cost", &cost(graph, settings, size)?).define("GLOSSY", is_glossy);
+        let (inputs, taps) = self.reproject(graph, inputs, grid, is_glossy)?;
+        let strides = match dense {
+            Some(dense) => {
+                graph.compute("gi/wide_trace", dense.bind(&inputs)).cover(&taps).map(|()| WIDE_STRIDES)?
+            }
+            None => {
+                for list in [FRESH_LIST, DIFFUSE_LIST] {
+                    let bind = inputs.clone().define("CONTACT", settings.contact).push(list);
+                    graph.compute("gi/trace", bind).run_indirect(&self.lists, list)?;
+                }
+                DIFFUSE_STRIDES
+            }
+        };
+        let diffuse = filter(graph, &inputs, taps, strides)?;
+        let glossy = if is_glossy { self.reflect(graph, &inputs, grid)? } else { diffuse.clone() };
+
+        let indirect = graph.image("gi/indirect", ImageDesc::flat(Format::R32G32_UINT, size))?;
+        let bind = inputs.image("taps", &diffuse).image("glossy_taps", &glossy).image("indirect", &indirect);
+        graph.compute("gi/upsample", bind).cover(&indirect)?;
+        Ok(indirect)
+    }
+
+    /// Returns `inputs` with the means and the lists added, and the taps.
+    fn reproject(
+        &self,
+        graph: &mut Graph,
+        inputs: Bind,
+        grid: ImageDesc,
+        is_glossy: bool,
+    ) -> Result<(Bind, Image)> {
+        let (taps, means) = (graph.history("gi/taps", grid)?, graph.history("gi/means", grid)?);
+        let listed = ImageDesc::flat(Format::R32_UINT, grid.size.truncate() * UVec2::new(1, LIST_COUNT));
+        let mut bind =
+            (inputs.buffer("lists", &self.lists).image("listed", &graph.image("gi/listed", listed)?))
+                .image("previous_taps", &taps.previous)
+                .image("previous_means", &means.previous)
+                .image("taps", &taps.current)
+                .image("means", &means.current);
+        if is_glossy {
+            let means = graph.history("gi/glossy_means", grid)?;
+            bind = bind.image("previous_glossy_means", &means.previous).image("glossy_means", &means.current);
         }
-        Ok(source)
+        graph.write("gi/reproject", &self.lists, 0, &[EMPTY_LIST; LIST_COUNT as usize])?;
+        graph.compute("gi/reproject", bind.clone()).cover(&taps.current)?;
+        Ok((bind, taps.current))
+    }
+
+    /// Traces and filters the glossy list. All other texels stay empty.
+    fn reflect(&self, graph: &mut Graph, inputs: &Bind, grid: ImageDesc) -> Result<Image> {
+        let pair = [graph.image("gi/glossy", grid)?, graph.image("gi/glossy_scratch", grid)?];
+        pair.iter().try_for_each(|image| graph.clear("gi/reflect", image))?;
+        graph
+            .compute("gi/reflect", inputs.clone().image("glossy_taps", &pair[0]))
+            .run_indirect(&self.lists, GLOSSY_LIST)?;
+        for (round, stride) in GLOSSY_STRIDES.into_iter().enumerate() {
+            let bind = inputs.clone().image("source", &pair[round]).image("filtered", &pair[1 - round]);
+            graph
+                .compute("gi/filter", bind.define("LISTED", true).push(stride))
+                .run_indirect(&self.lists, GLOSSY_LIST)?;
+        }
+        Ok(pair[0].clone())
     }
 }
 
-/// Returns each pixel's diffuse and glossy light.
-pub fn upsample(
-    graph: &mut Graph,
-    inputs: &Bind,
-    size: UVec2,
-    diffuse: &Image,
-    glossy: Option<&Image>,
-) -> Result<Image> {
-    let indirect = graph.image("gi/indirect", ImageDesc::flat(Format::R32G32_UINT, size))?;
-    let bind = (inputs.clone().define("GLOSSY", glossy.is_some()))
-        .image("taps", diffuse)
-        .image("glossy_taps", glossy.unwrap_or(diffuse))
-        .image("indirect", &indirect);
-    graph.compute("gi/upsample", bind).cover(&indirect)?;
-    Ok(indirect)
+fn filter(graph: &mut Graph, inputs: &Bind, mut source: Image, strides: &[f32]) -> Result<Image> {
+    for (round, &stride) in strides.iter().enumerate() {
+        let name = if (strides.len() - round) % 2 == 1 { "gi/diffuse" } else { "gi/scratch" };
+        let filtered = graph.image(name, source.desc())?;
+        let bind = inputs.clone().image("source", &source).image("filtered", &filtered);
+        graph.compute("gi/filter", bind.define("LISTED", false).push(stride)).cover(&filtered)?;
+        source = filtered;
+    }
+    Ok(source)
 }

@@ -1,6 +1,6 @@
 //! What the GI shaders are told about the volume each frame.
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, Vec2, Vec3};
 
 use super::window::Window;
 use crate::bake::LampPoint;
@@ -41,6 +41,11 @@ shader_struct! {
         pub history_cones: f32,
         /// The radiance that is 1 in the wide tracer's 16-bit volume.
         pub dense_unit: f32,
+        /// A pixel with this many cones traces less often.
+        pub settled_cones: f32,
+        /// Cones for newly uncovered pixels to share, beyond their usual ones.
+        pub spare_cones: u32,
+        pub unused: Vec2,
     }
 }
 

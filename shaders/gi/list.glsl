@@ -1,0 +1,25 @@
+// Compact lists of texels, so that no lane of a tracer idles on a pixel that needs no cone. Their
+// order varies from run to run, but no result depends on it.
+#include "gi/tap.glsl"
+
+#ifndef LISTS_ACCESS
+#define LISTS_ACCESS readonly
+#endif
+
+// For each list, the groups of its indirect dispatch, and then its length.
+layout(std430) LISTS_ACCESS buffer ListBlock { uvec4 lists[LIST_COUNT]; };
+// The lists, one below the other, each as large as the grid of texels.
+layout(r32ui) uniform LISTS_ACCESS uimage2D listed;
+
+ivec2 listPlace(uint list, uint index) {
+    uint row = index / uint(tapCount().x);
+    return ivec2(index - row * uint(tapCount().x), row + list * uint(tapCount().y));
+}
+
+// For a pass that is dispatched by `list`.
+bool ownTexel(uint list, out ivec2 texel) {
+    uint index = gl_WorkGroupID.y * LIST_ROW + gl_GlobalInvocationID.x, count = lists[list].w;
+    uint entry = imageLoad(listed, listPlace(list, min(index, count - 1u))).x;
+    texel = ivec2(entry & 0xffffu, entry >> 16);
+    return index < count;
+}

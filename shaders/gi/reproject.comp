@@ -1,0 +1,84 @@
+#version 460
+// Picks the pixels to trace for, carries their history over, and lists those that need cones.
+#define LISTS_ACCESS
+layout(local_size_x = 8, local_size_y = 8) in;
+#include "gi/glossy.glsl"
+#include "gi/list.glsl"
+#include "gi/mean.glsl"
+#include "gi/screen.glsl"
+
+layout(rgba32ui) uniform readonly uimage2D previous_taps;
+layout(rgba32ui) uniform readonly uimage2D previous_means;
+layout(rgba32ui) uniform readonly uimage2D previous_glossy_means;
+layout(rgba32ui) uniform writeonly uimage2D taps;
+layout(rgba32ui) uniform writeonly uimage2D means;
+layout(rgba32ui) uniform writeonly uimage2D glossy_means;
+layout(r32ui) uniform writeonly uimage2D cost;
+
+// A pixel with fewer cones than this has just been uncovered.
+const float FRESH_CONES = 3.5;
+
+void enlist(uint list, ivec2 texel) {
+    uint index = atomicAdd(lists[list].w, 1u);
+    if (index % LIST_ROW == 0u) atomicAdd(lists[list].y, 1u);
+    imageStore(listed, listPlace(list, index), uvec4(texel.x | texel.y << 16));
+}
+
+Mean plus(Mean sum, Mean mean, float weight) {
+    return Mean(sum.light + mean.light * weight, sum.lean + mean.lean * weight, sum.cones + mean.cones * weight);
+}
+
+// Blends the four means around `from`, in texels, that lay on this surface. They have no cones if none did.
+void blendHistory(vec2 from, vec3 position, vec3 normal, float pixel_m, out Mean diffuse, out Mean glossy) {
+    // A texel that is hardly under `from` still serves if it is the only one on this surface.
+    const float LEAST_WEIGHT = 1e-4;
+    const Mean NONE = Mean(vec3(0.0), vec3(0.0), 0.0);
+    diffuse = glossy = NONE;
+    vec2 totals = vec2(1e-30);
+    for (int corner = 0; corner < 4; ++corner) {
+        ivec2 side = ivec2(corner & 1, corner >> 1), texel = ivec2(floor(from)) + side;
+        ivec2 inside = clamp(texel, ivec2(0), tapCount() - 1);
+        Tap tap = unpackTap(imageLoad(previous_taps, inside), inside);
+        vec3 earlier = positionAt(frame.previous, tap.pixel, tap.depth_m);
+        bool fits = texel == inside && frame.has_history != 0u && likeness(position, normal, pixel_m, earlier, tap.normal) > 0.15;
+        vec2 shares = mix(1.0 - fract(from), fract(from), vec2(side));
+        float weight = fits ? max(shares.x * shares.y, LEAST_WEIGHT) : 0.0;
+
+        Mean mean = unpackMean(imageLoad(previous_means, inside));
+        diffuse = plus(diffuse, mean, weight);
+        totals.x += mean.cones > 0.0 ? weight : 0.0;
+#if GLOSSY
+        mean = unpackMean(imageLoad(previous_glossy_means, inside));
+        glossy = plus(glossy, Mean(mean.light, vec3(0.0), mean.cones), weight);
+        totals.y += mean.cones > 0.0 ? weight : 0.0;
+#endif
+    }
+    diffuse = plus(NONE, diffuse, 1.0 / totals.x);
+    glossy = plus(NONE, glossy, 1.0 / totals.y);
+}
+
+void main() {
+    ivec2 texel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(texel, tapCount()))) return;
+    float depth_m;
+    ivec2 pixel = pickPixel(texel, depth_m);
+    bool is_surface = depth_m < FAR;
+    depth_m = is_surface ? depth_m : 1.0;
+    Surface surface = unpackSurface(imageLoad(surfaces, pixel));
+    vec3 position = positionAt(frame.lens, pixel, depth_m);
+    Mean diffuse, glossy;
+    blendHistory(vec2(texel) + motionOf(position, pixel) / BLOCK, position, surface.smooth_normal, depth_m * frame.pixel_angle, diffuse, glossy);
+
+    Tap tap = Tap(depth_m, surface.smooth_normal, pixel, vec3(0.0), vec3(0.0), 0.0);
+    imageStore(taps, texel, is_surface ? packTap(withDiffuse(tap, diffuse), texel) : uvec4(0u));
+    imageStore(means, texel, is_surface ? packMean(diffuse) : uvec4(0u));
+    imageStore(cost, texel, uvec4(0u));
+    bool is_traced = is_surface && levelWeight(LEVELS - 1, position) > 0.0;
+    bool has_turn = !isSettled(diffuse, volume.settled_cones) || ((uint(texel.x + texel.y) + frame.index) & 1u) == 0u;
+    if (is_traced && has_turn) enlist(diffuse.cones < FRESH_CONES ? FRESH_LIST : DIFFUSE_LIST, texel);
+#if GLOSSY
+    bool is_glossy = is_traced && glossyShare(surface) > 0.0;
+    imageStore(glossy_means, texel, is_glossy ? packMean(glossy) : uvec4(0u));
+    if (is_glossy) enlist(GLOSSY_LIST, texel);
+#endif
+}
