@@ -34,7 +34,7 @@ impl Gpu {
     pub fn new(options: &GpuOptions) -> Result<Self> {
         let instance = Instance::new(options.validate)?;
         let adapter = choose(instance.adapters()?, options.device.as_deref())?;
-        Ok(Self(Rc::new(Device::new(instance, adapter, options.validate)?)))
+        Ok(Self(Rc::new(Device::new(instance, adapter)?)))
     }
 
     /// The device's name, driver and memory.
@@ -45,10 +45,6 @@ impl Gpu {
     /// What the validation layer has reported since the last call.
     pub fn take_validation_messages(&self) -> Vec<String> {
         self.0.instance.take_messages()
-    }
-
-    pub(crate) fn validates(&self) -> bool {
-        self.0.validates
     }
 
     pub(crate) fn max_image_side(&self) -> u32 {
@@ -116,7 +112,6 @@ pub struct Device {
     pub queue: vk::Queue,
     pub adapter: Adapter,
     pub debug: Option<ext::debug_utils::Device>,
-    validates: bool,
     allocator: ManuallyDrop<RefCell<Allocator>>,
     bytes_by_name: RefCell<FxHashMap<String, u64>>,
     allocation_count: Cell<u64>,
@@ -125,7 +120,7 @@ pub struct Device {
 }
 
 impl Device {
-    fn new(instance: Instance, adapter: Adapter, validates: bool) -> Result<Self> {
+    fn new(instance: Instance, adapter: Adapter) -> Result<Self> {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];
@@ -161,7 +156,6 @@ impl Device {
             raw,
             queue,
             adapter,
-            validates,
             allocator: ManuallyDrop::new(RefCell::new(allocator)),
             bytes_by_name: RefCell::default(),
             allocation_count: Cell::new(0),
