@@ -12,7 +12,7 @@ mod table;
 
 use std::path::PathBuf;
 
-use conelight::{Error, Gpu, Output, Picture, Renderer, Result, write_atomically};
+use conelight::{Cache, Error, Gpu, Output, Picture, Renderer, Result, write_atomically};
 
 use crate::flags::{self, DeviceFlags, SettingFlags, ViewFlags};
 use crate::{Outcome, console};
@@ -129,6 +129,12 @@ fn trace_last_view(args: &Args, Job { scene, plan, .. }: &Job) -> Result<Picture
 
 fn measure(args: &Args, gpu: &Gpu, job: &Job, setup: Setup, truth: Option<&Picture>) -> Result<Run> {
     let mut renderer = flags::renderer(gpu, job.scene.clone(), job.settings.clone())?;
+    // A machine's first report has to be like its later ones, so no timed frame may have to voxelize.
+    if args.standard && renderer.can_draw(Output::Voxels) {
+        console::with_progress("voxels", |progress| {
+            conelight::precompute_voxels(&job.scene, &job.settings, &Cache::user(), progress)
+        });
+    }
     let flight = console::with_progress("timing", |progress| job.plan.fly(&mut renderer, progress))?;
     let mut report = Report::new(setup, &flight);
     report.error = truth.map(|truth| accuracy(args, &mut renderer, job, truth)).transpose()?;
