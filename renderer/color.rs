@@ -14,6 +14,10 @@ pub fn srgb_from_linear(value: f32) -> f32 {
     if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
 }
 
+/// Exposure goes by the pixels between these shares, from dark to bright. The darkest are left out
+/// so that shade stays shade, and the brightest so that lamps may burn out.
+pub const METERED_FROM: f32 = 0.5;
+pub const METERED_TO: f32 = 0.98;
 /// The exposed level that a display shows as it is.
 pub const FILM_GREY: f32 = 0.18;
 /// The slope of the curve in the shadows, on a log-log plot.

@@ -13,6 +13,9 @@ pub enum Error {
     /// There is no usable Vulkan device, or it failed.
     #[error("{0}")]
     Device(String),
+    /// The device has too little memory, even after the renderer has stepped its settings down.
+    #[error("the device is out of memory; lower --size, shadow.size or stream.memory")]
+    OutOfMemory,
 }
 
 /// A result whose error is [`Error`].

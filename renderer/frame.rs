@@ -19,15 +19,19 @@ pub fn record(
 ) -> Result<Image> {
     let Stage { scene, settings, camera, geometry, finishes, shadows, gi, shade, .. } = stage;
     let Shot { size, output, .. } = *shot;
-    let mut zone = Zone::new("wait for a free frame");
     let jitters = output == Output::Final && settings.antialiasing;
     let frame = camera.advance(scene.local_view(&shot.view), size, scene.sky, graph.frame() as u32, jitters);
-    let camera = Bind::new().buffer("frame", &graph.upload(&[frame])?);
 
-    zone.next("gbuffer");
-    let surfaces = gbuffer::draw(graph, &camera, &frame, geometry, finishes, counters)?;
+    let mut zone = Zone::new("culling");
+    geometry.preload_around(frame.camera);
+    let visible = geometry.visible(frame.viewpoint(), frame.camera);
     zone.next("shadows");
-    let lights = shadows.update(graph, scene, settings, frame.camera, (geometry, finishes), counters)?;
+    shadows.update(graph, scene, settings, frame.camera, (geometry, finishes), counters)?;
+    zone.next("wait for a free frame");
+    let camera = Bind::new().buffer("frame", &graph.upload(&[frame])?);
+    zone.next("gbuffer");
+    let surfaces = gbuffer::draw(graph, &camera, size, geometry, &visible, finishes, counters)?;
+    let lights = shadows.lights(graph, settings, frame.camera, (geometry, &visible.chunks), counters)?;
     let hdr = shade::hdr(graph, size)?;
 
     let mut inspected = None;
@@ -49,7 +53,8 @@ pub fn record(
     };
 
     zone.next("shade");
-    let shaded = shade.run(graph, surfaces.with(&lights), indirect, &hdr.current, output)?;
+    let lit = lights.on_screen(graph, surfaces, size)?;
+    let shaded = shade.run(graph, lit, indirect, &hdr.current, output)?;
     let linear = inspected.unwrap_or(shaded);
     if for_display || output == Output::Final {
         zone.next("post");

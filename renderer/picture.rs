@@ -5,7 +5,7 @@ use std::path::Path;
 
 use glam::{UVec2, Vec3};
 
-use crate::color::{linear_from_srgb, luminance, srgb_from_linear};
+use crate::color::{FILM_GREY, METERED_FROM, METERED_TO, linear_from_srgb, luminance, srgb_from_linear};
 use crate::{Error, Result, write_atomically};
 
 /// What each pixel of a render holds.
@@ -161,6 +161,18 @@ impl Picture {
         let (sum, count) = lit
             .fold((0.0, 0.0), |(sum, count), level| (sum + f64::from(level + 0.05 * mean).ln(), count + 1.0));
         if count > 0.0 { MIDDLE_GREY / (sum / count).exp() as f32 } else { 1.0 }
+    }
+
+    /// The exposure that the renderer's meter would settle on, but for its weighting of the middle.
+    pub(crate) fn metered_exposure(&self) -> f32 {
+        let mut levels: Vec<f32> =
+            self.pixels.iter().map(|&pixel| luminance(pixel)).filter(|&level| level > 0.0).collect();
+        levels.sort_by(f32::total_cmp);
+        let [first, last] = [METERED_FROM, METERED_TO].map(|share| share * levels.len() as f32);
+        let metered = &levels[first as usize..last.ceil() as usize];
+        let stops =
+            metered.iter().map(|level| f64::from(level.log2())).sum::<f64>() / metered.len().max(1) as f64;
+        FILM_GREY / stops.exp2() as f32
     }
 
     /// Scales absolute values by `exposure` and rolls them off into 0..1.

@@ -46,6 +46,9 @@ pub struct Renderer {
 
 impl Renderer {
     /// Uploads the scene. If the settings need a bake that is not in the cache, this makes it first.
+    ///
+    /// Here and in every frame, a device with too little memory makes the renderer step its
+    /// settings down, with a warning.
     pub fn new(
         gpu: &Gpu,
         scene: impl Into<Arc<Scene>>,
@@ -54,7 +57,14 @@ impl Renderer {
         progress: Progress<'_>,
     ) -> Result<Self> {
         let mut graph = Graph::new(gpu, passes::shader_sources(cache))?;
-        let stage = Stage::new(&mut graph, scene.into(), settings, cache, progress)?;
+        let (scene, mut settings, mut warnings) = (scene.into(), settings, Vec::new());
+        let mut stage = loop {
+            match Stage::new(&mut graph, scene.clone(), settings.clone(), cache, progress) {
+                Err(Error::OutOfMemory) => settings = step_down(&mut graph, &settings, &mut warnings)?,
+                stage => break stage?,
+            }
+        };
+        stage.warnings.extend(warnings);
         let profiler = Profiler::new(&mut graph)?;
         Ok(Self { graph, stage, profiler, last: None })
     }
@@ -148,10 +158,29 @@ impl Renderer {
         let _zone = Zone::new("record");
         let mut counters = Counters::default();
         self.profiler.begin(&self.graph);
-        let image = frame::record(&mut self.graph, &mut self.stage, shot, for_display, &mut counters)?;
+        let image = loop {
+            match frame::record(&mut self.graph, &mut self.stage, shot, for_display, &mut counters) {
+                Err(Error::OutOfMemory) => self.shrink()?,
+                image => break image?,
+            }
+            self.check(shot)?;
+        };
         self.profiler.recorded(&self.graph, counters);
         self.last = Some((image.clone(), shot.output));
         Ok(image)
+    }
+
+    fn shrink(&mut self) -> Result<()> {
+        let mut settings = self.stage.settings.clone();
+        self.last = None;
+        loop {
+            self.stage.shed();
+            settings = step_down(&mut self.graph, &settings, &mut self.stage.warnings)?;
+            match self.stage.configure(&mut self.graph, settings.clone(), &|_| ()) {
+                Err(Error::OutOfMemory) => {}
+                result => return result,
+            }
+        }
     }
 
     fn end_frame(&mut self) -> Result<()> {
@@ -178,4 +207,12 @@ impl Renderer {
         };
         Err(Error::Input(problem))
     }
+}
+
+/// Frees what the failed attempt held, and returns the settings to try next.
+fn step_down(graph: &mut Graph, settings: &Settings, warnings: &mut Vec<String>) -> Result<Settings> {
+    graph.abandon_frame()?;
+    let (smaller, change) = settings.stepped_down().ok_or(Error::OutOfMemory)?;
+    warnings.push(format!("the device has too little memory, so the renderer steps down to {change}"));
+    Ok(smaller)
 }

@@ -20,7 +20,9 @@ pub fn read(graph: &mut Graph, image: &Image, name: &str, absolute: bool) -> Res
             pod_collect_to_vec(&bytes).chunks(4).map(|texel| rgb(texel, f16::to_f32)).collect()
         }
         Format::R32G32B32A32_SFLOAT => pod_collect_to_vec(&bytes).chunks(4).map(Vec3::from_slice).collect(),
-        Format::D32_SFLOAT => pod_collect_to_vec(&bytes).into_iter().map(Vec3::splat).collect(),
+        Format::D32_SFLOAT | Format::R32_SFLOAT => {
+            pod_collect_to_vec(&bytes).into_iter().map(Vec3::splat).collect()
+        }
         _ => texels.map(|texel| unpack(name, &pod_collect_to_vec(texel))).collect(),
     };
     let (size, pixels) = side_by_side(desc.size, texels);
@@ -39,6 +41,7 @@ fn unpack(name: &str, words: &[u32]) -> Vec3 {
     match name.rsplit('/').next().unwrap_or_default() {
         "cells" => fields(words[0], 2),
         "first_elements" | "listed" => Vec3::splat(words[0] as f32),
+        "masks" => Vec3::splat(words.iter().map(|word| word.count_ones()).sum::<u32>() as f32),
         "cost" => Vec3::new((words[0] & 255) as f32, (words[0] >> 8) as f32, 0.0),
         "surfaces" => (fields(words[0], 8) / 255.0).powf(2.0),
         "elements" => fields(words[2], 10) / 1023.0,

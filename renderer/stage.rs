@@ -11,7 +11,7 @@ use crate::passes::geometry::Geometry;
 use crate::passes::gi::{self, VoxelGi};
 use crate::passes::shade::Shade;
 use crate::passes::shadows::ShadowAtlas;
-use crate::{Bake, Cache, GiTier, Progress, Result, Scene, Settings};
+use crate::{Bake, BakeOptions, Cache, GiTier, Progress, Result, Scene, Settings};
 
 pub struct Stage {
     pub scene: Arc<Scene>,
@@ -24,6 +24,7 @@ pub struct Stage {
     pub shade: Shade,
     pub warnings: Vec<String>,
     bake: Option<Arc<Bake>>,
+    bake_options: Option<BakeOptions>,
     cache: Cache,
 }
 
@@ -41,12 +42,13 @@ impl Stage {
         let bake = bake_for(&scene, &settings, cache, progress, &mut warnings)?;
         Ok(Self {
             camera: CameraTrack::default(),
-            geometry: geometry(graph, &scene, bake.as_deref())?,
+            geometry: Geometry::new(graph, &scene, bake.as_ref(), &settings)?,
             finishes: gbuffer::upload_materials(graph, &scene, &Emitters::new(&scene))?,
             shadows: ShadowAtlas::default(),
             gi: voxel_gi(graph, &scene, &settings, bake.as_ref(), cache)?,
             shade: Shade::new(graph, scene.shading)?,
             warnings,
+            bake_options: needed_bake(&scene, &settings),
             scene,
             settings,
             bake,
@@ -57,42 +59,39 @@ impl Stage {
     /// Makes again only what the change affects. After an error the old settings still hold.
     pub fn configure(&mut self, graph: &mut Graph, settings: Settings, progress: Progress<'_>) -> Result<()> {
         settings.check()?;
-        let bake_of =
-            |settings: &Settings| needs_bake(&self.scene, settings).then(|| settings.bake_options());
-        let volume_of = |settings: &Settings| {
-            (
-                bake_of(settings),
-                settings.tier,
-                settings.tracer,
-                settings.levels,
-                settings.voxel_size_m,
-                settings.volume_size,
-            )
+        let bake_options = needed_bake(&self.scene, &settings);
+        let keeps_bake = bake_options == self.bake_options;
+        let bake = match keeps_bake {
+            true => self.bake.clone(),
+            false => bake_for(&self.scene, &settings, &self.cache, progress, &mut self.warnings)?,
         };
-        if volume_of(&settings) != volume_of(&self.settings) {
-            let keeps_bake = bake_of(&settings) == bake_of(&self.settings);
-            let bake = match keeps_bake {
-                true => self.bake.clone(),
-                false => bake_for(&self.scene, &settings, &self.cache, progress, &mut self.warnings)?,
-            };
-            let gi = voxel_gi(graph, &self.scene, &settings, bake.as_ref(), &self.cache)?;
-            if !keeps_bake {
-                self.geometry = geometry(graph, &self.scene, bake.as_deref())?;
-            }
-            (self.gi, self.bake) = (gi, bake);
+        let keeps_volume = keeps_bake && settings.volume_part() == self.settings.volume_part();
+        let gi = (!keeps_volume).then(|| voxel_gi(graph, &self.scene, &settings, bake.as_ref(), &self.cache));
+        let gi = gi.transpose()?;
+        if !keeps_bake || settings.geometry_part() != self.settings.geometry_part() {
+            self.geometry = Geometry::new(graph, &self.scene, bake.as_ref(), &settings)?;
+            self.shadows = ShadowAtlas::default();
         }
-        self.settings = settings;
+        gi.into_iter().for_each(|gi| self.gi = gi);
+        (self.settings, self.bake, self.bake_options) = (settings, bake, bake_options);
         Ok(())
+    }
+
+    /// Frees the volume and the shadow maps. There is no GI until [`Stage::configure`] brings it back.
+    pub fn shed(&mut self) {
+        (self.gi, self.shadows, self.settings.tier) = (None, ShadowAtlas::default(), GiTier::Off);
+        self.camera.cut();
     }
 }
 
 /// A scene that the volume holds whole has no surface beyond it, so the realtime tier skips its bake.
-fn needs_bake(scene: &Scene, settings: &Settings) -> bool {
-    match settings.tier {
+fn needed_bake(scene: &Scene, settings: &Settings) -> Option<BakeOptions> {
+    let is_needed = match settings.tier {
         GiTier::Realtime => settings.use_bake && !gi::holds_scene(scene, settings),
         GiTier::Hybrid | GiTier::Baked => true,
         GiTier::Off => false,
-    }
+    };
+    is_needed.then(|| settings.bake_options())
 }
 
 /// The bake that the scene file names if that fits the scene, or else one from the cache.
@@ -103,9 +102,7 @@ fn bake_for(
     progress: Progress<'_>,
     warnings: &mut Vec<String>,
 ) -> Result<Option<Arc<Bake>>> {
-    if !needs_bake(scene, settings) {
-        return Ok(None);
-    }
+    let Some(options) = needed_bake(scene, settings) else { return Ok(None) };
     if let Some(path) = &scene.bake_file {
         let shipped = path.exists().then(|| Bake::load(path, scene)).transpose()?;
         match shipped.as_ref().map_or(Some("there is no such file".into()), |bake| bake.stale_because(scene))
@@ -117,14 +114,7 @@ fn bake_for(
             )),
         }
     }
-    Ok(Some(Arc::new(Bake::load_or_make(scene, &settings.bake_options(), cache, progress))))
-}
-
-fn geometry(graph: &mut Graph, scene: &Scene, bake: Option<&Bake>) -> Result<Geometry> {
-    match bake {
-        Some(bake) => Geometry::new(graph, &bake.mesh, Some(&bake.vertex_light(scene.sky))),
-        None => Geometry::new(graph, &scene.mesh, None),
-    }
+    Ok(Some(Arc::new(Bake::load_or_make(scene, &options, cache, progress))))
 }
 
 fn voxel_gi(

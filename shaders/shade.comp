@@ -12,6 +12,7 @@ layout(rg32ui) uniform readonly uimage2D glow;
 // Diffuse irradiance / π, and the radiance that the specular lobe sees.
 layout(rg32ui) uniform readonly uimage2D indirect;
 uniform sampler2D brdf_table;
+layout(rgba32ui) uniform readonly uimage2D light_masks;
 // Alpha is the depth in metres, negated where cones must not take their light from here.
 layout(rgba32f) uniform writeonly image2D hdr;
 layout(rgba32f) uniform writeonly image2D inspected;
@@ -48,6 +49,15 @@ float shadowAt(Light light, vec3 position, vec3 normal, vec3 to_viewer, vec3 to_
     return point.is_mapped ? smoothstep(0.5, 1.0, lit / taps) : 1.0;
 }
 
+// The first light from `index` on whose bit is set. Those beyond the mask always count.
+uint nextMarked(uvec4 mask, uint index) {
+    uvec4 first = uvec4(0, 32, 64, 96);
+    uvec4 passed = min(max(uvec4(index), first) - first, 32u);
+    uvec4 left = mix(mask >> passed << passed, uvec4(0u), equal(passed, uvec4(32u)));
+    uvec4 found = mix(first + uvec4(findLSB(left)), uvec4(max(index, 128u)), equal(left, uvec4(0u)));
+    return min(min(found.x, found.y), min(found.z, found.w));
+}
+
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, frame.size))) return;
@@ -67,15 +77,17 @@ void main() {
     float noise = pixelNoise(pixel, frame.jitter_index);
 
     vec3 direct = vec3(0.0), specular = vec3(0.0);
-    for (uint index = 0u; index < shadows.light_count; ++index) {
-        // Lights that give nothing are passed over in a loop of their own, which stays short.
-        vec3 lux, to_light;
+#if CULLED
+    uvec4 mask = imageLoad(light_masks, pixel / LIGHT_TILE);
+#define NEXT_LIGHT(index) nextMarked(mask, index)
+#else
+#define NEXT_LIGHT(index) (index)
+#endif
+    for (uint index = NEXT_LIGHT(0u); index < shadows.light_count; index = NEXT_LIGHT(index + 1u)) {
+        vec3 to_light;
         float distance_m;
-        for (; index < shadows.light_count; ++index) {
-            lux = arrivingLight(lights[index], position, to_light, distance_m) * dot(surface.normal, to_light);
-            if (most(lux) > 0.0 && dot(surface.flat_normal, to_light) > 0.0) break;
-        }
-        if (index == shadows.light_count) break;
+        vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * dot(surface.normal, to_light);
+        if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         lux *= shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise);
         direct += lux / PI;
 #if PBR

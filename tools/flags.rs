@@ -116,6 +116,9 @@ pub struct DeviceFlags {
     /// Run the validation layer with synchronization checks; any message fails the run
     #[arg(long)]
     pub validate: bool,
+    /// Use no more device memory than this, as a smaller card would
+    #[arg(long, value_name = "MIB")]
+    memory_limit: Option<u32>,
     /// Let the Tracy profiler connect from this machine
     #[arg(long)]
     pub tracy: bool,
@@ -128,6 +131,7 @@ impl DeviceFlags {
         }
         let mut options = GpuOptions::default();
         (options.device, options.validate) = (self.device.clone(), self.validate);
+        options.memory_limit = self.memory_limit.map(|mib| u64::from(mib) << 20);
         Gpu::new(&options)
     }
 }

@@ -4,6 +4,7 @@ mod bvh;
 mod cache;
 mod emitters;
 mod lights;
+mod loader;
 mod path_tracer;
 pub(crate) mod rays;
 mod rim;
@@ -13,6 +14,7 @@ pub(crate) mod voxels;
 
 pub use cache::Cache;
 pub(crate) use emitters::{Emitters, LampPoint};
+pub(crate) use loader::Loader;
 pub use path_tracer::reference;
 pub(crate) use rim::Rim;
 pub(crate) use vertex_gi::BakedScene;

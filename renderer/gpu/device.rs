@@ -23,6 +23,8 @@ pub struct GpuOptions {
     pub device: Option<String>,
     /// Runs the validation layer with synchronization checks.
     pub validate: bool,
+    /// Uses no more than this many bytes of device memory, as a smaller card would.
+    pub memory_limit: Option<u64>,
 }
 
 /// An open Vulkan device. Clones share it.
@@ -34,7 +36,7 @@ impl Gpu {
     pub fn new(options: &GpuOptions) -> Result<Self> {
         let instance = Instance::new(options.validate)?;
         let adapter = choose(instance.adapters()?, options.device.as_deref())?;
-        Ok(Self(Rc::new(Device::new(instance, adapter)?)))
+        Ok(Self(Rc::new(Device::new(instance, adapter, options)?)))
     }
 
     /// The device's name, driver and memory.
@@ -112,6 +114,7 @@ pub struct Device {
     pub queue: vk::Queue,
     pub adapter: Adapter,
     pub debug: Option<ext::debug_utils::Device>,
+    memory_limit: u64,
     allocator: ManuallyDrop<RefCell<Allocator>>,
     bytes_by_name: RefCell<FxHashMap<String, u64>>,
     allocation_count: Cell<u64>,
@@ -120,7 +123,7 @@ pub struct Device {
 }
 
 impl Device {
-    fn new(instance: Instance, adapter: Adapter) -> Result<Self> {
+    fn new(instance: Instance, adapter: Adapter, options: &GpuOptions) -> Result<Self> {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];
@@ -156,6 +159,7 @@ impl Device {
             raw,
             queue,
             adapter,
+            memory_limit: options.memory_limit.unwrap_or(u64::MAX),
             allocator: ManuallyDrop::new(RefCell::new(allocator)),
             bytes_by_name: RefCell::default(),
             allocation_count: Cell::new(0),
@@ -171,10 +175,13 @@ impl Device {
         location: MemoryLocation,
         linear: bool,
     ) -> Result<Allocation> {
+        if self.bytes_by_name.borrow().values().sum::<u64>() + requirements.size > self.memory_limit {
+            return Err(Error::OutOfMemory);
+        }
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
         let allocation = self.allocator.borrow_mut().allocate(&desc).map_err(|cause| match cause {
-            AllocationError::OutOfMemory => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into(),
+            AllocationError::OutOfMemory => Error::OutOfMemory,
             other => Error::Device(format!("cannot allocate {name}: {other}")),
         })?;
         *self.bytes_by_name.borrow_mut().entry(name.into()).or_default() += allocation.size();

@@ -125,6 +125,12 @@ impl Graph {
         Ok(())
     }
 
+    /// Gives up on the frame being recorded, and frees every pooled image.
+    pub fn abandon_frame(&mut self) -> Result<()> {
+        self.pool.clear();
+        self.wait()
+    }
+
     /// Submits what has been recorded, and waits until the device has done all of it.
     pub fn wait(&mut self) -> Result<()> {
         self.submit(None)?;

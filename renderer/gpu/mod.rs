@@ -37,9 +37,7 @@ impl From<ash::vk::Result> for Error {
     fn from(result: ash::vk::Result) -> Self {
         use ash::vk::Result as Code;
         Self::Device(match result {
-            Code::ERROR_OUT_OF_DEVICE_MEMORY | Code::ERROR_OUT_OF_HOST_MEMORY => {
-                "the device is out of memory; lower --size, --quality or gi.volume_size".into()
-            }
+            Code::ERROR_OUT_OF_DEVICE_MEMORY | Code::ERROR_OUT_OF_HOST_MEMORY => return Self::OutOfMemory,
             Code::ERROR_DEVICE_LOST => "the device was lost; its driver crashed or reset it".into(),
             other => format!("a Vulkan call failed: {other}"),
         })

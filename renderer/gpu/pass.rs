@@ -243,7 +243,7 @@ pub struct Region {
     pub size: UVec2,
 }
 
-/// A raster pass. It clears its region of the targets, then draws indexed triangles into it.
+/// A raster pass. It draws indexed triangles into a region of its targets.
 #[must_use]
 pub struct Raster<'a> {
     graph: &'a mut Graph,
@@ -251,7 +251,8 @@ pub struct Raster<'a> {
     colors: Vec<Image>,
     depth: Image,
     depth_test: DepthTest,
-    regions: Vec<(Region, Vec<Draw>)>,
+    region: Region,
+    draws: Vec<Draw>,
     uses: Uses,
 }
 
@@ -262,12 +263,6 @@ struct Draw {
 }
 
 impl Raster<'_> {
-    /// Starts a region, which is cleared and takes the draws that follow.
-    pub fn region(&mut self, region: Region) {
-        assert!((region.corner + region.size).cmple(self.depth.size()).all());
-        self.regions.push((region, Vec::new()));
-    }
-
     /// Draws `ranges` of the 32-bit `indices`.
     pub fn draw(&mut self, bind: &Bind, indices: &Buffer, ranges: Vec<Range<u32>>) -> Result<()> {
         assert!(ranges.iter().all(|range| u64::from(range.end) * 4 <= indices.bytes));
@@ -279,16 +274,16 @@ impl Raster<'_> {
         };
         let prepared = Prepared::new(self.graph, key, bind, &mut self.uses)?;
         self.uses.buffers.push((indices.clone(), GEOMETRY));
-        let (_, draws) = self.regions.last_mut().expect("a region is started before any draw");
-        draws.push(Draw { prepared, indices: indices.clone(), ranges });
+        self.draws.push(Draw { prepared, indices: indices.clone(), ranges });
         Ok(())
     }
 
-    pub fn finish(self) -> Result<()> {
-        let Self { graph, name, colors, depth, regions, mut uses, .. } = self;
+    /// With `clears`, the region is first filled with zeros.
+    pub fn finish(self, clears: bool) -> Result<()> {
+        let Self { graph, name, colors, depth, region: Region { corner, size }, draws, mut uses, .. } = self;
         let as_color = Use {
             stages: Stages::COLOR_ATTACHMENT_OUTPUT,
-            access: Access::COLOR_ATTACHMENT_WRITE,
+            access: Access::COLOR_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_WRITE,
             layout: Layout::COLOR_ATTACHMENT_OPTIMAL,
         };
         let as_depth = Use {
@@ -301,47 +296,47 @@ impl Raster<'_> {
         let attachment = |image: &Image, usage: Use| {
             let target =
                 vk::RenderingAttachmentInfo::default().image_view(image.0.view).image_layout(usage.layout);
-            target.load_op(vk::AttachmentLoadOp::CLEAR).store_op(vk::AttachmentStoreOp::STORE)
+            target
+                .load_op(if clears { vk::AttachmentLoadOp::CLEAR } else { vk::AttachmentLoadOp::LOAD })
+                .store_op(vk::AttachmentStoreOp::STORE)
         };
         let colors: Vec<_> = colors.iter().map(|color| attachment(color, as_color)).collect();
         let depth = attachment(&depth, as_depth);
         graph.slot()?.record(name, uses, |device, commands| {
-            for (Region { corner, size }, draws) in regions {
-                let offset = vk::Offset2D { x: corner.x as i32, y: corner.y as i32 };
-                let area = vk::Rect2D { offset, extent: vk::Extent2D { width: size.x, height: size.y } };
-                let (corner, size) = (corner.as_vec2(), size.as_vec2());
-                let viewport = vk::Viewport {
-                    x: corner.x,
-                    y: corner.y,
-                    width: size.x,
-                    height: size.y,
-                    min_depth: 0.0,
-                    max_depth: 1.0,
-                };
-                let info = vk::RenderingInfo::default()
-                    .render_area(area)
-                    .layer_count(1)
-                    .color_attachments(&colors)
-                    .depth_attachment(&depth);
-                // SAFETY: The region lies in the targets, and each range in its index buffer.
-                unsafe {
-                    device.cmd_begin_rendering(commands, &info);
-                    device.cmd_set_viewport(commands, 0, &[viewport]);
-                    device.cmd_set_scissor(commands, 0, &[area]);
-                    for Draw { prepared, indices, ranges } in draws {
-                        prepared.record(device, commands);
-                        device.cmd_bind_index_buffer(
-                            commands,
-                            indices.data.raw,
-                            indices.offset,
-                            vk::IndexType::UINT32,
-                        );
-                        for range in ranges {
-                            device.cmd_draw_indexed(commands, range.end - range.start, 1, range.start, 0, 0);
-                        }
+            let offset = vk::Offset2D { x: corner.x as i32, y: corner.y as i32 };
+            let area = vk::Rect2D { offset, extent: vk::Extent2D { width: size.x, height: size.y } };
+            let (corner, size) = (corner.as_vec2(), size.as_vec2());
+            let viewport = vk::Viewport {
+                x: corner.x,
+                y: corner.y,
+                width: size.x,
+                height: size.y,
+                min_depth: 0.0,
+                max_depth: 1.0,
+            };
+            let info = vk::RenderingInfo::default()
+                .render_area(area)
+                .layer_count(1)
+                .color_attachments(&colors)
+                .depth_attachment(&depth);
+            // SAFETY: The region lies in the targets, and each range in its index buffer.
+            unsafe {
+                device.cmd_begin_rendering(commands, &info);
+                device.cmd_set_viewport(commands, 0, &[viewport]);
+                device.cmd_set_scissor(commands, 0, &[area]);
+                for Draw { prepared, indices, ranges } in draws {
+                    prepared.record(device, commands);
+                    device.cmd_bind_index_buffer(
+                        commands,
+                        indices.data.raw,
+                        indices.offset,
+                        vk::IndexType::UINT32,
+                    );
+                    for range in ranges {
+                        device.cmd_draw_indexed(commands, range.end - range.start, 1, range.start, 0, 0);
                     }
-                    device.cmd_end_rendering(commands);
                 }
+                device.cmd_end_rendering(commands);
             }
         })
     }
@@ -360,7 +355,9 @@ impl Graph {
         colors: &[&Image],
         depth: &Image,
         depth_test: DepthTest,
+        region: Region,
     ) -> Raster<'_> {
+        assert!((region.corner + region.size).cmple(depth.size()).all());
         let colors = colors.iter().map(|&color| color.clone()).collect();
         Raster {
             graph: self,
@@ -368,7 +365,8 @@ impl Graph {
             colors,
             depth: depth.clone(),
             depth_test,
-            regions: Vec::new(),
+            region,
+            draws: Vec::new(),
             uses: Uses::default(),
         }
     }

@@ -38,7 +38,7 @@ impl ImageDesc {
     /// The size of the first mip, if the format is one that the CPU reads and writes.
     pub(super) fn bytes(&self) -> Option<u64> {
         let texel = match self.format {
-            Format::R32_UINT | Format::D32_SFLOAT | Format::R8G8B8A8_UNORM => 4,
+            Format::R32_UINT | Format::R32_SFLOAT | Format::D32_SFLOAT | Format::R8G8B8A8_UNORM => 4,
             Format::R32G32_UINT | Format::R16G16B16A16_SFLOAT => 8,
             Format::R32G32B32A32_UINT | Format::R32G32B32A32_SFLOAT => 16,
             _ => return None,

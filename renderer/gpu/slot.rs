@@ -12,7 +12,7 @@ use super::hazards::Use;
 use super::resource::{Buffer, Image};
 use crate::{Error, Result};
 
-const MAX_PASSES: u32 = 256;
+const MAX_PASSES: u32 = 1024;
 const SETS_PER_POOL: u32 = 512;
 /// Holds a frame's uploads, even when every clipmap level scrolls.
 const UPLOAD_BLOCK_BYTES: u64 = 16 << 20;

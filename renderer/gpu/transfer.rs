@@ -27,38 +27,39 @@ impl Graph {
         self.slot()?.upload(bytemuck::cast_slice(data))
     }
 
-    /// A buffer in device memory. Make it between frames: it may submit, which ends earlier uploads.
-    pub fn lasting_buffer<T: Pod>(&mut self, name: &str, data: &[T]) -> Result<Buffer> {
-        let buffer = Buffer::new(&self.gpu, name, size_of_val(data) as u64, MemoryLocation::GpuOnly)?;
-        self.write("upload", &buffer, 0, data)?;
-        self.make_room()?;
-        Ok(buffer)
+    /// A buffer in device memory, with undefined contents.
+    pub fn empty_buffer(&mut self, name: &str, bytes: u64) -> Result<Buffer> {
+        Buffer::new(&self.gpu, name, bytes, MemoryLocation::GpuOnly)
     }
 
-    /// Replaces a buffer's items from `first` on, in a pass called `name`.
+    /// Replaces runs of a buffer's items, each given with the index of its first, in a pass called `name`.
     pub fn write<T: Pod>(
         &mut self,
         name: &'static str,
         buffer: &Buffer,
-        first: usize,
-        data: &[T],
+        runs: &[(usize, &[T])],
     ) -> Result<()> {
-        if data.is_empty() {
+        let items: Vec<T> = runs.iter().flat_map(|(_, run)| *run).copied().collect();
+        if items.is_empty() {
             return Ok(());
         }
-        let (source, target) =
-            (self.upload(data)?, buffer.range((first * size_of::<T>()) as u64, size_of_val(data) as u64));
-        let (from, to) = (source.data.raw, target.data.raw);
-        let region =
-            vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: target.bytes };
-        let uses = Uses { images: vec![], buffers: vec![(source, SOURCE_BUFFER), (target, TARGET_BUFFER)] };
-        // SAFETY: Both ranges are as long as the region.
+        let source = self.upload(&items)?;
+        let (mut regions, mut src_offset) = (Vec::new(), source.offset);
+        for &(first, run) in runs.iter().filter(|(_, run)| !run.is_empty()) {
+            let target = buffer.range((first * size_of::<T>()) as u64, size_of_val(run) as u64);
+            regions.push(vk::BufferCopy { src_offset, dst_offset: target.offset, size: target.bytes });
+            src_offset += target.bytes;
+        }
+        let (from, to) = (source.data.raw, buffer.data.raw);
+        let uses =
+            Uses { images: vec![], buffers: vec![(source, SOURCE_BUFFER), (buffer.clone(), TARGET_BUFFER)] };
+        // SAFETY: Every region lies within both buffers.
         self.slot()?.record(name, uses, |device, commands| unsafe {
-            device.cmd_copy_buffer(commands, from, to, &[region])
+            device.cmd_copy_buffer(commands, from, to, &regions)
         })
     }
 
-    /// An RGBA8 texture with all its mips. Make it between frames, like [`Graph::lasting_buffer`].
+    /// An RGBA8 texture with all its mips. It may call [`Graph::make_room`].
     pub fn texture(&mut self, name: &str, desc: ImageDesc, mips: &[Vec<[u8; 4]>]) -> Result<Image> {
         assert_eq!(mips.len(), desc.mips as usize);
         let image = Image::new(&self.gpu, name, desc)?;
@@ -96,8 +97,8 @@ impl Graph {
         })
     }
 
-    /// Keeps the staging memory of a large scene bounded.
-    fn make_room(&mut self) -> Result<()> {
+    /// Submits what has piled up, which keeps staging memory bounded. Earlier uploads must not be used afterwards.
+    pub fn make_room(&mut self) -> Result<()> {
         if self.slot()?.is_crowded() { self.submit(None) } else { Ok(()) }
     }
 

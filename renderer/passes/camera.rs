@@ -2,6 +2,7 @@
 
 use glam::{IVec2, Mat4, UVec2, Vec2, Vec3, Vec4};
 
+use super::geometry::Viewpoint;
 use crate::gpu::{shader_constants, shader_struct};
 use crate::scene::View;
 
@@ -42,6 +43,13 @@ shader_struct! {
         /// Stays 0 unless anti-aliasing will blend the frames.
         pub jitter_index: u32,
         pub unused: Vec2,
+    }
+}
+
+impl Frame {
+    pub fn viewpoint(&self) -> Viewpoint {
+        let Self { camera: origin, clip_from_relative, size, .. } = *self;
+        Viewpoint { origin, clip_from_relative, size: size.as_uvec2(), reach_m: f32::INFINITY }
     }
 }
 

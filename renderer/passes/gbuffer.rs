@@ -3,8 +3,7 @@
 use glam::{UVec2, Vec3, Vec4};
 
 use super::Counters;
-use super::camera::Frame;
-use super::geometry::{Frustum, Geometry};
+use super::geometry::{Geometry, Target, Visible};
 use crate::Result;
 use crate::bake::Emitters;
 use crate::gpu::{Bind, DepthTest, Format, Graph, ImageDesc, Region, Sampler, shader_struct};
@@ -34,8 +33,6 @@ pub struct Finish {
     pub bind: Bind,
     /// The texture's alpha below which there is no surface, if that can happen.
     pub texture_cutoff: Option<f32>,
-    /// Its alpha is below the cutoff everywhere.
-    pub is_invisible: bool,
 }
 
 pub fn upload_materials(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -> Result<Vec<Finish>> {
@@ -73,7 +70,7 @@ pub fn upload_materials(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -
                 bind = bind.sample(name, image, *sampler);
             }
         }
-        Finish { bind, texture_cutoff, is_invisible: cutoff.is_some_and(|cutoff| cutoff > 1.0) }
+        Finish { bind, texture_cutoff }
     };
     Ok((0..).zip(&scene.materials).map(finish).collect())
 }
@@ -98,25 +95,24 @@ fn upload_texture(
 pub fn draw(
     graph: &mut Graph,
     camera: &Bind,
-    frame: &Frame,
-    geometry: &Geometry,
+    size: UVec2,
+    geometry: &mut Geometry,
+    visible: &Visible,
     finishes: &[Finish],
     counters: &mut Counters,
 ) -> Result<Bind> {
-    let size = frame.size.as_uvec2();
     let depth = graph.image("gbuffer/depth", ImageDesc::flat(Format::D32_SFLOAT, size))?;
     let surfaces = graph.image("gbuffer/surfaces", ImageDesc::flat(Format::R32G32B32A32_UINT, size))?;
     let glow = graph.image("gbuffer/glow", ImageDesc::flat(Format::R32G32_UINT, size))?;
-    let frustum = Frustum::new(frame.clip_from_relative, frame.camera, f32::INFINITY);
-    let mut pass = graph.raster("gbuffer", &[&surfaces, &glow], &depth, DepthTest::Plain);
-    pass.region(Region { corner: UVec2::ZERO, size });
-    for batch in geometry.batches.iter().filter(|batch| !finishes[batch.material].is_invisible) {
-        let ranges = batch.visible(&frustum, counters);
-        if !ranges.is_empty() {
-            let bind = finishes[batch.material].bind.clone().with(camera).with(&geometry.attributes);
-            pass.draw(&bind, &geometry.indices, ranges)?;
-        }
-    }
-    pass.finish()?;
+    let region = Region { corner: UVec2::ZERO, size };
+    let target = Target {
+        pass: "gbuffer",
+        colors: &[&surfaces, &glow],
+        depth: &depth,
+        depth_test: DepthTest::Plain,
+        region,
+    };
+    let bind = |material: u32| finishes[material as usize].bind.clone().with(camera);
+    geometry.draw(graph, &target, visible, |material| material, bind, counters)?;
     Ok(camera.clone().image("depth", &depth).image("surfaces", &surfaces).image("glow", &glow))
 }

@@ -21,6 +21,10 @@ pub struct Counters {
     pub draws: u64,
     /// Triangles in those calls.
     pub triangles: u64,
+    /// Chunks of the mesh that were uploaded.
+    pub chunks_streamed: u64,
+    /// Lights that may reach something on the screen.
+    pub lights: u64,
     /// Cascades and lamp faces that were drawn again.
     pub shadow_maps: u64,
     /// Cells written because they scrolled in.

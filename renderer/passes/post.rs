@@ -2,7 +2,7 @@
 
 use glam::{UVec2, UVec3};
 
-use crate::color::{FILM_CONTRAST, FILM_CROSSTALK, FILM_GREY};
+use crate::color::{FILM_CONTRAST, FILM_CROSSTALK, FILM_GREY, METERED_FROM, METERED_TO};
 use crate::gpu::{Bind, Format, Graph, History, Image, ImageDesc, Sampler, shader_constants, shader_struct};
 use crate::{Output, Result, Settings};
 
@@ -19,7 +19,7 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK);
+shader_constants!(constants: f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK, f32 = METERED_FROM, f32 = METERED_TO);
 
 pub fn glsl() -> String {
     constants() + &Meter::glsl()

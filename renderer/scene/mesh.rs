@@ -26,6 +26,11 @@ impl Bounds {
         self.max - self.min
     }
 
+    /// 0 for a point inside.
+    pub fn distance_to(&self, point: Vec3) -> f32 {
+        (self.min - point).max(point - self.max).max(Vec3::ZERO).length()
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }

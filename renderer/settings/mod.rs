@@ -124,6 +124,10 @@ settings! {
     "bake.vertex_budget" vertex_budget: u32 = BakeOptions::default().vertex_budget, Whole(0..=20_000_000, 1);
     /// Rays for a typical baked vertex
     "bake.samples" bake_samples: u32 = BakeOptions::default().samples, Whole(1..=65_536, 1);
+    /// MiB of device memory for geometry and its baked light; what does not fit is streamed
+    "stream.memory" geometry_mib: u32 = 64, Whole(1..=16_384, 1);
+    /// Draw nothing that walls hide, at some cost to the CPU
+    "stream.occlusion" occlusion_culling: bool = true, Switch;
     /// Texels along a sun cascade; a lamp's maps get up to half of it
     "shadow.size" shadow_size: u32 = 2048, Whole(256..=4096, 256);
     /// Radius of the shadow filter in texels
@@ -183,6 +187,42 @@ impl Settings {
     pub fn tier(&mut self, tier: GiTier) -> &mut Self {
         self.tier = tier;
         self
+    }
+
+    /// A change of these makes the volume start again.
+    pub(crate) fn volume_part(&self) -> impl PartialEq + use<> {
+        (self.tier, self.tracer, self.levels, self.voxel_size_m, self.volume_size)
+    }
+
+    /// A change of these makes the geometry stream in again.
+    pub(crate) fn geometry_part(&self) -> impl PartialEq + use<> {
+        (self.geometry_mib, self.occlusion_culling)
+    }
+
+    /// The next settings that need less device memory, and what has changed in them.
+    pub(crate) fn stepped_down(&self) -> Option<(Self, &'static str)> {
+        let low = Self::preset(Quality::Low);
+        let smaller = Self {
+            levels: self.levels.min(low.levels),
+            voxel_size_m: self.voxel_size_m * self.volume_size as f32
+                / self.volume_size.min(low.volume_size) as f32,
+            volume_size: self.volume_size.min(low.volume_size),
+            pixel_block: self.pixel_block.max(low.pixel_block),
+            shadow_size: self.shadow_size.min(low.shadow_size),
+            ..*self
+        };
+        let size_of = |settings: &Self| {
+            (settings.levels, settings.volume_size, settings.pixel_block, settings.shadow_size)
+        };
+        match self.tier {
+            _ if size_of(&smaller) != size_of(self) => {
+                Some((smaller, "the volume and shadow maps of low quality"))
+            }
+            GiTier::Realtime | GiTier::Hybrid if self.use_bake => {
+                Some((Self { tier: GiTier::Baked, ..*self }, "the baked tier"))
+            }
+            _ => None,
+        }
     }
 
     /// Whether baked light may be used.

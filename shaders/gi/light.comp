@@ -7,6 +7,8 @@
 #include "gi/walk.glsl"
 #include "include/lights.glsl"
 
+layout(std430) readonly buffer LightListBlock { uint light_lists[]; };
+
 // A shadow map cannot tell the two sides of a thin wall apart, so this many cells towards the light
 // are checked against the cut links as well.
 const float GUARDED_CELLS = 2.5;
@@ -20,26 +22,32 @@ vec3 samplePlace(Element element, uint word, uint index) {
     return metresFromCells(element.level, element.position + offset - element.normal * dot(offset, element.normal));
 }
 
+// Lux from one light, averaged over the element.
+vec3 mappedLight(Element element, uint word, Light light) {
+    vec3 lux = vec3(0.0);
+    for (uint tap = 0u; tap < 4u; ++tap) {
+        vec3 place = samplePlace(element, word, tap), to_light;
+        float distance_m;
+        vec3 arriving = arrivingLight(light, place, to_light, distance_m) * max(dot(element.normal, to_light), 0.0);
+        // A lamp nearer than the samples are apart would give one of them any amount of light.
+        arriving *= light.kind == SUN ? 1.0 : saturate(square(distance_m / (0.3 * cellMetres(element.level))));
+        ShadowPoint point = locateShadow(light, place, element.normal, element.normal * 1.5, 0.0);
+        lux += !point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999 ? arriving : vec3(0.0);
+    }
+    return lux / 4.0;
+}
+
 vec3 directLight(Element element, uint word) {
     vec3 position = metresFromCells(element.level, element.position), sum = vec3(0.0);
-    for (uint index = 0u; index < shadows.light_count; ++index) {
-        vec3 to_light;
-        float distance_m;
-        for (; index < shadows.light_count; ++index) {
-            if (most(arrivingLight(lights[index], position, to_light, distance_m)) * dot(element.normal, to_light) > 0.0) break;
-        }
-        if (index == shadows.light_count) break;
-
-        Light light = lights[index];
-        vec3 lux = vec3(0.0);
-        for (uint tap = 0u; tap < 4u; ++tap) {
-            vec3 place = samplePlace(element, word, tap), way;
-            float place_m;
-            vec3 arriving = arrivingLight(light, place, way, place_m) * max(dot(element.normal, way), 0.0);
-            // A lamp nearer than the samples are apart would give one of them any amount of light.
-            arriving *= light.kind == SUN ? 1.0 : saturate(square(place_m / (0.3 * cellMetres(element.level))));
-            ShadowPoint point = locateShadow(light, place, element.normal, element.normal * 1.5, 0.0);
-            lux += !point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999 ? arriving : vec3(0.0);
+    // In this pass a page's `turn` says where its list of lights is.
+    for (uint left = light_lists[element.turn]; left > 0u;) {
+        // Lights that give nothing are passed over in a loop of their own, which walks no cone.
+        vec3 lux = vec3(0.0), to_light = element.normal;
+        float distance_m = 0.0;
+        while (left > 0u && most(lux) == 0.0) {
+            Light light = lights[light_lists[element.turn + left--]];
+            arrivingLight(light, position, to_light, distance_m);
+            lux = mappedLight(element, word, light);
         }
         float guard_m = most(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(element.level), distance_m) : 0.0;
         Walk guard = walk(element.level, element.cell, position, to_light, 1e-6, guard_m);
@@ -48,7 +56,7 @@ vec3 directLight(Element element, uint word) {
         bool is_blocked = guard.ending == ENDED_ON_SURFACE && heightOver(guard.record.y, guard.cell, guard.link, source) < 0.0;
         sum += is_blocked ? vec3(0.0) : lux;
     }
-    return sum / (4.0 * PI);
+    return sum / PI;
 }
 
 // The bounced light of the parent's element that is most like this one, if it has one.
@@ -73,6 +81,7 @@ void main() {
     if (bounced.a == 0.0) bounced = inheritedLight(element, word);
     imageStore(bounced_light, element.texel, bounced);
 #endif
+    element.turn = 0u;
     imageStore(direct_light, element.texel, uvec4(packRgbe(direct)));
     imageStore(radiance, element.texel, recordOf(element, element.emission + element.albedo * (direct + bounced.rgb)));
 }

@@ -14,9 +14,6 @@ const int BINS = 256;
 // From 0.000001 to 16,000,000 cd/m².
 const float DARKEST_LOG2 = -20.0, BINS_PER_STOP = float(BINS) / 44.0;
 const ivec2 GRID = ivec2(96, 64);
-// The darkest part is left out so that shade stays shade, and the brightest so that lamps may burn out.
-const vec2 METERED_SHARE = vec2(0.5, 0.98);
-const float MIDDLE_GREY = 0.18;
 
 shared uint histogram[BINS];
 
@@ -38,7 +35,7 @@ void main() {
 
     float total = 0.0, below = 0.0, sum = 0.0;
     for (int bin = 0; bin < BINS; ++bin) total += float(histogram[bin]);
-    vec2 metered = METERED_SHARE * total;
+    vec2 metered = vec2(METERED_FROM, METERED_TO) * total;
     for (int bin = 0; bin < BINS; ++bin) {
         float above = below + float(histogram[bin]);
         sum += (float(bin) + 0.5) * max(min(above, metered.y) - max(below, metered.x), 0.0);
@@ -46,7 +43,7 @@ void main() {
     }
     vec4 state = imageLoad(previous, ivec2(0));
     if (total > 0.0) {
-        float target = log2(MIDDLE_GREY) - (sum / (metered.y - metered.x) / BINS_PER_STOP + DARKEST_LOG2);
+        float target = log2(FILM_GREY) - (sum / (metered.y - metered.x) / BINS_PER_STOP + DARKEST_LOG2);
         // The first frames adapt at once, while the bounces are still building up.
         state.y = mix(state.y, target, max(meter.adaptation, 4.0 / (4.0 + state.z)));
         state.z += 1.0;

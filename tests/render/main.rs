@@ -6,6 +6,7 @@ mod glossy;
 mod leaks;
 mod picture;
 mod shadows;
+mod streaming;
 mod studio;
 mod tiers;
 mod volume;

@@ -12,6 +12,7 @@ use glam::{DVec3, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::sampler::Sampler;
+use crate::color::filmic;
 use crate::scene::{Scene, View};
 use crate::{Error, Output, Picture, Result};
 use brdf::Brdf;
@@ -68,7 +69,12 @@ pub fn reference(
     });
     if output == Output::Final {
         let radiance = Picture::new(size, pixels, true);
-        return Ok(radiance.exposed(radiance.exposure()));
+        let exposure = radiance.metered_exposure();
+        return Ok(Picture::new(
+            size,
+            radiance.pixels().iter().map(|&pixel| filmic(pixel * exposure)).collect(),
+            false,
+        ));
     }
     Ok(Picture::new(size, pixels, output.is_absolute()))
 }

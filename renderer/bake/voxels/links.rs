@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, IVec3, Vec3};
 
 use super::{CHUNK_CELLS, CHUNK_SIDE, ChunkKey, Lattice, box_of, cell_index};
 use crate::bake::rays::Rays;
-use crate::scene::{Bounds, Scene};
+use crate::scene::Scene;
 
 /// The first surface along a link, seen from one of its ends.
 #[derive(Clone, Copy)]
@@ -31,10 +31,8 @@ impl Links {
     /// Returns `None` if no triangle is near the chunk.
     pub fn find<S: Deref<Target = Scene>>(rays: &Rays<S>, lattice: Lattice, key: ChunkKey) -> Option<Self> {
         let (level, corner) = (key.level, key.at * CHUNK_SIDE);
-        let [min, max] =
-            [-1, CHUNK_SIDE + 1].map(|cells| lattice.scene_from_cells(level, (corner + cells).as_dvec3()));
         let mut links = None;
-        rays.triangles_near(&Bounds { min, max }, |triangle| {
+        rays.triangles_near(&key.bounds(lattice), |triangle| {
             let links = links.get_or_insert_with(|| Self {
                 lattice,
                 level,

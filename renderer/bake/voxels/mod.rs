@@ -5,7 +5,7 @@
 
 mod free_space;
 mod links;
-mod store;
+mod source;
 #[cfg(test)]
 mod tests;
 
@@ -18,7 +18,7 @@ use super::rays::Rays;
 use crate::color::pack_rgbe;
 use crate::scene::{Bounds, Scene};
 use links::{Crossing, Links};
-pub use store::{ChunkSource, ChunkStore};
+pub use source::ChunkSource;
 
 /// Cells along each side of a chunk.
 pub const CHUNK_SIDE: i32 = 16;
@@ -74,6 +74,15 @@ pub struct ChunkKey {
     pub at: IVec3,
 }
 
+impl ChunkKey {
+    /// Holds every surface that can cut one of the chunk's links.
+    pub fn bounds(self, lattice: Lattice) -> Bounds {
+        let corner =
+            |cells: i32| lattice.scene_from_cells(self.level, (self.at * CHUNK_SIDE + cells).as_dvec3());
+        Bounds { min: corner(-1), max: corner(CHUNK_SIDE + 1) }
+    }
+}
+
 /// One side of a cut. It belongs to the cell that sees it, so the two sides of a wall never mix.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -107,7 +116,7 @@ impl Element {
 }
 
 pub fn link_direction(link: u32) -> IVec3 {
-    IVec3::AXES[link as usize / 2] * if link % 2 == 0 { 1 } else { -1 }
+    IVec3::AXES[link as usize / 2] * if link.is_multiple_of(2) { 1 } else { -1 }
 }
 
 /// Every point from `first` to `last`, X fastest.

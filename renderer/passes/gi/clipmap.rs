@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use glam::{UVec2, UVec3, Vec3};
 
-use super::residency::{PAGE_ELEMENTS, Page, Residency};
+use super::residency::{PAGE_ELEMENTS, Page, Residency, Resident};
 use super::window::Window;
 use crate::Result;
-use crate::bake::voxels::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, ChunkStore};
+use crate::bake::Loader;
+use crate::bake::voxels::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, ChunkSource};
 use crate::gpu::{Bind, Format, Graph, ImageDesc, shader_struct};
 use crate::passes::Counters;
 
@@ -29,7 +30,8 @@ shader_struct! {
 }
 
 pub struct Clipmap {
-    pub store: ChunkStore,
+    pub source: Arc<ChunkSource>,
+    loader: Loader<ChunkKey, Chunk>,
     /// From the finest level on. Empty before the first scroll.
     pub windows: Vec<Window>,
     pub residency: Residency,
@@ -55,16 +57,19 @@ impl Arrivals {
 }
 
 impl Clipmap {
-    pub fn new(graph: &mut Graph, store: ChunkStore, levels: u32, side: u32) -> Result<Self> {
+    pub fn new(graph: &mut Graph, source: Arc<ChunkSource>, levels: u32, side: u32) -> Result<Self> {
         let desc = ImageDesc::volume(Format::R32_UINT, UVec3::new(side, side, side * levels));
         let images = Bind::new()
             .image("cells", &graph.lasting_image("gi/cells", desc)?)
             .image("first_elements", &graph.lasting_image("gi/first_elements", desc)?)
             .define("SIDE", side)
             .define("LEVELS", levels)
-            .define("HAS_BAKE", store.source.baked.is_some());
+            .define("HAS_BAKE", source.baked.is_some());
+        let shared = source.clone();
+        let loader = Loader::new("voxel loader", move |key| shared.chunk(key));
         Ok(Self {
-            store,
+            source,
+            loader,
             windows: Vec::new(),
             residency: Residency::new(1),
             levels,
@@ -79,7 +84,7 @@ impl Clipmap {
     }
 
     fn window(&self, camera: Vec3, level: u32) -> Window {
-        Window::around(camera, self.store.source.lattice, level, self.side, &self.store.source.scene.bounds)
+        Window::around(camera, self.source.lattice, level, self.side, &self.source.scene.bounds)
     }
 
     /// Moves the windows to the camera, and finds room for the chunks that this uncovers.
@@ -94,7 +99,7 @@ impl Clipmap {
             let is_new =
                 |key: &ChunkKey| earlier.get(key.level as usize).is_none_or(|old| !old.contains(key.at));
             let keys: Vec<_> = moved.flat_map(|window| window.keys()).filter(is_new).collect();
-            let chunks = self.store.take(&keys);
+            let chunks = self.loader.take(&keys);
             if earlier.is_empty() {
                 self.make_pool(graph, &chunks)?;
             }
@@ -141,24 +146,28 @@ impl Clipmap {
             return;
         };
         let coming = |now: &Window| {
-            let ahead_m = LOOK_AHEAD_CELLS * self.store.source.lattice.cell_m(now.level);
+            let ahead_m = LOOK_AHEAD_CELLS * self.source.lattice.cell_m(now.level);
             let (now, soon) = (*now, self.window(camera + heading * ahead_m, now.level));
             soon.keys().filter(move |key| !now.contains(key.at))
         };
         let keys: Vec<_> = self.windows.iter().flat_map(coming).collect();
-        self.store.expect(keys.into_iter());
+        self.loader.expect(keys);
     }
 
-    /// Writes the chunks that have scrolled in, and nothing else. Returns the pages of their elements.
+    /// The chunks with elements that a scroll brought in.
+    pub fn arrived(&self, arrivals: &Arrivals) -> &[Resident] {
+        &self.residency.residents[arrivals.first_resident..]
+    }
+
+    /// Writes the chunks that have scrolled in, and nothing else.
     pub fn scatter(
         &self,
         graph: &mut Graph,
         volume: &Bind,
         arrivals: &Arrivals,
         counters: &mut Counters,
-    ) -> Result<Vec<Page>> {
-        let mut residents = self.residency.residents[arrivals.first_resident..].iter();
-        let mut all_pages = Vec::new();
+    ) -> Result<()> {
+        let mut residents = self.arrived(arrivals).iter();
         for (keys, chunks) in
             arrivals.keys.chunks(CHUNKS_PER_PASS).zip(arrivals.chunks.chunks(CHUNKS_PER_PASS))
         {
@@ -177,7 +186,6 @@ impl Clipmap {
                 {
                     for page in resident.pages(&self.windows, resident.all(), 0) {
                         pages.push(Page { turn: elements.len() as u32 + page.first - first_element, ..page });
-                        all_pages.push(page);
                     }
                 }
                 cells.extend_from_slice(&chunk.cells);
@@ -194,7 +202,7 @@ impl Clipmap {
             graph.compute("gi/scatter_cells", bind.clone()).run(extent)?;
             run_pages(graph, "gi/scatter_elements", &bind, &pages)?;
         }
-        Ok(all_pages)
+        Ok(())
     }
 }
 

@@ -10,14 +10,15 @@ mod window;
 use glam::{IVec3, UVec2, Vec3};
 
 use super::Counters;
+use super::shadows::Lights;
 use crate::bake::Rim;
-use crate::bake::voxels::{self, ChunkSource, ChunkStore, Lattice};
+use crate::bake::voxels::{self, ChunkSource, Lattice};
 use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_constants};
 use crate::scene::{Scene, Shading};
 use crate::settings::Tracer;
 use crate::{GiTier, Output, Result, Settings};
 use clipmap::{Arrival, Clipmap, POOL_WIDTH, run_pages};
-use residency::{PAGE_ELEMENTS, Page};
+use residency::{PAGE_ELEMENTS, Page, Resident};
 use screen::{DIFFUSE_LIST, FRESH_LIST, GLOSSY_LIST, LIST_COUNT, LIST_ROW, Screen};
 use uniforms::{LAMP_SAMPLES, LampSample, Level, Volume};
 use voxels::{CHUNK_SIDE, CUT_BITS, EMPTY_CELL, FREE_SPACE_SHIFT, IS_LAMP, SEES_PARENT};
@@ -74,7 +75,7 @@ impl VoxelGi {
         let portals = ImageDesc::flat(Format::R32G32B32A32_UINT, UVec2::new(side, 6 * side));
         Ok(Self {
             has_glossy_surfaces: has_glossy_surfaces(&source.scene),
-            clipmap: Clipmap::new(graph, ChunkStore::new(source), levels, side)?,
+            clipmap: Clipmap::new(graph, source.into(), levels, side)?,
             dense: (settings.tracer == Tracer::Wide)
                 .then(|| DenseVolume::new(graph, levels, side))
                 .transpose()?,
@@ -92,7 +93,7 @@ impl VoxelGi {
         graph: &mut Graph,
         settings: &Settings,
         (camera, size): (Vec3, UVec2),
-        lights: &Bind,
+        lights: &Lights<'_>,
         counters: &mut Counters,
     ) -> Result<Bind> {
         let arrivals = self.clipmap.scroll(graph, camera)?;
@@ -102,30 +103,52 @@ impl VoxelGi {
         let traced_pixels = size.element_product() / settings.pixel_block.pow(2);
         let volume = self.bind(graph, settings, camera, traced_pixels)?;
 
-        let new_pages = self.clipmap.scatter(graph, &volume, &arrivals, counters)?;
-        let of_level = |pages: &[Page], level: u32| -> Vec<Page> {
-            pages.iter().filter(|page| page.place >> 24 == level).copied().collect()
-        };
-        for level in (0..settings.levels).rev() {
-            counters.voxels_lit +=
-                run_pages(graph, "gi/light", &volume.clone().with(lights), &of_level(&new_pages, level))?;
-        }
+        self.clipmap.scatter(graph, &volume, &arrivals, counters)?;
+        counters.voxels_lit += self.light(graph, &volume, lights, self.clipmap.arrived(&arrivals))?;
 
         let budget = self.hastened(settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE));
-        let Clipmap { residency, windows, store, .. } = &mut self.clipmap;
+        let Clipmap { residency, windows, source, .. } = &mut self.clipmap;
         if settings.tier == GiTier::Realtime {
-            let pages = residency.to_trace(windows, graph.frame(), budget);
+            let pages = residency.next_traced(windows, graph.frame(), budget);
             counters.voxels_relit += run_pages(graph, "gi/bounce", &volume, &pages)?;
             run_pages(graph, "gi/publish", &volume, &pages)?;
         }
-        let pages = residency.to_filter(windows, graph.frame(), budget);
+        let pages = residency.next_filtered(windows, graph.frame(), budget);
         for level in 1..settings.levels {
-            counters.voxels_filtered += run_pages(graph, "gi/mipmap", &volume, &of_level(&pages, level))?;
+            let of_level: Vec<_> = pages.iter().filter(|page| page.place >> 24 == level).copied().collect();
+            counters.voxels_filtered += run_pages(graph, "gi/mipmap", &volume, &of_level)?;
         }
         if let Some(dense) = &mut self.dense {
-            dense.fill(graph, &volume, store.source.lattice, windows)?;
+            dense.fill(graph, &volume, source.lattice, windows)?;
         }
         Ok(volume)
+    }
+
+    /// Lights new chunks, the coarsest first, since the finer ones start from their bounced light.
+    fn light(
+        &self,
+        graph: &mut Graph,
+        volume: &Bind,
+        lights: &Lights<'_>,
+        chunks: &[Resident],
+    ) -> Result<u64> {
+        let Clipmap { source, windows, .. } = &self.clipmap;
+        let mut lit = 0;
+        for level in (0..windows.len() as u32).rev() {
+            // For each chunk, the number of lights that may reach it and then their indices.
+            let (mut pages, mut lists) = (Vec::new(), Vec::new());
+            for chunk in chunks.iter().filter(|chunk| chunk.key.level == level) {
+                pages.extend(chunk.pages(windows, chunk.all(), lists.len() as u32));
+                let reaching = lights.reaching(&chunk.key.bounds(source.lattice));
+                lists.push(reaching.len() as u32);
+                lists.extend(reaching);
+            }
+            if !pages.is_empty() {
+                let bind = volume.clone().with(&lights.bind).buffer("light_lists", &graph.upload(&lists)?);
+                lit += run_pages(graph, "gi/light", &bind, &pages)?;
+            }
+        }
+        Ok(lit)
     }
 
     /// Stage 4. `inputs` are the volume, the G-buffer and the last frame's radiance.
@@ -159,7 +182,7 @@ impl VoxelGi {
     }
 
     fn bind(&self, graph: &mut Graph, settings: &Settings, camera: Vec3, traced_pixels: u32) -> Result<Bind> {
-        let (source, windows) = (&self.clipmap.store.source, &self.clipmap.windows);
+        let (source, windows) = (&self.clipmap.source, &self.clipmap.windows);
         let mut volume = Volume {
             sky: source.scene.sky,
             finest_m: settings.voxel_size_m,
@@ -193,7 +216,7 @@ impl VoxelGi {
     }
 
     fn fill_portals(&mut self, graph: &mut Graph) -> Result<()> {
-        let source = &self.clipmap.store.source;
+        let source = &self.clipmap.source;
         let (Some(baked), Some(top)) = (&source.baked, self.clipmap.windows.last()) else { return Ok(()) };
         if !top.holds_scene() && self.portals_at.replace(top.first_chunk) != Some(top.first_chunk) {
             graph.fill(

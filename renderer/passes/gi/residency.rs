@@ -25,6 +25,7 @@ shader_struct! {
         pub place: u32,
         pub first: u32,
         pub count: u32,
+        /// How often the chunk has had its turn. Passes that run once on a chunk give it other uses.
         pub turn: u32,
     }
 }
@@ -125,7 +126,7 @@ impl Residency {
     }
 
     /// The pages that trace a cone in this frame: about `budget` elements of the chunks that have waited longest.
-    pub fn to_trace(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<Page> {
+    pub fn next_traced(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<Page> {
         self.take_turns(
             frame,
             budget,
@@ -140,7 +141,7 @@ impl Residency {
     }
 
     /// The pages that are filtered from a finer level in this frame.
-    pub fn to_filter(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<Page> {
+    pub fn next_filtered(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<Page> {
         self.take_turns(
             frame,
             budget,

@@ -35,7 +35,7 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(graph: &mut Graph) -> Result<Self> {
-        Ok(Self { lists: graph.lasting_buffer("gi/lists", &[EMPTY_LIST; LIST_COUNT as usize])? })
+        Ok(Self { lists: graph.empty_buffer("gi/lists", u64::from(LIST_COUNT) * size_of::<UVec4>() as u64)? })
     }
 
     /// Returns each pixel's diffuse and glossy light. With `dense`, the diffuse cones are wide ones.
@@ -92,7 +92,7 @@ impl Screen {
             let means = graph.history("gi/glossy_means", grid)?;
             bind = bind.image("previous_glossy_means", &means.previous).image("glossy_means", &means.current);
         }
-        graph.write("gi/reproject", &self.lists, 0, &[EMPTY_LIST; LIST_COUNT as usize])?;
+        graph.write("gi/reproject", &self.lists, &[(0, &[EMPTY_LIST; LIST_COUNT as usize][..])])?;
         graph.compute("gi/reproject", bind.clone()).cover(&taps.current)?;
         Ok((bind, taps.current))
     }

@@ -5,6 +5,7 @@ use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 use super::{CUBE, Light, MAX_CASCADES, SPOT, SUN};
 use crate::gpu::Region;
 use crate::passes::camera::NEAR_M;
+use crate::passes::geometry::Viewpoint;
 use crate::scene::{self, Bounds, LightKind};
 
 /// Each cascade serves what is this near the camera, across the sun's direction.
@@ -15,14 +16,18 @@ const CASCADE_SLACK: f32 = 1.25;
 const BORDER: f32 = 12.0;
 /// A spot that is wider than this would spend most of one map on its edge.
 const WIDEST_SPOT: f32 = 62.0_f32.to_radians();
+/// Maps of any size are culled at this one. The filter closes slits that are narrower than its pixels.
+const CULLING_SIZE: UVec2 = UVec2::splat(768);
 
 /// One shadow map.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Map {
     pub region: Region,
-    pub origin: Vec3,
-    pub clip_from_relative: Mat4,
-    pub reach_m: f32,
+    pub view: Viewpoint,
+    /// A point on the light's side of everything in the map.
+    pub eye: Vec3,
+    /// The index of its light.
+    pub light: usize,
 }
 
 /// A grid of equal tiles.
@@ -113,29 +118,36 @@ impl Layout {
             self.cascades.push(centre.extend(half_m).extend(0.0));
             let [x, y] = [0, 1].map(|axis| axes.col(axis).extend(-centre[axis]) / half_m);
             let depth = (-light.direction / light.range_m).extend(0.0);
-            self.maps.push(Map {
-                region: shelf.region(light.first_tile + index),
-                origin: light.position,
-                clip_from_relative: Mat4::from_cols(x, y, depth, Vec4::W).transpose(),
-                reach_m: f32::INFINITY,
-            });
+            let rows = Mat4::from_cols(x, y, depth, Vec4::W);
+            self.add_map(light, shelf.region(light.first_tile + index), rows);
         }
+    }
+
+    fn add_map(&mut self, light: &Light, region: Region, rows: Mat4) {
+        let (reach_m, eye) = match light.kind {
+            SUN => (f32::INFINITY, light.position - light.direction * 4.0 * light.range_m),
+            _ => (light.range_m, light.position),
+        };
+        let view = Viewpoint {
+            origin: light.position,
+            clip_from_relative: rows.transpose(),
+            size: CULLING_SIZE,
+            reach_m,
+        };
+        self.maps.push(Map { region, view, eye, light: self.lights.len() });
     }
 
     fn add_lamp(&mut self, light: &mut Light, shelf: &Shelf) {
         light.tile_size = shelf.tile as f32;
         light.half_width *= shelf.with_border();
         let axes = axes(light);
-        for face in 0..light.tile_count {
+        // A spot that is no wider than a hemisphere sends nothing through the face behind it.
+        let is_dark = |face: u32| face == 1 && light.cone_offset < 0.5 * light.cone_scale;
+        for face in (0..light.tile_count).filter(|&face| !is_dark(face)) {
             let [x, y, z] = [0, 1, 2].map(|axis| axes.col((axis + face as usize / 2) % 3).extend(0.0));
             let forward = if face % 2 == 0 { z } else { -z };
             let rows = Mat4::from_cols(x / light.half_width, y / light.half_width, Vec4::W * NEAR_M, forward);
-            self.maps.push(Map {
-                region: shelf.region(light.first_tile + face),
-                origin: light.position,
-                clip_from_relative: rows.transpose(),
-                reach_m: light.range_m,
-            });
+            self.add_map(light, shelf.region(light.first_tile + face), rows);
         }
     }
 }

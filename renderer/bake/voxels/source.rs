@@ -1,9 +1,8 @@
-//! Makes chunks when they are first needed, keeps them in the cache, and loads them ahead of the camera.
+//! Makes chunks when they are first needed, and keeps them in the cache.
 
-use std::sync::{Arc, OnceLock, Weak, mpsc};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Lattice, box_of};
 use crate::Cache;
@@ -65,11 +64,8 @@ impl ChunkSource {
     }
 
     fn is_near_geometry(&self, key: ChunkKey) -> bool {
-        let corner =
-            |cells: i32| self.lattice.scene_from_cells(key.level, (key.at * CHUNK_SIDE + cells).as_dvec3());
         let mut is_near = false;
-        let bounds = crate::scene::Bounds { min: corner(-1), max: corner(CHUNK_SIDE + 1) };
-        self.rays().triangles_near(&bounds, |_| is_near = true);
+        self.rays().triangles_near(&key.bounds(self.lattice), |_| is_near = true);
         is_near
     }
 
@@ -104,55 +100,5 @@ impl ChunkSource {
             &[bytemuck::cast_slice::<_, u8>(&chunk.cells), bytemuck::cast_slice(&chunk.elements)].concat(),
         );
         chunk
-    }
-}
-
-type Slot = OnceLock<Arc<Chunk>>;
-
-/// Hands chunks to the renderer. What it gives never depends on how far the loader has got.
-pub struct ChunkStore {
-    pub source: Arc<ChunkSource>,
-    expected: FxHashMap<ChunkKey, Arc<Slot>>,
-    loader: mpsc::Sender<(ChunkKey, Weak<Slot>)>,
-}
-
-impl ChunkStore {
-    pub fn new(source: ChunkSource) -> Self {
-        let source = Arc::new(source);
-        let (loader, requests) = mpsc::channel::<(ChunkKey, Weak<Slot>)>();
-        let shared = source.clone();
-        // Should the thread fail to start, `take` does all the work.
-        let _ = std::thread::Builder::new().name("chunk loader".into()).spawn(move || {
-            for (key, slot) in requests {
-                if let Some(slot) = slot.upgrade() {
-                    slot.get_or_init(|| Arc::new(shared.chunk(key)));
-                }
-            }
-        });
-        Self { source, expected: FxHashMap::default(), loader }
-    }
-
-    /// Waits for the chunks. Those that the loader has not got to are made on all cores.
-    pub fn take(&mut self, keys: &[ChunkKey]) -> Vec<Arc<Chunk>> {
-        let slots: Vec<_> =
-            keys.iter().map(|key| (*key, self.expected.remove(key).unwrap_or_default())).collect();
-        let source = &self.source;
-        slots
-            .par_iter()
-            .map(|(key, slot)| slot.get_or_init(|| Arc::new(source.chunk(*key))).clone())
-            .collect()
-    }
-
-    /// Has these chunks loaded in the background, and forgets all others.
-    pub fn expect(&mut self, keys: impl Iterator<Item = ChunkKey>) {
-        let mut earlier = std::mem::take(&mut self.expected);
-        for key in keys {
-            let slot = earlier.remove(&key).unwrap_or_else(|| {
-                let slot = Arc::default();
-                let _ = self.loader.send((key, Arc::downgrade(&slot)));
-                slot
-            });
-            self.expected.insert(key, slot);
-        }
     }
 }

@@ -1,0 +1,105 @@
+//! The mesh in chunks, each with its own vertices and their baked light.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use rayon::prelude::*;
+
+use super::tree::Tree;
+use crate::scene::{Bounds, Mesh};
+use crate::{Bake, Scene};
+
+/// Small enough to follow a room's shape, and large enough that culling costs the CPU little.
+const CHUNK_TRIANGLES: usize = 1024;
+
+/// A chunk's triangles of one material.
+#[derive(Clone)]
+pub struct Part {
+    pub material: u32,
+    pub indices: Range<u32>,
+    pub bounds: Bounds,
+}
+
+pub struct MeshChunk {
+    pub positions: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
+    pub uvs: Vec<Vec2>,
+    /// Empty if there is no bake.
+    pub light: Vec<[u32; 4]>,
+    pub indices: Vec<u32>,
+    pub parts: Vec<Part>,
+}
+
+/// Gives any chunk, on any thread.
+pub struct MeshChunks {
+    pub scene: Arc<Scene>,
+    pub tree: Tree,
+    bake: Option<Arc<Bake>>,
+    vertex_light: Vec<[u32; 4]>,
+}
+
+impl MeshChunks {
+    /// With a bake, the chunks are of its tessellated mesh.
+    pub fn new(scene: Arc<Scene>, bake: Option<Arc<Bake>>) -> Self {
+        let mesh = bake.as_ref().map_or(&scene.mesh, |bake| &bake.mesh);
+        let can_show = |triangle: &usize| {
+            let material = &scene.materials[mesh.materials[*triangle] as usize];
+            material.alpha_cutoff.is_none_or(|cutoff| material.base_color.w >= cutoff)
+        };
+        let tree = Tree::new(mesh, (0..mesh.triangles.len()).filter(can_show), CHUNK_TRIANGLES);
+        let vertex_light = bake.as_ref().map(|bake| bake.vertex_light(scene.sky)).unwrap_or_default();
+        Self { scene, tree, bake, vertex_light }
+    }
+
+    pub fn is_baked(&self) -> bool {
+        self.bake.is_some()
+    }
+
+    fn mesh(&self) -> &Mesh {
+        self.bake.as_ref().map_or(&self.scene.mesh, |bake| &bake.mesh)
+    }
+
+    /// Each chunk's numbers of vertices and of indices.
+    pub fn sizes(&self) -> Vec<[u32; 2]> {
+        let size = |leaf: u32| [self.vertices(leaf).len() as u32, 3 * self.tree.triangles(leaf).len() as u32];
+        (0..self.tree.leaves.len() as u32).into_par_iter().map(size).collect()
+    }
+
+    fn vertices(&self, leaf: u32) -> Vec<u32> {
+        let corners =
+            self.tree.triangles(leaf).iter().flat_map(|&triangle| self.mesh().triangles[triangle as usize]);
+        let mut vertices: Vec<_> = corners.collect();
+        vertices.sort_unstable();
+        vertices.dedup();
+        vertices
+    }
+
+    pub fn chunk(&self, leaf: u32) -> MeshChunk {
+        fn pick<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
+            vertices.iter().filter_map(|&vertex| values.get(vertex as usize).copied()).collect()
+        }
+        let (mesh, vertices) = (self.mesh(), self.vertices(leaf));
+        let with_material = |&triangle: &u32| (mesh.materials[triangle as usize], triangle as usize);
+        let mut triangles: Vec<_> = self.tree.triangles(leaf).iter().map(with_material).collect();
+        // Within a material, the file's own order usually shares vertices best.
+        triangles.sort_unstable();
+        let (mut indices, mut parts) = (Vec::new(), Vec::new());
+        for same in triangles.chunk_by(|a, b| a.0 == b.0) {
+            let first = indices.len() as u32;
+            let corners = same.iter().flat_map(|&(_, triangle)| mesh.triangles[triangle]);
+            let bounds = Bounds::around(corners.clone().map(|vertex| mesh.positions[vertex as usize]));
+            indices
+                .extend(corners.map(|vertex| vertices.partition_point(|&earlier| earlier < vertex) as u32));
+            parts.push(Part { material: same[0].0, indices: first..indices.len() as u32, bounds });
+        }
+        MeshChunk {
+            positions: pick(&mesh.positions, &vertices),
+            normals: pick(&mesh.normals, &vertices),
+            uvs: pick(&mesh.uvs, &vertices),
+            light: pick(&self.vertex_light, &vertices),
+            indices,
+            parts,
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Finds the chunks of the mesh that a view may see, streams them in, and draws them.
+
+mod chunks;
+mod occlusion;
+mod pool;
+mod tree;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{Vec3, Vec4};
+use rustc_hash::FxHashMap;
+
+use super::Counters;
+use crate::bake::Loader;
+use crate::gpu::{Bind, DepthTest, Graph, Image, Region};
+use crate::scene::Bounds;
+use crate::{Bake, Result, Scene, Settings};
+use chunks::{MeshChunk, MeshChunks};
+use occlusion::Occlusion;
+pub use occlusion::Viewpoint;
+use pool::Pool;
+use tree::Tree;
+
+/// Triangles hide others if their plane has this much opaque area in all. Going by their own size
+/// would leave the slivers out of a wall, and it would hide nothing.
+const OCCLUDING_PLANE_M2: f32 = 2.0;
+const OCCLUDERS_PER_LEAF: usize = 16;
+/// A view with fewer chunks than this is drawn sooner than it is culled.
+const LEAST_CHUNKS_TO_CULL: usize = 16;
+/// Chunks this near the camera are loaded in the background, whether they show or not.
+const PRELOAD_M: f32 = 12.0;
+const MOST_PRELOADED: usize = 256;
+
+pub struct Geometry {
+    source: Arc<MeshChunks>,
+    loader: Loader<u32, MeshChunk>,
+    pool: Pool,
+    /// From the scene's own mesh, whose walls have not been cut up for the bake.
+    occluders: Option<Tree>,
+    preloaded_at: Option<Vec3>,
+}
+
+/// What a view may see.
+pub struct Visible {
+    /// Roughly from near to far.
+    pub chunks: Vec<u32>,
+    occlusion: Occlusion,
+}
+
+/// Where and how to draw.
+pub struct Target<'a> {
+    pub pass: &'static str,
+    pub colors: &'a [&'a Image],
+    pub depth: &'a Image,
+    pub depth_test: DepthTest,
+    pub region: Region,
+}
+
+impl Geometry {
+    pub fn new(
+        graph: &mut Graph,
+        scene: &Arc<Scene>,
+        bake: Option<&Arc<Bake>>,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let source = Arc::new(MeshChunks::new(scene.clone(), bake.cloned()));
+        let shared = source.clone();
+        Ok(Self {
+            pool: Pool::new(
+                graph,
+                source.sizes(),
+                source.is_baked(),
+                u64::from(settings.geometry_mib) << 20,
+            )?,
+            loader: Loader::new("mesh loader", move |chunk| shared.chunk(chunk)),
+            occluders: settings.occlusion_culling.then(|| occluders(scene)),
+            source,
+            preloaded_at: None,
+        })
+    }
+
+    pub fn bounds(&self, chunk: u32) -> &Bounds {
+        &self.source.tree.leaves[chunk as usize].bounds
+    }
+
+    pub fn chunk_count(&self) -> usize {
+        self.source.tree.leaves.len()
+    }
+
+    /// The chunks whose boxes meet `bounds`.
+    pub fn touching(&self, bounds: &Bounds) -> Vec<u32> {
+        self.source.tree.find(bounds.min, |other| other.overlaps(bounds))
+    }
+
+    pub fn preload_around(&mut self, camera: Vec3) {
+        if self.preloaded_at.is_none_or(|last| last.distance(camera) > PRELOAD_M / 8.0) {
+            let near = self.source.tree.find(camera, |bounds| bounds.distance_to(camera) < PRELOAD_M);
+            self.loader
+                .expect(near.into_iter().filter(|&chunk| !self.pool.holds(chunk)).take(MOST_PRELOADED));
+            self.preloaded_at = Some(camera);
+        }
+    }
+
+    /// `eye` is where to start from, so that what is near comes first.
+    pub fn visible(&self, view: Viewpoint, eye: Vec3) -> Visible {
+        let mut occlusion = Occlusion::new(view);
+        let mut chunks = self.source.tree.find(eye, |bounds| occlusion.may_see(bounds));
+        if let Some(occluders) = self.occluders.as_ref().filter(|_| chunks.len() >= LEAST_CHUNKS_TO_CULL) {
+            occluders.walk(eye, |bounds, leaf| {
+                let may_see = occlusion.may_see(bounds);
+                for &triangle in leaf.filter(|_| may_see).map_or(&[][..], |leaf| occluders.triangles(leaf)) {
+                    occlusion.add(self.source.scene.mesh.corners(triangle as usize));
+                }
+                may_see
+            });
+            chunks = self.source.tree.find(eye, |bounds| occlusion.may_see(bounds));
+            chunks.retain(|&chunk| occlusion.may_see_part_of(self.bounds(chunk)));
+        }
+        Visible { chunks, occlusion }
+    }
+
+    /// Clears the target and draws into it, in several rounds if the pool cannot hold all at once.
+    /// Materials with the same `group` are drawn together, with what `bind` gives for that group.
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        target: &Target<'_>,
+        visible: &Visible,
+        group: impl Fn(u32) -> u32,
+        bind: impl Fn(u32) -> Bind,
+        counters: &mut Counters,
+    ) -> Result<()> {
+        let mut left = visible.chunks.clone();
+        for round in 0.. {
+            let missing = self.pool.begin_round(&left);
+            self.pool.fill(graph, &missing, &self.loader.take(&missing))?;
+            counters.chunks_streamed += missing.len() as u64;
+
+            let mut groups = Vec::<(u32, Vec<Range<u32>>)>::new();
+            let held: Vec<_> = left.extract_if(.., |chunk| self.pool.holds(*chunk)).collect();
+            let parts = held.iter().flat_map(|&chunk| self.pool.parts(chunk));
+            for part in parts.filter(|part| visible.occlusion.may_see(&part.bounds)) {
+                counters.triangles += part.indices.len() as u64 / 3;
+                let group = group(part.material);
+                match groups.iter_mut().find(|(known, _)| *known == group) {
+                    Some((_, ranges)) => {
+                        match ranges.last_mut().filter(|last| last.end == part.indices.start) {
+                            Some(last) => last.end = part.indices.end,
+                            None => ranges.push(part.indices.clone()),
+                        }
+                    }
+                    None => groups.push((group, vec![part.indices.clone()])),
+                }
+            }
+            let mut pass =
+                graph.raster(target.pass, target.colors, target.depth, target.depth_test, target.region);
+            for (group, ranges) in groups {
+                counters.draws += ranges.len() as u64;
+                pass.draw(&bind(group).with(&self.pool.attributes), &self.pool.indices, ranges)?;
+            }
+            pass.finish(round == 0)?;
+            if left.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn occluders(scene: &Scene) -> Tree {
+    let mesh = &scene.mesh;
+    let plane = |triangle: usize| {
+        let normal = mesh.area_normal(triangle).normalize_or_zero();
+        // To about a degree and a centimetre, in steps that round numbers do not lie between.
+        (normal.extend(normal.dot(mesh.corners(triangle)[0])) * Vec4::new(63.0, 63.0, 63.0, 97.3))
+            .round()
+            .as_ivec4()
+    };
+    let opaque =
+        (0..mesh.triangles.len()).filter(|&triangle| scene.material_of(triangle).alpha_cutoff.is_none());
+    let mut areas = FxHashMap::<_, f32>::default();
+    for triangle in opaque.clone() {
+        *areas.entry(plane(triangle)).or_default() += mesh.area_normal(triangle).length();
+    }
+    Tree::new(
+        mesh,
+        opaque.filter(|&triangle| areas[&plane(triangle)] >= OCCLUDING_PLANE_M2),
+        OCCLUDERS_PER_LEAF,
+    )
+}

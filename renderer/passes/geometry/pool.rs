@@ -1,0 +1,156 @@
+//! Device memory for mesh chunks, under a budget. The chunk that was drawn longest ago makes room.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use range_alloc::RangeAllocator;
+
+use super::chunks::{MeshChunk, Part};
+use crate::Result;
+use crate::gpu::{Bind, Buffer, Graph};
+
+/// Each vertex attribute's name in the shaders, its buffer's name, and its size.
+const ATTRIBUTES: [(&str, &str, u64); 4] = [
+    ("positions", "mesh/positions", 12),
+    ("normals", "mesh/normals", 12),
+    ("uvs", "mesh/uvs", 8),
+    ("vertex_light", "gi/vertex_light", 16),
+];
+
+struct Resident {
+    vertices: Range<u32>,
+    indices: Range<u32>,
+    /// Their indices count from the start of the pool.
+    parts: Vec<Part>,
+    last_round: u64,
+}
+
+pub struct Pool {
+    pub attributes: Bind,
+    pub indices: Buffer,
+    buffers: Vec<Buffer>,
+    /// Each chunk's numbers of vertices and indices.
+    sizes: Vec<[u32; 2]>,
+    residents: Vec<Option<Resident>>,
+    /// The residents, by the round in which they were last drawn.
+    by_age: BTreeSet<(u64, u32)>,
+    free: [RangeAllocator<u32>; 2],
+    round: u64,
+}
+
+impl Pool {
+    pub fn new(graph: &mut Graph, sizes: Vec<[u32; 2]>, is_baked: bool, budget_bytes: u64) -> Result<Self> {
+        let attributes = &ATTRIBUTES[..3 + usize::from(is_baked)];
+        let totals = [0, 1].map(|kind| sizes.iter().map(|size| u64::from(size[kind])).sum::<u64>());
+        let total_bytes = totals[0] * attributes.iter().map(|(.., bytes)| bytes).sum::<u64>() + totals[1] * 4;
+        let share = (budget_bytes as f64 / total_bytes as f64).min(1.0);
+        let capacities = [0, 1].map(|kind| {
+            sizes
+                .iter()
+                .fold(((totals[kind] as f64 * share) as u32).max(1), |most, size| most.max(size[kind]))
+        });
+
+        let (mut bind, mut buffers) = (Bind::new().define("BAKED", is_baked), Vec::new());
+        for &(input, name, bytes) in attributes {
+            let buffer = graph.empty_buffer(name, u64::from(capacities[0]) * bytes)?;
+            bind = bind.buffer(input, &buffer);
+            buffers.push(buffer);
+        }
+        Ok(Self {
+            attributes: bind,
+            indices: graph.empty_buffer("mesh/indices", u64::from(capacities[1]) * 4)?,
+            buffers,
+            residents: sizes.iter().map(|_| None).collect(),
+            sizes,
+            by_age: BTreeSet::new(),
+            free: capacities.map(|capacity| RangeAllocator::new(0..capacity)),
+            round: 0,
+        })
+    }
+
+    pub fn holds(&self, chunk: u32) -> bool {
+        self.residents[chunk as usize].is_some()
+    }
+
+    pub fn parts(&self, chunk: u32) -> &[Part] {
+        self.residents[chunk as usize].as_ref().map_or(&[], |resident| &resident.parts)
+    }
+
+    /// Starts a round of drawing, and finds room for as many of `chunks` as fit at once. Returns
+    /// those of them that [`Pool::fill`] has to be given.
+    pub fn begin_round(&mut self, chunks: &[u32]) -> Vec<u32> {
+        self.round += 1;
+        for &chunk in chunks {
+            if let Some(resident) = &mut self.residents[chunk as usize] {
+                self.by_age.remove(&(std::mem::replace(&mut resident.last_round, self.round), chunk));
+                self.by_age.insert((self.round, chunk));
+            }
+        }
+        let missing: Vec<_> = chunks.iter().copied().filter(|&chunk| !self.holds(chunk)).collect();
+        missing.into_iter().take_while(|&chunk| self.admit(chunk)).collect()
+    }
+
+    fn admit(&mut self, chunk: u32) -> bool {
+        loop {
+            let [vertices, indices] =
+                [0, 1].map(|kind| self.free[kind].allocate_range(self.sizes[chunk as usize][kind]).ok());
+            if let (Some(vertices), Some(indices)) = (vertices.clone(), indices.clone()) {
+                self.residents[chunk as usize] =
+                    Some(Resident { vertices, indices, parts: Vec::new(), last_round: self.round });
+                return self.by_age.insert((self.round, chunk));
+            }
+            self.release([vertices, indices]);
+            let Some(oldest) = self.by_age.first().copied().filter(|&(round, _)| round < self.round) else {
+                return false;
+            };
+            self.by_age.remove(&oldest);
+            if let Some(evicted) = self.residents[oldest.1 as usize].take() {
+                self.release([Some(evicted.vertices), Some(evicted.indices)]);
+            }
+        }
+    }
+
+    fn release(&mut self, ranges: [Option<Range<u32>>; 2]) {
+        self.free
+            .iter_mut()
+            .zip(ranges)
+            .for_each(|(free, range)| range.into_iter().for_each(|range| free.free_range(range)));
+    }
+
+    /// Uploads the chunks that [`Pool::begin_round`] asked for.
+    pub fn fill(&mut self, graph: &mut Graph, chunks: &[u32], contents: &[Arc<MeshChunk>]) -> Result<()> {
+        let (mut attributes, mut indices): ([Vec<(usize, &[u8])>; 4], Vec<_>) = Default::default();
+        for (&chunk, content) in chunks.iter().zip(contents) {
+            let Some(resident) = &mut self.residents[chunk as usize] else { continue };
+            let (first_vertex, first_index) = (resident.vertices.start, resident.indices.start);
+            let moved = |part: &Part| Part {
+                indices: first_index + part.indices.start..first_index + part.indices.end,
+                ..*part
+            };
+            resident.parts = content.parts.iter().map(moved).collect();
+            let MeshChunk { positions, normals, uvs, light, .. } = &**content;
+            let bytes = [
+                bytemuck::cast_slice(positions),
+                bytemuck::cast_slice(normals),
+                bytemuck::cast_slice(uvs),
+                bytemuck::cast_slice(light),
+            ];
+            for (kind, bytes) in bytes.into_iter().enumerate() {
+                attributes[kind].push((first_vertex as usize * ATTRIBUTES[kind].2 as usize, bytes));
+            }
+            indices.push((
+                first_index as usize,
+                content.indices.iter().map(|index| first_vertex + index).collect::<Vec<_>>(),
+            ));
+        }
+        for (buffer, pieces) in self.buffers.iter().zip(&attributes) {
+            graph.write("stream", buffer, pieces)?;
+        }
+        graph.write(
+            "stream",
+            &self.indices,
+            &indices.iter().map(|(first, indices)| (*first, &indices[..])).collect::<Vec<_>>(),
+        )
+    }
+}
