@@ -15,6 +15,9 @@ pub struct Args {
     /// Write a heat map of the error, white at 50%
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
+    /// Write both images and the heat map side by side
+    #[arg(long, value_name = "FILE")]
+    sheet: Option<PathBuf>,
     /// Exit with 1 if the relative error is above this, such as 0.1 or 10%
     #[arg(long, value_name = "X", value_parser = flags::share)]
     limit: Option<f32>,
@@ -24,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    args.map.as_ref().map(Picture::check_destination).transpose()?;
+    args.map.iter().chain(&args.sheet).try_for_each(Picture::check_destination)?;
     let (image, truth) = (Picture::load(&args.image)?, Picture::load(&args.reference)?);
     let name_both = |cause| {
         Error::Input(format!("{} against {}: {cause}", args.image.display(), args.reference.display()))
@@ -39,8 +42,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         console::print(format!("energy ratio    {:.4}", result.energy_ratio));
         console::print(format!("FLIP            {:.4}", result.flip));
     }
-    if let Some(path) = &args.map {
-        result.map.save(path)?;
+    for (path, picture) in [(&args.map, &result.map), (&args.sheet, &result.sheet)] {
+        path.iter().try_for_each(|path| picture.save(path))?;
     }
     let Some(limit) = args.limit.filter(|&limit| result.error > limit) else { return Ok(Outcome::Done) };
     console::note(format!("the error is over the limit of {:.2}%", 100.0 * limit));

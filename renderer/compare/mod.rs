@@ -32,6 +32,8 @@ pub struct Comparison {
     pub flip: f32,
     /// Each pixel's relative error, from black through violet, red and amber to white at 50%.
     pub map: Picture,
+    /// The picture, the truth and the map, side by side. The first two are exposed alike.
+    pub sheet: Picture,
 }
 
 /// Compares `image` with `truth`. Fails if their sizes differ, or a pixel is NaN or infinite.
@@ -55,11 +57,16 @@ pub fn compare(image: &Picture, truth: &Picture) -> Result<Comparison> {
         // A value that overflows while being exposed comes out as NaN, and `min` makes that white.
         exposed.pixels().iter().map(|pixel| pixel.map(|value| value.min(1.0))).collect::<Vec<_>>()
     });
+    let map: Vec<_> = errors.iter().map(|&error| heat(error as f32)).collect();
+    let width = size.x as usize;
+    let rows = (0..size.y as usize)
+        .flat_map(|y| [&shown, &shown_truth, &map].map(|pixels| &pixels[y * width..][..width]));
     Ok(Comparison {
+        sheet: Picture::new(size.with_x(3 * size.x), rows.flatten().copied().collect(), false),
         error: (errors.iter().sum::<f64>() / errors.len() as f64) as f32,
         energy_ratio: if energy == true_energy { 1.0 } else { (energy / true_energy) as f32 },
         flip: flip::mean(&shown, &shown_truth, size.x as usize),
-        map: Picture::new(size, errors.iter().map(|&error| heat(error as f32)).collect(), false),
+        map: Picture::new(size, map, false),
     })
 }
 

@@ -11,6 +11,11 @@ layout(push_constant) uniform StrideBlock { float stride; };
 layout(rgba32ui) uniform readonly uimage2D source;
 layout(rgba32ui) uniform writeonly uimage2D filtered;
 
+// A diffuse texel weighs less the fewer cones it has, and a glossy one the more its lobe differs.
+float trust(float own_blur, float blur) {
+    return LISTED != 0 && own_blur > 0.0 ? square(min(own_blur, blur) / max(own_blur, blur)) : 1.0 / blur;
+}
+
 void main() {
     ivec2 texel = ivec2(gl_GlobalInvocationID.xy);
 #if LISTED
@@ -25,14 +30,13 @@ void main() {
     // The first round always takes the nearest texels, or the later ones would leave a grid.
     int gap = stride > 1.0 ? max(int(reach + 0.5), 1) : 1;
 
-    // A texel weighs less the fewer cones it has.
-    float total = own.blur > 0.0 ? 1.0 / own.blur : 0.0;
+    float total = own.blur > 0.0 ? trust(own.blur, own.blur) : 0.0;
     vec3 light = own.light * total, lean = own.lean * luminance(light);
 #define INCLUDE(x, y, share) { \
         ivec2 at = clamp(texel + ivec2(x, y) * gap, ivec2(0), tapCount() - 1); \
         Tap tap = unpackTap(imageLoad(source, at), at); \
         float weight = likeness(position, own.normal, pixel_m, positionAt(frame.lens, tap.pixel, tap.depth_m), tap.normal); \
-        weight *= tap.blur > 0.0 ? share * min(reach, 1.0) / tap.blur : 0.0; \
+        weight *= tap.blur > 0.0 ? share * min(reach, 1.0) * trust(own.blur, tap.blur) : 0.0; \
         light += tap.light * weight; \
         lean += tap.lean * (luminance(tap.light) * weight); \
         total += weight; }

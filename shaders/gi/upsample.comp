@@ -23,15 +23,20 @@ void main() {
     vec3 light = vec3(0.0), lean = vec3(0.0), reflected = vec3(0.0);
     float total = 1e-30, glossy_total = 1e-30;
     vec2 among = (vec2(pixel - USUAL_PIXEL) + 0.001) / BLOCK, blend = fract(among);
-    for (int corner = 0; corner < (BLOCK > 1 ? 4 : 1); ++corner) {
-        ivec2 side = ivec2(corner & 1, corner >> 1), texel = clamp(ivec2(floor(among)) + side, ivec2(0), tapCount() - 1);
+    // The four texels around the pixel usually do. A thin thing may need the five before them too.
+    float best = 0.0;
+    for (int index = 0; index < (BLOCK == 1 ? 1 : best > 0.01 ? 4 : 9); ++index) {
+        ivec2 side = index < 4 ? ivec2(index & 1, index >> 1) : index < 7 ? ivec2(index - 5, -1) : ivec2(-1, index - 7);
+        ivec2 texel = clamp(ivec2(floor(among)) + side, ivec2(0), tapCount() - 1);
         Tap tap = unpackTap(imageLoad(taps, texel), texel);
         vec3 other = positionAt(frame.lens, tap.pixel, tap.depth_m);
-        vec2 shares = mix(1.0 - blend, blend, vec2(side)) + 0.01;
-        // Where no texel is like this pixel, the nearest in depth is taken.
-        float weight = likeness(position, surface.smooth_normal, depth_m * frame.pixel_angle, other, tap.normal)
-                     + 1e-4 / (1.0 + square(100.0 * (tap.depth_m / depth_m - 1.0)));
-        weight *= tap.blur > 0.0 ? shares.x * shares.y : 0.0;
+        vec2 shares = max(1.0 - abs(vec2(side) - blend), 0.0) + 0.02;
+        float weight = square(likeness(position, surface.smooth_normal, depth_m * frame.pixel_angle, other, tap.normal));
+        // Where no texel is like this pixel, those that are near it and face its way are taken.
+        weight += 1e-6 * square(1.01 + dot(tap.normal, surface.smooth_normal)) / (1.0 + square(100.0 * (tap.depth_m / depth_m - 1.0)));
+        weight *= float(tap.blur > 0.0);
+        best = max(best, weight);
+        weight *= shares.x * shares.y;
         light += tap.light * weight;
         lean += tap.lean * weight;
         total += weight;

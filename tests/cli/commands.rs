@@ -110,10 +110,12 @@ fn compare_holds_an_image_to_a_limit() {
     folder.run(&format!("compare direct.exr truth.exr --limit {}%", 101.0 * error));
     folder.assert_fails(
         1,
-        &format!("compare direct.exr truth.exr --limit {} --map map.png", 0.99 * error),
+        &format!("compare direct.exr truth.exr --limit {} --map map.png --sheet sheet.png", 0.99 * error),
         &["limit"],
     );
-    assert!(folder.picture("map.png").mean().max_element() > 0.0);
+    let (map, sheet) = (folder.picture("map.png"), folder.picture("sheet.png"));
+    assert_eq!((sheet.size().x, sheet.at(2 * map.size().x + 9, 9)), (3 * map.size().x, map.at(9, 9)));
+    assert!(map.mean().max_element() > 0.0);
     folder.assert_fails(2, "compare small.exr truth.exr", &["small.exr", "8x8", "16x12"]);
     folder.assert_fails(2, "compare missing.exr truth.exr", &["missing.exr"]);
 }

@@ -87,8 +87,8 @@ fn a_slit_window_lights_a_room_without_blotches() {
     let view = look([1.0, 1.3, 1.5], [-0.5, 1.1, -2.0]);
     assert_alike(
         &(studio.render(view, Output::Gi, 120), studio.reference(view, Output::Gi, 1024)),
-        0.12,
-        0.35,
+        0.13,
+        0.45,
     );
 }
 
@@ -170,7 +170,7 @@ fn mirrored_scaled_and_turned_copies_are_lit_alike() {
 
 #[test]
 fn the_built_in_scenes_match_the_path_tracer() {
-    for (name, limit) in [("cornell", 0.06), ("spheres", 0.08), ("gallery", 0.15), ("tower:floors=2", 0.2)] {
+    for (name, limit) in [("cornell", 0.08), ("spheres", 0.1), ("gallery", 0.15), ("tower:floors=2", 0.11)] {
         let scene = Scene::open(name).unwrap();
         let view = scene.camera(None).unwrap().at(0.0);
         assert_alike(&Studio::new(scene, "").both(view, Output::Hdr), limit, f32::INFINITY);

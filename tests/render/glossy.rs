@@ -29,7 +29,7 @@ fn balls_and_a_floor_match_the_path_tracer_from_rough_to_polished() {
     let wall = grey(&mut scene, 0.5);
     let glow = scene.material(Material::new(Vec3::ZERO).emission(vec3(300.0, 200.0, 100.0)));
     scene.add(room([-3.0, -0.01, -2.0], [3.0, 3.0, 3.0]), wall);
-    scene.add(Shape::quad(vec3(-2.8, 1.5, -1.99), Vec3::X * 5.6, Vec3::Y * 0.8), glow);
+    scene.add(Shape::quad(vec3(-2.8, 1.5, -1.99), Vec3::X * 5.625, Vec3::Y * 0.75), glow);
     for (index, roughness) in [0.0, 0.15, 0.3, 0.5, 0.8].into_iter().enumerate() {
         let (x, finish) = (index as f32 * 0.9 - 1.8, scene.material(metal(roughness)));
         scene.add(Shape::sphere(vec3(x, 0.4, -0.8), 0.4), finish);
