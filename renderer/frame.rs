@@ -17,7 +17,7 @@ pub fn record(
     for_display: bool,
     counters: &mut Counters,
 ) -> Result<Image> {
-    let Stage { scene, settings, camera, geometry, finishes, shadows, gi, shade, .. } = stage;
+    let Stage { scene, settings, camera, uniforms, geometry, finishes, shadows, gi, shade, .. } = stage;
     let Shot { size, output, .. } = *shot;
     let jitters = output == Output::Final && settings.antialiasing;
     let frame = camera.advance(scene.local_view(&shot.view), size, scene.sky, graph.frame() as u32, jitters);
@@ -28,7 +28,8 @@ pub fn record(
     zone.next("shadows");
     shadows.update(graph, scene, settings, frame.camera, (geometry, finishes), counters)?;
     zone.next("wait for a free frame");
-    let camera = Bind::new().buffer("frame", &graph.upload(&[frame])?);
+    graph.write("camera", uniforms, &[(0, &[frame][..])])?;
+    let camera = Bind::new().buffer("frame", uniforms);
     zone.next("gbuffer");
     let surfaces = gbuffer::draw(graph, &camera, size, geometry, &visible, finishes, counters)?;
     let lights = shadows.lights(graph, settings, frame.camera, (geometry, &visible.chunks), counters)?;

@@ -60,7 +60,10 @@ impl Renderer {
         let (scene, mut settings, mut warnings) = (scene.into(), settings, Vec::new());
         let mut stage = loop {
             match Stage::new(&mut graph, scene.clone(), settings.clone(), cache, progress) {
-                Err(Error::OutOfMemory) => settings = step_down(&mut graph, &settings, &mut warnings)?,
+                Err(Error::OutOfMemory) => {
+                    graph.abandon_frame()?;
+                    settings = step_down(&settings, &mut warnings)?;
+                }
                 stage => break stage?,
             }
         };
@@ -81,7 +84,11 @@ impl Renderer {
 
     /// Changes the settings, the GI tier included, from the next frame on.
     pub fn configure(&mut self, settings: Settings, progress: Progress<'_>) -> Result<()> {
-        self.stage.configure(&mut self.graph, settings, progress)
+        match self.stage.configure(&mut self.graph, settings.clone(), progress) {
+            // The old volume was still there. Without it the new one may fit.
+            Err(Error::OutOfMemory) => self.start_again(settings, progress),
+            result => result,
+        }
     }
 
     /// What the renderer has had to do without since the last call, one sentence each.
@@ -160,7 +167,10 @@ impl Renderer {
         self.profiler.begin(&self.graph);
         let image = loop {
             match frame::record(&mut self.graph, &mut self.stage, shot, for_display, &mut counters) {
-                Err(Error::OutOfMemory) => self.shrink()?,
+                Err(Error::OutOfMemory) => {
+                    let smaller = step_down(&self.stage.settings, &mut self.stage.warnings)?;
+                    self.start_again(smaller, &|_| ())?;
+                }
                 image => break image?,
             }
             self.check(shot)?;
@@ -170,14 +180,14 @@ impl Renderer {
         Ok(image)
     }
 
-    fn shrink(&mut self) -> Result<()> {
-        let mut settings = self.stage.settings.clone();
+    /// Frees all that can be made again, and takes the first settings from these on that fit.
+    fn start_again(&mut self, mut settings: Settings, progress: Progress<'_>) -> Result<()> {
         self.last = None;
         loop {
             self.stage.shed();
-            settings = step_down(&mut self.graph, &settings, &mut self.stage.warnings)?;
-            match self.stage.configure(&mut self.graph, settings.clone(), &|_| ()) {
-                Err(Error::OutOfMemory) => {}
+            self.graph.abandon_frame()?;
+            match self.stage.configure(&mut self.graph, settings.clone(), progress) {
+                Err(Error::OutOfMemory) => settings = step_down(&settings, &mut self.stage.warnings)?,
                 result => return result,
             }
         }
@@ -209,9 +219,8 @@ impl Renderer {
     }
 }
 
-/// Frees what the failed attempt held, and returns the settings to try next.
-fn step_down(graph: &mut Graph, settings: &Settings, warnings: &mut Vec<String>) -> Result<Settings> {
-    graph.abandon_frame()?;
+/// The settings to try after these have run out of memory.
+fn step_down(settings: &Settings, warnings: &mut Vec<String>) -> Result<Settings> {
     let (smaller, change) = settings.stepped_down().ok_or(Error::OutOfMemory)?;
     warnings.push(format!("the device has too little memory, so the renderer steps down to {change}"));
     Ok(smaller)

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::bake::voxels::{ChunkSource, Lattice};
 use crate::bake::{BakedScene, Emitters};
-use crate::gpu::Graph;
-use crate::passes::camera::CameraTrack;
+use crate::gpu::{Buffer, Graph};
+use crate::passes::camera::{CameraTrack, Frame};
 use crate::passes::gbuffer::{self, Finish};
 use crate::passes::geometry::Geometry;
 use crate::passes::gi::{self, VoxelGi};
@@ -17,6 +17,8 @@ pub struct Stage {
     pub scene: Arc<Scene>,
     pub settings: Settings,
     pub camera: CameraTrack,
+    /// The camera as shaders see it. It outlasts the submissions that streaming makes.
+    pub uniforms: Buffer,
     pub geometry: Geometry,
     pub finishes: Vec<Finish>,
     pub shadows: ShadowAtlas,
@@ -42,6 +44,7 @@ impl Stage {
         let bake = bake_for(&scene, &settings, cache, progress, &mut warnings)?;
         Ok(Self {
             camera: CameraTrack::default(),
+            uniforms: graph.empty_buffer("camera", size_of::<Frame>() as u64)?,
             geometry: Geometry::new(graph, &scene, bake.as_ref(), &settings)?,
             finishes: gbuffer::upload_materials(graph, &scene, &Emitters::new(&scene))?,
             shadows: ShadowAtlas::default(),

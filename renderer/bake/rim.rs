@@ -1,12 +1,13 @@
 //! The baked light that comes into the volume through its six sides.
 
+use std::sync::Arc;
+
 use glam::{IVec3, Vec2, Vec3};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::BakedScene;
 use super::sampler::Sampler;
 use super::voxels::{CHUNK_SIDE, ChunkSource, box_of, link_direction};
+use super::{BakedScene, Loader};
 use crate::color::pack_rgbe;
 
 const RAYS_PER_QUADRANT: u32 = 2;
@@ -15,34 +16,49 @@ const RAYS_PER_QUADRANT: u32 = 2;
 /// directions. A quadrant's number has a bit for each of the two following axes that it goes down.
 pub type Portal = [u32; 4];
 
-/// Keeps the chunk faces that lie on the rim, so that a scroll traces only the new ones.
-#[derive(Default)]
+/// One side of a chunk: the link that leads out through it, and the chunk.
+type Face = (u32, IVec3);
+
+/// The portals of a cube of chunks at one level. It keeps their faces, so a scroll needs only the new ones.
 pub struct Rim {
-    faces: FxHashMap<(u32, IVec3), Vec<Portal>>,
+    chunks: i32,
+    faces: FxHashMap<Face, Arc<Vec<Portal>>>,
+    loader: Loader<Face, Vec<Portal>>,
 }
 
 impl Rim {
-    /// The portals of a cube of `chunks`³ chunks from `first` on: six squares, one below the other.
-    pub fn portals(
-        &mut self,
-        source: &ChunkSource,
-        baked: &BakedScene,
-        level: u32,
-        first: IVec3,
-        chunks: i32,
-    ) -> Vec<Portal> {
-        let on_side = |link: u32| {
-            let outwards = link_direction(link) * (chunks - 1);
-            box_of(first + outwards.max(IVec3::ZERO), first + chunks - 1 + outwards.min(IVec3::ZERO))
+    /// The cube has `chunks`³ chunks. Without a bake, `source` gives portals with nothing in them.
+    pub fn new(source: Arc<ChunkSource>, level: u32, chunks: i32) -> Self {
+        let trace = move |(link, chunk)| {
+            source.baked.as_ref().map(|baked| trace_face(&source, baked, level, link, chunk))
         };
-        let wanted = (0..6).flat_map(|link| on_side(link).map(move |chunk| (link, chunk)));
-        let known: Vec<_> = wanted.map(|face| (face, self.faces.remove(&face))).collect();
-        let complete = |((link, chunk), known): (_, Option<_>)| {
-            ((link, chunk), known.unwrap_or_else(|| trace_face(source, baked, level, link, chunk)))
-        };
-        self.faces = known.into_par_iter().map(complete).collect();
+        Self {
+            chunks,
+            faces: FxHashMap::default(),
+            loader: Loader::new("rim loader", move |face| trace(face).unwrap_or_default()),
+        }
+    }
 
-        let side = chunks * CHUNK_SIDE;
+    fn faces_from(&self, first: IVec3) -> Vec<Face> {
+        let on_side = |link: u32| {
+            let outwards = link_direction(link) * (self.chunks - 1);
+            box_of(first + outwards.max(IVec3::ZERO), first + self.chunks - 1 + outwards.min(IVec3::ZERO))
+        };
+        (0..6).flat_map(|link| on_side(link).map(move |chunk| (link, chunk))).collect()
+    }
+
+    /// Has the faces of the cube from chunk `first` on traced in the background.
+    pub fn expect(&mut self, first: IVec3) {
+        self.loader.expect(self.faces_from(first).into_iter().filter(|face| !self.faces.contains_key(face)));
+    }
+
+    /// The portals of the cube from chunk `first` on: six squares, one below the other.
+    pub fn portals(&mut self, first: IVec3) -> Vec<Portal> {
+        let (mut missing, mut known) = (self.faces_from(first), std::mem::take(&mut self.faces));
+        missing.retain(|face| known.remove(face).map(|portals| self.faces.insert(*face, portals)).is_none());
+        self.faces.extend(missing.iter().copied().zip(self.loader.take(&missing)));
+
+        let side = self.chunks * CHUNK_SIDE;
         let mut portals = vec![[0; 4]; (6 * side * side) as usize];
         for (&(link, chunk), face) in &self.faces {
             let [u, v] = across(link).map(|axis| (chunk - first)[axis] * CHUNK_SIDE);

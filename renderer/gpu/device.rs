@@ -132,8 +132,10 @@ impl Device {
         let features = vk::PhysicalDeviceFeatures::default()
             .shader_storage_image_extended_formats(true)
             .sampler_anisotropy(adapter.features.sampler_anisotropy == vk::TRUE);
-        let mut features_13 =
-            vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).synchronization2(true);
+        let mut features_13 = vk::PhysicalDeviceVulkan13Features::default()
+            .dynamic_rendering(true)
+            .synchronization2(true)
+            .robust_image_access(true);
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)

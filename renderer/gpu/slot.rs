@@ -137,7 +137,7 @@ impl Slot {
         let device = &self.gpu.0;
         let at =
             |semaphore, stages| vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stages);
-        let wait = present.map(|_| at(self.acquired, vk::PipelineStageFlags2::ALL_TRANSFER));
+        let wait = present.map(|_| at(self.acquired, vk::PipelineStageFlags2::BLIT));
         let signal = present.map(|semaphore| at(semaphore, vk::PipelineStageFlags2::ALL_COMMANDS));
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.commands)];
         let info = vk::SubmitInfo2::default().command_buffer_infos(&commands);

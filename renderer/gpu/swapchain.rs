@@ -173,7 +173,8 @@ impl Graph {
         };
         let Some((index, _)) = surface.check(acquired)? else { return Ok(()) };
         let (target, drawn) = surface.images[index as usize].clone();
-        target.0.state.set(State::busy_until(Stages::ALL_TRANSFER));
+        // Only the blit waits for the image, so the frame's copies and clears need not.
+        target.0.state.set(State::busy_until(Stages::BLIT));
 
         let span = |image: &Image| {
             [
@@ -188,8 +189,10 @@ impl Graph {
             dst_subresource: whole,
             dst_offsets: span(&target),
         };
-        let uses =
-            Uses { images: vec![(picture.clone(), SOURCE), (target.clone(), TARGET)], buffers: vec![] };
+        let uses = Uses {
+            images: vec![(picture.clone(), SOURCE), (target.clone(), Use { stages: Stages::BLIT, ..TARGET })],
+            buffers: vec![],
+        };
         // SAFETY: Both images are in the layouts given, and the blit covers exactly them.
         slot.record("present", uses, |device, commands| unsafe {
             device.cmd_blit_image(

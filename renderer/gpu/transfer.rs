@@ -102,6 +102,28 @@ impl Graph {
         if self.slot()?.is_crowded() { self.submit(None) } else { Ok(()) }
     }
 
+    /// Copies an image into the first corner of one that is at least as large, in a pass called `name`.
+    pub fn copy(&mut self, name: &'static str, source: &Image, target: &Image) -> Result<()> {
+        let desc = source.desc();
+        assert!(desc.format == target.desc().format && desc.size.cmple(target.desc().size).all());
+        let region = vk::ImageCopy::default()
+            .src_subresource(layers(&desc, 0))
+            .dst_subresource(layers(&desc, 0))
+            .extent(extent(desc.size));
+        let uses = Uses { images: vec![(source.clone(), SOURCE), (target.clone(), TARGET)], buffers: vec![] };
+        // SAFETY: The region lies within both images, which are in the layouts given.
+        self.slot()?.record(name, uses, |device, commands| unsafe {
+            device.cmd_copy_image(
+                commands,
+                source.0.raw,
+                SOURCE.layout,
+                target.0.raw,
+                TARGET.layout,
+                &[region],
+            );
+        })
+    }
+
     /// Fills a colour image with zeros, in a pass called `name`.
     pub fn clear(&mut self, name: &'static str, image: &Image) -> Result<()> {
         let uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![] };

@@ -19,6 +19,8 @@ void main() {
     vec3 to_lamp;
     light += lampLight(element.level, element.cell, position, element.normal, ~seed + element.turn * GOLDEN_STEP, to_lamp);
 #endif
+    // One NaN would stay in the mean for good, and spread.
+    if (!(luminance(light) < FAR)) return;
     // Early cones saw fewer bounces. With the weight c / (n + c), what is missing of the light shrinks
     // as n^(−c (1 − albedo)), so this c gives 1 / n² on any surface for the least noise.
     float haste = 2.0 / max(1.0 - most(element.albedo), 0.1), cones = abs(mean.a);

@@ -35,6 +35,6 @@ vec3 lampLight(int level, vec3 cell, vec3 position, vec3 normal, uint choice, ou
     // A cut in the last cells may lie beyond the lamp, which the planes there can tell.
     bool has_arrived = ray.ending == ENDED_AT_REACH || ray.ending == ENDED_IN_SKY
                     || (ray.ending == ENDED_ON_SURFACE && most(abs(goal - ray.cell - 0.5)) < 2.0);
-    bool is_lit = total > 0.0 && has_arrived && blockingLinkNearby(ray.level, ray.cell, goal, true) == NO_LINK;
+    bool is_lit = luminance(color) > 0.0 && has_arrived && blockingLinkNearby(ray.level, ray.cell, goal, true) == NO_LINK;
     return is_lit ? color * (total / (luminance(color) * PI * float(LAMP_CANDIDATES))) : vec3(0.0);
 }

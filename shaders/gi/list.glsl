@@ -8,12 +8,12 @@
 
 // For each list, the groups of its indirect dispatch, and then its length.
 layout(std430) LISTS_ACCESS buffer ListBlock { uvec4 lists[LIST_COUNT]; };
-// The lists, one below the other, each as large as the grid of texels.
+// The lists, one below the other, each as large as the grid of texels laid on its long side.
 layout(r32ui) uniform LISTS_ACCESS uimage2D listed;
 
 ivec2 listPlace(uint list, uint index) {
-    uint row = index / uint(tapCount().x);
-    return ivec2(index - row * uint(tapCount().x), row + list * uint(tapCount().y));
+    uint width = uint(max(tapCount().x, tapCount().y)), row = index / width;
+    return ivec2(index - row * width, row + list * uint(min(tapCount().x, tapCount().y)));
 }
 
 // For a pass that is dispatched by `list`.

@@ -124,7 +124,7 @@ vec3 radianceSeen(Walk cone, vec3 direction) {
 vec3 radianceShown(Walk cone, vec3 direction) {
     vec3 seen = radianceSeen(cone, direction);
 #if HAS_LAMPS
-    if (isLampPlane(cone.record.y)) seen += unpackRgbe(imageLoad(elements, cone.element).w);
+    if (cone.ending == ENDED_ON_SURFACE && isLampPlane(cone.record.y)) seen += unpackRgbe(imageLoad(elements, cone.element).w);
 #endif
     return seen;
 }

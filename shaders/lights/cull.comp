@@ -13,14 +13,20 @@ bool isOutOfReach(Light light, vec3 centre, float radius_m) {
     vec3 offset = centre - light.position;
     float distance_m = length(offset), sine = min(radius_m / distance_m, 1.0);
     float widest = acos(clamp(-light.cone_offset / light.cone_scale, -1.0, 1.0));
-    bool is_aside = acos(clamp(dot(offset, light.direction) / distance_m, -1.0, 1.0)) > widest + asin(sine) + 0.01;
+    float angle = acos(clamp(dot(offset, light.direction) / distance_m, -1.0, 1.0));
+    bool is_aside = angle > widest + asin(sine) + 0.01;
 
     ShadowPoint point = locateShadow(light, centre, -offset, vec3(0.0), 0.0);
     // Perspective stretches a ball by up to this much at a map's corner, and the filter reaches farther.
     float reach = 1.8 * radius_m / point.texel_m + shadows.softness + 4.0;
     vec2 at = point.at.xy - vec2(0.0, shadows.first_lamp_row), in_map = mod(at, light.tile_size);
-    bool is_small = reach < 1.5 * SHADOW_BLOCK && min(in_map.x, in_map.y) > reach && max(in_map.x, in_map.y) < light.tile_size - reach;
-    ivec2 first = ivec2((at - reach) / SHADOW_BLOCK), last = is_small ? ivec2((at + reach) / SHADOW_BLOCK) : first - 1;
+    bool is_in_map = light.tile_count > 1u || angle < widest;
+    bool is_small = light.kind != SUN && is_in_map && !is_aside && sine < 1.0 && reach > 0.0 && reach < 1.5 * SHADOW_BLOCK
+                 && min(in_map.x, in_map.y) > reach && max(in_map.x, in_map.y) < light.tile_size - reach;
+    // Only then are the coordinates known to be finite and inside the lamp's own map.
+    ivec2 first = ivec2((is_small ? at - reach : vec2(SHADOW_BLOCK)) / SHADOW_BLOCK);
+    ivec2 last = min(ivec2((is_small ? at + reach : vec2(0.0)) / SHADOW_BLOCK), imageSize(farthest) - 1);
+    first = max(first, 0);
     float map_depth = 1.0;
     for (int y = first.y; y <= last.y; ++y) {
         for (int x = first.x; x <= last.x; ++x) map_depth = min(map_depth, imageLoad(farthest, ivec2(x, y)).r);

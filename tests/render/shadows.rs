@@ -65,6 +65,23 @@ fn a_sun_and_forty_lamps_all_shine_and_cast_shadows() {
 }
 
 #[test]
+fn spots_in_the_plane_of_the_ceiling_are_culled_safely() {
+    let mut scene = lambert_scene();
+    let white = grey(&mut scene, 0.8);
+    scene.add(room([-4.0, 0.0, -2.0], [4.0, 3.0, 2.0]), white);
+    for x in [-2.0, 0.0, 2.0] {
+        scene.light(Light::spot(vec3(x, 2.999, 0.0), Vec3::NEG_Y, Vec3::splat(10.0), 30.0, 50.0));
+    }
+    let mut studio = Studio::new(scene.build(), OFF);
+    let view = look([0.0, 1.5, 1.9], [0.0, 1.5, 0.0]);
+    assert_alike(
+        &(studio.render(view, Output::Direct, 1), studio.reference(view, Output::Direct, 1)),
+        0.005,
+        0.1,
+    );
+}
+
+#[test]
 fn a_map_is_drawn_again_only_when_its_cascade_has_to_move() {
     let mut scene = lambert_scene();
     let white = grey(&mut scene, 0.8);

@@ -86,3 +86,30 @@ fn gi_memory_at_medium_is_within_its_limits() {
         assert!((limit_mib / 4..=limit_mib).contains(&used_mib), "{used_mib} MiB at {width}x{height}");
     }
 }
+
+#[test]
+fn the_pool_grows_for_a_busy_place_and_keeps_the_light_it_had() {
+    let mut scene = lambert_scene();
+    let (glow, white) =
+        (scene.material(Material::new(Vec3::splat(0.8)).emission(Vec3::ONE)), grey(&mut scene, 0.5));
+    scene
+        .add(room([1.0, 0.0, -1.0], [3.0, 2.0, 1.0]), glow)
+        .add(block([-30.0, -9.0, 0.0], [-29.0, -8.0, 1.0]), white);
+    // A stack of sheets cuts every link between them. It lies just beyond where the windows start.
+    for layer in 0..48 {
+        scene.add(
+            Shape::quad(vec3(4.02, layer as f32 * 0.125 - 2.0, -2.5), Vec3::X * 2.0, Vec3::Z * 5.0),
+            white,
+        );
+        scene.add(
+            Shape::quad(vec3(4.02, -2.0, layer as f32 * 0.125 - 3.0), Vec3::X * 2.0, Vec3::Y * 6.0),
+            white,
+        );
+    }
+    let mut studio = Studio::new(scene.build(), "gi.bake=off gi.levels=1 gi.volume_size=48").sized(32, 18);
+    let settled = level(studio.render(look([1.9, 1.0, 0.0], [2.0, 1.0, 1.0]), Output::Voxels, 100).mean());
+    let before = studio.renderer.memory().gi_bytes;
+    let after = level(studio.render(look([2.1, 1.0, 0.0], [2.0, 1.0, 1.0]), Output::Voxels, 1).mean());
+    assert!(studio.renderer.memory().gi_bytes > before && settled > 4.5);
+    assert_near(after, settled, 0.05);
+}

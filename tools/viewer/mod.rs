@@ -116,7 +116,11 @@ impl Viewer {
         self.flight.advance(elapsed_s);
         let mut shot = Shot::new(self.flight.view, size, self.output);
         shot.elapsed_s = elapsed_s;
-        self.renderer.present(&shot, surface)?;
+        match self.renderer.present(&shot, surface) {
+            // The renderer has stepped down to a tier that lacks this output.
+            Err(Error::Input(_)) if !self.renderer.can_draw(self.output) => self.output = Output::Final,
+            result => result?,
+        }
         console::warn(self.renderer.take_warnings());
         window.request_redraw();
         self.frames_left = self.frames_left.map(|frames| frames.saturating_sub(1));

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use glam::IVec3;
 use rayon::prelude::*;
 
 use super::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Lattice, box_of};
@@ -10,7 +11,7 @@ use crate::bake::BakedScene;
 use crate::bake::emitters::Emitters;
 use crate::bake::rays::Rays;
 use crate::color::pack_rgbe;
-use crate::scene::Scene;
+use crate::scene::{Bounds, Scene};
 
 /// Part of every cache key. Raise it when the same scene would give other chunks.
 const FORMAT: u32 = 1;
@@ -39,18 +40,19 @@ impl ChunkSource {
     }
 
     /// The first and last chunk of a level that can hold anything.
-    fn extent(&self, level: u32) -> [glam::IVec3; 2] {
+    fn extent(&self, level: u32) -> [IVec3; 2] {
         let cells = self.lattice.cells_around(level, &self.scene.bounds);
-        cells.map(|cell| cell.div_euclid(glam::IVec3::splat(CHUNK_SIDE)))
+        cells.map(|cell| cell.div_euclid(IVec3::splat(CHUNK_SIDE)))
     }
 
     /// Fills the cache with every chunk that touches geometry. Returns how many elements they have.
     pub fn make_all(&self, levels: u32, progress: &(dyn Fn(f32) + Sync)) -> usize {
         let [first, last] = self.extent(levels - 1);
-        let mut keys: Vec<_> = box_of(first, last).map(|at| ChunkKey { level: levels - 1, at }).collect();
+        let mut keys = Vec::new();
+        self.find_occupied(levels - 1, first, last, &mut keys);
         let mut elements = 0;
         for level in (0..levels).rev() {
-            keys.retain(|&key| self.is_near_geometry(key));
+            keys.retain(|key| self.has_geometry(&key.bounds(self.lattice)));
             // Each level has about four times the surface of the last.
             let done = |share: f32| progress((1.0 + 3.0 * share) / 4.0_f32.powi(level as i32 + 1));
             for (index, batch) in keys.chunks(256).enumerate() {
@@ -63,10 +65,27 @@ impl ChunkSource {
         elements
     }
 
-    fn is_near_geometry(&self, key: ChunkKey) -> bool {
-        let mut is_near = false;
-        self.rays().triangles_near(&key.bounds(self.lattice), |_| is_near = true);
-        is_near
+    /// Halves a box of chunks until the empty parts fall away, so a stray object costs no more than a near one.
+    fn find_occupied(&self, level: u32, first: IVec3, last: IVec3, found: &mut Vec<ChunkKey>) {
+        let [low, high] = [first, last].map(|at| ChunkKey { level, at }.bounds(self.lattice));
+        if !self.has_geometry(&Bounds { min: low.min, max: high.max }) {
+            return;
+        }
+        if first == last {
+            return found.push(ChunkKey { level, at: first });
+        }
+        let (axis, mut low_end, mut high_start) = ((last - first).max_position(), last, first);
+        low_end[axis] = first[axis] + (last[axis] - first[axis]) / 2;
+        high_start[axis] = low_end[axis] + 1;
+        self.find_occupied(level, first, low_end, found);
+        self.find_occupied(level, high_start, last, found);
+    }
+
+    fn has_geometry(&self, bounds: &Bounds) -> bool {
+        let mut has_any = false;
+        let touches = |triangle| Bounds::around(self.scene.mesh.corners(triangle)).overlaps(bounds);
+        self.rays().triangles_near(bounds, |triangle| has_any = has_any || touches(triangle));
+        has_any
     }
 
     pub fn chunk(&self, key: ChunkKey) -> Chunk {

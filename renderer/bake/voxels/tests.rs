@@ -88,3 +88,14 @@ fn a_cached_chunk_is_the_one_that_was_made() {
     assert!(ball(Cache::at(folder.path())).make_all(2, &|_| ()) > 1000);
     assert_eq!(ball(Cache::at(folder.path())).chunk(key), ball(Cache::none()).chunk(key));
 }
+
+#[test]
+fn a_stray_object_far_away_adds_only_its_own_chunks() {
+    let mut scene = SceneBuilder::new("stray");
+    let material = scene.material(Material::new(Vec3::ONE));
+    for corner in [Vec3::ZERO, Vec3::splat(50_000.0)] {
+        scene.add(Shape::quad(corner, Vec3::X, Vec3::Y), material);
+    }
+    let source = ChunkSource::new(Arc::new(scene.build()), LATTICE, None, Cache::none());
+    assert_eq!(source.make_all(2, &|_| ()), 2 * 2 * (8 * 8 + 4 * 4));
+}

@@ -121,6 +121,7 @@ impl Geometry {
     }
 
     /// Clears the target and draws into it, in several rounds if the pool cannot hold all at once.
+    /// It may submit between rounds.
     /// Materials with the same `group` are drawn together, with what `bind` gives for that group.
     pub fn draw(
         &mut self,
@@ -134,7 +135,8 @@ impl Geometry {
         let mut left = visible.chunks.clone();
         for round in 0.. {
             let missing = self.pool.begin_round(&left);
-            self.pool.fill(graph, &missing, &self.loader.take(&missing))?;
+            let filled = self.pool.fill(graph, &missing, &self.loader.take(&missing));
+            filled.inspect_err(|_| missing.iter().for_each(|&chunk| self.pool.evict(chunk)))?;
             counters.chunks_streamed += missing.len() as u64;
 
             let mut groups = Vec::<(u32, Vec<Range<u32>>)>::new();
@@ -163,6 +165,7 @@ impl Geometry {
             if left.is_empty() {
                 break;
             }
+            graph.make_room()?;
         }
         Ok(())
     }

@@ -104,10 +104,14 @@ impl Pool {
             let Some(oldest) = self.by_age.first().copied().filter(|&(round, _)| round < self.round) else {
                 return false;
             };
-            self.by_age.remove(&oldest);
-            if let Some(evicted) = self.residents[oldest.1 as usize].take() {
-                self.release([Some(evicted.vertices), Some(evicted.indices)]);
-            }
+            self.evict(oldest.1);
+        }
+    }
+
+    pub fn evict(&mut self, chunk: u32) {
+        if let Some(evicted) = self.residents[chunk as usize].take() {
+            self.by_age.remove(&(evicted.last_round, chunk));
+            self.release([Some(evicted.vertices), Some(evicted.indices)]);
         }
     }
 

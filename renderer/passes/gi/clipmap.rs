@@ -9,7 +9,7 @@ use super::window::Window;
 use crate::Result;
 use crate::bake::Loader;
 use crate::bake::voxels::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, ChunkSource};
-use crate::gpu::{Bind, Format, Graph, ImageDesc, shader_struct};
+use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_struct};
 use crate::passes::Counters;
 
 pub const POOL_WIDTH: u32 = 2048;
@@ -34,7 +34,10 @@ pub struct Clipmap {
     loader: Loader<ChunkKey, Chunk>,
     /// From the finest level on. Empty before the first scroll.
     pub windows: Vec<Window>,
+    /// Where they will be if the camera keeps its heading. Empty until it has moved.
+    pub coming: Vec<Window>,
     pub residency: Residency,
+    pool: Vec<Image>,
     levels: u32,
     side: u32,
     camera: Option<Vec3>,
@@ -71,7 +74,9 @@ impl Clipmap {
             source,
             loader,
             windows: Vec::new(),
-            residency: Residency::new(1),
+            coming: Vec::new(),
+            residency: Residency::new(),
+            pool: Vec::new(),
             levels,
             side,
             camera: None,
@@ -90,44 +95,43 @@ impl Clipmap {
     /// Moves the windows to the camera, and finds room for the chunks that this uncovers.
     pub fn scroll(&mut self, graph: &mut Graph, camera: Vec3) -> Result<Arrivals> {
         let windows: Vec<_> = (0..self.levels).map(|level| self.window(camera, level)).collect();
-        let mut earlier = std::mem::replace(&mut self.windows, windows);
+        let earlier = std::mem::replace(&mut self.windows, windows);
         self.residency.evict_outside(&self.windows);
-        let arrivals = loop {
-            let moved = self.windows.iter().filter(|new| {
-                earlier.get(new.level as usize).is_none_or(|old| old.first_chunk != new.first_chunk)
-            });
-            let is_new =
-                |key: &ChunkKey| earlier.get(key.level as usize).is_none_or(|old| !old.contains(key.at));
-            let keys: Vec<_> = moved.flat_map(|window| window.keys()).filter(is_new).collect();
-            let chunks = self.loader.take(&keys);
-            if earlier.is_empty() {
-                self.make_pool(graph, &chunks)?;
-            }
-            let first_resident = self.residency.residents.len();
-            let place = |(key, chunk): (&ChunkKey, Arc<Chunk>)| {
-                self.residency.admit(*key, &chunk).map(|first| (chunk, first))
-            };
-            match keys.iter().zip(chunks).map(place).collect() {
-                Some(chunks) => break Arrivals { keys, chunks, first_resident },
-                // A full pool is made again, larger, and everything is scattered afresh.
-                None => earlier.clear(),
-            }
+        let has_moved = |new: &&Window| {
+            earlier.get(new.level as usize).is_none_or(|old| old.first_chunk != new.first_chunk)
         };
+        let is_new = |key: &ChunkKey| earlier.get(key.level as usize).is_none_or(|old| !old.contains(key.at));
+        let keys: Vec<_> =
+            self.windows.iter().filter(has_moved).flat_map(|window| window.keys()).filter(is_new).collect();
+        let loaded = self.loader.take(&keys);
+        let needed: u32 =
+            loaded.iter().map(|chunk| (chunk.elements.len() as u32).next_multiple_of(PAGE_ELEMENTS)).sum();
+        if self.pool.is_empty() {
+            // A volume that can scroll needs room for busier places than its first.
+            let can_scroll = !self.windows[0].holds_scene();
+            self.grow_pool(
+                graph,
+                if can_scroll { (needed + needed / 2).max(self.side.pow(3) / 2) } else { needed },
+            )?;
+        }
+        let (first_resident, mut chunks) = (self.residency.residents.len(), Vec::new());
+        for (key, chunk) in keys.iter().zip(loaded) {
+            let first = loop {
+                match self.residency.admit(*key, &chunk) {
+                    Some(first) => break first,
+                    None => self.grow_pool(graph, needed.max(self.residency.capacity() / 2))?,
+                }
+            };
+            chunks.push((chunk, first));
+        }
         self.look_ahead(camera);
-        Ok(arrivals)
+        Ok(Arrivals { keys, chunks, first_resident })
     }
 
-    fn make_pool(&mut self, graph: &mut Graph, chunks: &[Arc<Chunk>]) -> Result<()> {
-        let needed: u32 =
-            chunks.iter().map(|chunk| (chunk.elements.len() as u32).next_multiple_of(PAGE_ELEMENTS)).sum();
-        // A volume that can scroll needs room for busier places than its first.
-        let capacity = if self.windows[0].holds_scene() {
-            needed
-        } else {
-            (needed + needed / 2).max(self.side.pow(3) / 2)
-        };
-        let size = UVec2::new(POOL_WIDTH, capacity.div_ceil(POOL_WIDTH).max(1));
-        self.residency = Residency::new(size.element_product());
+    /// Adds room for `more` elements. Those in the pool keep their places and their light.
+    fn grow_pool(&mut self, graph: &mut Graph, more: u32) -> Result<()> {
+        let size = UVec2::new(POOL_WIDTH, (self.residency.capacity() + more).div_ceil(POOL_WIDTH));
+        let mut smaller = std::mem::take(&mut self.pool).into_iter();
         for (name, format) in [
             ("elements", Format::R32G32B32A32_UINT),
             ("direct_light", Format::R32_UINT),
@@ -135,8 +139,11 @@ impl Clipmap {
             ("radiance", Format::R32G32_UINT),
         ] {
             let image = graph.lasting_image(&format!("gi/{name}"), ImageDesc::flat(format, size))?;
+            smaller.next().map(|smaller| graph.copy("gi/grow", &smaller, &image)).transpose()?;
             self.images = std::mem::take(&mut self.images).image(name, &image);
+            self.pool.push(image);
         }
+        self.residency.grow_to(size.element_product());
         Ok(())
     }
 
@@ -145,13 +152,13 @@ impl Clipmap {
         else {
             return;
         };
-        let coming = |now: &Window| {
-            let ahead_m = LOOK_AHEAD_CELLS * self.source.lattice.cell_m(now.level);
-            let (now, soon) = (*now, self.window(camera + heading * ahead_m, now.level));
-            soon.keys().filter(move |key| !now.contains(key.at))
+        let soon = |level: u32| {
+            self.window(camera + heading * LOOK_AHEAD_CELLS * self.source.lattice.cell_m(level), level)
         };
-        let keys: Vec<_> = self.windows.iter().flat_map(coming).collect();
-        self.loader.expect(keys);
+        self.coming = (0..self.levels).map(soon).collect();
+        let pairs =
+            self.coming.iter().zip(&self.windows).filter(|(soon, now)| soon.first_chunk != now.first_chunk);
+        self.loader.expect(pairs.flat_map(|(soon, now)| soon.keys().filter(|key| !now.contains(key.at))));
     }
 
     /// The chunks with elements that a scroll brought in.

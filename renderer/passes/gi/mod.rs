@@ -7,6 +7,8 @@ mod uniforms;
 mod wide;
 mod window;
 
+use std::sync::Arc;
+
 use glam::{IVec3, UVec2, Vec3};
 
 use super::Counters;
@@ -60,7 +62,8 @@ pub struct VoxelGi {
     clipmap: Clipmap,
     dense: Option<DenseVolume>,
     screen: Screen,
-    rim: Rim,
+    /// Only where cones can leave the volume for baked light.
+    rim: Option<Rim>,
     portals: Image,
     /// The last level's first chunk when the portals were filled.
     portals_at: Option<IVec3>,
@@ -73,14 +76,17 @@ impl VoxelGi {
     pub fn new(graph: &mut Graph, source: ChunkSource, settings: &Settings) -> Result<Self> {
         let (levels, side) = (settings.levels, settings.volume_size);
         let portals = ImageDesc::flat(Format::R32G32B32A32_UINT, UVec2::new(side, 6 * side));
+        let source = Arc::new(source);
+        let has_rim = source.baked.is_some() && !holds_scene(&source.scene, settings);
+        let rim = has_rim.then(|| Rim::new(source.clone(), levels - 1, side as i32 / CHUNK_SIDE));
         Ok(Self {
             has_glossy_surfaces: has_glossy_surfaces(&source.scene),
-            clipmap: Clipmap::new(graph, source.into(), levels, side)?,
+            clipmap: Clipmap::new(graph, source, levels, side)?,
             dense: (settings.tracer == Tracer::Wide)
                 .then(|| DenseVolume::new(graph, levels, side))
                 .transpose()?,
             screen: Screen::new(graph)?,
-            rim: Rim::default(),
+            rim,
             portals: graph.lasting_image("gi/portals", portals)?,
             portals_at: None,
             age: 0,
@@ -216,15 +222,11 @@ impl VoxelGi {
     }
 
     fn fill_portals(&mut self, graph: &mut Graph) -> Result<()> {
-        let source = &self.clipmap.source;
-        let (Some(baked), Some(top)) = (&source.baked, self.clipmap.windows.last()) else { return Ok(()) };
-        if !top.holds_scene() && self.portals_at.replace(top.first_chunk) != Some(top.first_chunk) {
-            graph.fill(
-                "gi/portals",
-                &self.portals,
-                &self.rim.portals(source, baked, top.level, top.first_chunk, top.chunks),
-            )?;
+        let (Some(rim), Some(top)) = (&mut self.rim, self.clipmap.windows.last()) else { return Ok(()) };
+        if self.portals_at.replace(top.first_chunk) != Some(top.first_chunk) {
+            graph.fill("gi/portals", &self.portals, &rim.portals(top.first_chunk))?;
         }
+        self.clipmap.coming.last().iter().for_each(|soon| rim.expect(soon.first_chunk));
         Ok(())
     }
 }

@@ -87,8 +87,16 @@ pub struct Residency {
 }
 
 impl Residency {
-    pub fn new(capacity: u32) -> Self {
-        Self { residents: Vec::new(), pool: RangeAllocator::new(0..capacity) }
+    pub fn new() -> Self {
+        Self { residents: Vec::new(), pool: RangeAllocator::new(0..PAGE_ELEMENTS) }
+    }
+
+    pub fn capacity(&self) -> u32 {
+        self.pool.initial_range().end
+    }
+
+    pub fn grow_to(&mut self, capacity: u32) {
+        self.pool.grow_to(capacity);
     }
 
     pub fn element_count(&self) -> u32 {

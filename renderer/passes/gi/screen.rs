@@ -12,7 +12,7 @@ pub const FRESH_LIST: u32 = 1;
 pub const GLOSSY_LIST: u32 = 2;
 pub const LIST_COUNT: u32 = 3;
 /// A list is dispatched in rows of this many texels, since one row of groups cannot hold a large picture.
-pub const LIST_ROW: u32 = 512;
+pub const LIST_ROW: u32 = 1024;
 const EMPTY_LIST: UVec4 = UVec4::new(LIST_ROW / 64, 0, 1, 0);
 
 /// The gaps of the à-trous rounds in texels, for a mean of the usual number of cones.
@@ -81,7 +81,11 @@ impl Screen {
         is_glossy: bool,
     ) -> Result<(Bind, Image)> {
         let (taps, means) = (graph.history("gi/taps", grid)?, graph.history("gi/means", grid)?);
-        let listed = ImageDesc::flat(Format::R32_UINT, grid.size.truncate() * UVec2::new(1, LIST_COUNT));
+        let sides = grid.size.truncate();
+        let listed = ImageDesc::flat(
+            Format::R32_UINT,
+            UVec2::new(sides.max_element(), sides.min_element() * LIST_COUNT),
+        );
         let mut bind =
             (inputs.buffer("lists", &self.lists).image("listed", &graph.image("gi/listed", listed)?))
                 .image("previous_taps", &taps.previous)
