@@ -7,13 +7,49 @@ layout(local_size_x = 8, local_size_y = 8) in;
 #endif
 #include "gi/list.glsl"
 
-layout(push_constant) uniform StrideBlock { float stride; };
+// From 0 for the first round to 1 for the last.
+layout(push_constant) uniform RoundBlock { float stage; };
+layout(rgba32ui) uniform readonly uimage2D surfaces;
 layout(rgba32ui) uniform readonly uimage2D source;
 layout(rgba32ui) uniform writeonly uimage2D filtered;
 
-// A diffuse texel weighs less the fewer cones it has, and a glossy one the more its lobe differs.
-float trust(float own_blur, float blur) {
-    return LISTED != 0 && own_blur > 0.0 ? square(min(own_blur, blur) / max(own_blur, blur)) : 1.0 / blur;
+// The last round's gap in texels for a blur of 1. The rounds before it narrow evenly down to 1.
+const float USUAL_GAP = LISTED != 0 ? 2.0 : 8.0;
+// The noise between neighbouring means, relative to their level, that calls for a blur of 1.
+const float USUAL_NOISE = 0.3;
+
+Tap own;
+vec3 position, plane, light, lean;
+float total, blur, reach_m;
+
+// A diffuse texel weighs less if it is much noisier than this one, and a glossy one if its lobe differs.
+float trust(float other_blur) {
+    float ratio = own.blur > 0.0 ? own.blur / other_blur : 1.0;
+    return LISTED != 0 ? square(min(ratio, 1.0 / ratio)) : min(stage == 0.0 ? ratio : 2.0 * ratio, stage == 0.0 ? 4.0 : 1.0);
+}
+
+// Adds a texel. Returns its luminance, and how alike its surface is.
+vec2 include(ivec2 texel, float share) {
+    texel = clamp(texel, ivec2(0), tapCount() - 1);
+    Tap tap = unpackTap(imageLoad(source, texel), texel);
+    vec3 other = positionAt(frame.lens, tap.pixel, tap.depth_m);
+    float alike = tap.blur > 0.0 ? likeness(position, plane, own.normal, own.depth_m * frame.pixel_angle, other, tap.normal) : 0.0;
+    // On a surface seen at a slant, the same gap would span far more of it in one direction.
+    float nearness = 1.0 / (1.0 + square(dot(other - position, other - position) / square(reach_m)));
+    float weight = tap.blur > 0.0 ? alike * share * nearness * trust(tap.blur) : 0.0;
+    light += tap.light * weight;
+    lean += tap.lean * (luminance(tap.light) * weight);
+    blur += tap.blur * weight;
+    total += weight;
+    return vec2(luminance(tap.light), alike);
+}
+
+// Adds two opposite texels. Returns a weighted estimate of the variance of a texel, and its weight.
+// A second difference has six times that variance, and is blind to gradients.
+vec2 includePair(ivec2 texel, ivec2 offset, float share) {
+    vec2 a = include(texel + offset, share), b = include(texel - offset, share);
+    float scale = 1.0 / max(luminance(own.light), 1e-15);
+    return vec2(square(min((a.x + b.x) * scale, 1e9) - 2.0) / 6.0, 1.0) * (a.y * b.y);
 }
 
 void main() {
@@ -23,30 +59,31 @@ void main() {
 #else
     if (any(greaterThanEqual(texel, tapCount()))) return;
 #endif
-    Tap own = unpackTap(imageLoad(source, texel), texel);
-    vec3 position = positionAt(frame.lens, own.pixel, own.depth_m);
-    float pixel_m = own.depth_m * frame.pixel_angle;
-    float reach = stride * (own.blur > 0.0 ? own.blur : 1.0);
-    // The first round always takes the nearest texels, or the later ones would leave a grid.
-    int gap = stride > 1.0 ? max(int(reach + 0.5), 1) : 1;
+    own = unpackTap(imageLoad(source, texel), texel);
+    position = positionAt(frame.lens, own.pixel, own.depth_m);
+    plane = unpackSurface(imageLoad(surfaces, own.pixel)).flat_normal;
+    total = float(own.blur > 0.0);
+    light = own.light * total;
+    lean = own.lean * luminance(light);
+    blur = own.blur;
 
-    float total = own.blur > 0.0 ? trust(own.blur, own.blur) : 0.0;
-    vec3 light = own.light * total, lean = own.lean * luminance(light);
-#define INCLUDE(x, y, share) { \
-        ivec2 at = clamp(texel + ivec2(x, y) * gap, ivec2(0), tapCount() - 1); \
-        Tap tap = unpackTap(imageLoad(source, at), at); \
-        float weight = likeness(position, own.normal, pixel_m, positionAt(frame.lens, tap.pixel, tap.depth_m), tap.normal); \
-        weight *= tap.blur > 0.0 ? share * min(reach, 1.0) * trust(own.blur, tap.blur) : 0.0; \
-        light += tap.light * weight; \
-        lean += tap.lean * (luminance(tap.light) * weight); \
-        total += weight; }
-    INCLUDE(-1, -1, 0.5) INCLUDE(0, -1, 0.7) INCLUDE(1, -1, 0.5) INCLUDE(-1, 0, 0.7)
-    INCLUDE(1, 0, 0.7) INCLUDE(-1, 1, 0.5) INCLUDE(0, 1, 0.7) INCLUDE(1, 1, 0.5)
+    float widest = USUAL_GAP * (own.blur > 0.0 ? own.blur : 1.0), share = min(widest * 0.5, 1.0);
+    int gap = int(pow(max(widest, 1.0), stage) + 0.5);
+    reach_m = 3.0 * max(widest, 2.0) * BLOCK * frame.pixel_angle * max(own.depth_m, NEAR_M);
+    vec2 variance = includePair(texel, ivec2(gap, 0), 0.8 * share) + includePair(texel, ivec2(0, gap), 0.8 * share)
+                  + includePair(texel, ivec2(gap, gap), 0.6 * share) + includePair(texel, ivec2(gap, -gap), 0.6 * share);
 
     if (total > 1e-6 && own.depth_m > 0.0) {
+        blur /= total;
+#if MEASURES
+        // Light that comes from a small bright patch is far noisier than the count of cones tells.
+        float noise = sqrt(variance.x / max(variance.y, 1e-6)) * max(luminance(own.light), 1e-15) / max(luminance(light) / total, 1e-15);
+        float needed = blurForTexels() * pow(max(noise, 1e-6) / USUAL_NOISE, 0.6);
+        blur = variance.y > 0.5 ? clamp(needed, 0.35 * blur, 2.0 * blur) : blur;
+#endif
         own.lean = lean / max(luminance(light), 1e-30);
         own.light = light / total;
-        own.blur = own.blur > 0.0 ? own.blur : MOST_BLUR;
+        own.blur = max(blur, 0.02);
     }
     imageStore(filtered, texel, packTap(own, texel));
 }

@@ -8,9 +8,8 @@ struct Mean {
     float cones;
 };
 
-// The filters have their usual width for a mean of this many cones, in texels that span this angle.
-// Larger texels have just as much noise but more detail to lose, so they are blurred over fewer.
-const float USUAL_CONES = 48.0, USUAL_ANGLE = 0.003;
+// The filters have their usual width for a mean of this many cones.
+const float USUAL_CONES = 48.0;
 
 uvec4 packMean(Mean mean) {
     float sum = max(mean.light.r + mean.light.g + mean.light.b, 1e-30);
@@ -30,7 +29,7 @@ bool isSettled(Mean mean, float settled_cones) { return mean.cones >= settled_co
 Tap withDiffuse(Tap tap, Mean mean) {
     tap.light = mean.light;
     tap.lean = mean.lean / max(luminance(mean.light), 1e-30);
-    float width = pow(USUAL_CONES / mean.cones, 0.4) * sqrt(min(USUAL_ANGLE / (frame.pixel_angle * BLOCK), 2.0));
+    float width = pow(USUAL_CONES / mean.cones, 0.4) * blurForTexels();
     tap.blur = mean.cones > 0.0 ? max(width, 0.1) : 0.0;
     return tap;
 }

@@ -29,7 +29,7 @@ Mean plus(Mean sum, Mean mean, float weight) {
 }
 
 // Blends the four means around `from`, in texels, that lay on this surface. They have no cones if none did.
-void blendHistory(vec2 from, vec3 position, vec3 normal, float pixel_m, out Mean diffuse, out Mean glossy) {
+void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out Mean diffuse, out Mean glossy) {
     // A texel that is hardly under `from` still serves if it is the only one on this surface.
     const float LEAST_WEIGHT = 1e-4;
     const Mean NONE = Mean(vec3(0.0), vec3(0.0), 0.0);
@@ -40,7 +40,7 @@ void blendHistory(vec2 from, vec3 position, vec3 normal, float pixel_m, out Mean
         ivec2 inside = clamp(texel, ivec2(0), tapCount() - 1);
         Tap tap = unpackTap(imageLoad(previous_taps, inside), inside);
         vec3 earlier = positionAt(frame.previous, tap.pixel, tap.depth_m);
-        bool fits = texel == inside && frame.has_history != 0u && likeness(position, normal, pixel_m, earlier, tap.normal) > 0.15;
+        bool fits = texel == inside && frame.has_history != 0u && likeness(position, surface.flat_normal, surface.smooth_normal, pixel_m, earlier, tap.normal) > 0.15;
         vec2 shares = mix(1.0 - fract(from), fract(from), vec2(side));
         float weight = fits ? max(shares.x * shares.y, LEAST_WEIGHT) : 0.0;
 
@@ -67,7 +67,7 @@ void main() {
     Surface surface = unpackSurface(imageLoad(surfaces, pixel));
     vec3 position = positionAt(frame.lens, pixel, depth_m);
     Mean diffuse, glossy;
-    blendHistory(vec2(texel) + motionOf(position, pixel) / BLOCK, position, surface.smooth_normal, depth_m * frame.pixel_angle, diffuse, glossy);
+    blendHistory(vec2(texel) + motionOf(position, pixel) / BLOCK, position, surface, depth_m * frame.pixel_angle, diffuse, glossy);
 
     Tap tap = Tap(depth_m, surface.smooth_normal, pixel, vec3(0.0), vec3(0.0), 0.0);
     imageStore(taps, texel, is_surface ? packTap(withDiffuse(tap, diffuse), texel) : uvec4(0u));

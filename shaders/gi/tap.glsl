@@ -31,14 +31,21 @@ Tap unpackTap(uvec4 bits, ivec2 texel) {
                unpackRgbe(bits.z), unpackSigned(bits.w, 8) * MOST_LEAN, unpackTopByte(bits.w) * MOST_BLUR);
 }
 
+// Larger texels have just as much noise but more detail to lose, so they are blurred over fewer.
+float blurForTexels() {
+    const float USUAL_ANGLE = 0.003;
+    return sqrt(min(USUAL_ANGLE / (frame.pixel_angle * BLOCK), 2.0));
+}
+
 ivec2 tapCount() { return (frame.size + BLOCK - 1) / BLOCK; }
 
 // From 1 for a tap on the same smooth surface, to nearly 0 for one that lies off the plane by more
-// than a small angle or faces another way.
-float likeness(vec3 position, vec3 normal, float pixel_m, vec3 other_position, vec3 other_normal) {
-    const float TOLERATED_SINE = 0.12;
+// than a small angle or faces another way. The plane is the triangle's, and the facing the vertices'.
+float likeness(vec3 position, vec3 plane, vec3 normal, float pixel_m, vec3 other_position, vec3 other_normal) {
+    // Where the two differ the surface is curved, and its facets must not show.
+    float tolerated_sine = 0.15 + distance(plane, normal);
     vec3 offset = other_position - position;
-    float off_plane = square(dot(offset, normal)) / (square(TOLERATED_SINE) * dot(offset, offset) + square(0.5 * pixel_m));
+    float off_plane = square(dot(offset, plane)) / (square(tolerated_sine) * dot(offset, offset) + square(0.5 * pixel_m));
     float facing = max(dot(normal, other_normal), 0.0);
     return square(square(square(facing))) / (1.0 + off_plane * off_plane);
 }

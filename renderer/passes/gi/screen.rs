@@ -15,10 +15,9 @@ pub const LIST_COUNT: u32 = 3;
 pub const LIST_ROW: u32 = 1024;
 const EMPTY_LIST: UVec4 = UVec4::new(LIST_ROW / 64, 0, 1, 0);
 
-/// The gaps of the à-trous rounds in texels, for a mean of the usual number of cones.
-const DIFFUSE_STRIDES: &[f32] = &[1.0, 2.0, 4.0];
-const WIDE_STRIDES: &[f32] = &[1.0];
-const GLOSSY_STRIDES: [f32; 2] = [1.0, 2.0];
+/// Rounds of the à-trous filter. Wide cones have a pattern to remove, but no noise.
+const DIFFUSE_ROUNDS: u32 = 4;
+const WIDE_ROUNDS: u32 = 1;
 
 fn grid(settings: &Settings, size: UVec2) -> ImageDesc {
     ImageDesc::flat(Format::R32G32B32A32_UINT, (size + settings.pixel_block - 1) / settings.pixel_block)
@@ -51,19 +50,19 @@ impl Screen {
         let grid = grid(settings, size);
         let inputs = inputs.clone().image("cost", &cost(graph, settings, size)?).define("GLOSSY", is_glossy);
         let (inputs, taps) = self.reproject(graph, inputs, grid, is_glossy)?;
-        let strides = match dense {
+        let rounds = match dense {
             Some(dense) => {
-                graph.compute("gi/wide_trace", dense.bind(&inputs)).cover(&taps).map(|()| WIDE_STRIDES)?
+                graph.compute("gi/wide_trace", dense.bind(&inputs)).cover(&taps).map(|()| WIDE_ROUNDS)?
             }
             None => {
                 for list in [FRESH_LIST, DIFFUSE_LIST] {
                     let bind = inputs.clone().define("CONTACT", settings.contact).push(list);
                     graph.compute("gi/trace", bind).run_indirect(&self.lists, list)?;
                 }
-                DIFFUSE_STRIDES
+                DIFFUSE_ROUNDS
             }
         };
-        let diffuse = filter(graph, &inputs, taps, strides)?;
+        let diffuse = filter(graph, &inputs, taps, rounds)?;
         let glossy = if is_glossy { self.reflect(graph, &inputs, grid)? } else { diffuse.clone() };
 
         let indirect = graph.image("gi/indirect", ImageDesc::flat(Format::R32G32_UINT, size))?;
@@ -108,22 +107,26 @@ impl Screen {
         graph
             .compute("gi/reflect", inputs.clone().image("glossy_taps", &pair[0]))
             .run_indirect(&self.lists, GLOSSY_LIST)?;
-        for (round, stride) in GLOSSY_STRIDES.into_iter().enumerate() {
+        for round in 0..2 {
             let bind = inputs.clone().image("source", &pair[round]).image("filtered", &pair[1 - round]);
-            graph
-                .compute("gi/filter", bind.define("LISTED", true).push(stride))
-                .run_indirect(&self.lists, GLOSSY_LIST)?;
+            let bind = bind.define("LISTED", true).define("MEASURES", false).push(round as f32);
+            graph.compute("gi/filter", bind).run_indirect(&self.lists, GLOSSY_LIST)?;
         }
         Ok(pair[0].clone())
     }
 }
 
-fn filter(graph: &mut Graph, inputs: &Bind, mut source: Image, strides: &[f32]) -> Result<Image> {
-    for (round, &stride) in strides.iter().enumerate() {
-        let name = if (strides.len() - round) % 2 == 1 { "gi/diffuse" } else { "gi/scratch" };
-        let filtered = graph.image(name, source.desc())?;
+/// The first round also measures the noise, which sets the width of the others.
+fn filter(graph: &mut Graph, inputs: &Bind, mut source: Image, rounds: u32) -> Result<Image> {
+    for round in 0..rounds {
+        let filtered = graph
+            .image(if (rounds - round) % 2 == 1 { "gi/diffuse" } else { "gi/scratch" }, source.desc())?;
         let bind = inputs.clone().image("source", &source).image("filtered", &filtered);
-        graph.compute("gi/filter", bind.define("LISTED", false).push(stride)).cover(&filtered)?;
+        let bind = bind
+            .define("LISTED", false)
+            .define("MEASURES", round == 0)
+            .push(round as f32 / (rounds - 1).max(1) as f32);
+        graph.compute("gi/filter", bind).cover(&filtered)?;
         source = filtered;
     }
     Ok(source)
