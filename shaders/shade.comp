@@ -44,7 +44,8 @@ float shadowAt(Light light, vec3 position, vec3 normal, vec3 to_viewer, vec3 to_
         if (lit == 0.0 || lit == taps) break;
     }
     float reach_m = max((shadows.softness + 3.0) * point.texel_m, 2.0 * frame.pixel_angle * length(position));
-    lit = isBlockedNearby(position, to_light, min(reach_m, 0.9 * distance_m)) ? 0.0 : lit;
+    // A seam is always at the edge of a shadow. Elsewhere this would only misjudge thin things.
+    lit = lit < taps && isBlockedNearby(position, to_light, min(reach_m, 0.9 * distance_m)) ? 0.0 : lit;
     // The penumbra is moved to the lit side of the edge, where it cannot lie behind a thin wall.
     return point.is_mapped ? smoothstep(0.5, 1.0, lit / taps) : 1.0;
 }

@@ -143,3 +143,11 @@ fn a_bake_written_to_a_file_lights_its_scene_until_the_scene_changes() {
         folder.run(&format!("{render} -o a.exr")).err.contains("level.bake is not used: the lights changed")
     );
 }
+
+#[test]
+fn the_manual_lists_the_settings_as_the_program_does() {
+    let printed =
+        std::process::Command::new(env!("CARGO_BIN_EXE_conelight")).arg("settings").output().unwrap().stdout;
+    let table = String::from_utf8(printed).unwrap();
+    assert!(table.contains("`gi.levels`") && include_str!("../../docs/settings.md").ends_with(&table));
+}

@@ -40,6 +40,8 @@ const PIXELS_PER_BOUNCE_CONE: u32 = 8;
 const PIXELS_PER_SPARE_CONE: u32 = 6;
 /// After this many frames of history, a pixel traces in every other frame.
 const SETTLED_FRAMES: u32 = 24;
+/// No pixel settles in a volume younger than this, or it would remember the dimmer light for longer.
+const BUILDING_FRAMES: u32 = 96;
 
 shader_constants!(constants:
     u32 = CUT_BITS, u32 = SEES_PARENT, u32 = FREE_SPACE_SHIFT, u32 = EMPTY_CELL, u32 = IS_LAMP, i32 = CHUNK_SIDE,
@@ -196,7 +198,11 @@ impl VoxelGi {
             cones: settings.cones,
             // While the bounces build up, pixels remember only the later half of what they saw.
             history_cones: ((self.age / 2 + 4).min(settings.history_frames) * settings.cones) as f32,
-            settled_cones: (SETTLED_FRAMES * settings.cones) as f32,
+            settled_cones: if self.age < BUILDING_FRAMES {
+                f32::MAX
+            } else {
+                (SETTLED_FRAMES * settings.cones) as f32
+            },
             spare_cones: self.hastened(traced_pixels / PIXELS_PER_SPARE_CONE),
             dense_unit: DenseVolume::unit(&source.scene),
             ..Volume::default()
