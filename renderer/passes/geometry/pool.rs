@@ -124,7 +124,7 @@ impl Pool {
 
     /// Uploads the chunks that [`Pool::begin_round`] asked for.
     pub fn fill(&mut self, graph: &mut Graph, chunks: &[u32], contents: &[Arc<MeshChunk>]) -> Result<()> {
-        let (mut attributes, mut indices): ([Vec<(usize, &[u8])>; 4], Vec<_>) = Default::default();
+        let (mut attributes, mut indices) = (ATTRIBUTES.map(|_| Vec::<(usize, &[u8])>::new()), Vec::new());
         for (&chunk, content) in chunks.iter().zip(contents) {
             let Some(resident) = &mut self.residents[chunk as usize] else { continue };
             let (first_vertex, first_index) = (resident.vertices.start, resident.indices.start);
