@@ -101,11 +101,6 @@ impl Renderer {
         !output.needs_volume() || self.stage.gi.is_some()
     }
 
-    /// Forgets the screen's history. A jump of the camera does so by itself.
-    pub fn cut(&mut self) {
-        self.stage.camera.cut();
-    }
-
     /// Draws a frame for [`Renderer::picture`]. It returns while the device is still at work.
     pub fn draw(&mut self, shot: &Shot) -> Result<()> {
         self.record(shot, false)?;

@@ -75,7 +75,9 @@ impl Stage {
             self.geometry = Geometry::new(graph, &self.scene, bake.as_ref(), &settings)?;
             self.shadows = ShadowAtlas::default();
         }
-        gi.into_iter().for_each(|gi| self.gi = gi);
+        if let Some(gi) = gi {
+            self.gi = gi;
+        }
         (self.settings, self.bake, self.bake_options) = (settings, bake, bake_options);
         Ok(())
     }

@@ -168,35 +168,21 @@ impl SceneBuilder {
         if self.cameras.is_empty() {
             self.cameras.push(Camera::still("overview", overview(&bounds, origin.as_vec3())));
         }
-        let Self {
-            name,
-            materials,
-            textures,
-            shading,
-            lights,
-            sky,
-            cameras,
-            settings,
-            bake_file,
-            warnings,
-            ..
-        } = self;
-        let surface_hash = OnceLock::new();
         Scene {
-            name,
+            name: self.name,
             origin,
             mesh,
             bounds,
-            materials,
-            textures,
-            shading,
-            lights,
-            sky,
-            cameras,
-            settings,
-            bake_file,
-            warnings,
-            surface_hash,
+            materials: self.materials,
+            textures: self.textures,
+            shading: self.shading,
+            lights: self.lights,
+            sky: self.sky,
+            cameras: self.cameras,
+            settings: self.settings,
+            bake_file: self.bake_file,
+            warnings: self.warnings,
+            surface_hash: OnceLock::new(),
         }
     }
 }

@@ -174,7 +174,7 @@ impl Clipmap {
         arrivals: &Arrivals,
         counters: &mut Counters,
     ) -> Result<()> {
-        let mut residents = self.arrived(arrivals).iter();
+        let mut residents = self.arrived(arrivals).iter().peekable();
         for (keys, chunks) in
             arrivals.keys.chunks(CHUNKS_PER_PASS).zip(arrivals.chunks.chunks(CHUNKS_PER_PASS))
         {
@@ -188,9 +188,7 @@ impl Clipmap {
                     first_cell: cells.len() as u32,
                     first_element: *first_element,
                 });
-                if let Some(resident) =
-                    residents.by_ref().take(usize::from(!chunk.elements.is_empty())).next()
-                {
+                if let Some(resident) = residents.next_if(|resident| resident.key == *key) {
                     for page in resident.pages(&self.windows, resident.all(), 0) {
                         pages.push(Page { turn: elements.len() as u32 + page.first - first_element, ..page });
                     }
