@@ -17,10 +17,13 @@ pub fn record(
     for_display: bool,
     counters: &mut Counters,
 ) -> Result<Image> {
-    let Stage { scene, settings, camera, uniforms, geometry, finishes, shadows, gi, shade, .. } = stage;
+    let Stage { scene, controls, settings, camera, uniforms, geometry, finishes, shadows, gi, shade, .. } =
+        stage;
     let Shot { size, output, .. } = *shot;
     let jitters = output == Output::Final && settings.antialiasing;
-    let frame = camera.advance(scene.local_view(&shot.view), size, scene.sky, graph.frame() as u32, jitters);
+    let view = scene.local_view(&shot.view);
+    let _pose = scene.pose(shot.time_s, controls, &view);
+    let frame = camera.advance(view, size, scene.sky, graph.frame() as u32, jitters);
 
     let mut zone = Zone::new("culling");
     geometry.preload_around(frame.camera);

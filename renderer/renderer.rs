@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use glam::{UVec2, Vec3};
+use glam::{DAffine3, UVec2, Vec3};
 
 use crate::gpu::{Graph, Image};
 use crate::passes::{self, Counters};
 use crate::profile::{FrameProfile, Memory, Profiler, Zone};
 use crate::stage::Stage;
 use crate::{
-    Cache, Error, Gpu, Output, Picture, Progress, Result, Scene, Settings, Surface, View, frame, snapshot,
+    Cache, Error, Gpu, Light, LightId, ObjectId, Output, Picture, Progress, Result, Scene, Settings, Surface,
+    View, frame, snapshot,
 };
 
 /// What to draw in one frame.
@@ -24,15 +25,22 @@ pub struct Shot {
     pub output: Output,
     /// The time since the last frame, which exposure adapts over.
     pub elapsed_s: f32,
+    /// The scene time, which animations, flicker and switches follow.
+    pub time_s: f32,
 }
 
 impl Shot {
     /// The time between the frames of `render` and `bench`.
     pub const STEP_S: f32 = 1.0 / 60.0;
 
-    /// A shot one [`Shot::STEP_S`] after the last.
+    /// A shot one [`Shot::STEP_S`] after the last, at scene time 0.
     pub fn new(view: View, size: UVec2, output: Output) -> Self {
-        Self { view, size, output, elapsed_s: Self::STEP_S }
+        Self { view, size, output, elapsed_s: Self::STEP_S, time_s: 0.0 }
+    }
+
+    /// The same shot at another scene time.
+    pub fn at(self, time_s: f32) -> Self {
+        Self { time_s, ..self }
     }
 }
 
@@ -42,6 +50,7 @@ pub struct Renderer {
     stage: Stage,
     profiler: Profiler,
     last: Option<(Image, Output)>,
+    last_time_s: f32,
 }
 
 impl Renderer {
@@ -69,12 +78,41 @@ impl Renderer {
         };
         stage.warnings.extend(warnings);
         let profiler = Profiler::new(&mut graph)?;
-        Ok(Self { graph, stage, profiler, last: None })
+        Ok(Self { graph, stage, profiler, last: None, last_time_s: 0.0 })
     }
 
     /// The scene being drawn.
     pub fn scene(&self) -> &Arc<Scene> {
         &self.stage.scene
+    }
+
+    /// Puts a movable object somewhere from the next frame on, in place of its own animation. All that
+    /// hangs from it follows. The transform may scale, unevenly too, and mirror.
+    pub fn place(&mut self, object: ObjectId, world_from_object: DAffine3) -> Result<()> {
+        self.stage.controls.place(&self.stage.scene, object, world_from_object)
+    }
+
+    /// Turns a door about its [`Scene::hinge`] from the next frame on, in place of its own keys.
+    pub fn swing(&mut self, door: ObjectId, angle_deg: f32) -> Result<()> {
+        self.stage.controls.swing(&self.stage.scene, door, angle_deg)
+    }
+
+    /// Replaces a light from the next frame on. It is in world coordinates, unless the camera or a
+    /// movable object carries it: then it is in theirs. Its flicker and its switch still apply.
+    ///
+    /// If the light was baked, the bake keeps it as it was.
+    pub fn set_light(&mut self, id: LightId, light: Light) -> Result<()> {
+        self.stage.controls.set_light(&self.stage.scene, id, light)
+    }
+
+    /// Switches a light on or off from the next frame on, whatever the scene has it do.
+    pub fn switch_light(&mut self, id: LightId, is_on: bool) -> Result<()> {
+        self.stage.controls.switch_light(&self.stage.scene, id, is_on)
+    }
+
+    /// As [`Scene::frozen_at`] the time of the last frame, with all that was placed and set here.
+    pub fn frozen_scene(&self) -> Scene {
+        self.stage.scene.frozen(self.last_time_s, &self.stage.controls, None)
     }
 
     /// The settings in force.
@@ -172,6 +210,7 @@ impl Renderer {
         };
         self.profiler.recorded(&self.graph, counters);
         self.last = Some((image.clone(), shot.output));
+        self.last_time_s = shot.time_s;
         Ok(image)
     }
 
@@ -196,7 +235,7 @@ impl Renderer {
         Ok(())
     }
 
-    fn check(&self, &Shot { view, size, output, elapsed_s }: &Shot) -> Result<()> {
+    fn check(&self, &Shot { view, size, output, elapsed_s, time_s }: &Shot) -> Result<()> {
         let most = self.graph.gpu().max_image_side();
         let is_finite = (view.position + view.rotation * Vec3::ONE).is_finite();
         let problem = if size.min_element() == 0 || size.max_element() > most {
@@ -207,6 +246,8 @@ impl Renderer {
             format!("cannot draw from {view:?}")
         } else if elapsed_s.is_nan() || elapsed_s < 0.0 {
             format!("the time since the last frame cannot be {elapsed_s}")
+        } else if !time_s.is_finite() {
+            format!("the scene time cannot be {time_s}")
         } else {
             return Ok(());
         };

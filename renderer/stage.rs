@@ -11,10 +11,12 @@ use crate::passes::geometry::Geometry;
 use crate::passes::gi::{self, VoxelGi};
 use crate::passes::shade::Shade;
 use crate::passes::shadows::ShadowAtlas;
+use crate::scene::Controls;
 use crate::{Bake, BakeOptions, Cache, GiTier, Progress, Result, Scene, Settings};
 
 pub struct Stage {
     pub scene: Arc<Scene>,
+    pub controls: Controls,
     pub settings: Settings,
     pub camera: CameraTrack,
     /// The camera as shaders see it. It outlasts the submissions that streaming makes.
@@ -43,6 +45,7 @@ impl Stage {
         let mut warnings = Vec::new();
         let bake = bake_for(&scene, &settings, cache, progress, &mut warnings)?;
         Ok(Self {
+            controls: Controls::default(),
             camera: CameraTrack::default(),
             uniforms: graph.empty_buffer("camera", size_of::<Frame>() as u64)?,
             geometry: Geometry::new(graph, &scene, bake.as_ref(), &settings)?,

@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         (1..=args.frames).try_for_each(|frame| {
             let time_s = (args.picture.time - (args.frames - frame) as f32 * Shot::STEP_S).max(0.0);
             progress((frame - 1) as f32 / args.frames as f32);
-            renderer.draw(&Shot::new(camera.at(time_s), args.view.size, output))
+            renderer.draw(&Shot::new(camera.at(time_s), args.view.size, output).at(time_s))
         })
     })?;
     renderer.picture()?.save(&args.picture.file)?;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use glam::{DAffine3, DVec3, Vec2, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
+use super::motion::{Anchor, Body, Draft, Lamp, LightId, Node, ObjectId, Piece};
 use super::{
     Bounds, Camera, CameraKey, Light, Material, Mesh, Scene, Shading, Shape, Texture, TextureId, View,
 };
@@ -25,6 +26,7 @@ pub struct SceneBuilder {
     pub(super) textures: Vec<Texture>,
     pub(super) shading: Shading,
     pub(crate) lights: Vec<Light>,
+    pub(super) draft: Draft,
     sky: Vec3,
     pub(crate) cameras: Vec<Camera>,
     pub(crate) settings: Vec<(String, String)>,
@@ -50,9 +52,36 @@ impl SceneBuilder {
         self
     }
 
-    /// Adds a light.
+    /// Adds a light that never changes, and so is part of the bake.
     pub fn light(&mut self, light: Light) -> &mut Self {
         self.lights.push(light);
+        self
+    }
+
+    /// Adds a light for [`crate::Renderer::set_light`] to move or change. It is left out of the bake.
+    pub fn movable_light(&mut self, name: &str, light: Light) -> LightId {
+        self.draft.add_lamp(Lamp { is_movable: true, ..Lamp::new(name, light) })
+    }
+
+    /// Adds shapes that [`crate::Renderer::place`] moves as one. They are left out of the bake.
+    pub fn object<S: Into<Arc<Shape>>>(
+        &mut self,
+        name: &str,
+        shapes: impl IntoIterator<Item = (S, MaterialId)>,
+        world_from_object: DAffine3,
+    ) -> ObjectId {
+        let pieces = shapes
+            .into_iter()
+            .map(|(shape, material)| Piece::rigid((shape.into(), material, DAffine3::IDENTITY)));
+        self.draft.add_object(Node::new(name, Anchor::fixed(world_from_object)), pieces.collect())
+    }
+
+    /// Says whether an object blocks and bounces indirect light or only receives it, whatever its size.
+    pub fn blocks_gi(&mut self, object: ObjectId, blocks: bool) -> &mut Self {
+        match self.draft.node_mut(object) {
+            Some(node) => node.blocks_gi = Some(blocks),
+            None => self.warn("`blocks_gi` was given an object of another scene, and did nothing"),
+        }
         self
     }
 
@@ -117,23 +146,32 @@ impl SceneBuilder {
         self
     }
 
-    /// Adds a model's shapes, lights and cameras. Its sky, shading and settings stay behind.
-    pub(super) fn absorb(&mut self, model: Self, world_from_model: DAffine3) {
+    /// Adds a model's shapes, lights and cameras, under a node called `name`. Its sky, shading and
+    /// settings stay behind.
+    pub(super) fn absorb(&mut self, mut model: Self, name: &str, world_from_model: DAffine3) {
         let textures: Vec<_> = model.textures.into_iter().map(|texture| self.texture(texture)).collect();
         let first_material = self.materials.len() as u32;
         for mut material in model.materials {
             material.textures_mut().for_each(|id| *id = textures[id.0 as usize]);
             self.materials.push(material);
         }
-        for (shape, material, model_from_object) in model.instances {
-            self.place(shape, MaterialId(first_material + material.0), world_from_model * model_from_object);
-        }
+        let pieces = model.instances.into_iter().map(Piece::rigid).collect();
+        let node = model.draft.add_node(Node::new("", Anchor::default()));
+        model.draft.bodies.push(Body { node, pieces, ..Body::default() });
+        model
+            .draft
+            .bodies
+            .iter_mut()
+            .flat_map(|body| &mut body.pieces)
+            .for_each(|piece| piece.material.0 += first_material);
+        model.draft.lamps.extend(model.lights.into_iter().map(|light| Lamp::new("", light)));
         // A scale is a change of unit, so ranges follow it.
         let stretch = world_from_model.matrix3.determinant().abs().cbrt() as f32;
-        for light in model.lights {
-            let range_m = (light.range_m * stretch).max(f32::MIN_POSITIVE);
-            self.light(Light { range_m, ..light.moved(world_from_model) });
+        for Lamp { light, .. } in &mut model.draft.lamps {
+            light.range_m = (light.range_m * stretch).max(f32::MIN_POSITIVE);
         }
+        let root = self.draft.add_node(Node::new(name, Anchor::fixed(world_from_model)));
+        self.draft.absorb(model.draft, root, world_from_model);
         for mut camera in model.cameras {
             camera.keys.iter_mut().for_each(|key| key.view = key.view.moved(world_from_model));
             self.camera_under_free_name(camera);
@@ -141,37 +179,48 @@ impl SceneBuilder {
         model.warnings.into_iter().for_each(|warning| self.warn(warning));
     }
 
-    pub(super) fn triangle_count(&self) -> u64 {
-        self.instances.iter().map(|(shape, ..)| shape.triangles.len() as u64).sum()
+    /// Every shape, still or movable, and about where it is at time 0.
+    pub(super) fn shapes(&self) -> impl Iterator<Item = (&Shape, DAffine3)> {
+        self.instances.iter().map(|(shape, _, placement)| (&**shape, *placement)).chain(self.draft.shapes())
     }
 
-    /// Flattens all shapes into one mesh. A scene with no camera gets one that shows all of it.
+    pub(super) fn triangle_count(&self) -> u64 {
+        self.shapes().map(|(shape, _)| shape.triangles.len() as u64).sum()
+    }
+
+    pub(super) fn light_count(&self) -> usize {
+        self.lights.len() + self.draft.lamps.len()
+    }
+
+    /// Flattens all still shapes into one mesh. A scene with no camera gets one that shows all of it.
     pub fn build(mut self) -> Scene {
+        let mut assembly = self.draft.assemble(&mut self.lights);
+        self.instances.append(&mut assembly.still_shapes);
         let points = self.instances.iter().flat_map(|(shape, _, world_from_object)| {
             shape.positions.iter().map(|point| world_from_object.transform_point3(point.as_dvec3()).as_vec3())
         });
-        let centre = Bounds::around(points).centre().as_dvec3();
+        // Objects count only if they are all there is, so that adding one leaves the bake valid.
+        let [statues, objects] = assembly.centres();
+        let still = Bounds::around(points.chain(statues));
+        let centre = if still == Bounds::EMPTY { Bounds::around(objects) } else { still }.centre().as_dvec3();
         let origin =
             if centre.is_finite() { (centre / ORIGIN_STEP_M).round() * ORIGIN_STEP_M } else { DVec3::ZERO };
 
         let mut mesh = Mesh::default();
         for (shape, material, world_from_object) in &self.instances {
-            append(&mut mesh, shape, *material, DAffine3::from_translation(-origin) * *world_from_object);
+            mesh.append(shape, material.0, DAffine3::from_translation(-origin) * *world_from_object);
         }
-        let bounds = match mesh.triangles.len() {
-            0 => Bounds { min: Vec3::ZERO, max: Vec3::ZERO },
-            count => Bounds::around((0..count).flat_map(|triangle| mesh.corners(triangle))),
-        };
+        assembly.add_statues(origin, &mut mesh);
+        let bounds = Bounds::around((0..mesh.triangles.len()).flat_map(|triangle| mesh.corners(triangle)));
         for light in &mut self.lights {
             light.position = (light.position.as_dvec3() - origin).as_vec3();
         }
-        if self.cameras.is_empty() {
-            self.cameras.push(Camera::still("overview", overview(&bounds, origin.as_vec3())));
-        }
-        Scene {
+        let mut scene = Scene {
             name: self.name,
             origin,
             mesh,
+            objects: assembly.objects,
+            motion: assembly.motion,
             bounds,
             materials: self.materials,
             textures: self.textures,
@@ -183,7 +232,16 @@ impl SceneBuilder {
             bake_file: self.bake_file,
             warnings: self.warnings,
             surface_hash: OnceLock::new(),
+        };
+        let Bounds { min, max } = scene.bounds_of_objects();
+        scene.bounds = Bounds { min: bounds.min.min(min), max: bounds.max.max(max) };
+        if scene.bounds == Bounds::EMPTY {
+            scene.bounds = Bounds::around([Vec3::ZERO]);
         }
+        if scene.cameras.is_empty() {
+            scene.cameras.push(Camera::still("overview", overview(&scene.bounds, origin.as_vec3())));
+        }
+        scene
     }
 }
 
@@ -194,37 +252,6 @@ fn overview(bounds: &Bounds, origin: Vec3) -> View {
     let distance = radius / (FOV_DEG.to_radians() / 2.0).sin();
     let target = bounds.centre() + origin;
     View::looking_at(target + Vec3::new(0.45, 0.35, 1.0).normalize() * distance, target, FOV_DEG)
-}
-
-fn append(mesh: &mut Mesh, shape: &Shape, material: MaterialId, scene_from_object: DAffine3) {
-    let position = |vertex: u32| {
-        scene_from_object.transform_point3(shape.positions[vertex as usize].as_dvec3()).as_vec3()
-    };
-    let normal_matrix = scene_from_object.matrix3.inverse().transpose();
-    let mirrored = scene_from_object.matrix3.determinant() < 0.0;
-    let mut shared: Vec<Option<u32>> = vec![None; shape.positions.len()];
-    for &[a, b, c] in &shape.triangles {
-        let triangle = if mirrored { [a, c, b] } else { [a, b, c] };
-        let [a, b, c] = triangle.map(position);
-        let Some(face_normal) = (b - a).cross(c - a).try_normalize() else { continue };
-        let indices = triangle.map(|vertex| {
-            shared[vertex as usize].unwrap_or_else(|| {
-                let index = mesh.positions.len() as u32;
-                let normal = shape
-                    .normals
-                    .get(vertex as usize)
-                    .and_then(|n| (normal_matrix * n.as_dvec3()).try_normalize());
-                // A vertex with no normal of its own takes each face's, so it cannot be shared.
-                shared[vertex as usize] = normal.map(|_| index);
-                mesh.positions.push(position(vertex));
-                mesh.normals.push(normal.map_or(face_normal, |normal| normal.as_vec3()));
-                mesh.uvs.push(shape.uvs.get(vertex as usize).copied().unwrap_or(Vec2::ZERO));
-                index
-            })
-        });
-        mesh.triangles.push(indices);
-        mesh.materials.push(material.0);
-    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
-//! Point, spot and directional lights in physical units.
+//! Point, spot, rectangle and directional lights in physical units.
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, Vec2, Vec3};
+
+use super::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LightKind {
@@ -11,9 +13,16 @@ pub enum LightKind {
         outer: f32,
     },
     Directional,
+    /// Lambertian, on the side that `direction` points to. Its intensity is that along its axis.
+    Rectangle {
+        /// Along `right`, and along the edge across it.
+        half_size: Vec2,
+        /// Of unit length, and square to `direction`.
+        right: Vec3,
+    },
 }
 
-/// A light with no size. Falloff is inverse-square.
+/// A light that is not itself seen. Falloff is inverse-square.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Light {
     pub(crate) kind: LightKind,
@@ -44,19 +53,59 @@ impl Light {
         Self { kind, direction: direction.normalize_or(Vec3::NEG_Y), ..Self::point(position, candela) }
     }
 
+    /// A panel that shines `candela` along `direction`, less by the cosine to its sides, and nothing
+    /// behind. Its width, `size_m.x`, lies level, and along X if it faces straight up or down.
+    pub fn rectangle(centre: Vec3, direction: Vec3, size_m: Vec2, candela: Vec3) -> Self {
+        let direction = direction.normalize_or(Vec3::NEG_Y);
+        let right = direction.cross(Vec3::Y).normalize_or(Vec3::X);
+        let kind = LightKind::Rectangle { half_size: size_m.abs() / 2.0, right };
+        Self { kind, direction, ..Self::point(centre, candela) }
+    }
+
+    /// Turns a rectangle about its axis until its width lies as nearly as it can along `axis`.
+    pub fn width_along(mut self, axis: Vec3) -> Self {
+        if let LightKind::Rectangle { right, .. } = &mut self.kind {
+            let up = axis.cross(self.direction).normalize_or(self.direction.any_orthonormal_vector());
+            *right = self.direction.cross(up).normalize_or(self.direction.any_orthonormal_vector());
+        }
+        self
+    }
+
     /// A sun whose light travels along `direction`.
     pub fn directional(direction: Vec3, lux: Vec3) -> Self {
         let direction = direction.normalize_or(Vec3::NEG_Y);
         Self { kind: LightKind::Directional, direction, ..Self::point(Vec3::ZERO, lux) }
     }
 
-    /// The light carried along by a transform. Its strength and range stay as they are.
+    /// The light carried along by a transform. Its strength, size and range stay as they are.
     pub(super) fn moved(self, transform: DAffine3) -> Self {
-        let direction = transform.transform_vector3(self.direction.as_dvec3()).try_normalize();
-        Self {
-            position: transform.transform_point3(self.position.as_dvec3()).as_vec3(),
-            direction: direction.map_or(self.direction, |direction| direction.as_vec3()),
-            ..self
+        let turned = |axis: Vec3| {
+            transform.transform_vector3(axis.as_dvec3()).try_normalize().map_or(axis, |axis| axis.as_vec3())
+        };
+        let position = transform.transform_point3(self.position.as_dvec3()).as_vec3();
+        let position = if position.is_finite() { position } else { Vec3::MAX };
+        let light = Self { position, direction: turned(self.direction), ..self };
+        match light.kind {
+            LightKind::Rectangle { right, .. } => light.width_along(turned(right)),
+            _ => light,
+        }
+    }
+
+    /// Says what is wrong with a light that was made in code.
+    pub(super) fn check(&self) -> Result<(), String> {
+        let is_near = |point: Vec3| point.abs().cmple(Vec3::splat(MAX_COORDINATE_M as f32)).all();
+        if !self.intensity.to_array().iter().all(|&value| (0.0..=MAX_INTENSITY).contains(&value.into())) {
+            return Err(format!("its intensity must be from 0 to {MAX_INTENSITY:e}, not {}", self.intensity));
+        }
+        match self.kind {
+            _ if !is_near(self.position) => Err(format!("it cannot stand at {}", self.position)),
+            LightKind::Spot { inner, outer } if !(inner + outer).is_finite() => {
+                Err("its angles must be finite".into())
+            }
+            LightKind::Rectangle { half_size, .. } if !is_near(half_size.extend(0.0)) => {
+                Err(format!("its size cannot be {}", half_size * 2.0))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -68,6 +117,7 @@ impl Light {
     }
 
     /// The unit direction from `point` to the light, its distance, and the lux on a surface that faces it.
+    /// A rectangle counts as a point at its centre.
     pub(crate) fn arriving_at(&self, point: Vec3) -> (Vec3, f32, Vec3) {
         if self.kind == LightKind::Directional {
             return (-self.direction, f32::INFINITY, self.intensity);
@@ -77,6 +127,10 @@ impl Light {
         let (scale, offset) = self.cone_scale_offset();
         let cone = (offset - to_light.dot(self.direction) * scale).clamp(0.0, 1.0);
         let fade = (1.0 - (distance / self.range_m).powi(4)).max(0.0);
-        (to_light, distance, self.intensity * (cone * cone * fade / (distance * distance)))
+        let spread = match self.kind {
+            LightKind::Rectangle { .. } => (-to_light.dot(self.direction)).max(0.0),
+            _ => cone * cone,
+        };
+        (to_light, distance, self.intensity * (spread * fade / (distance * distance)))
     }
 }

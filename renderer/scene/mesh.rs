@@ -1,6 +1,6 @@
 //! Triangles and their bounds.
 
-use glam::{Vec2, Vec3};
+use glam::{DAffine3, Vec2, Vec3};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -126,6 +126,41 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// Adds those triangles of a shape that have an area. Returns the shape's vertex for each new one.
+    pub(super) fn append(&mut self, shape: &Shape, material: u32, mesh_from_shape: DAffine3) -> Vec<u32> {
+        let mut sources = Vec::new();
+        let position = |vertex: u32| {
+            mesh_from_shape.transform_point3(shape.positions[vertex as usize].as_dvec3()).as_vec3()
+        };
+        let normal_matrix = mesh_from_shape.matrix3.inverse().transpose();
+        let mirrored = mesh_from_shape.matrix3.determinant() < 0.0;
+        let mut shared: Vec<Option<u32>> = vec![None; shape.positions.len()];
+        for &[a, b, c] in &shape.triangles {
+            let triangle = if mirrored { [a, c, b] } else { [a, b, c] };
+            let [a, b, c] = triangle.map(position);
+            let Some(face_normal) = (b - a).cross(c - a).try_normalize() else { continue };
+            let indices = triangle.map(|vertex| {
+                shared[vertex as usize].unwrap_or_else(|| {
+                    let index = self.positions.len() as u32;
+                    let normal = shape
+                        .normals
+                        .get(vertex as usize)
+                        .and_then(|n| (normal_matrix * n.as_dvec3()).try_normalize());
+                    // A vertex with no normal of its own takes each face's, so it cannot be shared.
+                    shared[vertex as usize] = normal.map(|_| index);
+                    self.positions.push(position(vertex));
+                    self.normals.push(normal.map_or(face_normal, |normal| normal.as_vec3()));
+                    self.uvs.push(shape.uvs.get(vertex as usize).copied().unwrap_or(Vec2::ZERO));
+                    sources.push(vertex);
+                    index
+                })
+            });
+            self.triangles.push(indices);
+            self.materials.push(material);
+        }
+        sources
+    }
+
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
         self.triangles[triangle].map(|vertex| self.positions[vertex as usize])
     }

@@ -9,9 +9,10 @@ mod gltf;
 mod info;
 mod input;
 mod light;
-mod limits;
+pub(crate) mod limits;
 mod material;
 mod mesh;
+pub(crate) mod motion;
 mod open;
 mod texture;
 
@@ -26,6 +27,7 @@ pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 pub use material::{Material, Shading, TextureId};
 pub use mesh::{Bounds, Mesh, Shape};
+pub use motion::{Controls, Hinge, LightId, Object, ObjectId};
 pub use texture::{Texture, Wrap};
 
 use crate::error::unknown;
@@ -40,11 +42,16 @@ pub struct Scene {
     pub(crate) name: String,
     /// The world position that all other positions are relative to.
     pub(crate) origin: DVec3,
+    /// All that never moves. It alone is baked.
     pub(crate) mesh: Mesh,
+    pub(crate) objects: Vec<Object>,
+    motion: motion::Motion,
+    /// Around the mesh, and the objects wherever their animations take them.
     pub(crate) bounds: Bounds,
     pub(crate) materials: Vec<Material>,
     pub(crate) textures: Vec<Texture>,
     pub(crate) shading: Shading,
+    /// Those that nothing in the scene changes. They alone are baked; [`Scene::pose`] has all.
     pub(crate) lights: Vec<Light>,
     /// Radiance of the sky in cd/m², the same in every direction.
     pub(crate) sky: Vec3,

@@ -75,9 +75,9 @@ fn extension(path: &Path) -> String {
 
 fn check_limits(builder: &SceneBuilder) -> std::result::Result<(), String> {
     limits::check_triangles(builder.triangle_count())?;
-    limits::check_lights(builder.lights.len())?;
-    let vertices = builder.instances.iter().flat_map(|(shape, _, world_from_object)| {
-        shape.positions.iter().map(|point| world_from_object.transform_point3(point.as_dvec3()))
+    limits::check_lights(builder.light_count())?;
+    let vertices = builder.shapes().flat_map(|(shape, world_from_object)| {
+        shape.positions.iter().map(move |point| world_from_object.transform_point3(point.as_dvec3()))
     });
     let lights = builder.lights.iter().map(|light| light.position);
     let cameras = builder.cameras.iter().flat_map(|camera| &camera.keys).map(|key| key.view.position);

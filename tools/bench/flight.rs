@@ -85,7 +85,8 @@ impl Plan {
     }
 
     fn shot(&self, frame: u32, output: Output) -> Shot {
-        Shot::new(self.camera.at(self.time_s(frame)), self.size, output)
+        let time_s = self.time_s(frame);
+        Shot::new(self.camera.at(time_s), self.size, output).at(time_s)
     }
 
     pub fn fly(&self, renderer: &mut Renderer, progress: Progress<'_>) -> Result<Flight> {

@@ -64,6 +64,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         output: args.output,
         frames_left: args.frames,
         last_frame: Instant::now(),
+        time_s: 0.0,
         is_looking: false,
         is_hidden: false,
         result: Ok(()),
@@ -84,6 +85,8 @@ struct Viewer {
     output: Output,
     frames_left: Option<u32>,
     last_frame: Instant,
+    /// The scene's clock. An `f32` sum of frame times would drift within the hour.
+    time_s: f64,
     is_looking: bool,
     is_hidden: bool,
     result: Result<()>,
@@ -114,7 +117,8 @@ impl Viewer {
             .as_secs_f32()
             .min(LONGEST_STEP_S);
         self.flight.advance(elapsed_s);
-        let mut shot = Shot::new(self.flight.view, size, self.output);
+        self.time_s += f64::from(elapsed_s);
+        let mut shot = Shot::new(self.flight.view, size, self.output).at(self.time_s as f32);
         shot.elapsed_s = elapsed_s;
         match self.renderer.present(&shot, surface) {
             // The renderer has stepped down to a tier that lacks this output.

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::sampler::Sampler;
 use crate::color::filmic;
-use crate::scene::{Scene, View};
+use crate::scene::{Controls, Scene, View};
 use crate::{Error, Output, Picture, Result};
 use brdf::Brdf;
 pub(super) use brdf::Reflectance;
@@ -28,6 +28,8 @@ const MAX_PIXELS: u64 = 1 << 28;
 ///
 /// The same arguments give the same picture. Every output but [`Output::Final`] is taken at pixel
 /// centres. `progress` is told the finished share, from 0 to 1.
+///
+/// What moves is taken at time 0. For another time, pass [`Scene::frozen_at`].
 ///
 /// # Errors
 /// If `size` or `samples` is zero, the picture is too large, or `output` shows the voxel volume.
@@ -53,7 +55,10 @@ pub fn reference(
             "cannot trace {width}x{height}: a picture has 1 to {MAX_PIXELS} pixels"
         )));
     }
-    let film = Film { scene, tracer: Tracer::new(scene), view: scene.local_view(view), size, samples };
+    let view = scene.local_view(view);
+    let frozen = (!scene.is_still()).then(|| scene.frozen(0.0, &Controls::default(), Some(&view)));
+    let scene = frozen.as_ref().unwrap_or(scene);
+    let film = Film { scene, tracer: Tracer::new(scene), view, size, samples };
     let mut pixels = vec![Vec3::ZERO; size.element_product() as usize];
     let rows_done = Mutex::new(0);
     pixels.par_chunks_mut(size.x as usize).enumerate().with_max_len(1).for_each(|(y, row)| {

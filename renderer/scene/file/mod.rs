@@ -122,7 +122,7 @@ fn add_model(scene: &mut SceneBuilder, folder: &Path, path: &str, world_from_mod
     };
     let mut model = model.map_err(|cause| cause.to_string())?;
     model.warnings.iter_mut().for_each(|warning| *warning = format!("{path}: {warning}"));
-    scene.absorb(model, world_from_model);
+    scene.absorb(model, "", world_from_model);
     limits::check_triangles(scene.triangle_count())?;
     limits::check_texture_bytes(scene.textures.iter().map(|texture| 4 * texture.mips[0].len() as u64).sum())
 }

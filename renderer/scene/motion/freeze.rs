@@ -1,0 +1,112 @@
+//! A moving scene as a still one, and the room that its motion takes.
+
+use std::sync::OnceLock;
+
+use glam::{DAffine3, Vec3};
+
+use super::{Carrier, Controls, Lamp, Motion, Track};
+use crate::scene::{Bounds, Scene, View};
+
+/// How many moments of each kind the bounds of an animation are taken at.
+const BOUNDS_SAMPLES: usize = 128;
+/// And at how many angles those of a door. Between two, a half turn bulges by 0.5% of the leaf.
+const DOOR_SAMPLES: usize = 16;
+
+impl Scene {
+    /// A copy in which objects and lights stand still as they are at a scene time, as if they had
+    /// been modelled there. Only lights on the camera still follow it.
+    pub fn frozen_at(&self, time_s: f32) -> Scene {
+        self.frozen(time_s, &Controls::default(), None)
+    }
+
+    /// Whether it has nothing but [`Scene::mesh`] and [`Scene::lights`].
+    pub(crate) fn is_still(&self) -> bool {
+        self.objects.is_empty() && self.light_count() == self.lights.len()
+    }
+
+    /// With a `camera`, in the scene's coordinates, the lights on it are fixed too.
+    pub(crate) fn frozen(&self, time_s: f32, controls: &Controls, camera: Option<&View>) -> Scene {
+        let at_origin = View::looking_at(Vec3::ZERO, Vec3::NEG_Z, 60.0);
+        let mut pose = self.pose(time_s, controls, camera.unwrap_or(&at_origin));
+        let mut mesh = self.mesh.clone();
+        self.objects.iter().zip(&pose.objects).for_each(|(object, pose)| object.add_posed(pose, &mut mesh));
+
+        let mut motion = Motion::default();
+        let live_lights = pose.lights.split_off(self.lights.len());
+        for (lamp, light) in self.motion.lamps.iter().filter(|lamp| lamp.baked_as.is_none()).zip(live_lights)
+        {
+            match (lamp.carrier, camera) {
+                (Carrier::Camera, None) => {
+                    motion.lamps.push(Lamp { carrier: Carrier::Camera, ..Lamp::new(&lamp.name, light) });
+                }
+                _ => pose.lights.push(light),
+            }
+        }
+        let added = mesh.positions[self.mesh.positions.len()..].iter().copied();
+        Scene {
+            name: self.name.clone(),
+            origin: self.origin,
+            bounds: Bounds::around(added.chain([self.bounds.min, self.bounds.max])),
+            mesh,
+            objects: Vec::new(),
+            motion,
+            materials: self.materials.clone(),
+            textures: self.textures.clone(),
+            shading: self.shading,
+            lights: pose.lights,
+            sky: self.sky,
+            cameras: self.cameras.clone(),
+            settings: self.settings.clone(),
+            bake_file: None,
+            warnings: self.warnings.clone(),
+            surface_hash: OnceLock::new(),
+        }
+    }
+
+    /// The box that the objects stay in while their animations play and their doors open.
+    pub(in crate::scene) fn bounds_of_objects(&self) -> Bounds {
+        let at_times = self.telling_times().into_iter().map(|time_s| (time_s, Controls::default()));
+        let at_angles = (0..=DOOR_SAMPLES).map(|step| {
+            let doors = self.motion.nodes.iter().enumerate().filter_map(|(index, node)| {
+                Some((index, node.swing.as_ref()?.hinge.open_deg * step as f32 / DOOR_SAMPLES as f32))
+            });
+            let mut controls = Controls::default();
+            controls.angles_deg.extend(doors);
+            (0.0, controls)
+        });
+        let scene_from_world = DAffine3::from_translation(-self.origin);
+        Bounds::around(at_times.chain(at_angles).flat_map(|(time_s, controls)| {
+            let nodes = self.motion.world_from_nodes(time_s, &controls);
+            self.objects.iter().flat_map(move |object| {
+                let Bounds { min, max } = object.bounds(&object.pose(time_s, scene_from_world, &nodes));
+                [min, max]
+            })
+        }))
+    }
+
+    /// Even steps through the tracks, and the keys, where the extremes usually are.
+    fn telling_times(&self) -> Vec<f32> {
+        let weights = self.objects.iter().filter_map(|object| object.weights.track.as_ref());
+        let tracks: Vec<&Track> =
+            self.motion.nodes.iter().flat_map(|node| node.all_tracks()).chain(weights).collect();
+        let steps = tracks.iter().flat_map(|track| {
+            (0..BOUNDS_SAMPLES).map(|step| track.duration_s() * (step as f32 / BOUNDS_SAMPLES as f32))
+        });
+        let keys = tracks.iter().flat_map(|track| {
+            // At its last key a loop is already back at its first.
+            let keys = thinned(&track.times_s).chain(track.times_s.last().copied());
+            keys.map(|key_s| if key_s == track.period_s { key_s.next_down().max(0.0) } else { key_s })
+        });
+        let mut chosen = vec![0.0];
+        for mut times in [steps.collect::<Vec<_>>(), keys.collect()] {
+            times.sort_by(f32::total_cmp);
+            times.dedup();
+            chosen.extend(thinned(&times).chain(times.last().copied()));
+        }
+        chosen
+    }
+}
+
+fn thinned(times: &[f32]) -> impl Iterator<Item = f32> {
+    times.iter().copied().step_by(times.len().div_ceil(BOUNDS_SAMPLES).max(1))
+}
