@@ -2,8 +2,8 @@
 
 /// Ten times a large game level, and about 3 GiB once flattened.
 pub const MAX_TRIANGLES: u64 = 50_000_000;
-/// Every light has a shadow map.
-pub const MAX_LIGHTS: usize = 600;
+/// Still and live ones together. The renderer sizes its lists of lights by this.
+pub const MAX_LIGHTS: usize = 640;
 /// The largest image that desktop Vulkan drivers all accept.
 pub const MAX_TEXTURE_SIDE: u32 = 16384;
 /// All textures together, decoded and without their mips.

@@ -9,10 +9,11 @@ pub mod shapes;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{DAffine3, DQuat, UVec2, Vec2, Vec3};
+use glam::{DAffine3, DQuat, DVec3, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::color::srgb_from_linear;
+use crate::scene::motion::{Anchor, Flicker, Hinge, Lamp, Node, Piece, Track};
 use crate::scene::{Light, Material, MaterialId, SceneBuilder, Shape, Texture, Wrap};
 pub use carving::{Carving, Lining};
 use patterns::Pattern;
@@ -62,17 +63,31 @@ impl Kit {
         turn_deg: f32,
         build: impl FnOnce(&mut Self),
     ) {
+        self.learn(key, build);
+        self.at(at, turn_deg, |kit| {
+            for (shape, material, prop_from_object) in &kit.props[&key] {
+                kit.scene.place(shape.clone(), *material, kit.world_from_local * *prop_from_object);
+            }
+        });
+    }
+
+    /// Hangs a door on an upright hinge at the origin. It opens from +X towards +Z.
+    pub fn door(&mut self, name: &str, open_deg: f32, angle_deg: Track, build: impl FnOnce(&mut Self)) {
+        let key = ("door", 0);
+        self.learn(key, build);
+        let hinge = Hinge { position: DVec3::ZERO, axis: DVec3::NEG_Y, open_deg };
+        let mut node = Node::new(name, Anchor::fixed(self.world_from_local));
+        node.hang(hinge.moved(self.world_from_local), angle_deg, self.world_from_local);
+        self.scene.draft.add_object(node, self.props[&key].iter().cloned().map(Piece::rigid).collect());
+    }
+
+    fn learn(&mut self, key: (&'static str, usize), build: impl FnOnce(&mut Self)) {
         if !self.props.contains_key(&key) {
             let (outer, first) = (std::mem::take(&mut self.world_from_local), self.scene.instances.len());
             build(self);
             self.world_from_local = outer;
             self.props.insert(key, self.scene.instances.split_off(first));
         }
-        self.at(at, turn_deg, |kit| {
-            for (shape, material, prop_from_object) in &kit.props[&key] {
-                kit.scene.place(shape.clone(), *material, kit.world_from_local * *prop_from_object);
-            }
-        });
     }
 
     /// Adds a shape whose texture coordinates are in metres.
@@ -111,6 +126,11 @@ impl Kit {
 
     pub fn light(&mut self, light: Light) {
         self.scene.light(light.moved(self.world_from_local));
+    }
+
+    pub fn flickering_light(&mut self, name: &str, light: Light, flicker: Flicker) {
+        let lamp = Lamp::new(name, light.moved(self.world_from_local));
+        self.scene.draft.add_lamp(Lamp { flicker: Some(flicker), ..lamp });
     }
 
     /// An untextured finish.

@@ -6,18 +6,20 @@ use glam::{DAffine3, DVec3, Vec3, vec3};
 
 use super::finishes::{Finishes, SCHEMES};
 use super::{
-    CEILING_M, CORRIDOR_HALF_WIDTH_M, FLAT_DEPTH_M, FLAT_WIDTH_M, FLATS_PER_SIDE, LAMP_COLOR, furniture,
+    CEILING_M, CORRIDOR_HALF_WIDTH_M, FLAT_DEPTH_M, FLAT_WIDTH_M, FLATS_PER_SIDE, LAMP_COLOR, STOREY_M,
+    furniture,
 };
 use crate::scene::Light;
 use crate::scene::built_in::kit::noise::Random;
 use crate::scene::built_in::kit::{Carving, Kit, Lining, Point, decor};
+use crate::scene::motion::Track;
 
 pub const DOOR_OPEN_DEG: f32 = 100.0;
 pub const DOOR_X_M: [f32; 2] = [3.4, 4.4];
 const DOOR_HEIGHT_M: f32 = 2.1;
-const LIVING_X_M: [f32; 2] = [0.1, 4.7];
-const BEDROOM_X_M: [f32; 2] = [4.85, 7.9];
-const ROOM_Z_M: [f32; 2] = [0.2, 5.6];
+pub const LIVING_X_M: [f32; 2] = [0.1, 4.7];
+pub const BEDROOM_X_M: [f32; 2] = [4.85, 7.9];
+pub const ROOM_Z_M: [f32; 2] = [0.2, 5.6];
 const WINDOWS_X_M: [[f32; 2]; 2] = [[0.9, 4.0], [5.5, 7.3]];
 pub const WINDOW_Y_M: [f32; 2] = [0.6, 2.5];
 const DINING_LAMP_CD: f32 = 450.0;
@@ -29,13 +31,15 @@ pub struct Flat {
     armchair_deg: f32,
     /// One flat on the shaded side has a lamp that casts shadows. The others have glowing fixtures only.
     has_lamp: bool,
-    pub door_deg: f32,
+    door_name: String,
+    pub door_deg: Track,
     pub table_shift_m: f32,
 }
 
 impl Flat {
     /// The first [`FLATS_PER_SIDE`] numbers are on the sunny side.
-    pub fn new(floor_m: f32, number: usize, random: &mut Random) -> Self {
+    pub fn new(floor: u32, number: usize, random: &mut Random) -> Self {
+        let floor_m = floor as f32 * STOREY_M;
         let side = if number < FLATS_PER_SIDE { 1.0 } else { -1.0 };
         let corner =
             vec3((number % FLATS_PER_SIDE) as f32 * FLAT_WIDTH_M, floor_m, side * CORRIDOR_HALF_WIDTH_M);
@@ -45,7 +49,8 @@ impl Flat {
             schemes: [random.below(SCHEMES), random.below(SCHEMES)],
             armchair_deg: random.between(-140.0, -105.0),
             has_lamp: number == FLATS_PER_SIDE + 1,
-            door_deg: [0.0, 0.0, 35.0, DOOR_OPEN_DEG][random.below(4)],
+            door_name: format!("door {floor}.{}", number + 1),
+            door_deg: Track::constant([0.0, 0.0, 35.0, DOOR_OPEN_DEG][random.below(4)]),
             table_shift_m: 0.0,
         }
     }
@@ -76,7 +81,8 @@ impl Flat {
             kit.prop(("joinery", 0), [0.0; 3], 0.0, |kit| joinery(kit, finishes));
             let hinge = [DOOR_X_M[0], 0.0, ROOM_Z_M[0]];
             let size = [DOOR_X_M[1] - DOOR_X_M[0], DOOR_HEIGHT_M];
-            kit.prop(("door", 0), hinge, -self.door_deg, |kit| furniture::door(kit, size, finishes));
+            let leaf = |kit: &mut Kit| furniture::door(kit, size, finishes);
+            kit.at(hinge, 0.0, |kit| kit.door(&self.door_name, DOOR_OPEN_DEG, self.door_deg.clone(), leaf));
             self.furnish_living_room(kit, finishes);
             let scheme = self.schemes[1];
             kit.prop(("bedroom", scheme), [0.0; 3], 0.0, |kit| bedroom(kit, scheme, finishes));

@@ -138,10 +138,13 @@ pub fn ceiling_light(kit: &mut Kit, finishes: &Finishes) {
 
 /// A panelled door hinged at the origin. When shut it fills its opening, so no light gets round it.
 pub fn door(kit: &mut Kit, [width, height]: [f32; 2], finishes: &Finishes) {
+    /// The leaf reaches this far into its frame, so that no light passes it when shut.
+    const LAP_M: f32 = 0.01;
+    let [back, front] = [-0.055, -0.005];
     let mut leaf = Carving::default();
-    leaf.solid([0.0, 0.0, -0.05], [width, height, 0.0], finishes.walnut);
+    leaf.solid([-LAP_M, -LAP_M, back], [width + LAP_M, height + LAP_M, front], finishes.walnut);
     for ([bottom, top], z) in
-        [[0.2, 0.85], [1.05, height - 0.15]].into_iter().flat_map(|y| [(y, -0.05), (y, -0.012)])
+        [[0.2, 0.85], [1.05, height - 0.15]].into_iter().flat_map(|y| [(y, back), (y, front - 0.012)])
     {
         leaf.hole([0.15, bottom, z], [width - 0.15, top, z + 0.012]);
     }

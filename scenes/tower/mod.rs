@@ -7,6 +7,7 @@
 mod finishes;
 mod flat;
 mod furniture;
+mod load;
 mod structure;
 
 use glam::{Vec3, vec3};
@@ -14,6 +15,7 @@ use glam::{Vec3, vec3};
 use super::kit::noise::Random;
 use super::kit::{Carving, Kit};
 use crate::error::unknown;
+use crate::scene::motion::{Interpolation, Track};
 use crate::scene::{Light, SceneBuilder, View};
 use finishes::Finishes;
 use flat::Flat;
@@ -26,7 +28,7 @@ const FLAT_WIDTH_M: f32 = 8.0;
 const FLAT_DEPTH_M: f32 = 6.0;
 const CORRIDOR_HALF_WIDTH_M: f32 = 1.1;
 const LENGTH_M: f32 = FLATS_PER_SIDE as f32 * FLAT_WIDTH_M;
-/// With six lamps a floor, one more would pass the limit on lights.
+/// With six lamps a floor, this keeps within the limit on lights.
 const MAX_FLOORS: u32 = 99;
 
 /// Evening, low enough to reach deep into the rooms and weak enough for lamps to show.
@@ -35,6 +37,14 @@ const SUN_DIRECTION: Vec3 = vec3(-0.52, -0.42, -0.74);
 const SKY: Vec3 = vec3(380.0, 560.0, 900.0);
 const LAMP_COLOR: Vec3 = vec3(1.0, 0.8, 0.56);
 
+/// The doors that swing by themselves: the flat, whether it starts open, and when it starts to move.
+/// The first shuts behind the tour, and opens in time to let it out.
+const SWINGS: [(usize, bool, [f32; 2]); 3] =
+    [(TOURED_FLAT, true, [8.5, 11.3]), (4, false, [1.5, 14.5]), (2, false, [15.5, 21.5])];
+const TOURED_FLAT: usize = 1;
+const SWING_S: f32 = 1.5;
+const SWING_PERIOD_S: f32 = 24.0;
+
 /// What to generate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tower {
@@ -42,11 +52,15 @@ pub struct Tower {
     pub seed: u64,
     /// Moves one coffee table along X and changes nothing else, to show what a small edit costs.
     pub shift_m: f32,
+    /// So many point lamps in place of the usual ones.
+    pub lamps: Option<u32>,
+    pub crates: u32,
+    pub crates_move: bool,
 }
 
 impl Default for Tower {
     fn default() -> Self {
-        Self { floors: 6, seed: 1, shift_m: 0.0 }
+        Self { floors: 6, seed: 1, shift_m: 0.0, lamps: None, crates: 0, crates_move: false }
     }
 }
 
@@ -58,17 +72,27 @@ impl Tower {
             let (key, value) = option.split_once('=').unwrap_or((option, ""));
             let (key, value) = (key.trim(), value.trim());
             let must_be = |expected: &str| format!("`{key}` must be {expected}, not `{value}`");
+            let count = |least: u32, most: u32| {
+                let count = value.parse().ok().filter(|count| (least..=most).contains(count));
+                count.ok_or_else(|| must_be(&format!("from {least} to {most}")))
+            };
             match key {
-                "floors" => {
-                    let floors = value.parse().ok().filter(|floors| (1..=MAX_FLOORS).contains(floors));
-                    tower.floors = floors.ok_or_else(|| must_be(&format!("from 1 to {MAX_FLOORS}")))?;
-                }
+                "floors" => tower.floors = count(1, MAX_FLOORS)?,
+                "lamps" => tower.lamps = Some(count(0, load::MAX_LAMPS)?),
+                "crates" => tower.crates = count(0, load::MAX_CRATES)?,
+                "moving" => tower.crates_move = count(0, 1)? == 1,
                 "seed" => tower.seed = value.parse().map_err(|_| must_be("a whole number from 0 up"))?,
                 "shift" => {
                     let shift = value.parse().ok().filter(|shift| (0.0..=1.0).contains(shift));
                     tower.shift_m = shift.ok_or_else(|| must_be("from 0 to 1 metre"))?;
                 }
-                _ => return Err(unknown("option", key, ["floors", "seed", "shift"])),
+                _ => {
+                    return Err(unknown(
+                        "option",
+                        key,
+                        ["floors", "seed", "shift", "lamps", "crates", "moving"],
+                    ));
+                }
             }
         }
         Ok(tower)
@@ -83,14 +107,19 @@ impl Tower {
         for floor in 0..self.floors {
             let y = floor as f32 * STOREY_M;
             kit.at([0.0, y, 0.0], 0.0, |kit| {
-                structure::fit_corridor(kit, &finishes);
+                structure::fit_corridor(kit, floor == shown_floor, &finishes);
                 structure::fit_stairwell(kit, floor + 1 < self.floors, &finishes);
             });
             for number in 0..2 * FLATS_PER_SIDE {
                 let mut flat =
-                    Flat::new(y, number, &mut Random::new(&[self.seed, floor.into(), number as u64]));
-                if (floor, number) == (shown_floor, 1) {
-                    (flat.door_deg, flat.table_shift_m) = (flat::DOOR_OPEN_DEG, self.shift_m);
+                    Flat::new(floor, number, &mut Random::new(&[self.seed, floor.into(), number as u64]));
+                if (floor, number) == (shown_floor, TOURED_FLAT) {
+                    flat.table_shift_m = self.shift_m;
+                }
+                if let Some(&(_, starts_open, starts_s)) =
+                    SWINGS.iter().find(|swing| (floor, number) == (shown_floor, swing.0))
+                {
+                    flat.door_deg = swing(starts_open, starts_s);
                 }
                 flat.carve(&mut shell, &finishes);
                 flat.furnish(&mut kit, &finishes);
@@ -98,10 +127,22 @@ impl Tower {
         }
         shell.add_to(&mut kit);
         structure::lay_out_grounds(&mut kit, &finishes);
+        if let Some(count) = self.lamps {
+            load::spread_lamps(&mut kit.scene, count, self.floors);
+        }
+        load::add_crates(&mut kit.scene, self.crates, shown_floor as f32 * STOREY_M, self.crates_move);
         kit.scene.sky(SKY).light(Light::directional(SUN_DIRECTION, SUN_LUX));
         cameras(&mut kit.scene, shown_floor as f32 * STOREY_M);
         kit.scene
     }
+}
+
+/// There and back. A spline with no slope at its keys starts and stops gently.
+fn swing(starts_open: bool, [there_s, back_s]: [f32; 2]) -> Track {
+    let [first, second] =
+        [starts_open, !starts_open].map(|is_open| [0.0, f32::from(is_open) * flat::DOOR_OPEN_DEG, 0.0]);
+    let keys = [(there_s, first), (there_s + SWING_S, second), (back_s, second), (back_s + SWING_S, first)];
+    Track { interpolation: Interpolation::Cubic, ..Track::linear(&keys, SWING_PERIOD_S) }
 }
 
 fn cameras(scene: &mut SceneBuilder, floor_m: f32) {

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::scene::Light;
 use crate::scene::built_in::kit::{Carving, Kit, Lining, decor};
+use crate::scene::motion::{Flicker, FlickerStyle};
 
 const HALF_DEPTH_M: f32 = CORRIDOR_HALF_WIDTH_M + FLAT_DEPTH_M;
 const GROUND_M: f32 = -0.15;
@@ -27,6 +28,7 @@ const WELL_END_M: f32 = HALF_LANDING_M + 1.5;
 const WELL_WINDOW_X_M: [f32; 2] = [LENGTH_M + 0.6, LENGTH_M + 2.6];
 const CORRIDOR_LAMPS: usize = 4;
 const LAMP_CD: f32 = 520.0;
+const FAILING: Flicker = Flicker { style: FlickerStyle::Failing, depth: 0.9, rate_hz: 10.0, seed: 1 };
 
 /// The solid block with its corridors and stairwell. The flats are carved afterwards.
 pub fn carve(shell: &mut Carving, floors: u32, finishes: &Finishes) {
@@ -67,13 +69,18 @@ pub fn carve(shell: &mut Carving, floors: u32, finishes: &Finishes) {
     }
 }
 
-pub fn fit_corridor(kit: &mut Kit, finishes: &Finishes) {
+pub fn fit_corridor(kit: &mut Kit, has_failing_lamp: bool, finishes: &Finishes) {
     let lamps = (0..CORRIDOR_LAMPS).map(|lamp| (lamp as f32 + 0.5) * LENGTH_M / CORRIDOR_LAMPS as f32);
-    for x in lamps.chain([LENGTH_M + 1.0]) {
+    for (number, x) in lamps.chain([LENGTH_M + 1.0]).enumerate() {
         kit.prop(("ceiling light", 0), [x, CEILING_M, 0.0], 0.0, |kit| {
             furniture::ceiling_light(kit, finishes)
         });
-        kit.light(Light::spot(vec3(x, CEILING_M - 0.15, 0.0), Vec3::NEG_Y, LAMP_COLOR * LAMP_CD, 45.0, 80.0));
+        let light =
+            Light::spot(vec3(x, CEILING_M - 0.15, 0.0), Vec3::NEG_Y, LAMP_COLOR * LAMP_CD, 45.0, 80.0);
+        match has_failing_lamp && number + 1 == CORRIDOR_LAMPS {
+            true => kit.flickering_light("failing lamp", light, FAILING),
+            false => kit.light(light),
+        }
     }
     kit.prop(("corridor", 0), [0.0; 3], 0.0, |kit| {
         let z = CORRIDOR_HALF_WIDTH_M;

@@ -47,8 +47,8 @@ fn each_mistake_is_named_with_its_line() {
 #[test]
 fn too_many_lights_and_endless_nesting_are_refused() {
     let folder = folder_with_wall();
-    let lamps = "[[light]]\ntype = 'point'\nposition = [0, 0, 0]\nintensity = 1\n".repeat(601);
-    folder.assert_refused("bad.toml", format!("{STUDIO}{lamps}"), "602 lights; the limit is 600");
+    let lamps = "[[light]]\ntype = 'point'\nposition = [0, 0, 0]\nintensity = 1\n".repeat(640);
+    folder.assert_refused("bad.toml", format!("{STUDIO}{lamps}"), "641 lights; the limit is 640");
     folder.assert_refused("bad.toml", format!("version = 1\nsky = {}", "[".repeat(50_000)), "line 2: ");
     folder.assert_refused("bad.toml", format!("version = 1\nsettings{} = 1", ".a".repeat(50_000)), "line ");
 }

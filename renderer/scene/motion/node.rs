@@ -42,6 +42,15 @@ pub struct Hinge {
     pub open_deg: f32,
 }
 
+impl Hinge {
+    pub(crate) fn moved(self, transform: DAffine3) -> Self {
+        // A mirror reverses the sense of a turn.
+        let sense = transform.matrix3.determinant().signum();
+        let axis = transform.transform_vector3(self.axis).normalize_or(DVec3::Y) * sense;
+        Self { position: transform.transform_point3(self.position), axis, ..self }
+    }
+}
+
 /// A hinge as a node holds it.
 #[derive(Clone, Debug)]
 pub struct Swing {
@@ -54,11 +63,7 @@ pub struct Swing {
 impl Swing {
     /// The same swing in a model that is moved, scaled or mirrored.
     pub fn move_by(&mut self, transform: DAffine3) {
-        let Hinge { position, axis, .. } = &mut self.hinge;
-        *position = transform.transform_point3(*position);
-        // A mirror reverses the sense of a turn.
-        *axis = transform.transform_vector3(*axis).normalize_or(DVec3::Y)
-            * transform.matrix3.determinant().signum();
+        self.hinge = self.hinge.moved(transform);
         self.world_from_node = transform * self.world_from_node;
     }
 }

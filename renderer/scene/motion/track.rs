@@ -43,6 +43,10 @@ impl Track {
         }
     }
 
+    pub fn constant(value: f32) -> Self {
+        Self::linear(&[(0.0, [value])], 0.0)
+    }
+
     /// The time after which it has nothing new to show.
     pub fn duration_s(&self) -> f32 {
         if self.period_s > 0.0 { self.period_s } else { self.times_s[self.times_s.len() - 1] }
