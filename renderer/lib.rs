@@ -24,6 +24,7 @@ mod error;
 mod files;
 mod frame;
 mod gpu;
+mod grid;
 mod passes;
 mod picture;
 mod profile;

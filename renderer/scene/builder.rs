@@ -97,7 +97,7 @@ impl SceneBuilder {
             time_s,
             view: View::looking_at(position, target, fov_deg),
         });
-        self.cameras.push(Camera { name: name.into(), keys: keys.collect() });
+        self.cameras.push(Camera { name: name.into(), keys: keys.collect(), loops: false });
     }
 
     /// Adds a model's camera, numbered if its name is taken.

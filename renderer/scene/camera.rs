@@ -2,6 +2,8 @@
 
 use glam::{DAffine3, Mat3, Quat, UVec2, Vec2, Vec3};
 
+use super::motion::looped;
+
 /// Where a picture is taken from. The view looks along its own -Z, with +Y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -24,6 +26,11 @@ impl View {
             rotation: Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)),
             fov_deg,
         }
+    }
+
+    /// A view whose own coordinates are the world's.
+    pub(super) fn at_origin() -> Self {
+        Self::looking_at(Vec3::ZERO, Vec3::NEG_Z, 60.0)
     }
 
     /// The view carried along by a transform, with any scale, shear or mirroring taken out.
@@ -64,20 +71,23 @@ pub struct Camera {
     pub(crate) name: String,
     /// At least one, in order of strictly increasing time.
     pub(crate) keys: Vec<CameraKey>,
+    /// A model's animated camera starts again with the model.
+    pub(crate) loops: bool,
 }
 
 impl Camera {
     pub(crate) fn still(name: &str, view: View) -> Self {
-        Self { name: name.into(), keys: vec![CameraKey { time_s: 0.0, view }] }
+        Self { name: name.into(), keys: vec![CameraKey { time_s: 0.0, view }], loops: false }
     }
 
-    /// The time of the last key, after which the camera rests.
+    /// The time of the last key, after which a path rests and a model's animated camera starts again.
     pub fn duration_s(&self) -> f32 {
         self.keys[self.keys.len() - 1].time_s
     }
 
     /// The view at a scene time. Between keys it moves in a straight line and turns evenly.
     pub fn at(&self, time_s: f32) -> View {
+        let time_s = if self.loops { looped(time_s, self.duration_s()) } else { time_s };
         let next = self.keys.partition_point(|key| key.time_s <= time_s);
         let (Some(from), Some(to)) = (next.checked_sub(1).map(|last| &self.keys[last]), self.keys.get(next))
         else {
@@ -107,7 +117,7 @@ mod tests {
         let first = View::looking_at(Vec3::ZERO, Vec3::new(1.0, 0.5, 0.0), 60.0);
         let last = View::looking_at(Vec3::X * 4.0, Vec3::new(3.0, -0.5, 0.2), 60.0);
         let keys = vec![CameraKey { time_s: 1.0, view: first }, CameraKey { time_s: 3.0, view: last }];
-        let path = Camera { name: "walk".into(), keys };
+        let path = Camera { name: "walk".into(), keys, loops: false };
         assert_eq!(path.at(0.0), first);
         assert_eq!(path.at(3.0), last);
         assert_eq!(path.at(9.0), last);

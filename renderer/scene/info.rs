@@ -4,7 +4,7 @@ use std::fmt;
 
 use glam::Vec3;
 
-use super::Scene;
+use super::{Mesh, Scene};
 
 /// Few levels are this wide, and a room modelled in millimetres always is.
 const SUSPICIOUSLY_LARGE_M: f32 = 2000.0;
@@ -15,7 +15,7 @@ const SUSPICIOUSLY_LARGE_M: f32 = 2000.0;
 pub struct SceneInfo {
     /// The file name or built-in name.
     pub name: String,
-    /// Every instance counts; triangles with no area do not.
+    /// Every instance counts, still or movable; triangles with no area do not.
     pub triangles: usize,
     /// After instances are flattened.
     pub vertices: usize,
@@ -25,8 +25,24 @@ pub struct SceneInfo {
     pub textures: usize,
     /// The memory that textures and their mips take.
     pub texture_bytes: usize,
-    /// The number of point, spot and directional lights.
+    /// The triangles that belong to movable objects, and so are not baked.
+    pub movable_triangles: usize,
+    /// The number of movable meshes. All that moves rigidly with one node is one.
+    pub objects: usize,
+    /// Every name that [`Scene::object`] takes.
+    pub object_names: Vec<String>,
+    /// Those of them that have a hinge.
+    pub doors: Vec<String>,
+    /// The models' animations that play. One with no name goes by its number.
+    pub animations: Vec<String>,
+    /// Those that do not, because another drives the same nodes.
+    pub idle_animations: Vec<String>,
+    /// The number of lights of every type, on or off.
     pub lights: usize,
+    /// Those of them that may move, flicker or switch, and so are not baked.
+    pub live_lights: usize,
+    /// Every name that [`Scene::light`] takes.
+    pub light_names: Vec<String>,
     /// Triangles whose material glows.
     pub glowing_triangles: usize,
     /// The sky's radiance in cd/m².
@@ -35,7 +51,7 @@ pub struct SceneInfo {
     pub cameras: Vec<String>,
     /// Those cameras that move.
     pub paths: Vec<String>,
-    /// The box around all triangles.
+    /// The box around all triangles, wherever their animations take them.
     pub bounds: WorldBounds,
     /// As [`Scene::warnings`].
     pub warnings: Vec<String>,
@@ -56,14 +72,23 @@ impl Scene {
         let world = |point: Vec3| (point.as_dvec3() + self.origin).as_vec3().to_array();
         let paths = self.cameras.iter().filter(|camera| camera.keys.len() > 1);
         let mips = self.textures.iter().flat_map(|texture| &texture.mips);
+        let motion = &self.motion;
         SceneInfo {
             name: self.name.clone(),
-            triangles: self.mesh.triangles.len(),
-            vertices: self.mesh.positions.len(),
+            triangles: self.meshes().map(|mesh| mesh.triangles.len()).sum(),
+            vertices: self.meshes().map(|mesh| mesh.positions.len()).sum(),
             materials: self.materials.len(),
             textures: self.textures.len(),
             texture_bytes: mips.map(|mip| size_of_val(&mip[..])).sum(),
-            lights: self.lights.len(),
+            movable_triangles: self.objects.iter().map(|object| object.mesh.triangles.len()).sum(),
+            objects: self.objects.len(),
+            object_names: given(motion.nodes.iter().map(|node| &node.name)),
+            doors: given(motion.nodes.iter().filter(|node| node.swing.is_some()).map(|node| &node.name)),
+            animations: motion.animations.clone(),
+            idle_animations: motion.idle_animations.clone(),
+            lights: self.light_count(),
+            live_lights: self.light_count() - self.lights.len(),
+            light_names: given(motion.lamps.iter().map(|lamp| &lamp.name)),
             glowing_triangles: self.glowing_triangle_count(),
             sky: self.sky.to_array(),
             cameras: self.cameras.iter().map(|camera| camera.name.clone()).collect(),
@@ -76,10 +101,10 @@ impl Scene {
     /// What is legal but probably not meant, each with its fix.
     pub(super) fn likely_mistakes(&self) -> Vec<String> {
         let mut mistakes = Vec::new();
-        if self.mesh.triangles.is_empty() {
+        if self.meshes().all(|mesh| mesh.triangles.is_empty()) {
             mistakes.push("the scene has no triangles; check that its meshes were exported".into());
         }
-        let has_lamp = self.lights.iter().any(|light| light.intensity != Vec3::ZERO);
+        let has_lamp = self.lights_at_full_strength().iter().any(|light| light.intensity != Vec3::ZERO);
         if !has_lamp && self.sky == Vec3::ZERO && self.glowing_triangle_count() == 0 {
             mistakes.push("the scene has no light, so it will be black; add a [sky] or a [[light]]".into());
         }
@@ -94,8 +119,26 @@ impl Scene {
     }
 
     fn glowing_triangle_count(&self) -> usize {
-        let glows = |triangle: &usize| self.material_of(*triangle).emission != Vec3::ZERO;
-        (0..self.mesh.triangles.len()).filter(glows).count()
+        let glows = |material: &&u32| self.materials[**material as usize].emission != Vec3::ZERO;
+        self.meshes().flat_map(|mesh| &mesh.materials).filter(glows).count()
+    }
+
+    fn meshes(&self) -> impl Iterator<Item = &Mesh> {
+        std::iter::once(&self.mesh).chain(self.objects.iter().map(|object| &object.mesh))
+    }
+}
+
+fn given<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
+    names.filter(|name| !name.is_empty()).cloned().collect()
+}
+
+/// The first few names after a colon, or nothing. The JSON has them all.
+fn listed(names: &[String]) -> String {
+    const SHOWN: usize = 8;
+    match names.len() {
+        0 => String::new(),
+        1..=SHOWN => format!(": {}", names.join(", ")),
+        count => format!(": {} and {} more", names[..SHOWN].join(", "), count - SHOWN),
     }
 }
 
@@ -117,7 +160,21 @@ impl fmt::Display for SceneInfo {
             self.textures,
             self.texture_bytes as f64 / f64::from(1 << 20)
         )?;
-        writeln!(f, "lights     {}", self.lights)?;
+        if self.objects > 0 {
+            let (triangles, doors) = (self.movable_triangles, self.doors.len());
+            writeln!(
+                f,
+                "objects    {} ({triangles} triangles, {doors} doors){}",
+                self.objects,
+                listed(&self.object_names)
+            )?;
+        }
+        for (state, names) in [("playing", &self.animations), ("idle", &self.idle_animations)] {
+            if !names.is_empty() {
+                writeln!(f, "animations {} {state}{}", names.len(), listed(names))?;
+            }
+        }
+        writeln!(f, "lights     {} ({} live){}", self.lights, self.live_lights, listed(&self.light_names))?;
         writeln!(f, "sky        {} cd/m²", Vec3::from(self.sky))?;
         writeln!(f, "cameras    {}", self.cameras.iter().map(label).collect::<Vec<_>>().join(", "))?;
         write!(f, "bounds     {min:.2} to {max:.2} ({:.2} x {:.2} x {:.2} m)", size.x, size.y, size.z)?;

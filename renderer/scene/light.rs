@@ -116,6 +116,11 @@ impl Light {
         (scale, -outer.cos() * scale)
     }
 
+    /// What the range leaves of the light at a distance from its centre.
+    pub(crate) fn fade_at(&self, distance_m: f32) -> f32 {
+        (1.0 - (distance_m / self.range_m).powi(4)).max(0.0)
+    }
+
     /// The unit direction from `point` to the light, its distance, and the lux on a surface that faces it.
     /// A rectangle counts as a point at its centre.
     pub(crate) fn arriving_at(&self, point: Vec3) -> (Vec3, f32, Vec3) {
@@ -126,7 +131,7 @@ impl Light {
         let to_light = (self.position - point) / distance;
         let (scale, offset) = self.cone_scale_offset();
         let cone = (offset - to_light.dot(self.direction) * scale).clamp(0.0, 1.0);
-        let fade = (1.0 - (distance / self.range_m).powi(4)).max(0.0);
+        let fade = self.fade_at(distance);
         let spread = match self.kind {
             LightKind::Rectangle { .. } => (-to_light.dot(self.direction)).max(0.0),
             _ => cone * cone,

@@ -10,6 +10,10 @@ pub const MAX_TEXTURE_SIDE: u32 = 16384;
 pub const MAX_TEXTURE_BYTES: u64 = 4 << 30;
 /// The most that a binary glTF can hold.
 pub const MAX_MODEL_BYTES: u64 = 4 << 30;
+/// All keys and morph targets together, decoded. A face with 52 targets takes a few tens of MiB.
+pub const MAX_ANIMATION_BYTES: u64 = 1 << 30;
+/// Of all skinned meshes together: a crowd of two thousand. Each is posed in every frame.
+pub const MAX_JOINTS: u64 = 250_000;
 /// Room for a camera path with a hundred thousand keys.
 pub const MAX_SCENE_FILE_BYTES: u64 = 16 << 20;
 /// Beyond the radius of the Earth, so that georeferenced models fit.
@@ -27,6 +31,14 @@ pub fn check_lights(count: usize) -> Result<(), String> {
 
 pub fn check_texture_bytes(bytes: u64) -> Result<(), String> {
     check(bytes.div_ceil(1 << 20), MAX_TEXTURE_BYTES >> 20, "MiB of decoded textures")
+}
+
+pub fn check_animation_bytes(bytes: u64) -> Result<(), String> {
+    check(bytes.div_ceil(1 << 20), MAX_ANIMATION_BYTES >> 20, "MiB of keys and morph targets")
+}
+
+pub fn check_joints(count: u64) -> Result<(), String> {
+    check(count, MAX_JOINTS, "joints")
 }
 
 fn check(count: u64, limit: u64, what: &str) -> Result<(), String> {

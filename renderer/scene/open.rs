@@ -3,8 +3,9 @@
 use std::f32::consts::PI;
 use std::path::Path;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
+use super::gltf::Playing;
 use super::limits::{self, MAX_COORDINATE_M};
 use super::{Light, LightKind, Scene, SceneBuilder, Shading, built_in, file, gltf};
 use crate::color::luminance;
@@ -36,10 +37,11 @@ impl Scene {
                     unknown("built-in scene", &source.to_string_lossy(), Self::BUILT_IN.iter().copied());
                 return Err(Error::file(source, format!("there is no such file, and it is an {hint}")));
             }
-            (None, _) => load_model(source, Shading::default())?,
+            (None, _) => load_model(source, Shading::default(), Playing::All)?,
         };
         check_limits(&builder).map_err(|cause| Error::file(source, cause))?;
         let mut scene = builder.build();
+        check_reach(&scene).map_err(|cause| Error::file(source, cause))?;
         scene.name = source.display().to_string();
         if built_in_name(source).is_none() && extension(source) != "toml" {
             light_bare_model(&mut scene);
@@ -58,9 +60,9 @@ pub(super) fn built_in_name(source: &Path) -> Option<&str> {
 }
 
 /// Loads only those textures that `shading` reads.
-pub(super) fn load_model(path: &Path, shading: Shading) -> Result<SceneBuilder> {
+pub(super) fn load_model(path: &Path, shading: Shading, playing: Playing) -> Result<SceneBuilder> {
     match &*extension(path) {
-        "gltf" | "glb" => gltf::load(path, shading),
+        "gltf" | "glb" => gltf::load(path, shading, playing),
         _ if !path.exists() => Err("there is no such file".into()),
         _ if path.is_dir() => Err("it is a folder; name the scene file or model in it".into()),
         "toml" => Err("a scene file cannot be the model of another".into()),
@@ -79,9 +81,19 @@ fn check_limits(builder: &SceneBuilder) -> std::result::Result<(), String> {
     let vertices = builder.shapes().flat_map(|(shape, world_from_object)| {
         shape.positions.iter().map(move |point| world_from_object.transform_point3(point.as_dvec3()))
     });
-    let lights = builder.lights.iter().map(|light| light.position);
     let cameras = builder.cameras.iter().flat_map(|camera| &camera.keys).map(|key| key.view.position);
-    let mut points = vertices.chain(lights.chain(cameras).map(|point| point.as_dvec3()));
+    check_points(vertices.chain(cameras.map(|point| point.as_dvec3())))
+}
+
+/// Where the lights are, and where objects go, is only known once the scene is built.
+fn check_reach(scene: &Scene) -> std::result::Result<(), String> {
+    let lamps =
+        scene.lights_at_full_strength().into_iter().filter(|light| light.kind != LightKind::Directional);
+    let points = lamps.map(|light| light.position).chain([scene.bounds.min, scene.bounds.max]);
+    check_points(points.map(|point| point.as_dvec3() + scene.origin))
+}
+
+fn check_points(mut points: impl Iterator<Item = DVec3>) -> std::result::Result<(), String> {
     match points.find(|point| !point.is_finite() || point.abs().max_element() > MAX_COORDINATE_M) {
         Some(point) => Err(format!(
             "something lies at {:?}, over {} km from the origin; check positions and scales",
@@ -100,12 +112,14 @@ fn light_bare_model(scene: &mut Scene) {
         _ => luminance(light.intensity) / (radius_m * radius_m) / PI,
     };
     let glow = scene.materials.iter().map(|material| luminance(material.emission));
-    let brightest = scene.lights.iter().map(white_surface_radiance).chain(glow).fold(0.0, f32::max);
+    let brightest =
+        scene.lights_at_full_strength().iter().map(white_surface_radiance).chain(glow).fold(0.0, f32::max);
     if brightest > 0.0 {
         scene.sky = DAY_SKY * (FILL_SKY_SHARE * brightest / luminance(DAY_SKY)).min(1.0);
     } else {
         scene.sky = DAY_SKY;
-        // Any lights that it has are switched off.
+        // Any lights that it has are dark, and must not take the sun's place within the limit.
+        scene.motion.lamps.clear();
         scene.lights = vec![Light::directional(DAY_SUN_DIRECTION, DAY_SUN_LUX)];
     }
 }

@@ -6,6 +6,7 @@
 use glam::{IVec3, Vec2, Vec3};
 
 use super::{Finish, Kit, Point};
+use crate::grid::box_of;
 use crate::scene::Shape;
 
 /// Coordinates are whole millimetres, so that two sums that differ by rounding make one cut.
@@ -72,14 +73,14 @@ impl Carving {
         for (corners, fill) in &self.boxes {
             let above =
                 |at: IVec3| [0, 1, 2].map(|axis| cuts[axis].partition_point(|&cut| cut <= at[axis]) as i32);
-            cells(above(corners[0]).into(), above(corners[1]).into())
+            box_of(above(corners[0]).into(), IVec3::from(above(corners[1])) - 1)
                 .for_each(|cell| grid[index(cell)] = fill);
         }
         let corner = |cell: IVec3| {
             Vec3::from([0, 1, 2].map(|axis| cuts[axis][cell[axis] as usize - 1] as f32)) / STEPS_PER_METRE
         };
         let mut shapes: Vec<(Finish, Shape)> = Vec::new();
-        for (cell, axis) in cells(IVec3::ONE, size).flat_map(|cell| [0, 1, 2].map(|axis| (cell, axis))) {
+        for (cell, axis) in box_of(IVec3::ONE, size - 1).flat_map(|cell| [0, 1, 2].map(|axis| (cell, axis))) {
             let (side, finish, lining) = match (grid[index(cell - IVec3::AXES[axis])], grid[index(cell)]) {
                 (Fill::Solid(finish), Fill::Air(lining)) => (0, finish, lining),
                 (Fill::Air(lining), Fill::Solid(finish)) => (1, finish, lining),
@@ -95,11 +96,6 @@ impl Carving {
         }
         shapes.into_iter().for_each(|(finish, shape)| kit.add(shape, finish));
     }
-}
-
-fn cells(min: IVec3, end: IVec3) -> impl Iterator<Item = IVec3> {
-    let rows = (min.y..end.y).flat_map(move |y| (min.z..end.z).map(move |z| (y, z)));
-    rows.flat_map(move |(y, z)| (min.x..end.x).map(move |x| IVec3::new(x, y, z)))
 }
 
 fn add_face(shape: &mut Shape, corners: [Vec3; 4], axis: usize) {

@@ -1,5 +1,6 @@
 //! Light that reaches a point straight from lamps, suns and glowing triangles.
 
+mod rectangle;
 mod tree;
 
 use std::ops::Deref;
@@ -11,6 +12,7 @@ use super::rays::{Rays, clearance};
 use super::sampler::Sampler;
 use crate::color::luminance;
 use crate::scene::{Bounds, Light, LightKind, Scene};
+use rectangle::Rectangle;
 use tree::{LightTree, Source};
 
 /// A point just off a surface, from which rays can start, and the normal that it is lit about.
@@ -55,7 +57,7 @@ impl Lights {
         Self { suns, lamps: LightTree::new(lamps), emitters, emitter_of_triangle }
     }
 
-    /// Sums `respond(direction, lux)` over every sun and lamp that the receiver sees.
+    /// Sums `respond(direction, lux)` over every sun, point and spot that the receiver sees.
     /// The lux are those on a surface that faces the light.
     pub fn all_lamps<S: Deref<Target = Scene>>(
         &self,
@@ -63,10 +65,28 @@ impl Lights {
         at: Receiver,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
-        self.suns.iter().chain(self.lamps.sources()).map(|light| shine(rays, light, at, &respond)).sum()
+        let points =
+            self.suns.iter().chain(self.lamps.sources()).filter(|light| Rectangle::of(light).is_none());
+        points.map(|light| shine(rays, light, light.arriving_at(at.origin), at, &respond)).sum()
     }
 
-    /// An unbiased estimate of [`Lights::all_lamps`] from the suns and one lamp.
+    pub fn has_rectangles(&self) -> bool {
+        self.lamps.sources().iter().any(|light| Rectangle::of(light).is_some())
+    }
+
+    /// An unbiased estimate of the same sum over the rectangles, from a point on each.
+    pub fn all_rectangles<S: Deref<Target = Scene>>(
+        &self,
+        rays: &Rays<S>,
+        at: Receiver,
+        sampler: &mut Sampler,
+        respond: impl Fn(Vec3, Vec3) -> Vec3,
+    ) -> Vec3 {
+        let rectangles = self.lamps.sources().iter().filter(|light| Rectangle::of(light).is_some());
+        rectangles.map(|light| shine(rays, light, sample(light, at, sampler), at, &respond)).sum()
+    }
+
+    /// An unbiased estimate of both those sums together, from the suns and one lamp.
     pub fn one_lamp<S: Deref<Target = Scene>>(
         &self,
         rays: &Rays<S>,
@@ -74,13 +94,16 @@ impl Lights {
         sampler: &mut Sampler,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
-        let suns: Vec3 = self.suns.iter().map(|sun| shine(rays, sun, at, &respond)).sum();
+        let suns: Vec3 =
+            self.suns.iter().map(|sun| shine(rays, sun, sun.arriving_at(at.origin), at, &respond)).sum();
         let lamp = match self.lamps.sources() {
             [] => None,
             [only] => Some((only, 1.0)),
             _ => self.lamps.pick(at.origin, at.normal, sampler.number()),
         };
-        suns + lamp.map_or(Vec3::ZERO, |(lamp, chance)| shine(rays, lamp, at, &respond) / chance)
+        suns + lamp.map_or(Vec3::ZERO, |(lamp, chance)| {
+            shine(rays, lamp, sample(lamp, at, sampler), at, &respond) / chance
+        })
     }
 
     /// Picks a point on a glowing triangle, and returns its light unless it is hidden.
@@ -125,13 +148,21 @@ pub fn share_against(own_density: f32, other_density: f32) -> f32 {
     if other_density > 0.0 { (1.0 + (other_density / own_density).powi(2)).recip() } else { 1.0 }
 }
 
+/// As [`Light::arriving_at`], but from a point picked on the light if it has a size.
+fn sample(light: &Light, at: Receiver, sampler: &mut Sampler) -> (Vec3, f32, Vec3) {
+    match Rectangle::of(light) {
+        Some(rectangle) => rectangle.sample(at.origin, sampler.pair()),
+        None => light.arriving_at(at.origin),
+    }
+}
+
 fn shine<S: Deref<Target = Scene>>(
     rays: &Rays<S>,
     light: &Light,
+    (direction, distance, lux): (Vec3, f32, Vec3),
     at: Receiver,
     respond: impl Fn(Vec3, Vec3) -> Vec3,
 ) -> Vec3 {
-    let (direction, distance, lux) = light.arriving_at(at.origin);
     // A lamp that sits exactly on a surface is not shadowed by it.
     let reach = distance - clearance(&[at.origin, light.position, Vec3::ZERO]);
     let dark =
@@ -141,7 +172,7 @@ fn shine<S: Deref<Target = Scene>>(
 
 impl Source for Light {
     fn bounds(&self) -> Bounds {
-        Bounds::around([self.position])
+        Bounds::around(Rectangle::of(self).map_or([self.position; 4], |rectangle| rectangle.corners()))
     }
 
     fn candela(&self) -> f32 {
@@ -149,6 +180,9 @@ impl Source for Light {
     }
 
     fn weight(&self, point: Vec3, normal: Vec3) -> f32 {
+        if let Some(rectangle) = Rectangle::of(self) {
+            return rectangle.weight(point, normal);
+        }
         let (direction, _, lux) = self.arriving_at(point);
         luminance(lux) * direction.dot(normal).max(0.0)
     }

@@ -102,9 +102,14 @@ impl Film<'_> {
         let at = surface.receiver;
         let indirect =
             |brdf: &Brdf| self.mean(pixel, |sampler| self.tracer.sample_indirect(at, brdf, sampler));
-        let reflected = |brdf: Brdf| self.tracer.direct(at, &brdf) + indirect(&brdf);
+        let direct = |brdf: &Brdf| {
+            let rectangles = || self.mean(pixel, |sampler| self.tracer.sample_rectangles(at, brdf, sampler));
+            self.tracer.direct(at, brdf)
+                + if self.tracer.has_rectangles() { rectangles() } else { Vec3::ZERO }
+        };
+        let reflected = |brdf: Brdf| direct(&brdf) + indirect(&brdf);
         match output {
-            Output::Direct => self.tracer.direct(at, &Brdf::white(at.normal)),
+            Output::Direct => direct(&Brdf::white(at.normal)),
             Output::Gi => indirect(&Brdf::white(at.normal)),
             Output::Albedo => {
                 surface.material.base_color_at(&self.scene.textures, surface.uv, 0.0).truncate()

@@ -27,12 +27,21 @@ impl<'a> Tracer<'a> {
         Some((hit, surface.with_normal_map(self.scene, hit.triangle)))
     }
 
-    /// The exact radiance reflected straight from all lamps and suns.
+    /// The exact radiance reflected straight from all lights that have no size.
     pub fn direct(&self, at: Receiver, brdf: &Brdf) -> Vec3 {
         self.lights.all_lamps(&self.rays, at, |direction, lux| brdf.evaluate(direction).0 * lux)
     }
 
-    /// One sample of [`Tracer::direct`].
+    pub fn has_rectangles(&self) -> bool {
+        self.lights.has_rectangles()
+    }
+
+    /// One sample of the radiance reflected straight from all rectangle lights.
+    pub fn sample_rectangles(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        self.lights.all_rectangles(&self.rays, at, sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
+    }
+
+    /// One sample of the radiance reflected straight from all lights.
     pub fn sample_direct(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
         self.lights.one_lamp(&self.rays, at, sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
     }

@@ -16,6 +16,7 @@ use super::emitters::Emitters;
 use super::path_tracer::Reflectance;
 use super::rays::Rays;
 use crate::color::pack_rgbe;
+pub use crate::grid::box_of;
 use crate::scene::{Bounds, Scene};
 use links::{Crossing, Links};
 pub use source::ChunkSource;
@@ -117,12 +118,6 @@ impl Element {
 
 pub fn link_direction(link: u32) -> IVec3 {
     IVec3::AXES[link as usize / 2] * if link.is_multiple_of(2) { 1 } else { -1 }
-}
-
-/// Every point from `first` to `last`, X fastest.
-pub fn box_of(first: IVec3, last: IVec3) -> impl Iterator<Item = IVec3> {
-    let rows = (first.z..=last.z).flat_map(move |z| (first.y..=last.y).map(move |y| (y, z)));
-    rows.flat_map(move |(y, z)| (first.x..=last.x).map(move |x| IVec3::new(x, y, z)))
 }
 
 fn cell_index(cell: IVec3) -> usize {

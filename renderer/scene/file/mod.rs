@@ -1,5 +1,7 @@
-//! The scene file: models, lights, the sky, cameras and settings in TOML.
+//! The scene file: models, lights, doors, the sky, cameras and settings in TOML.
 
+mod lights;
+mod objects;
 mod value;
 
 use std::ops::RangeInclusive;
@@ -7,16 +9,17 @@ use std::path::Path;
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 
+use super::gltf::Playing;
 use super::limits::{self, MAX_COORDINATE_M, MAX_INTENSITY, MAX_SCENE_FILE_BYTES};
+use super::motion::{Anchor, Carrier};
 use super::open::{built_in_name, load_model};
-use super::{Camera, CameraKey, Light, SceneBuilder, Shading, View, built_in, input};
+use super::{Camera, CameraKey, SceneBuilder, Shading, View, built_in, input};
 use crate::Error;
 use value::{Result, Value};
 
 const VERSION: f64 = 1.0;
 const DEFAULT_FOV_DEG: f64 = 60.0;
-/// As in `KHR_lights_punctual`.
-const DEFAULT_OUTER_ANGLE_DEG: f64 = 45.0;
+const DEGREES: RangeInclusive<f64> = -3600.0..=3600.0;
 const COORDINATE: RangeInclusive<f64> = -MAX_COORDINATE_M..=MAX_COORDINATE_M;
 const INTENSITY: RangeInclusive<f64> = 0.0..=MAX_INTENSITY;
 /// An `f32` still tells frames apart after a day.
@@ -37,7 +40,9 @@ fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
     if let Some(version) = root.get("version") {
         check_version(version)?;
     }
-    root.check_keys(&["version", "shading", "bake", "model", "sky", "light", "camera", "path", "settings"])?;
+    root.check_keys(&[
+        "version", "shading", "bake", "model", "sky", "light", "object", "door", "camera", "path", "settings",
+    ])?;
     root.get("version").ok_or(format!("it has no version; start the file with `version = {VERSION}`"))?;
     let all = |key| root.get(key).map(Value::items).unwrap_or_default();
 
@@ -58,9 +63,17 @@ fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
         }
         flatten_settings(settings, "", &mut scene.settings)?;
     }
-    for light in all("light") {
-        scene.light(read_light(light)?);
+    let mut attachments = Vec::new();
+    for entry in all("light") {
+        let (lamp, node) = lights::read_lamp(entry)?;
+        if !lamp.name.is_empty() && scene.draft.lamps.iter().any(|earlier| earlier.name == lamp.name) {
+            return Err(entry.error(format!("another light is already called `{}`", lamp.name)));
+        }
+        attachments.extend(node.map(|node| (scene.draft.lamps.len(), node)));
+        scene.draft.add_lamp(lamp);
     }
+    let doors = all("door").into_iter().map(objects::read_door);
+    let movables = all("object").into_iter().map(objects::read_object).chain(doors).collect::<Result<_>>()?;
     let stills = all("camera").into_iter().map(|entry| (entry, read_camera(entry)));
     let paths = all("path").into_iter().map(|entry| (entry, read_path(entry)));
     for (entry, camera) in stills.chain(paths) {
@@ -71,10 +84,16 @@ fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
         scene.cameras.push(camera);
     }
     // Mistakes in the text are all reported before any time goes into loading.
-    let models: Result<Vec<_>> = all("model").into_iter().map(read_placement).collect();
-    for (path, world_from_model) in models? {
-        add_model(&mut scene, folder, path.string()?, world_from_model).map_err(|cause| path.error(cause))?;
+    let models: Result<Vec<_>> = all("model").into_iter().map(read_model).collect();
+    for model in models? {
+        add_model(&mut scene, folder, model.path.string()?, &model)
+            .map_err(|cause| model.path.error(cause))?;
     }
+    for (lamp, node) in attachments {
+        scene.draft.lamps[lamp].carrier =
+            Carrier::Anchor(Anchor::at(objects::find_node(&scene.draft.nodes, node)?));
+    }
+    objects::apply(movables, &mut scene.draft)?;
     Ok(scene)
 }
 
@@ -100,11 +119,21 @@ fn flatten_settings(table: Value, prefix: &str, settings: &mut Vec<(String, Stri
     Ok(())
 }
 
-/// A model's path, and where it goes.
-fn read_placement(model: Value<'_>) -> Result<(Value<'_>, DAffine3)> {
-    model.check_keys(&["path", "position", "rotation", "scale"])?;
+struct Model<'a> {
+    path: Value<'a>,
+    name: &'a str,
+    playing: Playing<'a>,
+    world_from_model: DAffine3,
+}
+
+fn read_model(model: Value<'_>) -> Result<Model<'_>> {
+    model.check_keys(&["path", "name", "animation", "position", "rotation", "scale"])?;
+    let playing = model.optional("animation", Playing::All, |value| match value.flag() {
+        Ok(plays) => Ok(if plays { Playing::All } else { Playing::None }),
+        Err(_) => value.string().map(Playing::Preferring),
+    })?;
     let position = model.optional("position", DVec3::ZERO, |value| value.vector(COORDINATE))?;
-    let degrees = model.optional("rotation", DVec3::ZERO, |value| value.vector(-3600.0..=3600.0))?;
+    let degrees = model.optional("rotation", DVec3::ZERO, |value| value.vector(DEGREES))?;
     let scale = model.optional("scale", DVec3::ONE, |value| {
         let scale =
             if value.is_list() { value.vector(COORDINATE)? } else { DVec3::splat(value.number(COORDINATE)?) };
@@ -112,56 +141,58 @@ fn read_placement(model: Value<'_>) -> Result<(Value<'_>, DAffine3)> {
     })?;
     let [x, y, z] = degrees.to_array().map(f64::to_radians);
     let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
-    Ok((model.required("path")?, DAffine3::from_scale_rotation_translation(scale, rotation, position)))
+    Ok(Model {
+        path: model.required("path")?,
+        name: model.optional("name", "", |_| read_name(model))?,
+        playing,
+        world_from_model: DAffine3::from_scale_rotation_translation(scale, rotation, position),
+    })
 }
 
-fn add_model(scene: &mut SceneBuilder, folder: &Path, path: &str, world_from_model: DAffine3) -> Result<()> {
+fn add_model(scene: &mut SceneBuilder, folder: &Path, path: &str, entry: &Model) -> Result<()> {
     let model = match built_in_name(Path::new(path)) {
+        Some(_) if !matches!(entry.playing, Playing::All) => {
+            return Err("a built-in scene takes no `animation`".into());
+        }
         Some(name) => built_in::generate(name),
-        None => load_model(&input::locate(folder, path)?, scene.shading),
+        None => load_model(&input::locate(folder, path)?, scene.shading, entry.playing),
     };
     let mut model = model.map_err(|cause| cause.to_string())?;
     model.warnings.iter_mut().for_each(|warning| *warning = format!("{path}: {warning}"));
-    scene.absorb(model, "", world_from_model);
+    scene.absorb(model, entry.name, entry.world_from_model);
+    scene.draft.check_limits()?;
     limits::check_triangles(scene.triangle_count())?;
     limits::check_texture_bytes(scene.textures.iter().map(|texture| 4 * texture.mips[0].len() as u64).sum())
 }
 
-fn read_light(light: Value) -> Result<Light> {
-    #[derive(Clone, Copy)]
-    enum Type {
-        Point,
-        Spot,
-        Directional,
-    }
-    let keys = ["type", "position", "direction", "intensity", "color", "inner_angle", "outer_angle", "range"];
-    light.check_keys(&keys)?;
-    let types = [("point", Type::Point), ("spot", Type::Spot), ("directional", Type::Directional)];
-    let kind = light.required("type")?.keyword(&types)?;
-    let color = light.optional("color", DVec3::ONE, |value| value.vector(INTENSITY))?;
-    let intensity = color * light.required("intensity")?.number(INTENSITY)?;
-    if intensity.max_element() > MAX_INTENSITY {
-        return Err(light.error(format!("`color` times `intensity` is over the limit of {MAX_INTENSITY:e}")));
-    }
-    let position = || light.required("position")?.vector(COORDINATE).map(|point| point.as_vec3());
-    let direction = || -> Result<_> {
-        let value = light.required("direction")?;
-        let unit = value.vector(f64::from(f32::MIN)..=f64::from(f32::MAX))?.try_normalize();
-        unit.map(|unit| unit.as_vec3()).ok_or_else(|| value.error("`direction` must not be [0, 0, 0]"))
-    };
-    let intensity = intensity.as_vec3();
-    let lamp = match kind {
-        Type::Directional => return Ok(Light::directional(direction()?, intensity)),
-        Type::Point => Light::point(position()?, intensity),
-        Type::Spot => {
-            let outer =
-                light.optional("outer_angle", DEFAULT_OUTER_ANGLE_DEG, |value| value.number(0.01..=90.0))?;
-            let inner = light.optional("inner_angle", 0.0, |value| value.number(0.0..=outer))?;
-            Light::spot(position()?, direction()?, intensity, inner as f32, outer as f32)
+fn read_direction(value: Value) -> Result<DVec3> {
+    let unit = value.vector(f64::from(f32::MIN)..=f64::from(f32::MAX))?.try_normalize();
+    unit.ok_or_else(|| value.error(format!("`{}` must not be [0, 0, 0]", value.key)))
+}
+
+fn read_times(values: Vec<Value>) -> Result<Vec<f32>> {
+    let mut times_s: Vec<f32> = Vec::new();
+    for value in values {
+        let time_s = value.number(TIME_S)? as f32;
+        if let Some(last_s) = times_s.last().filter(|&&last_s| last_s >= time_s) {
+            return Err(value.error(format!("key times must increase, but {time_s} follows {last_s}")));
         }
-    };
-    let range_m = light.optional("range", f64::INFINITY, |value| value.number(0.001..=MAX_COORDINATE_M))?;
-    Ok(Light { range_m: range_m as f32, ..lamp })
+        times_s.push(time_s);
+    }
+    Ok(times_s)
+}
+
+/// The time after which an entry's `times_s` start again, or 0 if they never do.
+fn read_repeat(entry: Value, times_s: &[f32]) -> Result<f32> {
+    entry.optional("repeat", 0.0, |value| {
+        match (value.number(0.001..=*TIME_S.end())? as f32, times_s.last()) {
+            (_, None) => Err(value.error("`repeat` needs times to repeat")),
+            (period_s, Some(&last_s)) if period_s < last_s => {
+                Err(value.error(format!("`repeat` must be at least the last time, {last_s}")))
+            }
+            (period_s, _) => Ok(period_s),
+        }
+    })
 }
 
 fn read_camera(camera: Value) -> Result<Camera> {
@@ -172,19 +203,18 @@ fn read_camera(camera: Value) -> Result<Camera> {
 fn read_path(path: Value) -> Result<Camera> {
     path.check_keys(&["name", "fov", "keys"])?;
     let fov_deg = read_fov(path)?;
-    let mut keys: Vec<CameraKey> = Vec::new();
-    for key in path.required("keys")?.items() {
-        key.check_keys(&["time", "position", "target"])?;
-        let time_s = key.required("time")?.number(TIME_S)? as f32;
-        if let Some(last) = keys.last().filter(|last| last.time_s >= time_s) {
-            return Err(key.error(format!("key times must increase, but {time_s} follows {}", last.time_s)));
-        }
-        keys.push(CameraKey { time_s, view: read_view(key, fov_deg)? });
-    }
+    let keys = path.required("keys")?.items();
+    keys.iter().try_for_each(|key| key.check_keys(&["time", "position", "target"]))?;
+    let times_s = read_times(keys.iter().map(|key| key.required("time")).collect::<Result<_>>()?)?;
+    let keys = keys
+        .into_iter()
+        .zip(times_s)
+        .map(|(key, time_s)| Ok(CameraKey { time_s, view: read_view(key, fov_deg)? }));
+    let keys = keys.collect::<Result<Vec<_>>>()?;
     if keys.is_empty() {
         return Err(path.error("a path needs at least one key"));
     }
-    Ok(Camera { name: read_name(path)?.into(), keys })
+    Ok(Camera { name: read_name(path)?.into(), keys, loops: false })
 }
 
 fn read_name(table: Value<'_>) -> Result<&str> {

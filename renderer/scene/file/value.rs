@@ -109,6 +109,10 @@ impl<'a> Value<'a> {
         self.value.get_ref().as_str().ok_or_else(|| self.must_be("text in quotes"))
     }
 
+    pub fn flag(self) -> Result<bool> {
+        self.value.get_ref().as_bool().ok_or_else(|| self.must_be("true or false"))
+    }
+
     /// The choice that this text names.
     pub fn keyword<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
         let word = self.string()?.trim().to_lowercase();

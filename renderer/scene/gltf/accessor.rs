@@ -104,7 +104,7 @@ impl<'a, const N: usize> Accessor<'a, N> {
     }
 
     fn check(container: &'a Container, accessor: &schema::Accessor) -> Result<Self> {
-        let expected = ["SCALAR", "VEC2", "VEC3"][N - 1];
+        let expected = ["SCALAR", "VEC2", "VEC3", "VEC4"].get(N - 1).unwrap_or(&"MAT4");
         if !accessor.kind.eq_ignore_ascii_case(expected) {
             return Err(format!("it holds {} where {expected} is needed", accessor.kind));
         }

@@ -1,7 +1,9 @@
 //! Imports glTF 2.0. Errors give the cause; the caller adds the file.
 
 mod accessor;
+mod animation;
 mod container;
+mod deform;
 mod material;
 mod node;
 mod primitive;
@@ -14,7 +16,9 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 
+use super::motion::{Anchor, Body, Piece, Track};
 use super::{SceneBuilder, Shading, limits};
+pub use animation::Playing;
 use container::Container;
 use schema::{Document, Primitive};
 
@@ -27,68 +31,129 @@ const SUPPORTED_EXTENSIONS: &[&str] = &[
     "KHR_texture_transform",
 ];
 
-/// A primitive with triangles, and everywhere that its mesh appears.
+/// A primitive with triangles.
 struct Part<'a> {
     mesh: usize,
     primitive: &'a Primitive,
-    placements: &'a [DAffine3],
+    /// Its mesh's.
+    morph_count: usize,
 }
 
-/// The file's default scene in its rest pose.
-pub fn load(path: &Path, shading: Shading) -> Result<SceneBuilder> {
+/// The file's default scene.
+pub fn load(path: &Path, shading: Shading, playing: Playing) -> Result<SceneBuilder> {
     let container = Container::read(path)?;
     let mut scene = SceneBuilder::default();
     scene.shading(shading);
     warn_of_ignored_features(&container.document, &mut scene);
 
-    let mut placements: BTreeMap<usize, Vec<DAffine3>> = BTreeMap::new();
-    for (node, model_from_node) in node::flatten(&container.document)? {
-        node::add_light_and_camera(&container.document, node, model_from_node, &mut scene)?;
-        if let Some(mesh) = node.mesh {
-            placements.entry(mesh).or_default().push(model_from_node);
+    let document = &container.document;
+    let tracks = animation::read(&container, playing, &mut scene.draft)?;
+    let places = node::add_tree(document, &tracks, &mut scene.draft)?;
+    let mut nodes: Vec<_> =
+        places.iter().zip(0..).filter_map(|(place, node)| Some(((*place)?, node))).collect();
+    nodes.sort();
+    let mut users: BTreeMap<usize, Vec<(usize, usize)>> = BTreeMap::new();
+    for (place, node) in nodes {
+        node::add_light_and_camera(document, &document.nodes[node], place, &mut scene)?;
+        if let Some(mesh) = document.nodes[node].mesh {
+            users.entry(mesh).or_default().push((place, node));
         }
     }
-    limits::check_lights(scene.lights.len())?;
+    limits::check_lights(scene.light_count())?;
 
-    let parts = list_parts(&container, &placements, &mut scene)?;
+    let parts = list_parts(&container, &users, &mut scene)?;
     let used = Vec::from_iter(parts.iter().map(|part| part.primitive.material).collect::<BTreeSet<_>>());
     let materials = material::add_all(&container, &used, &mut scene)?;
     let materials: BTreeMap<_, _> = used.into_iter().zip(materials).collect();
-    for Part { mesh, primitive, placements } in parts {
-        let (material, mapping) = materials[&primitive.material];
-        let shape = primitive::read(&container, primitive, mapping);
-        let shape = Arc::new(shape.map_err(|cause| format!("mesh {mesh}: {cause}"))?);
-        for &model_from_node in placements {
-            scene.place(shape.clone(), material, model_from_node);
+    for parts in parts.chunk_by(|a, b| a.mesh == b.mesh) {
+        let Part { mesh, morph_count, .. } = parts[0];
+        let read = |&Part { primitive, .. }: &Part| {
+            let (material, mapping) = materials[&primitive.material];
+            let (shape, vertices) = primitive::read(&container, primitive, mapping)?;
+            let skin = deform::influences(&container, primitive, &vertices)?;
+            let morphs = deform::morphs(&container, primitive, &vertices, morph_count)?;
+            Ok(Piece { shape: Arc::new(shape), material, node_from_shape: DAffine3::IDENTITY, skin, morphs })
+        };
+        let pieces = parts.iter().map(read).collect::<Result<Vec<_>>>();
+        let pieces = pieces.map_err(|cause| format!("mesh {mesh}: {cause}"))?;
+        for &(place, index) in &users[&mesh] {
+            let node = &document.nodes[index];
+            let mut add = || {
+                let joints = node.skin.map(|skin| deform::joints(&container, skin, &places)).transpose()?;
+                let weights = resting_weights(
+                    node.weights.as_ref().unwrap_or(&document.meshes[mesh].weights),
+                    morph_count,
+                )?;
+                let track = tracks.get(&index).and_then(|[.., weights]| weights.clone());
+                add_bodies(&mut scene, place, &pieces, joints.unwrap_or_default(), (weights, track))
+            };
+            add().map_err(|cause| format!("node {index}: {cause}"))?;
         }
     }
     Ok(scene)
 }
 
-/// Counts the triangles of all instances before any is decoded.
+fn resting_weights(given: &[f32], count: usize) -> Result<Vec<f32>> {
+    match given.iter().find(|weight| weight.abs() > limits::MAX_COORDINATE_M as f32) {
+        Some(weight) => Err(format!("a morph weight cannot be {weight:e}")),
+        None => Ok(given.iter().copied().chain(std::iter::repeat(0.0)).take(count).collect()),
+    }
+}
+
+/// Hangs a mesh on a node. A primitive with no joints of its own follows the node, even under a skin.
+fn add_bodies(
+    scene: &mut SceneBuilder,
+    node: usize,
+    pieces: &[Piece],
+    joints: Vec<Anchor>,
+    (weights, weight_track): (Vec<f32>, Option<Track>),
+) -> Result<()> {
+    scene.draft.reserve_joints(joints.len() as u64)?;
+    let (skinned, rigid): (Vec<_>, _) =
+        pieces.iter().cloned().partition(|piece| !joints.is_empty() && !piece.skin.is_empty());
+    let last_joint =
+        skinned.iter().flat_map(|piece| &*piece.skin).map(|vertex| vertex.joints.max_element()).max();
+    if let Some(joint) = last_joint.filter(|&joint| joint as usize >= joints.len()) {
+        return Err(format!("joint {joint} is out of range: its skin has {}", joints.len()));
+    }
+    for (pieces, joints) in [(skinned, joints), (rigid, Vec::new())] {
+        if !pieces.is_empty() {
+            let (weights, weight_track) = (weights.clone(), weight_track.clone());
+            scene.draft.bodies.push(Body { node, pieces, joints, weights, weight_track });
+        }
+    }
+    Ok(())
+}
+
+/// Counts the triangles and morph offsets of all instances before any is decoded.
 fn list_parts<'a>(
     container: &'a Container,
-    placements: &'a BTreeMap<usize, Vec<DAffine3>>,
+    users: &BTreeMap<usize, Vec<(usize, usize)>>,
     scene: &mut SceneBuilder,
 ) -> Result<Vec<Part<'a>>> {
     let (mut parts, mut triangles) = (Vec::new(), 0_u64);
-    for (&mesh, placements) in placements {
-        for primitive in &item(&container.document.meshes, mesh, "mesh")?.primitives {
+    /// A position and a normal for each corner, since no corner need be shared.
+    const NUMBERS_PER_MORPHED_TRIANGLE: u64 = 18;
+    for (&mesh, users) in users {
+        let source = item(&container.document.meshes, mesh, "mesh")?;
+        let morph_count = source.morph_count();
+        for primitive in &source.primitives {
             match primitive::triangle_count(container, primitive)
                 .map_err(|cause| format!("mesh {mesh}: {cause}"))?
             {
                 None => scene.warn("points and lines are left out"),
                 Some(0) => {}
                 Some(count) => {
-                    triangles = triangles.saturating_add(u64::from(count) * placements.len() as u64);
-                    parts.push(Part { mesh, primitive, placements });
+                    let count = u64::from(count) * users.len() as u64;
+                    triangles = triangles.saturating_add(count);
+                    scene.draft.reserve_numbers(
+                        count.saturating_mul(morph_count as u64 * NUMBERS_PER_MORPHED_TRIANGLE),
+                    )?;
+                    parts.push(Part { mesh, primitive, morph_count });
                 }
             }
             if primitive.attributes.contains_key("COLOR_0") {
                 scene.warn("vertex colours are ignored");
-            }
-            if !primitive.targets.is_empty() {
-                scene.warn("morph targets are ignored");
             }
         }
     }
@@ -97,9 +162,6 @@ fn list_parts<'a>(
 }
 
 fn warn_of_ignored_features(document: &Document, scene: &mut SceneBuilder) {
-    if !document.animations.is_empty() || !document.skins.is_empty() {
-        scene.warn("animations and skins are not played; the model stands in its rest pose");
-    }
     let used = document.extensions_used.iter().map(String::as_str);
     let ignored: Vec<_> = used.filter(|name| !SUPPORTED_EXTENSIONS.contains(name)).collect();
     if !ignored.is_empty() {

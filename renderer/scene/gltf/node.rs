@@ -3,60 +3,90 @@
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Quat, Vec3};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::animation::Tracks;
 use super::schema::{self, Document, Node};
 use super::{Result, item};
 use crate::scene::limits::MAX_INTENSITY;
-use crate::scene::{Camera, Light, SceneBuilder, View};
+use crate::scene::motion::{self, Anchor, Carrier, Draft, Lamp, Track};
+use crate::scene::{Camera, CameraKey, Light, SceneBuilder, View};
 
-/// Every node of the default scene, parents first, with its transform to the model's coordinates.
-pub fn flatten(document: &Document) -> Result<Vec<(&Node, DAffine3)>> {
+/// An animated camera becomes a path with a key for each frame of `render`, for up to ten minutes.
+/// A longer one has its keys further apart.
+const CAMERA_KEYS_PER_S: f32 = 60.0;
+const MOST_CAMERA_KEYS: f32 = 36_000.0;
+
+/// Adds the default scene's nodes to the draft. Returns the index there of each node of the file.
+pub fn add_tree(
+    document: &Document,
+    tracks: &FxHashMap<usize, Tracks>,
+    draft: &mut Draft,
+) -> Result<Vec<Option<usize>>> {
     let roots = match document.scene {
         None if document.scenes.is_empty() => parentless(document)?,
         index => item(&document.scenes, index.unwrap_or(0), "scene")?.nodes.clone(),
     };
-    let mut visited = vec![false; document.nodes.len()];
-    let mut pending: Vec<_> = roots.into_iter().rev().map(|root| (root, DAffine3::IDENTITY)).collect();
-    let mut placed = Vec::new();
-    while let Some((index, model_from_parent)) = pending.pop() {
+    let mut places = vec![None; document.nodes.len()];
+    let mut pending: Vec<_> =
+        roots.into_iter().rev().map(|root| (root, Anchor::default(), DAffine3::IDENTITY)).collect();
+    while let Some((index, parent, model_from_parent)) = pending.pop() {
         let node = item(&document.nodes, index, "node")?;
-        if std::mem::replace(&mut visited[index], true) {
+        if places[index].is_some() {
             return Err(format!("node {index} is in a cycle or has two parents"));
         }
-        let model_from_node = model_from_parent * parent_from_node(node);
+        let converted = convert_node(node, parent, tracks.get(&index).cloned().unwrap_or_default());
+        let model_from_node = model_from_parent * converted.parent.node_from_anchor * converted.local(0.0);
         if !model_from_node.is_finite() {
             return Err(format!("the transform of node {index} is NaN or infinite"));
         }
-        pending.extend(node.children.iter().rev().map(|&child| (child, model_from_node)));
-        placed.push((node, model_from_node));
+        let place = *places[index].insert(draft.add_node(converted));
+        pending.extend(node.children.iter().rev().map(|&child| (child, Anchor::at(place), model_from_node)));
     }
-    Ok(placed)
+    Ok(places)
 }
 
 fn parentless(document: &Document) -> Result<Vec<usize>> {
-    let children: rustc_hash::FxHashSet<_> = document.nodes.iter().flat_map(|node| &node.children).collect();
+    let children: FxHashSet<_> = document.nodes.iter().flat_map(|node| &node.children).collect();
     let roots: Vec<_> = (0..document.nodes.len()).filter(|index| !children.contains(index)).collect();
     if roots.is_empty() && !children.is_empty() { Err("its nodes form a cycle".into()) } else { Ok(roots) }
 }
 
-fn parent_from_node(node: &Node) -> DAffine3 {
-    if let Some(matrix) = &node.matrix {
-        return DAffine3::from_mat4(DMat4::from_cols_array(matrix));
+fn convert_node(
+    source: &Node,
+    parent: Anchor,
+    [translation, rotation, scale, weights]: Tracks,
+) -> motion::Node {
+    let mut node = motion::Node::new(source.name.as_deref().unwrap_or(""), parent);
+    node.tracks = [translation, rotation, scale];
+    match source.matrix.map(|matrix| DAffine3::from_mat4(DMat4::from_cols_array(&matrix))) {
+        // glTF forbids a matrix on an animated node, but some exporters write one.
+        Some(matrix) if node.moves() => {
+            (node.scale, node.rotation, node.translation) = matrix.to_scale_rotation_translation()
+        }
+        Some(matrix) => node.parent = parent.then(matrix),
+        None => {
+            let rotation = source.rotation.and_then(|xyzw| DVec4::from(xyzw).try_normalize());
+            node.translation = source.translation.into();
+            node.rotation = DQuat::from_vec4(rotation.unwrap_or(DVec4::W));
+            node.scale = source.scale.map_or(DVec3::ONE, DVec3::from);
+        }
     }
-    let rotation = node.rotation.and_then(|xyzw| DVec4::from(xyzw).try_normalize()).unwrap_or(DVec4::W);
-    let scale = node.scale.map_or(DVec3::ONE, DVec3::from);
-    DAffine3::from_scale_rotation_translation(scale, DQuat::from_vec4(rotation), node.translation.into())
+    motion::Node { is_movable: weights.is_some(), ..node }
 }
 
+/// `place` is the node's index in the draft.
 pub fn add_light_and_camera(
     document: &Document,
     node: &Node,
-    model_from_node: DAffine3,
+    place: usize,
     scene: &mut SceneBuilder,
 ) -> Result<()> {
     if let Some(index) = node.extensions.lights.light {
-        let light = convert_light(item(&document.extensions.lights.lights, index, "light")?);
-        scene.light(light.map_err(|cause| format!("light {index}: {cause}"))?.moved(model_from_node));
+        let source = item(&document.extensions.lights.lights, index, "light")?;
+        let light = convert_light(source).map_err(|cause| format!("light {index}: {cause}"))?;
+        let lamp = Lamp::new(first_name([&node.name, &source.name]).unwrap_or(""), light);
+        scene.draft.add_lamp(Lamp { carrier: Carrier::Anchor(Anchor::at(place)), ..lamp });
     }
     if let Some(index) = node.camera {
         let camera = item(&document.cameras, index, "camera")?;
@@ -67,11 +97,41 @@ pub fn add_light_and_camera(
         if fov_deg <= 0.0 || fov_deg >= 180.0 {
             return Err(format!("camera {index} has a field of view of {fov_deg} degrees"));
         }
-        let name = [&node.name, &camera.name].into_iter().flatten().find(|name| !name.is_empty());
-        let view = View { position: Vec3::ZERO, rotation: Quat::IDENTITY, fov_deg }.moved(model_from_node);
-        scene.camera_under_free_name(Camera::still(name.map_or("camera", |name| name), view));
+        let name = first_name([&node.name, &camera.name]).unwrap_or("camera").into();
+        let keys = camera_keys(&mut scene.draft, place, fov_deg)?;
+        scene.camera_under_free_name(Camera { name, keys, loops: true });
     }
     Ok(())
+}
+
+fn first_name(names: [&Option<String>; 2]) -> Option<&str> {
+    names.into_iter().flatten().map(String::as_str).find(|name| !name.is_empty())
+}
+
+/// One key if nothing moves the node, and otherwise a loop of the longest animation that does.
+fn camera_keys(draft: &mut Draft, place: usize, fov_deg: f32) -> Result<Vec<CameraKey>> {
+    let chain: Vec<_> = std::iter::successors(Some(place), |&node| draft.nodes[node].parent.node).collect();
+    let tracks = chain.iter().flat_map(|&node| draft.nodes[node].all_tracks());
+    let duration_s = tracks.map(Track::duration_s).fold(0.0, f32::max);
+    let steps = (duration_s * CAMERA_KEYS_PER_S).ceil().min(MOST_CAMERA_KEYS) as u32;
+    // Counting each node of the chain bounds the time that this takes, as well as the memory.
+    draft.reserve_numbers(
+        (u64::from(steps) + 1) * (chain.len() * size_of::<CameraKey>() / size_of::<f32>()) as u64,
+    )?;
+    let key = |step: u32| {
+        let time_s = duration_s * (step as f32 / steps.max(1) as f32);
+        // At its very end a loop is already back at its start.
+        let sampled_s = time_s.min(duration_s.next_down()).max(0.0);
+        let nodes = chain.iter().rev().map(|&node| &draft.nodes[node]);
+        let model_from_node = nodes
+            .map(|node| node.parent.node_from_anchor * node.local(sampled_s))
+            .fold(DAffine3::IDENTITY, |outer, inner| outer * inner);
+        CameraKey {
+            time_s,
+            view: View { position: Vec3::ZERO, rotation: Quat::IDENTITY, fov_deg }.moved(model_from_node),
+        }
+    };
+    Ok((0..=steps).map(key).collect())
 }
 
 /// The light in its node's coordinates.

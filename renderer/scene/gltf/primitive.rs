@@ -29,10 +29,10 @@ pub fn triangle_count(container: &Container, primitive: &Primitive) -> Result<Op
     }
 }
 
-/// The primitive's triangles, with only the vertices that they use.
-pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> Result<Shape> {
+/// The primitive's triangles, with only the vertices that they use, and which those are in the file.
+pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> Result<(Shape, Vec<u32>)> {
     let attribute = |name: &str| primitive.attributes.get(name).copied();
-    let Some(positions) = attribute("POSITION") else { return Ok(Shape::default()) };
+    let Some(positions) = attribute("POSITION") else { return Ok(Default::default()) };
     let positions = Accessor::<3>::new(container, positions)?;
     let normals = attribute("NORMAL").map(|index| Accessor::<3>::new(container, index)).transpose()?;
     let uvs = attribute(&format!("TEXCOORD_{}", mapping.set));
@@ -46,7 +46,7 @@ pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> R
         None => (0..positions.count).collect(),
     };
 
-    let mut shape = Shape::default();
+    let (mut shape, mut vertices) = (Shape::default(), Vec::new());
     let mut renumbered = FxHashMap::default();
     for corner in &mut corners {
         let vertex = *corner;
@@ -54,6 +54,7 @@ pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> R
             return Err(format!("index {vertex} is out of range: there are {} vertices", positions.count));
         }
         *corner = *renumbered.entry(vertex).or_insert_with(|| {
+            vertices.push(vertex);
             shape.positions.push(Vec3::from(positions.get(vertex)));
             // The builder gives the face's normal to a vertex whose own is zero or not a number.
             shape.normals.extend(normals.as_ref().map(|normals| Vec3::from(normals.get(vertex))));
@@ -72,5 +73,5 @@ pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> R
         Some(FAN) => runs.map(|run| [run[1], run[2], corners[0]]).collect(),
         _ => corners.as_chunks().0.to_vec(),
     };
-    Ok(shape)
+    Ok((shape, vertices))
 }

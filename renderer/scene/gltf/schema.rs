@@ -3,8 +3,9 @@
 //! These are declared here because the `gltf` crate rounds node transforms to `f32`, and indexes
 //! with numbers from the file without checking them.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -24,8 +25,8 @@ pub struct Document {
     pub samplers: Vec<Sampler>,
     pub images: Vec<Image>,
     pub cameras: Vec<Camera>,
-    pub animations: Vec<IgnoredAny>,
-    pub skins: Vec<IgnoredAny>,
+    pub animations: Vec<Animation>,
+    pub skins: Vec<Skin>,
     pub extensions: Extensions,
 }
 
@@ -59,6 +60,8 @@ pub struct Node {
     pub name: Option<String>,
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
+    pub skin: Option<usize>,
+    pub weights: Option<Vec<f32>>,
     pub camera: Option<usize>,
     pub matrix: Option<[f64; 16]>,
     pub translation: [f64; 3],
@@ -70,16 +73,58 @@ pub struct Node {
 #[derive(Deserialize)]
 pub struct Mesh {
     pub primitives: Vec<Primitive>,
+    #[serde(default)]
+    pub weights: Vec<f32>,
+}
+
+impl Mesh {
+    pub fn morph_count(&self) -> usize {
+        self.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0)
+    }
 }
 
 #[derive(Deserialize)]
 pub struct Primitive {
-    pub attributes: std::collections::BTreeMap<String, usize>,
+    pub attributes: BTreeMap<String, usize>,
     pub indices: Option<usize>,
     pub material: Option<usize>,
     pub mode: Option<u32>,
     #[serde(default)]
-    pub targets: Vec<IgnoredAny>,
+    pub targets: Vec<BTreeMap<String, usize>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Skin {
+    pub joints: Vec<usize>,
+    pub inverse_bind_matrices: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Animation {
+    pub name: Option<String>,
+    pub channels: Vec<Channel>,
+    pub samplers: Vec<AnimationSampler>,
+}
+
+#[derive(Deserialize)]
+pub struct Channel {
+    pub sampler: usize,
+    pub target: ChannelTarget,
+}
+
+#[derive(Deserialize)]
+pub struct ChannelTarget {
+    pub node: Option<usize>,
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationSampler {
+    pub input: usize,
+    pub output: usize,
+    pub interpolation: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -224,6 +269,7 @@ pub struct Lights {
 
 #[derive(Deserialize)]
 pub struct Light {
+    pub name: Option<String>,
     #[serde(rename = "type")]
     pub kind: String,
     pub color: Option<[f32; 3]>,

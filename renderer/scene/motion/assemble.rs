@@ -12,7 +12,7 @@ use super::object::Weights;
 use super::{
     Anchor, Carrier, Controls, Influence, Lamp, LightId, Morph, Motion, Node, Object, ObjectId, Owner, Track,
 };
-use crate::scene::{Light, MaterialId, Mesh, Shape};
+use crate::scene::{Light, MaterialId, Mesh, Shape, limits};
 
 /// A shape of one material in a [`Body`].
 #[derive(Clone, Debug)]
@@ -53,6 +53,10 @@ pub struct Draft {
     pub bodies: Vec<Body>,
     pub lamps: Vec<Lamp>,
     pub animations: Vec<String>,
+    pub idle_animations: Vec<String>,
+    /// What keys and morph targets take, and how many joints all bodies have.
+    numbers: u64,
+    joints: u64,
 }
 
 /// A draft's parts, all still in world coordinates.
@@ -65,6 +69,22 @@ pub struct Assembly {
 }
 
 impl Draft {
+    /// Counts keys or morph offsets against their limit, before they are decoded.
+    pub fn reserve_numbers(&mut self, count: u64) -> Result<(), String> {
+        self.numbers = self.numbers.saturating_add(count);
+        limits::check_animation_bytes(self.numbers.saturating_mul(size_of::<f32>() as u64))
+    }
+
+    pub fn reserve_joints(&mut self, count: u64) -> Result<(), String> {
+        self.joints += count;
+        limits::check_joints(self.joints)
+    }
+
+    /// Whether the models so far are within those limits together.
+    pub fn check_limits(&mut self) -> Result<(), String> {
+        self.reserve_numbers(0).and(self.reserve_joints(0))
+    }
+
     pub fn add_node(&mut self, node: Node) -> usize {
         self.nodes.push(node);
         self.nodes.len() - 1
@@ -123,11 +143,18 @@ impl Draft {
             self.lamps.push(lamp);
         }
         self.animations.extend(model.animations);
+        self.idle_animations.extend(model.idle_animations);
+        (self.numbers, self.joints) = (self.numbers + model.numbers, self.joints + model.joints);
     }
 
     /// The lamps that never change are added to `still_lights`.
     pub fn assemble(self, still_lights: &mut Vec<Light>) -> Assembly {
-        let mut motion = Motion { owner: self.owner, animations: self.animations, ..Motion::default() };
+        let mut motion = Motion {
+            owner: self.owner,
+            animations: self.animations,
+            idle_animations: self.idle_animations,
+            ..Motion::default()
+        };
         // Each node as seen from the nearest one, at or above it, that moves.
         let mut anchors: Vec<Anchor> = Vec::with_capacity(self.nodes.len());
         let resolve = |anchors: &[Anchor], anchor: Anchor| {

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use glam::{DAffine3, Vec3};
+use glam::DAffine3;
 
 use super::{Carrier, Controls, Lamp, Motion, Track};
 use crate::scene::{Bounds, Scene, View};
@@ -26,8 +26,7 @@ impl Scene {
 
     /// With a `camera`, in the scene's coordinates, the lights on it are fixed too.
     pub(crate) fn frozen(&self, time_s: f32, controls: &Controls, camera: Option<&View>) -> Scene {
-        let at_origin = View::looking_at(Vec3::ZERO, Vec3::NEG_Z, 60.0);
-        let mut pose = self.pose(time_s, controls, camera.unwrap_or(&at_origin));
+        let mut pose = self.pose(time_s, controls, camera.unwrap_or(&View::at_origin()));
         let mut mesh = self.mesh.clone();
         self.objects.iter().zip(&pose.objects).for_each(|(object, pose)| object.add_posed(pose, &mut mesh));
 

@@ -19,7 +19,7 @@ pub use controls::Controls;
 pub use lamp::{Carrier, Flicker, FlickerStyle, Lamp, Switch};
 pub use node::{Anchor, Hinge, Node};
 pub use object::{Influence, Morph, Object, ObjectPose};
-pub use track::{Interpolation, Track};
+pub use track::{Interpolation, Track, looped};
 
 use super::{Light, Scene, View};
 use crate::error::unknown;
@@ -72,6 +72,8 @@ pub struct Motion {
     pub lamps: Vec<Lamp>,
     /// The names of the models' animations that play.
     pub animations: Vec<String>,
+    /// And of those that do not, because another drives their nodes.
+    pub idle_animations: Vec<String>,
 }
 
 impl Motion {
@@ -121,6 +123,17 @@ impl Scene {
         found.ok_or_else(|| {
             Error::file(&self.name, unknown(kind, name, names.filter(|name| !name.is_empty())))
         })
+    }
+
+    /// The lights at time 0, each at its full strength.
+    pub(crate) fn lights_at_full_strength(&self) -> Vec<Light> {
+        let mut lights = self.pose(0.0, &Controls::default(), &View::at_origin()).lights;
+        let live = self.motion.lamps.iter().filter(|lamp| lamp.baked_as.is_none());
+        lights[self.lights.len()..]
+            .iter_mut()
+            .zip(live)
+            .for_each(|(light, lamp)| light.intensity = lamp.light.intensity);
+        lights
     }
 
     /// The length of [`Pose::lights`].
