@@ -17,24 +17,31 @@ pub fn record(
     for_display: bool,
     counters: &mut Counters,
 ) -> Result<Image> {
-    let Stage { scene, controls, settings, camera, uniforms, geometry, finishes, shadows, gi, shade, .. } =
-        stage;
+    let Stage { scene, controls, settings, camera, uniforms, geometry, movables, finishes, .. } = stage;
+    let (shadows, gi, probes, shade) = (&mut stage.shadows, &mut stage.gi, &mut stage.probes, &stage.shade);
     let Shot { size, output, .. } = *shot;
     let jitters = output == Output::Final && settings.antialiasing;
     let view = scene.local_view(&shot.view);
-    let _pose = scene.pose(shot.time_s, controls, &view);
+    let pose = scene.pose(shot.time_s, controls, &view);
     let frame = camera.advance(view, size, scene.sky, graph.frame() as u32, jitters);
 
     let mut zone = Zone::new("culling");
     geometry.preload_around(frame.camera);
     let visible = geometry.visible(frame.viewpoint(), frame.camera);
+    zone.next("movables");
+    movables.update(graph, &pose.objects, counters)?;
+    if let Some(probes) = probes {
+        probes.update(graph, movables, |bounds| {
+            gi.as_ref().is_none_or(|gi| gi.fades_in(frame.camera, bounds))
+        })?;
+    }
     zone.next("shadows");
     shadows.update(graph, scene, settings, frame.camera, (geometry, finishes), counters)?;
     zone.next("wait for a free frame");
     graph.write("camera", uniforms, &[(0, &[frame][..])])?;
     let camera = Bind::new().buffer("frame", uniforms);
     zone.next("gbuffer");
-    let surfaces = gbuffer::draw(graph, &camera, size, geometry, &visible, finishes, counters)?;
+    let surfaces = gbuffer::draw(graph, &camera, size, (geometry, movables), &visible, finishes, counters)?;
     let lights = shadows.lights(graph, settings, frame.camera, (geometry, &visible.chunks), counters)?;
     let hdr = shade::hdr(graph, size)?;
 
@@ -42,7 +49,7 @@ pub fn record(
     let indirect = match gi {
         Some(gi) => {
             zone.next("gi/volume");
-            let volume = gi.update(graph, settings, (frame.camera, size), &lights, counters)?;
+            let volume = gi.update(graph, settings, (frame.camera, size), (&lights, movables), counters)?;
             zone.next("gi/screen");
             let inputs = volume.with(&surfaces).image("previous_hdr", &hdr.previous);
             let gathered = gi.gather(graph, settings, &inputs, size)?;
@@ -57,12 +64,12 @@ pub fn record(
     };
 
     zone.next("shade");
-    let lit = lights.on_screen(graph, surfaces, size)?;
+    let lit = lights.on_screen(graph, surfaces.clone(), size)?;
     let shaded = shade.run(graph, lit, indirect, &hdr.current, output)?;
     let linear = inspected.unwrap_or(shaded);
     if for_display || output == Output::Final {
         zone.next("post");
-        return post::develop(graph, &camera, settings, &linear, output, shot.elapsed_s);
+        return post::develop(graph, &surfaces, settings, &linear, output, shot.elapsed_s);
     }
     Ok(linear)
 }

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use crate::bake::voxels::{ChunkSource, Lattice};
-use crate::bake::{BakedScene, Emitters};
+use crate::bake::{BakedScene, Emitters, Probes};
 use crate::gpu::{Buffer, Graph};
 use crate::passes::camera::{CameraTrack, Frame};
 use crate::passes::gbuffer::{self, Finish};
 use crate::passes::geometry::Geometry;
 use crate::passes::gi::{self, VoxelGi};
+use crate::passes::movables::{Movables, ProbeLight};
 use crate::passes::shade::Shade;
 use crate::passes::shadows::ShadowAtlas;
 use crate::scene::Controls;
@@ -22,11 +23,15 @@ pub struct Stage {
     /// The camera as shaders see it. It outlasts the submissions that streaming makes.
     pub uniforms: Buffer,
     pub geometry: Geometry,
+    pub movables: Movables,
+    /// Only with a bake and movable objects.
+    pub probes: Option<ProbeLight>,
     pub finishes: Vec<Finish>,
     pub shadows: ShadowAtlas,
     pub gi: Option<VoxelGi>,
     pub shade: Shade,
     pub warnings: Vec<String>,
+    emitters: Arc<Emitters>,
     bake: Option<Arc<Bake>>,
     bake_options: Option<BakeOptions>,
     cache: Cache,
@@ -44,14 +49,19 @@ impl Stage {
         ShadowAtlas::check(&scene)?;
         let mut warnings = Vec::new();
         let bake = bake_for(&scene, &settings, cache, progress, &mut warnings)?;
+        let emitters = Arc::new(Emitters::new(&scene));
+        let (gi, probes) = indirect_light(graph, &scene, &emitters, &settings, bake.as_ref(), cache)?;
         Ok(Self {
             controls: Controls::default(),
             camera: CameraTrack::default(),
             uniforms: graph.empty_buffer("camera", size_of::<Frame>() as u64)?,
             geometry: Geometry::new(graph, &scene, bake.as_ref(), &settings)?,
-            finishes: gbuffer::upload_materials(graph, &scene, &Emitters::new(&scene))?,
+            movables: Movables::new(graph, &scene)?,
+            probes,
+            finishes: gbuffer::upload_materials(graph, &scene, &emitters)?,
             shadows: ShadowAtlas::default(),
-            gi: voxel_gi(graph, &scene, &settings, bake.as_ref(), cache)?,
+            gi,
+            emitters,
             shade: Shade::new(graph, scene.shading)?,
             warnings,
             bake_options: needed_bake(&scene, &settings),
@@ -72,14 +82,16 @@ impl Stage {
             false => bake_for(&self.scene, &settings, &self.cache, progress, &mut self.warnings)?,
         };
         let keeps_volume = keeps_bake && settings.volume_part() == self.settings.volume_part();
-        let gi = (!keeps_volume).then(|| voxel_gi(graph, &self.scene, &settings, bake.as_ref(), &self.cache));
+        let gi = (!keeps_volume).then(|| {
+            indirect_light(graph, &self.scene, &self.emitters, &settings, bake.as_ref(), &self.cache)
+        });
         let gi = gi.transpose()?;
         if !keeps_bake || settings.geometry_part() != self.settings.geometry_part() {
             self.geometry = Geometry::new(graph, &self.scene, bake.as_ref(), &settings)?;
             self.shadows = ShadowAtlas::default();
         }
         if let Some(gi) = gi {
-            self.gi = gi;
+            (self.gi, self.probes) = gi;
         }
         (self.settings, self.bake, self.bake_options) = (settings, bake, bake_options);
         Ok(())
@@ -89,6 +101,7 @@ impl Stage {
     pub fn shed(&mut self) {
         (self.gi, self.shadows, self.settings.tier) = (None, ShadowAtlas::default(), GiTier::Off);
         self.camera.cut();
+        self.movables.forget();
     }
 }
 
@@ -125,20 +138,33 @@ fn bake_for(
     Ok(Some(Arc::new(Bake::load_or_make(scene, &options, cache, progress))))
 }
 
-fn voxel_gi(
+/// The volume and the probes, as far as the tier and the scene have use for them.
+fn indirect_light(
     graph: &mut Graph,
     scene: &Arc<Scene>,
+    emitters: &Arc<Emitters>,
     settings: &Settings,
     bake: Option<&Arc<Bake>>,
     cache: &Cache,
-) -> Result<Option<VoxelGi>> {
-    if !matches!(settings.tier, GiTier::Realtime | GiTier::Hybrid) {
-        return Ok(None);
-    }
-    let baked = bake.map(|bake| BakedScene::new(scene.clone(), bake.clone()));
-    let source =
-        ChunkSource::new(scene.clone(), Lattice { finest_m: settings.voxel_size_m }, baked, cache.clone());
-    VoxelGi::new(graph, source, settings).map(Some)
+) -> Result<(Option<VoxelGi>, Option<ProbeLight>)> {
+    let (has_volume, has_objects) =
+        (matches!(settings.tier, GiTier::Realtime | GiTier::Hybrid), !scene.objects.is_empty());
+    let baked = bake
+        .filter(|_| has_volume || has_objects)
+        .map(|bake| Arc::new(BakedScene::new(scene.clone(), bake.clone())));
+    let probes = baked
+        .clone()
+        .filter(|_| has_objects)
+        .map(|baked| ProbeLight::new(Probes::new(baked, emitters.clone())));
+    let volume = has_volume.then(|| {
+        let lattice = Lattice { finest_m: settings.voxel_size_m };
+        VoxelGi::new(
+            graph,
+            ChunkSource::new(scene.clone(), emitters.clone(), lattice, baked, cache.clone()),
+            settings,
+        )
+    });
+    Ok((volume.transpose()?, probes))
 }
 
 /// Makes the voxels of every chunk and level, and keeps them in the cache. Returns how many surface
@@ -150,5 +176,7 @@ pub fn precompute_voxels(
     progress: Progress<'_>,
 ) -> usize {
     let lattice = Lattice { finest_m: settings.voxel_size_m };
-    ChunkSource::new(scene.clone(), lattice, None, cache.clone()).make_all(settings.levels, progress)
+    let emitters = Arc::new(Emitters::new(scene));
+    ChunkSource::new(scene.clone(), emitters, lattice, None, cache.clone())
+        .make_all(settings.levels, progress)
 }

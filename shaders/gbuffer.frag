@@ -20,6 +20,10 @@ layout(location = 5) in vec3 baked_direction[2];
 layout(location = 0) out uvec4 surfaces;
 // Emission and baked light.
 layout(location = 1) out uvec2 glow;
+#if MOVABLE
+layout(location = 7) in vec4 vertex_motion;
+layout(location = 2) out vec4 motion;
+#endif
 
 vec3 normalizeOr(vec3 v, vec3 fallback) {
     v /= most(abs(v));
@@ -41,6 +45,11 @@ vec3 mappedNormal(vec3 front) {
 #endif
 
 void main() {
+    bool is_front = gl_FrontFacing;
+#if MOVABLE
+    is_front = is_front == (vertex_motion.w > 0.0);
+    motion = vec4(clamp(vertex_motion.xyz, -1e4, 1e4), 1.0);
+#endif
     Surface surface;
     surface.flat_normal = normalizeOr(cross(dFdy(position), dFdx(position)), normalize(-position));
     surface.smooth_normal = normalizeOr(normal, surface.flat_normal);
@@ -51,7 +60,7 @@ void main() {
     surface.occlusion = 1.0;
     surface.is_lamp = material.is_lamp != 0u;
     vec4 color = material.base_color;
-    vec3 emission = gl_FrontFacing ? material.emission : vec3(0.0);
+    vec3 emission = is_front ? material.emission : vec3(0.0);
 #if BASE_COLOR_MAP
     color *= texture(base_color_map, uv);
 #endif
@@ -61,7 +70,7 @@ void main() {
     surface.roughness *= finish.g;
 #endif
 #if NORMAL_MAP
-    float side = gl_FrontFacing ? 1.0 : -1.0;
+    float side = is_front ? 1.0 : -1.0;
     surface.normal = mappedNormal(surface.smooth_normal * side) * side;
 #endif
 #if OCCLUSION_MAP
@@ -78,9 +87,9 @@ void main() {
 
     vec3 baked = vec3(0.0);
 #if BAKED
-    vec3 direction = gl_FrontFacing ? baked_direction[0] : baked_direction[1];
+    vec3 direction = is_front ? baked_direction[0] : baked_direction[1];
     vec3 lean = direction - surface.smooth_normal * dot(direction, surface.smooth_normal);
-    baked = (gl_FrontFacing ? baked_light[0] : baked_light[1]) * tiltFactor(lean, surface.smooth_normal, surface.normal);
+    baked = (is_front ? baked_light[0] : baked_light[1]) * tiltFactor(lean, surface.smooth_normal, surface.normal);
 #endif
     glow = uvec2(packRgbe(emission), packRgbe(baked));
 }

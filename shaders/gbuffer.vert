@@ -13,12 +13,19 @@ layout(location = 3) in uvec4 vertex_light;
 layout(location = 3) out vec3 baked_light[2];
 layout(location = 5) out vec3 baked_direction[2];
 #endif
+#if MOVABLE
+layout(location = 4) in vec4 motions;
+layout(location = 7) out vec4 vertex_motion;
+#endif
 
 void main() {
     position = positions - frame.camera;
     normal = normals;
     uv = uvs;
     gl_Position = frame.clip_from_relative * vec4(position, 1.0);
+#if MOVABLE
+    vertex_motion = motions;
+#endif
 #if BAKED
     for (int side = 0; side < 2; ++side) {
         baked_light[side] = unpackRgbe(vertex_light[side]);

@@ -13,7 +13,7 @@ use super::shader::ShaderSources;
 use super::slot::{PassTime, Slot};
 use crate::Result;
 
-const FRAMES_IN_FLIGHT: usize = 2;
+pub(super) const FRAMES_IN_FLIGHT: usize = 2;
 
 /// An image that this frame writes, with what the last frame wrote to it.
 pub struct History {

@@ -18,6 +18,8 @@ pub(super) const TARGET: Use = Use {
     access: Access::TRANSFER_WRITE,
     layout: Layout::TRANSFER_DST_OPTIMAL,
 };
+pub(super) const ON_HOST: Use =
+    Use { stages: Stages::HOST, access: Access::HOST_READ, layout: Layout::UNDEFINED };
 const SOURCE_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..SOURCE };
 const TARGET_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..TARGET };
 
@@ -159,8 +161,7 @@ impl Graph {
                 &[region(&desc, 0, desc.size)],
             );
         })?;
-        let on_host = Use { stages: Stages::HOST, access: Access::HOST_READ, layout: Layout::UNDEFINED };
-        slot.synchronize(Uses { images: vec![], buffers: vec![(buffer.clone(), on_host)] });
+        slot.synchronize(Uses { images: vec![], buffers: vec![(buffer.clone(), ON_HOST)] });
         self.wait()?;
         Ok(buffer.mapped(|texels| texels[..bytes as usize].to_vec()))
     }

@@ -4,6 +4,7 @@ use glam::{UVec2, Vec3, Vec4};
 
 use super::Counters;
 use super::geometry::{Geometry, Target, Visible};
+use super::movables::Movables;
 use crate::Result;
 use crate::bake::Emitters;
 use crate::gpu::{Bind, DepthTest, Format, Graph, ImageDesc, Region, Sampler, shader_struct};
@@ -91,12 +92,12 @@ fn upload_texture(
     Ok((graph.texture(&format!("texture/{index}"), desc, &texture.mips[first..])?, sampler))
 }
 
-/// Returns `depth`, `surfaces` and `glow` for later passes. `surface.glsl` gives their layout.
+/// Returns `depth`, `surfaces`, `glow` and `motion` for later passes. `surface.glsl` gives their layout.
 pub fn draw(
     graph: &mut Graph,
     camera: &Bind,
     size: UVec2,
-    geometry: &mut Geometry,
+    (geometry, movables): (&mut Geometry, &Movables),
     visible: &Visible,
     finishes: &[Finish],
     counters: &mut Counters,
@@ -112,7 +113,32 @@ pub fn draw(
         depth_test: DepthTest::Plain,
         region,
     };
-    let bind = |material: u32| finishes[material as usize].bind.clone().with(camera);
-    geometry.draw(graph, &target, visible, |material| material, bind, counters)?;
-    Ok(camera.clone().image("depth", &depth).image("surfaces", &surfaces).image("glow", &glow))
+    let has_objects = !movables.bounds().is_empty();
+    let bind = |material: u32, is_movable: bool| {
+        finishes[material as usize].bind.clone().with(camera).define("MOVABLE", is_movable)
+    };
+    geometry.draw(
+        graph,
+        &target,
+        visible,
+        |material| material,
+        |material| bind(material, false),
+        counters,
+    )?;
+    let drawn = (camera.clone().define("HAS_OBJECTS", has_objects))
+        .image("depth", &depth)
+        .image("surfaces", &surfaces)
+        .image("glow", &glow);
+    if !has_objects {
+        return Ok(drawn);
+    }
+    // Objects come last, so that nothing else has to write that it stands still.
+    let motion = graph.image("gbuffer/motion", ImageDesc::flat(Format::R16G16B16A16_SFLOAT, size))?;
+    graph.clear("gbuffer", &motion)?;
+    let mut pass = graph.raster("gbuffer", &[&surfaces, &glow, &motion], &depth, DepthTest::Plain, region);
+    let bind = |material: u32| bind(material, true).define("BAKED", geometry.is_baked());
+    let objects = movables.find(|bounds| visible.may_see(bounds));
+    movables.draw(&mut pass, &objects, |material| material, bind, counters)?;
+    pass.finish(false)?;
+    Ok(drawn.image("motion", &motion))
 }

@@ -4,6 +4,7 @@ pub mod camera;
 pub mod gbuffer;
 pub mod geometry;
 pub mod gi;
+pub mod movables;
 pub mod post;
 pub mod shade;
 pub mod shadows;
@@ -23,12 +24,16 @@ pub struct Counters {
     pub triangles: u64,
     /// Chunks of the mesh that were uploaded.
     pub chunks_streamed: u64,
+    /// Movable objects whose pose has changed.
+    pub objects_moved: u64,
     /// Lights that may reach something on the screen.
     pub lights: u64,
     /// Cascades and lamp faces that were drawn again.
     pub shadow_maps: u64,
     /// Cells written because they scrolled in.
     pub voxels_scattered: u64,
+    /// Cells rewritten because a movable object entered or left them.
+    pub voxels_moved: u64,
     /// Surface elements that were lit from the lights.
     pub voxels_lit: u64,
     /// Surface elements that had their turn to trace a cone.
@@ -61,6 +66,14 @@ fn shared_glsl() -> String {
     let outputs = <Output as clap::ValueEnum>::value_variants().iter().map(|&output| {
         format!("#define OUTPUT_{} {}\n", format!("{output:?}").to_uppercase(), output as u32)
     });
-    let parts = [camera::glsl(), gbuffer::glsl(), shadows::glsl(), shade::glsl(), gi::glsl(), post::glsl()];
+    let parts = [
+        camera::glsl(),
+        gbuffer::glsl(),
+        movables::glsl(),
+        shadows::glsl(),
+        shade::glsl(),
+        gi::glsl(),
+        post::glsl(),
+    ];
     outputs.chain(parts).collect()
 }

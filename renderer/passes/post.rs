@@ -28,7 +28,7 @@ pub fn glsl() -> String {
 /// Makes an sRGB picture of `source`, which holds `output`. Only `final` gets anti-aliasing and bloom.
 pub fn develop(
     graph: &mut Graph,
-    camera: &Bind,
+    gbuffer: &Bind,
     settings: &Settings,
     source: &Image,
     output: Output,
@@ -41,7 +41,7 @@ pub fn develop(
         if output.is_absolute() || is_final { Some(settings) } else { None },
         elapsed_s,
     )?;
-    let exposed = antialias(graph, camera, source, &exposure, is_final && settings.antialiasing)?;
+    let exposed = antialias(graph, gbuffer, source, &exposure, is_final && settings.antialiasing)?;
     let display = graph.image("post/display", ImageDesc::flat(Format::R8G8B8A8_UNORM, source.size()))?;
     let has_bloom = is_final && settings.bloom > 0.0;
     let mut bind = Bind::new().define("BLOOM", has_bloom).define("FILMIC", is_final || output.is_absolute());
@@ -76,14 +76,14 @@ fn meter(graph: &mut Graph, source: &Image, settings: Option<&Settings>, elapsed
 
 fn antialias(
     graph: &mut Graph,
-    camera: &Bind,
+    gbuffer: &Bind,
     source: &Image,
     exposure: &History,
     blends: bool,
 ) -> Result<Image> {
     let exposed =
         graph.history("post/exposed", ImageDesc::flat(Format::R16G16B16A16_SFLOAT, source.size()))?;
-    let bind = (camera.clone().define("ANTIALIAS", blends))
+    let bind = (gbuffer.clone().define("ANTIALIAS", blends))
         .image("source", source)
         .image("exposure", &exposure.current)
         .image("previous_exposure", &exposure.previous)

@@ -27,7 +27,7 @@ pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 pub use material::{Material, Shading, TextureId};
 pub use mesh::{Bounds, Mesh, Shape};
-pub use motion::{Controls, Hinge, LightId, Object, ObjectId};
+pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
 pub use texture::{Texture, Wrap};
 
 use crate::error::unknown;
@@ -45,7 +45,7 @@ pub struct Scene {
     /// All that never moves. It alone is baked.
     pub(crate) mesh: Mesh,
     pub(crate) objects: Vec<Object>,
-    motion: motion::Motion,
+    pub(crate) motion: motion::Motion,
     /// Around the mesh, and the objects wherever their animations take them.
     pub(crate) bounds: Bounds,
     pub(crate) materials: Vec<Material>,

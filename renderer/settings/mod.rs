@@ -114,6 +114,10 @@ settings! {
     "gi.cone_angle" cone_angle_deg: f32 = 4.0, 0.1..=45.0;
     /// Cones that voxels trace each frame for further bounces; large pictures trace more
     "gi.bounce_cones" bounce_cones: u32 = 12_288, Whole(1024..=1_048_576, 1);
+    /// Voxels times lights that are lit again each frame while lights or shadows change; large pictures light more
+    "gi.relight" relight: u32 = 12_288, Whole(1024..=16_777_216, 1);
+    /// Movable objects that are smaller than this many metres only receive GI
+    "gi.object_size" object_size_m: f32 = 0.2, 0.0..=1000.0;
     /// The most frames that a pixel's light is averaged over
     "gi.history" history_frames: u32 = 96, Whole(1..=1024, 1);
     /// Trace the first two voxels of each cone on the screen too, for contact detail
@@ -167,6 +171,7 @@ impl Settings {
                 pixel_block: 3,
                 cone_angle_deg: 6.0,
                 bounce_cones: 6144,
+                relight: 6144,
                 shadow_size: 1024,
                 ..medium
             },
@@ -178,6 +183,7 @@ impl Settings {
                 pixel_block: 1,
                 cone_angle_deg: 2.0,
                 bounce_cones: 49_152,
+                relight: 49_152,
                 ..medium
             },
         }
@@ -191,7 +197,7 @@ impl Settings {
 
     /// A change of these makes the volume start again.
     pub(crate) fn volume_part(&self) -> impl PartialEq + use<> {
-        (self.tier, self.tracer, self.levels, self.voxel_size_m, self.volume_size)
+        (self.tier, self.tracer, self.levels, self.voxel_size_m, self.volume_size, self.object_size_m)
     }
 
     /// A change of these makes the geometry stream in again.

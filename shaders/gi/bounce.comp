@@ -3,9 +3,12 @@
 #define BOUNCED_ACCESS
 #include "gi/element.glsl"
 #include "gi/lamps.glsl"
+#include "gi/steady.glsl"
 
 // Cones that are older than this many no longer count.
 const float MOST_CONES = 128.0;
+// Where the light has changed, the mean keeps this many cones for each frame that it has been steady since.
+const float CONES_PER_STEADY_FRAME = 0.5;
 
 void main() {
     Element element = ownElement();
@@ -23,6 +26,7 @@ void main() {
     if (!(luminance(light) < FAR)) return;
     // Early cones saw fewer bounces. With the weight c / (n + c), what is missing of the light shrinks
     // as n^(−c (1 − albedo)), so this c gives 1 / n² on any surface for the least noise.
-    float haste = 2.0 / max(1.0 - most(element.albedo), 0.1), cones = abs(mean.a);
+    float haste = 2.0 / max(1.0 - most(element.albedo), 0.1);
+    float cones = min(abs(mean.a), CONES_PER_STEADY_FRAME * steadyFrames(element.level, element.cell));
     imageStore(bounced_light, element.texel, vec4(mix(mean.rgb, light, haste / (cones + haste)), min(cones + 1.0, MOST_CONES)));
 }

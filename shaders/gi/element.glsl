@@ -11,6 +11,8 @@ struct Element {
     ivec2 texel;
     // How often its chunk has had its turn.
     uint turn;
+    // Where its page starts in what the pass has uploaded.
+    uint source;
     int level;
     vec3 cell;
     uint link;
@@ -33,6 +35,7 @@ Element decodeElement(Page page, uvec4 stored) {
     element.exists = pageIndex() < page_count && gl_LocalInvocationIndex < page.count;
     element.texel = ownTexel(page);
     element.turn = page.turn;
+    element.source = page.source;
     element.level = int(page.place >> 24);
     uvec3 corner = uvec3(page.place) >> uvec3(0, 8, 16) & 255u;
     element.cell = vec3(ivec3(corner + (uvec3(stored.x) >> uvec3(0, 4, 8) & 15u)));

@@ -1,5 +1,5 @@
 #version 460
-// Lights one level's new elements from the lights, and starts their bounced light from the next level.
+// Lights elements from the lights. New ones, of one level at a time, start their bounced light from the next.
 #define DIRECT_ACCESS
 #define BOUNCED_ACCESS
 #define RADIANCE_ACCESS
@@ -39,13 +39,12 @@ vec3 mappedLight(Element element, uint word, Light light) {
 
 vec3 directLight(Element element, uint word) {
     vec3 position = metresFromCells(element.level, element.position), sum = vec3(0.0);
-    // In this pass a page's `turn` says where its list of lights is.
-    for (uint left = light_lists[element.turn]; left > 0u;) {
+    for (uint left = light_lists[element.source]; left > 0u;) {
         // Lights that give nothing are passed over in a loop of their own, which walks no cone.
         vec3 lux = vec3(0.0), to_light = element.normal;
         float distance_m = 0.0;
         while (left > 0u && most(lux) == 0.0) {
-            Light light = lights[light_lists[element.turn + left--]];
+            Light light = lights[light_lists[element.source + left--]];
             arrivingLight(light, position, to_light, distance_m);
             lux = mappedLight(element, word, light);
         }
@@ -81,7 +80,7 @@ void main() {
     if (bounced.a == 0.0) bounced = inheritedLight(element, word);
     imageStore(bounced_light, element.texel, bounced);
 #endif
-    element.turn = 0u;
     imageStore(direct_light, element.texel, uvec4(packRgbe(direct)));
+    if (bounced.a < 0.0 && hasFinerCells(element)) return;
     imageStore(radiance, element.texel, recordOf(element, element.emission + element.albedo * (direct + bounced.rgb)));
 }

@@ -79,7 +79,7 @@ void main() {
     direction = normalize(direction + surface.flat_normal * max(0.01 - dot(direction, surface.flat_normal), 0.0));
     int level = min(levelAt(position, pixelNoise(texel, frame.index)), LEVELS - 1);
     vec3 cell;
-    if (findStartCell(level, position, surface.flat_normal, cell) && weight > 0.0) {
+    if (findStartCell(level, tap.pixel, position, surface.flat_normal, cell) && weight > 0.0) {
         vec3 light = traceReflection(level, cell, position, direction, alpha, unit((place + frame.index) * GOLDEN_STEP));
         mean.cones += weight;
         mean.light = mix(mean.light, light, weight / mean.cones);

@@ -6,6 +6,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 #include "gi/list.glsl"
 #include "gi/mean.glsl"
 #include "gi/screen.glsl"
+#include "gi/steady.glsl"
 
 layout(rgba32ui) uniform readonly uimage2D previous_taps;
 layout(rgba32ui) uniform readonly uimage2D previous_means;
@@ -17,6 +18,8 @@ layout(r32ui) uniform writeonly uimage2D cost;
 
 // A pixel with fewer cones than this has just been uncovered.
 const float FRESH_CONES = 3.5;
+// A moving surface remembers its light for as long as it takes to go this far, or at least these frames.
+const float REMEMBERED_M = 0.3, LEAST_FRAMES = 4.0;
 
 void enlist(uint list, ivec2 texel) {
     uint index = atomicAdd(lists[list].w, 1u);
@@ -57,6 +60,19 @@ void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out 
     glossy = plus(NONE, glossy, 1.0 / totals.y);
 }
 
+// The most frames of history that still hold for a surface.
+float validFrames(vec3 position, vec4 way_back) {
+    float frames = max(REMEMBERED_M / max(length(way_back.xyz), 1e-6), LEAST_FRAMES);
+    // A small object may be alone in its chunk, with no element that watches, so it asks the next level too.
+    int asked = volume.is_stirred == 0u ? 0 : way_back.w > 0.0 ? 2 : 1;
+    for (int level = 0; level < LEVELS && asked > 0; ++level) {
+        bool holds = levelWeight(level, position) > 0.25;
+        frames = min(frames, holds ? steadyFrames(level, floor(cellsFromMetres(level, position))) : FAR);
+        asked -= int(holds);
+    }
+    return frames;
+}
+
 void main() {
     ivec2 texel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(texel, tapCount()))) return;
@@ -67,7 +83,12 @@ void main() {
     Surface surface = unpackSurface(imageLoad(surfaces, pixel));
     vec3 position = positionAt(frame.lens, pixel, depth_m);
     Mean diffuse, glossy;
-    blendHistory(vec2(texel) + motionOf(position, pixel) / BLOCK, position, surface, depth_m * frame.pixel_angle, diffuse, glossy);
+    vec4 way_back = wayBackAt(pixel);
+    vec3 earlier = position + way_back.xyz;
+    blendHistory(vec2(texel) + motionOf(earlier, pixel) / BLOCK, earlier, surface, depth_m * frame.pixel_angle, diffuse, glossy);
+    float frames = validFrames(position, way_back);
+    diffuse.cones = min(diffuse.cones, frames * float(volume.cones));
+    glossy.cones = min(glossy.cones, frames);
 
     Tap tap = Tap(depth_m, surface.smooth_normal, pixel, vec3(0.0), vec3(0.0), 0.0);
     imageStore(taps, texel, is_surface ? packTap(withDiffuse(tap, diffuse), texel) : uvec4(0u));

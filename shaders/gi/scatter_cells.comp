@@ -13,7 +13,7 @@ void main() {
     uvec3 cell = uvec3(gl_GlobalInvocationID.xy, gl_WorkGroupID.z % SIZE);
     uvec2 stored = uvec2(EMPTY_CELL, 0u);
     if (chunk.has_cells != 0u) stored = new_cells[chunk.first_cell + cell.x + SIZE * (cell.y + SIZE * cell.z)];
-    ivec3 texel = ivec3(cell + (uvec3(chunk.texel) >> uvec3(0, 8, 16) & uvec3(255, 255, 65535)));
+    ivec3 texel = unpackTexel(chunk.texel) + ivec3(cell);
     imageStore(cells, texel, uvec4(stored.x));
     imageStore(first_elements, texel, uvec4(stored.y + chunk.first_element));
 }

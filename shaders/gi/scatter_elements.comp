@@ -1,5 +1,5 @@
 #version 460
-// Copies the elements of chunks that have scrolled in to the pool.
+// Copies the elements of chunks that have scrolled in, or of objects that have moved, to the pool.
 #define ELEMENTS_ACCESS
 #define BOUNCED_ACCESS writeonly
 #define RADIANCE_ACCESS
@@ -13,14 +13,16 @@ const float BAKED_CONES = 8.0;
 
 void main() {
     Page page = ownPage();
-    // In this pass a page's `turn` says where its elements were uploaded.
-    uint source = page.turn + min(gl_LocalInvocationIndex, page.count - 1u);
+    uint source = page.source + min(gl_LocalInvocationIndex, page.count - 1u);
     uvec4 stored = new_elements[source];
     Element element = decodeElement(page, stored);
     if (!element.exists) return;
     imageStore(elements, element.texel, stored);
     imageStore(radiance, element.texel, uvec4(0u, element.plane, 0u, 0u));
-#if HAS_BAKE
+#if OF_OBJECTS
+    // It counts as lit, since what is around it says little of its light, but its first cone replaces this.
+    imageStore(bounced_light, element.texel, vec4(0.0, 0.0, 0.0, 1e-6));
+#elif HAS_BAKE
     imageStore(bounced_light, element.texel, vec4(unpackRgbe(new_baked[source]), BAKED_CONES));
 #else
     imageStore(bounced_light, element.texel, vec4(0.0));

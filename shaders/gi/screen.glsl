@@ -1,6 +1,7 @@
 // What the screen knows better than the voxels: where cones may start, and the detail near them.
 #include "gi/tap.glsl"
 #include "gi/volume.glsl"
+#include "include/motion.glsl"
 
 uniform sampler2D depth;
 layout(rgba32ui) uniform readonly uimage2D surfaces;
@@ -32,13 +33,15 @@ ivec2 pickPixel(ivec2 texel, out float depth_m) {
 // Finds a cell near a surface whose centre is on the same side of every wall. In an inner corner
 // the nearest one is not: the search then crosses the wall that is in the way, and at last backs
 // off towards the camera. A centre that the camera sees needs less checking.
-bool findStartCell(int level, vec3 position, vec3 normal, out vec3 cell) {
+bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 cell) {
     const int CROSSINGS = 3, RETREATS = 3;
     // Both ways are known to be free, and they take the point clear of the walls of a corner.
     const float CLEARANCE = 0.2;
     float camera_cells = length(position) / cellMetres(level);
     vec3 point = cellsFromMetres(level, position), to_camera = normalize(-position);
-    vec3 clear = point + normal * CLEARANCE + to_camera * min(CLEARANCE, camera_cells);
+    // The voxels of an object that moves can lag behind it.
+    float lag = wayBackAt(pixel).xyz != vec3(0.0) ? MOST_LAG_CELLS : 0.0;
+    vec3 clear = point + normal * (CLEARANCE + lag) + to_camera * min(CLEARANCE, camera_cells);
     // From this high, the nearest centre is in front of the surface.
     vec3 next = floor(point + normal * (0.5 * dot(abs(normal), vec3(1.0)) + 0.01));
     cell = clamp(next, 0.0, SIDE - 1.0);

@@ -57,7 +57,7 @@ void main() {
     uint place = hilbertIndex(texel), order = (place + turn) * GOLDEN_STEP;
     int level = min(levelAt(position, pixelNoise(texel, turn)), LEVELS - 1);
     vec3 cell;
-    if (!findStartCell(level, position, surface.flat_normal, cell)) return;
+    if (!findStartCell(level, tap.pixel, position, surface.flat_normal, cell)) return;
     uint cones = volume.cones + (list == FRESH_LIST ? min(volume.spare_cones / lists[list].w, MOST_EXTRA_CONES) : 0u);
     uint steps = 0u;
 

@@ -26,6 +26,10 @@ layout(std140) uniform VolumeBlock { Volume volume; };
 // Cut links, sight of the parent and free space. Levels are stacked along Z, and each wraps around.
 layout(r32ui) uniform CELLS_ACCESS uimage3D cells;
 layout(r32ui) uniform CELLS_ACCESS uimage3D first_elements;
+#if HAS_OBJECTS
+// Six elements for each cell that an object cuts. See `patches.rs`.
+layout(r32ui) uniform CELLS_ACCESS uimage2D patches;
+#endif
 layout(rgba32ui) uniform ELEMENTS_ACCESS uimage2D elements;
 // Irradiance / π from lights, as RGBE.
 layout(r32ui) uniform DIRECT_ACCESS uimage2D direct_light;
@@ -42,9 +46,19 @@ ivec3 texelOf(int level, vec3 cell) { return wrapped(cell + volume.levels[level]
 bool isInWindow(vec3 cell) { return least(cell) >= 0.0 && most(cell) < SIDE; }
 ivec2 poolTexel(uint element) { return ivec2(element % POOL_WIDTH, element / POOL_WIDTH); }
 
-ivec2 elementAt(ivec3 texel, uint word, uint link) {
-    return poolTexel(imageLoad(first_elements, texel).x + uint(bitCount(word & ((1u << link) - 1u))));
+// `packed_texel` in `window.rs` is its twin.
+ivec3 unpackTexel(uint bits) { return ivec3(uvec3(bits) >> uvec3(0, 8, 16) & uvec3(255, 255, 65535)); }
+
+// The element on a link of a cell, from the cell's word and its entry in `first_elements`.
+ivec2 elementOn(uint link, uint word, uint first) {
+    uint element = first + uint(bitCount(word & ((1u << link) - 1u)));
+#if HAS_OBJECTS
+    if (first >= IS_PATCHED) element = imageLoad(patches, poolTexel(first - IS_PATCHED + link)).x;
+#endif
+    return poolTexel(element);
 }
+
+ivec2 elementAt(ivec3 texel, uint word, uint link) { return elementOn(link, word, imageLoad(first_elements, texel).x); }
 
 vec3 linkDirection(uint link) {
     return vec3(equal(uvec3(link >> 1), uvec3(0, 1, 2))) * ((link & 1u) == 0u ? 1.0 : -1.0);
@@ -69,9 +83,9 @@ const uint NO_LINK = 6u;
 // A link of the cell whose surface has `point` behind it, or NO_LINK. The point is near the cell.
 uint blockingLink(int level, vec3 cell, vec3 point) {
     ivec3 texel = texelOf(level, cell);
-    uint element = imageLoad(first_elements, texel).x, blocking = NO_LINK;
-    for (uint cuts = imageLoad(cells, texel).x & CUT_BITS; cuts != 0u; cuts &= cuts - 1u) {
-        uint plane = imageLoad(radiance, poolTexel(element++)).y, link = uint(findLSB(cuts));
+    uint first = imageLoad(first_elements, texel).x, word = imageLoad(cells, texel).x, blocking = NO_LINK;
+    for (uint cuts = word & CUT_BITS; cuts != 0u; cuts &= cuts - 1u) {
+        uint link = uint(findLSB(cuts)), plane = imageLoad(radiance, elementOn(link, word, first)).y;
         blocking = isLampPlane(plane) || heightOver(plane, cell, link, point) > 0.0 ? blocking : link;
     }
     return blocking;

@@ -9,11 +9,11 @@ layout(rgba16f) uniform writeonly image3D dense;
 void main() {
     ivec3 at = ivec3(gl_GlobalInvocationID);
     ivec3 texel = texelOf(level, vec3(at) + volume.levels[level].dense_corner);
-    uint word = imageLoad(cells, texel).x, element = imageLoad(first_elements, texel).x;
+    uint word = imageLoad(cells, texel).x, first = imageLoad(first_elements, texel).x;
     for (int link = 0; link < 6; ++link) {
         vec4 face = vec4(0.0);
         if ((word >> link & 1u) != 0u) {
-            ivec2 own = poolTexel(element++);
+            ivec2 own = elementOn(uint(link), word, first);
             uvec2 record = imageLoad(radiance, own).xy;
             vec3 leaving = unpackRgbe(record.x);
 #if HAS_LAMPS

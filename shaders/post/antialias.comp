@@ -1,6 +1,7 @@
 #version 460
 // Exposes the frame, and blends it with the last ones, which were drawn with other sub-pixel offsets.
 #include "include/frame.glsl"
+#include "include/motion.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(rgba32f) uniform readonly image2D source;
@@ -45,19 +46,22 @@ void main() {
     vec3 current = compress(color), low = current, high = current;
     // An edge pixel moves with the nearer of its surfaces.
     float depth_m = min(abs(own.a), 1e9);
+    ivec2 nearest = pixel;
 #define INCLUDE(x, y) { \
-        vec4 other = imageLoad(source, clamp(pixel + ivec2(x, y), ivec2(0), frame.size - 1)); \
+        ivec2 beside = clamp(pixel + ivec2(x, y), ivec2(0), frame.size - 1); \
+        vec4 other = imageLoad(source, beside); \
+        nearest = abs(other.a) < depth_m ? beside : nearest; \
         low = min(low, compress(other.rgb * factor)); \
         high = max(high, compress(other.rgb * factor)); \
         depth_m = min(depth_m, abs(other.a)); }
     INCLUDE(-1, -1) INCLUDE(0, -1) INCLUDE(1, -1) INCLUDE(-1, 0) INCLUDE(1, 0) INCLUDE(-1, 1) INCLUDE(0, 1) INCLUDE(1, 1)
 
-    vec2 motion = motionOf(positionAt(frame.lens, pixel, depth_m), pixel), from = vec2(pixel) + 0.5 + motion;
+    vec2 shift = motionOf(positionAt(frame.lens, pixel, depth_m) + wayBackAt(nearest).xyz, pixel), from = vec2(pixel) + 0.5 + shift;
     if (frame.has_history != 0u && isOnScreen(vec3(from, 1.0))) {
         vec4 history = sharpLookup(from);
         float change = factor / max(imageLoad(previous_exposure, ivec2(0)).x, 1e-30);
         vec3 kept = clamp(compress(min(history.rgb * change, BRIGHTEST)), low, high);
-        frames = min(history.a + 1.0, mix(FRAMES_AT_REST, FRAMES_MOVING, saturate(length(motion))));
+        frames = min(history.a + 1.0, mix(FRAMES_AT_REST, FRAMES_MOVING, saturate(length(shift))));
         color = expand(mix(kept, current, 1.0 / frames));
     }
 #endif

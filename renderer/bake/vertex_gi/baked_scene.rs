@@ -32,9 +32,25 @@ impl BakedScene {
         Self { lights: Lights::new(&scene), rays: Rays::over(scene, &bake.mesh), bake }
     }
 
+    /// Rays against the baked mesh.
+    pub fn rays(&self) -> &Rays<Arc<Scene>> {
+        &self.rays
+    }
+
     /// What a ray sees: the sky, or albedo × (direct + baked light) + emission. Of several lamps `seed`
     /// picks one, so the mean over seeds is exact.
     pub fn radiance(&self, origin: Vec3, direction: Vec3, seed: u32) -> Vec3 {
+        self.radiance_but(origin, direction, seed, |_| false)
+    }
+
+    /// The same, without the emission of the materials that the caller samples itself.
+    pub fn radiance_but(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        seed: u32,
+        is_sampled: impl Fn(u32) -> bool,
+    ) -> Vec3 {
         let (scene, mesh) = (self.rays.scene(), &self.bake.mesh);
         let Some(direction) = direction.try_normalize() else { return Vec3::ZERO };
         let Some(hit) = self.rays.nearest(origin, direction, f32::INFINITY) else { return scene.sky };
@@ -43,7 +59,9 @@ impl BakedScene {
         let direct = self.lights.one_lamp(&self.rays, surface.receiver, &mut Sampler::new(seed, 0), lambert);
         let footprint = mesh.uv_per_metre(hit.triangle) * BLUR_M;
         let albedo = Reflectance::new(scene, surface.material, surface.uv, footprint).albedo();
-        albedo * (direct + self.gi_at(&hit, surface.is_front)) + surface.emission(scene)
+        let emission =
+            if is_sampled(mesh.materials[hit.triangle]) { Vec3::ZERO } else { surface.emission(scene) };
+        albedo * (direct + self.gi_at(&hit, surface.is_front)) + emission
     }
 
     /// The baked irradiance / π on the side `normal` of the surface that `point` lies on, if there is one.

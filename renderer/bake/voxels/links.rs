@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, IVec3, Vec3};
 
 use super::{CHUNK_CELLS, CHUNK_SIDE, ChunkKey, Lattice, box_of, cell_index};
 use crate::bake::rays::Rays;
-use crate::scene::Scene;
+use crate::scene::{Mesh, Scene};
 
 /// The first surface along a link, seen from one of its ends.
 #[derive(Clone, Copy)]
@@ -40,12 +40,15 @@ impl Links {
                 crossings: vec![[None; 6]; CHUNK_CELLS],
                 crowded: vec![false; CHUNK_CELLS],
             });
-            // Centres are at whole coordinates, which are the same in every chunk, so that both
-            // ends of a link agree on whether it is cut.
-            let corners =
-                rays.scene().mesh.corners(triangle).map(|at| lattice.cells_from_scene(level, at) - 0.5);
-            (0..3).for_each(|axis| links.cut(rays.scene(), triangle, corners, axis));
-            links.crowd(corners);
+            let (scene, mesh) = (rays.scene(), &rays.scene().mesh);
+            let corners = mesh.corners(triangle).map(|at| lattice.centres_from_scene(level, at));
+            cut(corner, scene, mesh, triangle, corners, |cell, link, crossing| {
+                let nearest = &mut links.crossings[cell_index(cell)][link as usize];
+                if nearest.is_none_or(|nearest| crossing.along < nearest.along) {
+                    *nearest = Some(crossing);
+                }
+            });
+            crowded(corner, corners).for_each(|child| links.crowded[cell_index(child)] = true);
         });
         links
     }
@@ -62,15 +65,26 @@ impl Links {
             .map(|cells| self.lattice.scene_from_cells(self.level, cells));
         !rays.is_blocked(centre, parent - centre, 1.0)
     }
+}
 
-    /// Rasterises the triangle along `axis`, with one sample on each row of links.
-    fn cut(&mut self, scene: &Scene, triangle: usize, corners: [DVec3; 3], axis: usize) {
+/// Gives `found` each cell and link of the chunk from cell `corner` on that a triangle cuts. It
+/// rasterises the triangle along each axis, with one sample on each row of links. `corners` are
+/// from [`Lattice::centres_from_scene`].
+pub fn cut(
+    corner: IVec3,
+    scene: &Scene,
+    mesh: &Mesh,
+    triangle: usize,
+    corners: [DVec3; 3],
+    mut found: impl FnMut(IVec3, u32, Crossing),
+) {
+    let material = &scene.materials[mesh.materials[triangle] as usize];
+    for axis in 0..3 {
         let (u, v) = ((axis + 1) % 3, (axis + 2) % 3);
         let [a, b, c] = corners.map(|corner| DVec2::new(corner[u], corner[v]));
-        let corner = glam::IVec2::new(self.corner[u], self.corner[v]);
-        let first = a.min(b).min(c).ceil().as_ivec2().max(corner);
-        let last = a.max(b).max(c).floor().as_ivec2().min(corner + CHUNK_SIDE - 1);
-        let material = scene.material_of(triangle);
+        let across = glam::IVec2::new(corner[u], corner[v]);
+        let first = a.min(b).min(c).ceil().as_ivec2().max(across);
+        let last = a.max(b).max(c).floor().as_ivec2().min(across + CHUNK_SIDE - 1);
         for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
             // Two triangles get exactly opposite values for the edge they share, and zero counts as inside.
             let [a, b, c] = [a, b, c].map(|corner| corner - DVec2::new(x.into(), y.into()));
@@ -82,37 +96,33 @@ impl Links {
             let depth = weights.dot(corners.map(|corner| corner[axis]).into());
             // A surface exactly on a centre cuts the link after it.
             let (mut cell, along) = (IVec3::ZERO, (depth - depth.floor()) as f32);
-            (cell[u], cell[v]) = (x - corner.x, y - corner.y);
-            let before = (depth.floor() as i32).saturating_sub(self.corner[axis]);
+            (cell[u], cell[v]) = (x - across.x, y - across.y);
+            let before = (depth.floor() as i32).saturating_sub(corner[axis]);
             let weights = weights.as_vec3();
             if !(-1..CHUNK_SIDE).contains(&before)
-                || !material
-                    .is_solid_at(&scene.textures, scene.mesh.blend(&scene.mesh.uvs, triangle, weights))
+                || !material.is_solid_at(&scene.textures, mesh.blend(&mesh.uvs, triangle, weights))
             {
                 continue;
             }
             for (side, along) in [along, 1.0 - along].into_iter().enumerate() {
                 cell[axis] = before + side as i32;
                 if (0..CHUNK_SIDE).contains(&cell[axis]) {
-                    let nearest = &mut self.crossings[cell_index(cell)][2 * axis + side];
-                    if nearest.is_none_or(|nearest| along < nearest.along) {
-                        *nearest = Some(Crossing { triangle: triangle as u32, weights, along });
-                    }
+                    let crossing = Crossing { triangle: triangle as u32, weights, along };
+                    found(cell, (2 * axis + side) as u32, crossing);
                 }
             }
         }
     }
+}
 
-    /// Marks the parents whose cube of children's centres meets the triangle's box and plane.
-    fn crowd(&mut self, corners: [DVec3; 3]) {
-        const SLACK: f64 = 0.01;
-        let [a, b, c] = corners.map(|corner| corner - self.corner.as_dvec3());
-        let first = ((a.min(b).min(c) - 1.0 - SLACK) / 2.0).ceil().as_ivec3().max(IVec3::ZERO);
-        let last = ((a.max(b).max(c) + SLACK) / 2.0).floor().as_ivec3().min(IVec3::splat(CHUNK_SIDE / 2 - 1));
-        let normal = (b - a).cross(c - a);
-        let reach = normal.abs().element_sum() * (0.5 + SLACK);
-        for child in box_of(first, last).map(|parent| parent * 2) {
-            self.crowded[cell_index(child)] |= normal.dot(child.as_dvec3() + 0.5 - a).abs() <= reach;
-        }
-    }
+/// The first child of each parent whose cube of children's centres meets the triangle's box and plane.
+pub fn crowded(corner: IVec3, corners: [DVec3; 3]) -> impl Iterator<Item = IVec3> {
+    const SLACK: f64 = 0.01;
+    let [a, b, c] = corners.map(|at| at - corner.as_dvec3());
+    let first = ((a.min(b).min(c) - 1.0 - SLACK) / 2.0).ceil().as_ivec3().max(IVec3::ZERO);
+    let last = ((a.max(b).max(c) + SLACK) / 2.0).floor().as_ivec3().min(IVec3::splat(CHUNK_SIDE / 2 - 1));
+    let normal = (b - a).cross(c - a);
+    let reach = normal.abs().element_sum() * (0.5 + SLACK);
+    let children = box_of(first, last).map(|parent| parent * 2);
+    children.filter(move |child| normal.dot(child.as_dvec3() + 0.5 - a).abs() <= reach)
 }

@@ -4,7 +4,9 @@
 //! cannot cross a closed surface. `docs/frame.md` shows how the renderer uses this.
 
 mod free_space;
+mod imprint;
 mod links;
+mod proxy;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -17,8 +19,10 @@ use super::path_tracer::Reflectance;
 use super::rays::Rays;
 use crate::color::pack_rgbe;
 pub use crate::grid::box_of;
-use crate::scene::{Bounds, Scene};
+use crate::scene::{Bounds, Mesh, Scene};
+pub use imprint::Imprint;
 use links::{Crossing, Links};
+pub use proxy::Proxy;
 pub use source::ChunkSource;
 
 /// Cells along each side of a chunk.
@@ -53,6 +57,12 @@ impl Lattice {
 
     pub fn cells_from_scene(self, level: u32, point: Vec3) -> DVec3 {
         (point.as_dvec3() / f64::from(self.finest_m) - Self::OFFSET) / f64::from(1 << level)
+    }
+
+    /// Centres are at whole coordinates, which are the same in every chunk, so that both ends of a
+    /// link agree on whether it is cut.
+    fn centres_from_scene(self, level: u32, point: Vec3) -> DVec3 {
+        self.cells_from_scene(level, point) - 0.5
     }
 
     pub fn scene_from_cells(self, level: u32, cells: DVec3) -> Vec3 {
@@ -104,10 +114,24 @@ impl Element {
         UVec3::new(self.place, self.place >> 4, self.place >> 8) & 15
     }
 
+    pub fn link(&self) -> u32 {
+        self.place >> 12 & 7
+    }
+
+    /// How far along its link the surface lies, up to 65,535.
+    pub fn along(&self) -> u32 {
+        self.place >> 16
+    }
+
+    /// Which eighth of its chunk it lies in.
+    pub fn octant(&self) -> u32 {
+        octant_of(self.cell().as_ivec3())
+    }
+
     /// Where the surface lies, in cells from the chunk's corner.
     pub fn position(&self) -> Vec3 {
-        let along = (self.place >> 16) as f32 / 65535.0;
-        self.cell().as_vec3() + 0.5 + link_direction(self.place >> 12 & 7).as_vec3() * along
+        let along = self.along() as f32 / 65535.0;
+        self.cell().as_vec3() + 0.5 + link_direction(self.link()).as_vec3() * along
     }
 
     pub fn normal(&self) -> Vec3 {
@@ -120,7 +144,12 @@ pub fn link_direction(link: u32) -> IVec3 {
     IVec3::AXES[link as usize / 2] * if link.is_multiple_of(2) { 1 } else { -1 }
 }
 
-fn cell_index(cell: IVec3) -> usize {
+fn octant_of(cell: IVec3) -> u32 {
+    (cell / (CHUNK_SIDE / 2)).dot(IVec3::new(1, 2, 4)) as u32
+}
+
+/// A cell's place in [`Chunk::cells`].
+pub fn cell_index(cell: IVec3) -> usize {
     (cell.x + CHUNK_SIDE * (cell.y + CHUNK_SIDE * cell.z)) as usize
 }
 
@@ -144,6 +173,8 @@ impl Chunk {
     ) -> Self {
         let Some(links) = Links::find(rays, lattice, key) else { return Self::default() };
         let mut chunk = Self { cells: vec![[0; 2]; CHUNK_CELLS], ..Self::default() };
+        let scene = rays.scene();
+        let painter = Painter { scene, mesh: &scene.mesh, emitters, cell_m: lattice.cell_m(key.level) };
         for morton in 0..CHUNK_CELLS as i32 {
             let cell = (0..4).fold(IVec3::ZERO, |cell, bit| {
                 cell | (IVec3::splat(morton >> (3 * bit)) >> IVec3::new(0, 1, 2) & 1) << bit
@@ -154,8 +185,7 @@ impl Chunk {
             for link in 0..6 {
                 let Some(crossing) = links.crossing(cell, link) else { continue };
                 *word |= 1 << link;
-                let cell_m = lattice.cell_m(key.level);
-                chunk.elements.push(element(rays.scene(), emitters, cell, link, crossing, cell_m));
+                chunk.elements.push(painter.element(cell, link, crossing));
             }
         }
         free_space::mark(&mut chunk.cells);
@@ -163,31 +193,43 @@ impl Chunk {
     }
 }
 
-fn element(
-    scene: &Scene,
-    emitters: &Emitters,
-    cell: IVec3,
-    link: u32,
-    crossing: &Crossing,
+/// Makes the elements of one mesh at one level.
+struct Painter<'a> {
+    scene: &'a Scene,
+    mesh: &'a Mesh,
+    emitters: &'a Emitters,
     cell_m: f32,
-) -> Element {
-    let (mesh, triangle) = (&scene.mesh, crossing.triangle as usize);
-    let material = scene.material_of(triangle);
-    let front = mesh.area_normal(triangle).normalize_or_zero();
-    let is_front = front.dot(link_direction(link).as_vec3()) < 0.0;
-    let uv = mesh.blend(&mesh.uvs, triangle, crossing.weights);
-    let footprint = mesh.uv_per_metre(triangle) * cell_m;
-    let albedo = Reflectance::new(scene, material, uv, footprint).albedo();
-    let ten_bits = |codes: Vec3| {
-        let codes = codes.round().as_ivec3().as_uvec3() & 1023;
-        codes.x | codes.y << 10 | codes.z << 20
-    };
-    let cell = cell.as_uvec3();
-    Element {
-        place: cell.x | cell.y << 4 | cell.z << 8 | link << 12 | ((crossing.along * 65535.0) as u32) << 16,
-        normal: ten_bits(front * if is_front { 511.0 } else { -511.0 }),
-        albedo: ten_bits(albedo.min(Vec3::ONE) * 1023.0)
-            | if emitters.is_lamp(mesh.materials[triangle]) { IS_LAMP } else { 0 },
-        emission: if is_front { pack_rgbe(material.emission_at(&scene.textures, uv, footprint)) } else { 0 },
+}
+
+impl Painter<'_> {
+    fn element(&self, cell: IVec3, link: u32, crossing: &Crossing) -> Element {
+        let Self { scene, mesh, emitters, cell_m } = *self;
+        let triangle = crossing.triangle as usize;
+        let material = &scene.materials[mesh.materials[triangle] as usize];
+        let front = mesh.area_normal(triangle).normalize_or_zero();
+        let is_front = front.dot(link_direction(link).as_vec3()) < 0.0;
+        let uv = mesh.blend(&mesh.uvs, triangle, crossing.weights);
+        let footprint = mesh.uv_per_metre(triangle) * cell_m;
+        let albedo = Reflectance::new(scene, material, uv, footprint).albedo();
+        let ten_bits = |codes: Vec3| {
+            let codes = codes.round().as_ivec3().as_uvec3() & 1023;
+            codes.x | codes.y << 10 | codes.z << 20
+        };
+        let cell = cell.as_uvec3();
+        Element {
+            place: cell.x
+                | cell.y << 4
+                | cell.z << 8
+                | link << 12
+                | ((crossing.along * 65535.0) as u32) << 16,
+            normal: ten_bits(front * if is_front { 511.0 } else { -511.0 }),
+            albedo: ten_bits(albedo.min(Vec3::ONE) * 1023.0)
+                | if emitters.is_lamp(mesh.materials[triangle]) { IS_LAMP } else { 0 },
+            emission: if is_front {
+                pack_rgbe(material.emission_at(&scene.textures, uv, footprint))
+            } else {
+                0
+            },
+        }
     }
 }

@@ -19,19 +19,27 @@ const FORMAT: u32 = 1;
 /// Gives any chunk of a scene, on any thread.
 pub struct ChunkSource {
     pub scene: Arc<Scene>,
-    pub emitters: Emitters,
+    pub emitters: Arc<Emitters>,
     pub lattice: Lattice,
-    pub baked: Option<BakedScene>,
+    pub baked: Option<Arc<BakedScene>>,
     cache: Cache,
     folder: String,
     rays: OnceLock<Rays<Arc<Scene>>>,
 }
 
 impl ChunkSource {
-    pub fn new(scene: Arc<Scene>, lattice: Lattice, baked: Option<BakedScene>, cache: Cache) -> Self {
-        let inputs = format!("{FORMAT} {} {lattice:?}", scene.surface_hash());
+    pub fn new(
+        scene: Arc<Scene>,
+        emitters: Arc<Emitters>,
+        lattice: Lattice,
+        baked: Option<Arc<BakedScene>>,
+        cache: Cache,
+    ) -> Self {
+        // A movable object can decide whether a material that it shares is a lamp.
+        let lamps: Vec<_> = (0..scene.materials.len() as u32).filter(|&id| emitters.is_lamp(id)).collect();
+        let inputs = format!("{FORMAT} {} {lattice:?} {lamps:?}", scene.surface_hash());
         let folder = format!("voxels/{}", blake3::hash(inputs.as_bytes()));
-        Self { emitters: Emitters::new(&scene), scene, lattice, baked, cache, folder, rays: OnceLock::new() }
+        Self { scene, emitters, lattice, baked, cache, folder, rays: OnceLock::new() }
     }
 
     /// Built on first use, which with a warm cache may be never.

@@ -14,7 +14,12 @@ fn source(shape: Shape, transform: DAffine3, cache: Cache) -> ChunkSource {
     let material =
         scene.shading(Shading::Lambert).material(Material::new(vec3(0.2, 0.4, 0.6)).emission(Vec3::ONE));
     scene.place(shape, material, transform);
-    ChunkSource::new(Arc::new(scene.build()), LATTICE, None, cache)
+    source_of(scene, cache)
+}
+
+fn source_of(scene: SceneBuilder, cache: Cache) -> ChunkSource {
+    let scene = Arc::new(scene.build());
+    ChunkSource::new(scene.clone(), Arc::new(Emitters::new(&scene)), LATTICE, None, cache)
 }
 
 fn turned_box(seed: u32) -> ChunkSource {
@@ -96,6 +101,6 @@ fn a_stray_object_far_away_adds_only_its_own_chunks() {
     for corner in [Vec3::ZERO, Vec3::splat(50_000.0)] {
         scene.add(Shape::quad(corner, Vec3::X, Vec3::Y), material);
     }
-    let source = ChunkSource::new(Arc::new(scene.build()), LATTICE, None, Cache::none());
+    let source = source_of(scene, Cache::none());
     assert_eq!(source.make_all(2, &|_| ()), 2 * 2 * (8 * 8 + 4 * 4));
 }

@@ -48,6 +48,13 @@ pub struct Visible {
     occlusion: Occlusion,
 }
 
+impl Visible {
+    /// Whether the view may see anything in a box.
+    pub fn may_see(&self, bounds: &Bounds) -> bool {
+        self.occlusion.may_see(bounds)
+    }
+}
+
 /// Where and how to draw.
 pub struct Target<'a> {
     pub pass: &'static str,
@@ -82,6 +89,11 @@ impl Geometry {
 
     pub fn bounds(&self, chunk: u32) -> &Bounds {
         &self.source.tree.leaves[chunk as usize].bounds
+    }
+
+    /// Whether the vertices have baked light.
+    pub fn is_baked(&self) -> bool {
+        self.source.is_baked()
     }
 
     pub fn chunk_count(&self) -> usize {

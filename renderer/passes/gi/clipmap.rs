@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use glam::{UVec2, UVec3, Vec3};
+use glam::{IVec3, UVec2, UVec3, Vec3};
+use rustc_hash::FxHashMap;
 
-use super::residency::{PAGE_ELEMENTS, Page, Residency, Resident};
+use super::residency::{PAGE_ELEMENTS, Page, Residency};
 use super::window::Window;
 use crate::Result;
 use crate::bake::Loader;
-use crate::bake::voxels::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, ChunkSource};
+use crate::bake::voxels::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, ChunkSource, Element};
 use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_struct};
 use crate::passes::Counters;
+use crate::scene::Bounds;
 
 pub const POOL_WIDTH: u32 = 2048;
 /// Keeps each upload well within what a device lets a shader bind.
@@ -21,7 +23,7 @@ const LOOK_AHEAD_CELLS: f32 = 12.0;
 shader_struct! {
     /// A chunk that has scrolled in.
     pub struct Arrival {
-        /// Where its first cell goes: a byte for X, a byte for Y, and two for Z.
+        /// Where its first cell goes, packed as [`Window::packed_texel`] does it.
         pub texel: u32,
         pub has_cells: u32,
         pub first_cell: u32,
@@ -37,6 +39,10 @@ pub struct Clipmap {
     /// Where they will be if the camera keeps its heading. Empty until it has moved.
     pub coming: Vec<Window>,
     pub residency: Residency,
+    /// The bounds of all that the windows have to hold.
+    pub extent: Bounds,
+    /// The chunks in the windows, each with its first element. Only movable objects need them.
+    held: FxHashMap<ChunkKey, (Arc<Chunk>, u32)>,
     pool: Vec<Image>,
     levels: u32,
     side: u32,
@@ -47,10 +53,15 @@ pub struct Clipmap {
 
 /// What a scroll brought in.
 pub struct Arrivals {
-    keys: Vec<ChunkKey>,
+    pub keys: Vec<ChunkKey>,
     chunks: Vec<(Arc<Chunk>, u32)>,
-    /// The residents from this one on are new.
-    first_resident: usize,
+}
+
+/// Elements that an object has in a chunk, and where they go in the pool.
+pub struct NewElements {
+    pub key: ChunkKey,
+    pub first: u32,
+    pub elements: Vec<Element>,
 }
 
 impl Arrivals {
@@ -71,6 +82,8 @@ impl Clipmap {
         let shared = source.clone();
         let loader = Loader::new("voxel loader", move |key| shared.chunk(key));
         Ok(Self {
+            extent: source.scene.bounds,
+            held: FxHashMap::default(),
             source,
             loader,
             windows: Vec::new(),
@@ -89,14 +102,20 @@ impl Clipmap {
     }
 
     fn window(&self, camera: Vec3, level: u32) -> Window {
-        Window::around(camera, self.source.lattice, level, self.side, &self.source.scene.bounds)
+        Window::around(camera, self.source.lattice, level, self.side, &self.extent)
+    }
+
+    pub fn top_window(&self, camera: Vec3) -> Window {
+        self.window(camera, self.levels - 1)
     }
 
     /// Moves the windows to the camera, and finds room for the chunks that this uncovers.
     pub fn scroll(&mut self, graph: &mut Graph, camera: Vec3) -> Result<Arrivals> {
         let windows: Vec<_> = (0..self.levels).map(|level| self.window(camera, level)).collect();
         let earlier = std::mem::replace(&mut self.windows, windows);
-        self.residency.evict_outside(&self.windows);
+        let is_held = |key: &ChunkKey| self.windows[key.level as usize].contains(key.at);
+        self.residency.evict(|resident| !is_held(&resident.key));
+        self.held.retain(|key, _| is_held(key));
         let has_moved = |new: &&Window| {
             earlier.get(new.level as usize).is_none_or(|old| old.first_chunk != new.first_chunk)
         };
@@ -114,18 +133,37 @@ impl Clipmap {
                 if can_scroll { (needed + needed / 2).max(self.side.pow(3) / 2) } else { needed },
             )?;
         }
-        let (first_resident, mut chunks) = (self.residency.residents.len(), Vec::new());
+        let mut chunks = Vec::new();
         for (key, chunk) in keys.iter().zip(loaded) {
-            let first = loop {
-                match self.residency.admit(*key, &chunk) {
-                    Some(first) => break first,
-                    None => self.grow_pool(graph, needed.max(self.residency.capacity() / 2))?,
-                }
-            };
+            let first = self.admit(graph, *key, None, &chunk.elements)?;
+            if !self.source.scene.objects.is_empty() {
+                self.held.insert(*key, (chunk.clone(), first));
+            }
             chunks.push((chunk, first));
         }
         self.look_ahead(camera);
-        Ok(Arrivals { keys, chunks, first_resident })
+        Ok(Arrivals { keys, chunks })
+    }
+
+    /// Finds room in the pool, which grows if it must. Returns where the elements start.
+    pub fn admit(
+        &mut self,
+        graph: &mut Graph,
+        key: ChunkKey,
+        object: Option<u32>,
+        elements: &[Element],
+    ) -> Result<u32> {
+        loop {
+            match self.residency.admit(key, object, elements, graph.frame()) {
+                Some(first) => return Ok(first),
+                None => self.grow_pool(graph, (elements.len() as u32).max(self.residency.capacity() / 2))?,
+            }
+        }
+    }
+
+    /// A chunk that is in its window, and its first element.
+    pub fn held(&self, key: &ChunkKey) -> (&Chunk, u32) {
+        (&self.held[key].0, self.held[key].1)
     }
 
     /// Adds room for `more` elements. Those in the pool keep their places and their light.
@@ -137,6 +175,7 @@ impl Clipmap {
             ("direct_light", Format::R32_UINT),
             ("bounced_light", Format::R32G32B32A32_SFLOAT),
             ("radiance", Format::R32G32_UINT),
+            ("watched", Format::R32_SFLOAT),
         ] {
             let image = graph.lasting_image(&format!("gi/{name}"), ImageDesc::flat(format, size))?;
             smaller.next().map(|smaller| graph.copy("gi/grow", &smaller, &image)).transpose()?;
@@ -161,11 +200,6 @@ impl Clipmap {
         self.loader.expect(pairs.flat_map(|(soon, now)| soon.keys().filter(|key| !now.contains(key.at))));
     }
 
-    /// The chunks with elements that a scroll brought in.
-    pub fn arrived(&self, arrivals: &Arrivals) -> &[Resident] {
-        &self.residency.residents[arrivals.first_resident..]
-    }
-
     /// Writes the chunks that have scrolled in, and nothing else.
     pub fn scatter(
         &self,
@@ -174,25 +208,19 @@ impl Clipmap {
         arrivals: &Arrivals,
         counters: &mut Counters,
     ) -> Result<()> {
-        let mut residents = self.arrived(arrivals).iter().peekable();
         for (keys, chunks) in
             arrivals.keys.chunks(CHUNKS_PER_PASS).zip(arrivals.chunks.chunks(CHUNKS_PER_PASS))
         {
             let (mut places, mut cells, mut elements, mut baked, mut pages) =
                 (vec![], vec![], vec![], vec![], vec![]);
             for (key, (chunk, first_element)) in keys.iter().zip(chunks) {
-                let texel = self.windows[key.level as usize].texel_of(key.at).as_uvec3();
                 places.push(Arrival {
-                    texel: texel.x | texel.y << 8 | (texel.z + key.level * self.side) << 16,
+                    texel: self.windows[key.level as usize].packed_texel(key.at, IVec3::ZERO),
                     has_cells: chunk.cells.len() as u32,
                     first_cell: cells.len() as u32,
                     first_element: *first_element,
                 });
-                if let Some(resident) = residents.next_if(|resident| resident.key == *key) {
-                    for page in resident.pages(&self.windows, resident.all(), 0) {
-                        pages.push(Page { turn: elements.len() as u32 + page.first - first_element, ..page });
-                    }
-                }
+                pages.extend(self.uploaded(*key, *first_element, chunk.elements.len(), elements.len()));
                 cells.extend_from_slice(&chunk.cells);
                 elements.extend_from_slice(&chunk.elements);
                 baked.extend_from_slice(&chunk.baked);
@@ -205,9 +233,26 @@ impl Clipmap {
                 .buffer("new_baked", &graph.upload(&baked)?);
             let extent = UVec3::new(1, 1, keys.len() as u32) * CHUNK_SIDE as u32;
             graph.compute("gi/scatter_cells", bind.clone()).run(extent)?;
-            run_pages(graph, "gi/scatter_elements", &bind, &pages)?;
+            run_pages(graph, "gi/scatter_elements", &bind.define("OF_OBJECTS", false), &pages)?;
         }
         Ok(())
+    }
+
+    /// Writes the elements of movable objects.
+    pub fn scatter_of_objects(&self, graph: &mut Graph, volume: &Bind, new: &[NewElements]) -> Result<()> {
+        let (mut all, mut pages) = (Vec::new(), Vec::new());
+        for NewElements { key, first, elements } in new {
+            pages.extend(self.uploaded(*key, *first, elements.len(), all.len()));
+            all.extend_from_slice(elements);
+        }
+        let bind = volume.clone().define("OF_OBJECTS", true).buffer("new_elements", &graph.upload(&all)?);
+        run_pages(graph, "gi/scatter_elements", &bind, &pages).map(drop)
+    }
+
+    /// The pages of `count` elements that go to `first` in the pool from `source` in an upload.
+    fn uploaded(&self, key: ChunkKey, first: u32, count: usize, source: usize) -> impl Iterator<Item = Page> {
+        let pages = Page::default().split(key, &self.windows, first..first + count as u32);
+        pages.map(move |page| Page { source: source as u32 + page.first - first, ..page })
     }
 }
 

@@ -1,9 +1,13 @@
 //! Voxel cone-traced indirect light. `docs/frame.md` walks through the stages.
 
 mod clipmap;
+mod lighting;
+mod objects;
+mod patches;
 mod residency;
 mod screen;
 mod uniforms;
+mod watch;
 mod wide;
 mod window;
 
@@ -12,18 +16,23 @@ use std::sync::Arc;
 use glam::{IVec3, UVec2, Vec3};
 
 use super::Counters;
+use super::movables::Movables;
 use super::shadows::Lights;
-use crate::bake::Rim;
 use crate::bake::voxels::{self, ChunkSource, Lattice};
+use crate::bake::{LampPoint, Rim};
 use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_constants};
-use crate::scene::{Scene, Shading};
+use crate::scene::{Bounds, Scene, Shading};
 use crate::settings::Tracer;
 use crate::{GiTier, Output, Result, Settings};
 use clipmap::{Arrival, Clipmap, POOL_WIDTH, run_pages};
-use residency::{PAGE_ELEMENTS, Page, Resident};
+use lighting::Lighting;
+use objects::{Changes, MOST_LAG_CELLS, ObjectVoxels};
+use patches::{CellPatch, FencedChunk, IS_PATCHED};
+use residency::{PAGE_ELEMENTS, Page};
 use screen::{DIFFUSE_LIST, FRESH_LIST, GLOSSY_LIST, LIST_COUNT, LIST_ROW, Screen};
 use uniforms::{LAMP_SAMPLES, LampSample, Level, Volume};
 use voxels::{CHUNK_SIDE, CUT_BITS, EMPTY_CELL, FREE_SPACE_SHIFT, IS_LAMP, SEES_PARENT};
+use watch::{STEADY_CELLS, Wake, Watch};
 use wide::DenseVolume;
 use window::{FADE_CELLS, Window};
 
@@ -36,6 +45,8 @@ const FRESH_FRAMES: f32 = 48.0;
 /// Elements trace at least one cone for this many traced pixels, since a GPU that has time for a
 /// large picture has time for them.
 const PIXELS_PER_BOUNCE_CONE: u32 = 8;
+/// The same for lighting elements again where the lights have changed.
+const PIXELS_PER_RELIGHT: u32 = 4;
 /// Bounds what a quick turn of the camera can add to a frame's time.
 const PIXELS_PER_SPARE_CONE: u32 = 6;
 /// After this many frames of history, a pixel traces in every other frame.
@@ -47,10 +58,13 @@ shader_constants!(constants:
     u32 = CUT_BITS, u32 = SEES_PARENT, u32 = FREE_SPACE_SHIFT, u32 = EMPTY_CELL, u32 = IS_LAMP, i32 = CHUNK_SIDE,
     u32 = POOL_WIDTH, u32 = PAGE_ELEMENTS, u32 = LAMP_SAMPLES, f32 = FADE_CELLS, f32 = ROUGHEST_GLOSSY, f32 = LEAST_METAL,
     u32 = DIFFUSE_LIST, u32 = FRESH_LIST, u32 = GLOSSY_LIST, u32 = LIST_COUNT, u32 = LIST_ROW,
+    u32 = IS_PATCHED, i32 = STEADY_CELLS, f32 = MOST_LAG_CELLS,
 );
 
 pub fn glsl() -> String {
-    [constants(), Page::glsl(), Arrival::glsl(), Level::glsl(), Volume::glsl(), LampSample::glsl()].concat()
+    let volume =
+        [constants(), Page::glsl(), Arrival::glsl(), Level::glsl(), Volume::glsl(), LampSample::glsl()];
+    volume.concat() + &CellPatch::glsl() + &FencedChunk::glsl() + &Wake::glsl()
 }
 
 /// Whether the volume's last level holds all of the scene, wherever the camera is.
@@ -62,9 +76,15 @@ pub fn holds_scene(scene: &Scene, settings: &Settings) -> bool {
 
 pub struct VoxelGi {
     clipmap: Clipmap,
+    /// Only in a scene that has movable objects.
+    objects: Option<ObjectVoxels>,
+    lighting: Lighting,
+    watch: Watch,
+    /// The points on lamps that the watch aims at, which stay the same until a lamp moves.
+    watched_lamps: Vec<LampPoint>,
     dense: Option<DenseVolume>,
     screen: Screen,
-    /// Only where cones can leave the volume for baked light.
+    /// Only with a bake.
     rim: Option<Rim>,
     portals: Image,
     /// The last level's first chunk when the portals were filled.
@@ -79,14 +99,21 @@ impl VoxelGi {
         let (levels, side) = (settings.levels, settings.volume_size);
         let portals = ImageDesc::flat(Format::R32G32B32A32_UINT, UVec2::new(side, 6 * side));
         let source = Arc::new(source);
-        let has_rim = source.baked.is_some() && !holds_scene(&source.scene, settings);
-        let rim = has_rim.then(|| Rim::new(source.clone(), levels - 1, side as i32 / CHUNK_SIDE));
+        let rim =
+            source.baked.is_some().then(|| Rim::new(source.clone(), levels - 1, side as i32 / CHUNK_SIDE));
+        let count = source.scene.objects.len();
         Ok(Self {
             has_glossy_surfaces: has_glossy_surfaces(&source.scene),
-            clipmap: Clipmap::new(graph, source, levels, side)?,
-            dense: (settings.tracer == Tracer::Wide)
-                .then(|| DenseVolume::new(graph, levels, side))
+            objects: (count > 0)
+                .then(|| ObjectVoxels::new(graph, count, levels, settings.object_size_m))
                 .transpose()?,
+            lighting: Lighting::default(),
+            watch: Watch::new(graph, levels, side)?,
+            watched_lamps: Vec::new(),
+            dense: (settings.tracer == Tracer::Wide)
+                .then(|| DenseVolume::new(graph, &source.scene, levels, side))
+                .transpose()?,
+            clipmap: Clipmap::new(graph, source, levels, side)?,
             screen: Screen::new(graph)?,
             rim,
             portals: graph.lasting_image("gi/portals", portals)?,
@@ -101,62 +128,93 @@ impl VoxelGi {
         graph: &mut Graph,
         settings: &Settings,
         (camera, size): (Vec3, UVec2),
-        lights: &Lights<'_>,
+        (lights, movables): (&Lights<'_>, &Movables),
         counters: &mut Counters,
     ) -> Result<Bind> {
+        self.clipmap.extent = *movables.extent();
         let arrivals = self.clipmap.scroll(graph, camera)?;
-        let is_fresh = 2 * arrivals.element_count() > self.clipmap.residency.element_count();
+        let is_fresh = 2 * arrivals.element_count() > self.clipmap.residency.element_count(|_| true);
         self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
         self.fill_portals(graph)?;
+        let changes = match &mut self.objects {
+            Some(objects) => objects.plan(graph, &mut self.clipmap, movables, &arrivals)?,
+            None => Changes::default(),
+        };
+        let emitters = &self.clipmap.source.emitters;
+        let has_lamp_moved = movables.moved().iter().any(|(object, _)| emitters.moves_with(*object as usize));
+        if has_lamp_moved || self.watched_lamps.is_empty() {
+            self.watched_lamps = self.lamp_points(movables, None, 0);
+        }
+        let has_changed = Lighting::mark_stale(&mut self.clipmap, lights, graph.frame())
+            || changes.has_moved
+            || has_lamp_moved;
+        self.watch.advance(has_changed && !is_fresh, !arrivals.keys.is_empty());
+
         let traced_pixels = size.element_product() / settings.pixel_block.pow(2);
         let volume = self.bind(graph, settings, camera, traced_pixels)?;
+        let lamps = self.lamp_points(movables, Some(camera), graph.frame() as u32);
+        let watched = with_lamps(graph, &volume, &self.watched_lamps, camera)?;
+        let volume = with_lamps(graph, &volume, &lamps, camera)?;
 
         self.clipmap.scatter(graph, &volume, &arrivals, counters)?;
-        counters.voxels_lit += self.light(graph, &volume, lights, self.clipmap.arrived(&arrivals))?;
-
+        if let Some(objects) = &self.objects {
+            objects.write(graph, &volume, &self.clipmap, &changes, counters)?;
+        }
+        let budget = settings.relight.max(traced_pixels / PIXELS_PER_RELIGHT);
+        counters.voxels_lit += self.lighting.run(graph, &mut self.clipmap, &volume, lights, budget)?;
+        self.watch(graph, &watched, &changes.wakes)?;
         let budget = self.hastened(settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE));
-        let Clipmap { residency, windows, source, .. } = &mut self.clipmap;
-        if settings.tier == GiTier::Realtime {
-            let pages = residency.next_traced(windows, graph.frame(), budget);
-            counters.voxels_relit += run_pages(graph, "gi/bounce", &volume, &pages)?;
-            run_pages(graph, "gi/publish", &volume, &pages)?;
-        }
-        let pages = residency.next_filtered(windows, graph.frame(), budget);
-        for level in 1..settings.levels {
-            let of_level: Vec<_> = pages.iter().filter(|page| page.place >> 24 == level).copied().collect();
-            counters.voxels_filtered += run_pages(graph, "gi/mipmap", &volume, &of_level)?;
-        }
+        self.bounce_and_filter(graph, &volume, settings.tier, budget, counters)?;
         if let Some(dense) = &mut self.dense {
-            dense.fill(graph, &volume, source.lattice, windows)?;
+            dense.fill(graph, &volume, self.clipmap.source.lattice, &self.clipmap.windows)?;
         }
         Ok(volume)
     }
 
-    /// Lights new chunks, the coarsest first, since the finer ones start from their bounced light.
-    fn light(
-        &self,
+    fn watch(&mut self, graph: &mut Graph, volume: &Bind, wakes: &[Wake]) -> Result<()> {
+        let Clipmap { residency, windows, .. } = &mut self.clipmap;
+        residency.hurry(&self.watch.restless(graph)?, graph.frame());
+        let budget = self.watch.chunks_per_frame(self.age < BUILDING_FRAMES);
+        let watched = residency.next_watched(windows, graph.frame(), budget);
+        self.watch.run(graph, volume, watched, wakes)
+    }
+
+    fn bounce_and_filter(
+        &mut self,
         graph: &mut Graph,
         volume: &Bind,
-        lights: &Lights<'_>,
-        chunks: &[Resident],
-    ) -> Result<u64> {
-        let Clipmap { source, windows, .. } = &self.clipmap;
-        let mut lit = 0;
-        for level in (0..windows.len() as u32).rev() {
-            // For each chunk, the number of lights that may reach it and then their indices.
-            let (mut pages, mut lists) = (Vec::new(), Vec::new());
-            for chunk in chunks.iter().filter(|chunk| chunk.key.level == level) {
-                pages.extend(chunk.pages(windows, chunk.all(), lists.len() as u32));
-                let reaching = lights.reaching(&chunk.key.bounds(source.lattice));
-                lists.push(reaching.len() as u32);
-                lists.extend(reaching);
-            }
-            if !pages.is_empty() {
-                let bind = volume.clone().with(&lights.bind).buffer("light_lists", &graph.upload(&lists)?);
-                lit += run_pages(graph, "gi/light", &bind, &pages)?;
-            }
+        tier: GiTier,
+        budget: u32,
+        counters: &mut Counters,
+    ) -> Result<()> {
+        let Clipmap { residency, windows, .. } = &mut self.clipmap;
+        let budget = residency.widened(budget, graph.frame());
+        // The bake has no light for objects, so even the hybrid tier traces from them.
+        let pages = residency.next_traced(windows, graph.frame(), budget, tier != GiTier::Realtime);
+        counters.voxels_relit += run_pages(graph, "gi/bounce", volume, &pages)?;
+        run_pages(graph, "gi/publish", volume, &pages)?;
+        let mut pages = residency.next_filtered(windows, graph.frame(), budget);
+        pages.sort_by_key(Page::level);
+        for of_level in pages.chunk_by(|a, b| a.level() == b.level()) {
+            counters.voxels_filtered += run_pages(graph, "gi/mipmap", volume, of_level)?;
         }
-        Ok(lit)
+        Ok(())
+    }
+
+    /// Whether a surface in the box may take some of its light from beyond the volume.
+    pub fn fades_in(&self, camera: Vec3, bounds: &Bounds) -> bool {
+        let top = self.clipmap.top_window(camera);
+        let inner_m = top.reach_m - FADE_CELLS * self.clipmap.source.lattice.cell_m(top.level);
+        ((bounds.centre() - top.centre).abs() + bounds.size() / 2.0).cmpgt(inner_m).any()
+    }
+
+    fn lamp_points(&self, movables: &Movables, viewer: Option<Vec3>, round: u32) -> Vec<LampPoint> {
+        let source = &self.clipmap.source;
+        if !source.emitters.has_lamps() {
+            return Vec::new();
+        }
+        let points = (LAMP_SAMPLES as usize, round);
+        source.emitters.sample(source.rays(), movables.poses(), viewer, points, source.lattice.finest_m)
     }
 
     /// Stage 4. `inputs` are the volume, the G-buffer and the last frame's radiance.
@@ -204,37 +262,46 @@ impl VoxelGi {
                 (SETTLED_FRAMES * settings.cones) as f32
             },
             spare_cones: self.hastened(traced_pixels / PIXELS_PER_SPARE_CONE),
-            dense_unit: DenseVolume::unit(&source.scene),
+            dense_unit: self.dense.as_ref().map_or(1.0, |dense| dense.unit),
+            clock: Watch::clock(graph),
+            is_stirred: self.watch.is_stirred().into(),
             ..Volume::default()
         };
         for (level, window) in windows.iter().enumerate() {
             let corner =
                 self.dense.as_ref().map_or(IVec3::ZERO, |dense| dense.corner(source.lattice, window));
-            volume.levels[level] =
-                Level::new(source, window, windows.get(level + 1).unwrap_or(window), camera, corner);
+            volume.levels[level] = Level::new(
+                (source.lattice, &self.clipmap.extent),
+                window,
+                windows.get(level + 1).unwrap_or(window),
+                camera,
+                corner,
+            );
         }
-        let mut bind = (self.clipmap.images().clone())
+        let bind = (self.clipmap.images().clone())
             .buffer("volume", &graph.upload(&[volume])?)
             .image("portals", &self.portals)
+            .image("steady_since", self.watch.grid())
             .define("BLOCK", settings.pixel_block)
-            .define("HAS_LAMPS", source.emitters.has_lamps());
-        if source.emitters.has_lamps() {
-            let (count, round) = (LAMP_SAMPLES as usize, graph.frame() as u32);
-            let points = source.emitters.sample(source.rays(), camera, count, round, settings.voxel_size_m);
-            let samples: Vec<_> = points.iter().map(|point| LampSample::new(point, camera)).collect();
-            bind = bind.buffer("lamp_samples", &graph.upload(&samples)?);
-        }
-        Ok(bind)
+            .define("HAS_LAMPS", source.emitters.has_lamps())
+            .define("HAS_OBJECTS", self.objects.is_some());
+        Ok(self.objects.iter().fold(bind, |bind, objects| bind.image("patches", objects.table())))
     }
 
     fn fill_portals(&mut self, graph: &mut Graph) -> Result<()> {
-        let (Some(rim), Some(top)) = (&mut self.rim, self.clipmap.windows.last()) else { return Ok(()) };
+        let top = self.clipmap.windows.last().filter(|top| !top.holds_scene());
+        let (Some(rim), Some(top)) = (&mut self.rim, top) else { return Ok(()) };
         if self.portals_at.replace(top.first_chunk) != Some(top.first_chunk) {
             graph.fill("gi/portals", &self.portals, &rim.portals(top.first_chunk))?;
         }
         self.clipmap.coming.last().iter().for_each(|soon| rim.expect(soon.first_chunk));
         Ok(())
     }
+}
+
+fn with_lamps(graph: &mut Graph, volume: &Bind, points: &[LampPoint], camera: Vec3) -> Result<Bind> {
+    let samples: Vec<_> = points.iter().map(|point| LampSample::new(point, camera)).collect();
+    Ok(volume.clone().buffer("lamp_samples", &graph.upload(&samples)?))
 }
 
 fn has_glossy_surfaces(scene: &Scene) -> bool {

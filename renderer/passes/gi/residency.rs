@@ -1,12 +1,14 @@
-//! Which chunks are in the clipmap, where their elements lie, and whose turn it is to be relit.
+//! Which elements are in the clipmap, where they lie, and whose turn it is in each pass.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use glam::IVec3;
 use range_alloc::RangeAllocator;
+use rustc_hash::FxHashSet;
 
 use super::window::Window;
-use crate::bake::voxels::{CHUNK_SIDE, Chunk, ChunkKey, box_of};
+use crate::bake::voxels::{CHUNK_SIDE, ChunkKey, Element, box_of};
 use crate::gpu::shader_struct;
 
 /// One group of a pass handles this many elements.
@@ -14,55 +16,103 @@ pub const PAGE_ELEMENTS: u32 = 64;
 /// A chunk is in a hurry for its first turns, and counts as having waited this many times longer.
 const YOUNG_TURNS: u32 = 4;
 const YOUNG_HASTE: u64 = 4;
+/// So is one whose light has just changed much, for this many frames. Such chunks may add this many
+/// times the budget to it.
+const RESTLESS_HASTE: u64 = 8;
+const RESTLESS_FRAMES: u64 = 8;
+const RESTLESS_BUDGETS: u32 = 3;
 /// Elements under a finer level take their light from it. The few that find nothing there need
 /// cones of their own, so all are looked at on every so many turns.
 const COVERED_TURNS: u32 = 4;
 
 shader_struct! {
-    /// Up to [`PAGE_ELEMENTS`] elements of one chunk.
+    /// Up to [`PAGE_ELEMENTS`] elements of one chunk. For `gi/watch`, all of them.
     pub struct Page {
         /// A byte each: the chunk's first cell in its window, and its level.
         pub place: u32,
         pub first: u32,
         pub count: u32,
-        /// How often the chunk has had its turn. Passes that run once on a chunk give it other uses.
+        /// Counts the chunk's turns in this pass, from any start.
         pub turn: u32,
+        /// Where the page's part of the pass's upload starts: its elements, or its list of lights.
+        pub source: u32,
+        /// Frames since the chunk's last turn in this pass, or 0 if it has had none.
+        pub waited: u32,
+        pub unused: glam::UVec2,
     }
+}
+
+impl Page {
+    pub fn level(&self) -> u32 {
+        self.place >> 24
+    }
+
+    /// Splits a run of the pool, which holds elements of the chunk `key`, into pages otherwise like `self`.
+    pub fn split(
+        self,
+        key: ChunkKey,
+        windows: &[Window],
+        run: Range<u32>,
+    ) -> impl Iterator<Item = Self> + use<> {
+        let (place, end) = (place_of(key, windows), run.end);
+        run.step_by(PAGE_ELEMENTS as usize).map(move |first| Self {
+            place,
+            first,
+            count: (end - first).min(PAGE_ELEMENTS),
+            ..self
+        })
+    }
+}
+
+fn place_of(key: ChunkKey, windows: &[Window]) -> u32 {
+    let corner = (key.at - windows[key.level as usize].first_chunk) * CHUNK_SIDE;
+    corner.dot(IVec3::new(1, 1 << 8, 1 << 16)) as u32 | key.level << 24
 }
 
 #[derive(Clone, Copy, Default)]
 struct Turns {
     count: u32,
-    last_frame: u64,
+    /// The frame after the last turn.
+    next_frame: u64,
 }
 
-/// A chunk that has elements in the pool.
+/// Whether elements hold the light that now falls on them from the lights.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direct {
+    Missing,
+    StaleSince(u64),
+    Fresh,
+}
+
+/// The elements of a chunk, or those that one object has in it.
 pub struct Resident {
     pub key: ChunkKey,
-    pub elements: Range<u32>,
-    /// Where each octant's elements start, and the last one's end, counted within the chunk.
+    pub object: Option<u32>,
+    pub direct: Direct,
+    room: Range<u32>,
+    /// Where each octant's elements start in the pool, and the last one's end.
     octants: [u32; 9],
+    /// An object comes anew at every step, and must not trace the same cones each time.
+    first_turn: u32,
+    restless_until: u64,
     traced: Turns,
     filtered: Turns,
+    watched: Turns,
 }
 
 impl Resident {
-    /// Splits a range of the chunk's elements into pages.
-    pub fn pages(
-        &self,
-        windows: &[Window],
-        range: Range<u32>,
-        turn: u32,
-    ) -> impl Iterator<Item = Page> + use<> {
-        let corner = ((self.key.at - windows[self.key.level as usize].first_chunk) * CHUNK_SIDE).as_uvec3();
-        let place = corner.x | corner.y << 8 | corner.z << 16 | self.key.level << 24;
-        let (start, end) = (self.elements.start + range.start, self.elements.start + range.end);
-        let page = move |first| Page { place, first, count: (end - first).min(PAGE_ELEMENTS), turn };
-        (start..end).step_by(PAGE_ELEMENTS as usize).map(page)
+    pub fn all(&self) -> Range<u32> {
+        self.octants[0]..self.octants[8]
     }
 
-    pub fn all(&self) -> Range<u32> {
-        0..self.octants[8]
+    /// Has the chunk watched in this frame, if the budget allows.
+    pub fn hurry_watch(&mut self, frame: u64) {
+        self.restless_until = self.restless_until.max(frame + 1);
+    }
+
+    /// Whether any of its elements is not under a finer level.
+    pub fn is_open(&self, windows: &[Window]) -> bool {
+        self.runs(windows, false).iter().any(|run| !run.is_empty())
     }
 
     /// The runs of elements that a finer level covers, or those that it does not.
@@ -78,6 +128,11 @@ impl Resident {
             }
         }
         runs
+    }
+
+    fn pages(&self, windows: &[Window], runs: &[Range<u32>], like: Page, pages: &mut Vec<Page>) {
+        let like = Page { turn: self.first_turn.wrapping_add(like.turn), ..like };
+        pages.extend(runs.iter().flat_map(|run| like.split(self.key, windows, run.clone())));
     }
 }
 
@@ -99,92 +154,167 @@ impl Residency {
         self.pool.grow_to(capacity);
     }
 
-    pub fn element_count(&self) -> u32 {
-        self.residents.iter().map(|resident| resident.all().end).sum()
+    /// Of the residents that pass `test`.
+    pub fn element_count(&self, test: impl Fn(&Resident) -> bool) -> u32 {
+        self.residents
+            .iter()
+            .filter(|resident| test(resident))
+            .map(|resident| resident.all().len() as u32)
+            .sum()
     }
 
-    pub fn evict_outside(&mut self, windows: &[Window]) {
-        let has_left =
-            |resident: &mut Resident| !windows[resident.key.level as usize].contains(resident.key.at);
-        for resident in self.residents.extract_if(.., has_left) {
-            self.pool.free_range(resident.elements);
+    pub fn evict(&mut self, test: impl Fn(&Resident) -> bool) {
+        for resident in self.residents.extract_if(.., |resident| test(resident)) {
+            self.pool.free_range(resident.room);
         }
     }
 
-    /// Finds room for a chunk's elements and returns where they start, or `None` if the pool is full.
-    pub fn admit(&mut self, key: ChunkKey, chunk: &Chunk) -> Option<u32> {
-        if chunk.elements.is_empty() {
+    /// Finds room for elements and returns where they start, or `None` if the pool is full.
+    pub fn admit(
+        &mut self,
+        key: ChunkKey,
+        object: Option<u32>,
+        elements: &[Element],
+        frame: u64,
+    ) -> Option<u32> {
+        if elements.is_empty() {
             return Some(0);
         }
-        let elements =
-            self.pool.allocate_range((chunk.elements.len() as u32).next_multiple_of(PAGE_ELEMENTS)).ok()?;
-        let octant_of =
-            |element: &crate::bake::voxels::Element| (element.cell() / 8).as_ivec3().dot(IVec3::new(1, 2, 4));
-        let octants = std::array::from_fn(|octant| {
-            chunk.elements.partition_point(|element| octant_of(element) < octant as i32) as u32
-        });
+        let room = self.pool.allocate_range((elements.len() as u32).next_multiple_of(PAGE_ELEMENTS)).ok()?;
+        let first = room.start;
+        let start_of =
+            |octant| first + elements.partition_point(|element| element.octant() < octant as u32) as u32;
         self.residents.push(Resident {
             key,
-            elements: elements.clone(),
-            octants,
+            object,
+            direct: Direct::Missing,
+            room,
+            octants: std::array::from_fn(start_of),
+            first_turn: object.map_or(0, |_| frame as u32),
+            restless_until: 0,
             traced: Turns::default(),
             filtered: Turns::default(),
+            watched: Turns::default(),
         });
-        Some(elements.start)
+        Some(first)
     }
 
-    /// The pages that trace a cone in this frame: about `budget` elements of the chunks that have waited longest.
-    pub fn next_traced(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<Page> {
+    /// Gives these chunks more turns for a while.
+    pub fn hurry(&mut self, keys: &[ChunkKey], frame: u64) {
+        let keys: FxHashSet<_> = keys.iter().collect();
+        for resident in self.residents.iter_mut().filter(|resident| keys.contains(&resident.key)) {
+            resident.restless_until = frame + RESTLESS_FRAMES;
+        }
+    }
+
+    /// The usual budget, plus what restless chunks and newly voxelised objects need.
+    pub fn widened(&self, budget: u32, frame: u64) -> u32 {
+        let restless = self.element_count(|resident| resident.restless_until > frame + 1);
+        let new = self.element_count(|resident| resident.object.is_some() && resident.traced.count == 0);
+        budget + restless.min(RESTLESS_BUDGETS * budget) + new
+    }
+
+    /// The pages that trace a cone in this frame: about `budget` elements of the chunks that have
+    /// waited longest. With `objects_only`, the rest keep their baked light.
+    pub fn next_traced(
+        &mut self,
+        windows: &[Window],
+        frame: u64,
+        budget: u32,
+        objects_only: bool,
+    ) -> Vec<Page> {
+        let mut pages = Vec::new();
         self.take_turns(
             frame,
             budget,
             |resident| &mut resident.traced,
-            |resident, turn, pages| {
-                let open = resident.runs(windows, false);
-                let runs = if turn % COVERED_TURNS == 0 { vec![resident.all()] } else { open.clone() };
-                pages.extend(runs.into_iter().flat_map(|run| resident.pages(windows, run, turn)));
+            |resident, like| {
+                if objects_only && resident.object.is_none() {
+                    return 0;
+                }
+                let (open, all) = (resident.runs(windows, false), [resident.all()]);
+                resident.pages(
+                    windows,
+                    if like.turn % COVERED_TURNS == 0 { &all } else { &open },
+                    like,
+                    &mut pages,
+                );
                 open.iter().map(Range::len).sum()
             },
-        )
+        );
+        pages
     }
 
     /// The pages that are filtered from a finer level in this frame.
     pub fn next_filtered(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<Page> {
+        let mut pages = Vec::new();
         self.take_turns(
             frame,
             budget,
             |resident| &mut resident.filtered,
-            |resident, turn, pages| {
+            |resident, like| {
                 let runs = resident.runs(windows, true);
-                pages.extend(runs.iter().flat_map(|run| resident.pages(windows, run.clone(), turn)));
+                resident.pages(windows, &runs, like, &mut pages);
                 runs.iter().map(Range::len).sum()
             },
-        )
+        );
+        pages
     }
 
+    /// The chunks that are watched in this frame, each as one page.
+    pub fn next_watched(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<(ChunkKey, Page)> {
+        let mut pages = Vec::new();
+        self.take_turns(
+            frame,
+            budget,
+            |resident| &mut resident.watched,
+            |resident, like| {
+                let (key, all) = (resident.key, resident.all());
+                // A few cones tell too little, and an object that moves has nothing to compare with.
+                let is_telling = all.len() >= PAGE_ELEMENTS as usize / 2
+                    && (resident.object.is_none() || like.turn >= YOUNG_TURNS);
+                let waited =
+                    if resident.object.is_some() && like.turn == YOUNG_TURNS { 0 } else { like.waited };
+                let page = Page {
+                    place: place_of(key, windows),
+                    first: all.start,
+                    count: all.len() as u32,
+                    waited,
+                    ..like
+                };
+                pages.extend(is_telling.then_some((key, page)));
+                usize::from(is_telling)
+            },
+        );
+        pages
+    }
+
+    /// `take` gets a resident and a page with its turn, and returns how much of the budget that spends.
     fn take_turns(
         &mut self,
         frame: u64,
         budget: u32,
         turns: impl Fn(&mut Resident) -> &mut Turns,
-        take: impl Fn(&Resident, u32, &mut Vec<Page>) -> usize,
-    ) -> Vec<Page> {
-        let waited = |Turns { count, last_frame }| {
-            (frame + 1 - last_frame) * if count < YOUNG_TURNS { YOUNG_HASTE } else { 1 }
+        mut take: impl FnMut(&Resident, Page) -> usize,
+    ) {
+        let urgency = |resident: &mut Resident| {
+            let Turns { count, next_frame } = *turns(resident);
+            let youth = if count < YOUNG_TURNS { YOUNG_HASTE } else { 1 };
+            (frame + 1 - next_frame) * if resident.restless_until > frame { RESTLESS_HASTE } else { youth }
         };
         let mut queue: Vec<_> =
-            self.residents.iter_mut().map(|resident| (waited(*turns(resident)), resident)).collect();
-        queue.sort_by_key(|(waited, resident)| (std::cmp::Reverse(*waited), resident.key.level));
-        let (mut pages, mut spent) = (Vec::new(), 0);
+            self.residents.iter_mut().map(|resident| (urgency(resident), resident)).collect();
+        queue.sort_by_key(|(urgency, resident)| (Reverse(*urgency), resident.key.level));
+        let mut spent = 0;
         for (_, resident) in queue {
             if spent >= budget as usize {
                 break;
             }
-            let count = turns(resident).count;
-            spent += take(resident, count, &mut pages);
+            let Turns { count, next_frame } = *turns(resident);
+            let waited = if count == 0 { 0 } else { (frame + 1 - next_frame) as u32 };
+            spent += take(resident, Page { turn: count, waited, ..Page::default() });
             *turns(resident) =
-                Turns { count: count.checked_add(1).unwrap_or(YOUNG_TURNS), last_frame: frame + 1 };
+                Turns { count: count.checked_add(1).unwrap_or(2 * YOUNG_TURNS), next_frame: frame + 1 };
         }
-        pages
     }
 }

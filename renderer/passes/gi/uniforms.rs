@@ -1,11 +1,12 @@
 //! What the GI shaders are told about the volume each frame.
 
-use glam::{IVec3, Vec2, Vec3};
+use glam::{IVec3, Vec3};
 
 use super::window::Window;
 use crate::bake::LampPoint;
-use crate::bake::voxels::ChunkSource;
+use crate::bake::voxels::Lattice;
 use crate::gpu::shader_struct;
+use crate::scene::Bounds;
 
 pub const MAX_LEVELS: usize = 8;
 /// Points on lamps for a frame's cones to choose from.
@@ -45,7 +46,10 @@ shader_struct! {
         pub settled_cones: f32,
         /// Cones for newly uncovered pixels to share, beyond their usual ones.
         pub spare_cones: u32,
-        pub unused: Vec2,
+        /// The frame, as `steady_since` counts it.
+        pub clock: u32,
+        /// Whether a light or an object has changed lately.
+        pub is_stirred: u32,
     }
 }
 
@@ -63,14 +67,14 @@ shader_struct! {
 
 impl Level {
     pub fn new(
-        source: &ChunkSource,
+        (lattice, extent): (Lattice, &Bounds),
         window: &Window,
         parent: &Window,
         camera: Vec3,
         dense_corner: IVec3,
     ) -> Self {
-        let (lattice, first) = (source.lattice, window.first_cell());
-        let [scene_first, scene_last] = lattice.cells_around(window.level, &source.scene.bounds);
+        let first = window.first_cell();
+        let [scene_first, scene_last] = lattice.cells_around(window.level, extent);
         Self {
             camera: (lattice.cells_from_scene(window.level, camera) - first.as_dvec3()).as_vec3(),
             per_metre: lattice.cell_m(window.level).recip(),

@@ -17,25 +17,35 @@ const MOST_DENSE_SIDE: u32 = 64;
 pub struct DenseVolume {
     image: Image,
     side: u32,
+    /// The radiance that is 1 in it.
+    pub unit: f32,
     /// The first cell of each level, in the world.
     filled: Vec<Option<IVec3>>,
 }
 
 impl DenseVolume {
-    pub fn new(graph: &mut Graph, levels: u32, window_side: u32) -> Result<Self> {
+    pub fn new(graph: &mut Graph, scene: &Scene, levels: u32, window_side: u32) -> Result<Self> {
         let side = window_side.min(MOST_DENSE_SIDE);
         let desc = ImageDesc::volume(Format::R16G16B16A16_SFLOAT, UVec3::new(6, 1, levels) * side);
-        Ok(Self { image: graph.lasting_image("gi/dense", desc)?, side, filled: vec![None; levels as usize] })
+        Ok(Self {
+            image: graph.lasting_image("gi/dense", desc)?,
+            side,
+            unit: Self::unit(scene),
+            filled: vec![None; levels as usize],
+        })
     }
 
     /// A thousandth of the brightest radiance to expect, which centres it in the range of 16-bit floats.
-    pub fn unit(scene: &Scene) -> f32 {
+    fn unit(scene: &Scene) -> f32 {
         /// A white surface is taken to be no nearer to a lamp than this.
         const NEAREST_M: f32 = 0.3;
-        let lights = scene.lights.iter().map(|light| match light.kind {
-            LightKind::Directional => light.intensity / PI,
-            _ => light.intensity / (PI * NEAREST_M * NEAREST_M),
-        });
+        let lights =
+            scene.lights.iter().chain(scene.motion.lamps.iter().map(|lamp| &lamp.light)).map(|light| {
+                match light.kind {
+                    LightKind::Directional => light.intensity / PI,
+                    _ => light.intensity / (PI * NEAREST_M * NEAREST_M),
+                }
+            });
         let sources =
             lights.chain(scene.materials.iter().map(|material| material.emission)).chain([scene.sky]);
         sources.fold(1e-20_f32, |most, radiance| most.max(radiance.max_element())) / 1000.0
@@ -44,7 +54,7 @@ impl DenseVolume {
     /// The first cell of its part of a window.
     pub fn corner(&self, lattice: Lattice, window: &Window) -> IVec3 {
         let centre = lattice.cells_from_scene(window.level, window.centre).as_ivec3() - window.first_cell();
-        let room = window.chunks * crate::bake::voxels::CHUNK_SIDE - self.side as i32;
+        let room = window.side() - self.side as i32;
         ((centre - self.side as i32 / 2 + 2) & !3).clamp(IVec3::ZERO, IVec3::splat(room))
     }
 

@@ -53,6 +53,18 @@ impl Window {
         self.first_chunk * CHUNK_SIDE
     }
 
+    /// In cells.
+    pub fn side(&self) -> i32 {
+        self.chunks * CHUNK_SIDE
+    }
+
+    /// Holds every surface that can cut one of its links.
+    pub fn bounds(&self, lattice: Lattice) -> Bounds {
+        let [first, last] = [self.first_chunk, self.first_chunk + self.chunks - 1];
+        let [first, last] = [first, last].map(|at| ChunkKey { level: self.level, at }.bounds(lattice));
+        Bounds { min: first.min, max: last.max }
+    }
+
     pub fn contains(&self, chunk: IVec3) -> bool {
         chunk.cmpge(self.first_chunk).all() && chunk.cmplt(self.first_chunk + self.chunks).all()
     }
@@ -65,6 +77,12 @@ impl Window {
     /// Where a chunk's first cell lies in its level's part of the texture.
     pub fn texel_of(&self, chunk: IVec3) -> IVec3 {
         chunk.rem_euclid(IVec3::splat(self.chunks)) * CHUNK_SIDE
+    }
+
+    /// Where a cell of a chunk lies in the whole texture: a byte for X, a byte for Y, and two for Z.
+    pub fn packed_texel(&self, chunk: IVec3, cell: IVec3) -> u32 {
+        let texel = self.texel_of(chunk) + cell + IVec3::Z * self.level as i32 * self.side();
+        texel.dot(IVec3::new(1, 1 << 8, 1 << 16)) as u32
     }
 }
 

@@ -105,6 +105,16 @@ pub struct Lights<'a> {
 }
 
 impl Lights<'_> {
+    /// Whether direct light may differ anywhere from that of the last frame.
+    pub fn has_changed(&self) -> bool {
+        false
+    }
+
+    /// The same for the surfaces in `bounds`.
+    pub fn has_changed_in(&self, _bounds: &Bounds) -> bool {
+        self.has_changed()
+    }
+
     /// Adds the lights to the G-buffer's `surfaces`, with those marked that may reach each tile.
     pub fn on_screen(&self, graph: &mut Graph, surfaces: Bind, size: UVec2) -> Result<Bind> {
         let inputs = surfaces.with(&self.bind).define("CULLED", self.atlas.farthest.is_some());

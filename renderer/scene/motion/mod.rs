@@ -141,6 +141,11 @@ impl Scene {
         self.lights.len() + self.motion.lamps.iter().filter(|lamp| lamp.baked_as.is_none()).count()
     }
 
+    /// The objects at time 0.
+    pub(crate) fn first_poses(&self) -> Vec<ObjectPose> {
+        self.pose(0.0, &Controls::default(), &self.cameras[0].at(0.0)).objects
+    }
+
     /// `camera` is in the scene's coordinates.
     pub(crate) fn pose(&self, time_s: f32, controls: &Controls, camera: &View) -> Pose {
         let nodes = self.motion.world_from_nodes(time_s, controls);

@@ -92,6 +92,11 @@ impl Object {
         Affine3A { matrix3, translation }
     }
 
+    /// Whether the pose turns the triangles at a vertex inside out.
+    pub fn is_mirrored(&self, vertex: u32, pose: &ObjectPose) -> bool {
+        self.scene_from_vertex(vertex, pose).matrix3.determinant() < 0.0
+    }
+
     /// A box around the posed object. A skinned vertex is a mean of points that each lie in one
     /// joint's box, so it lies in the box around them all.
     pub fn bounds(&self, pose: &ObjectPose) -> Bounds {
@@ -138,7 +143,7 @@ impl Object {
         mesh.normals.extend(vertices.map(|vertex| self.normal(vertex, pose)));
         mesh.uvs.extend(&self.mesh.uvs);
         for (&[a, b, c], &material) in self.mesh.triangles.iter().zip(&self.mesh.materials) {
-            let is_mirrored = self.scene_from_vertex(a, pose).matrix3.determinant() < 0.0;
+            let is_mirrored = self.is_mirrored(a, pose);
             let triangle = if is_mirrored { [a, c, b] } else { [a, b, c] }.map(|vertex| first + vertex);
             let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
             let Some(face_normal) = (b - a).cross(c - a).try_normalize() else { continue };

@@ -1,0 +1,96 @@
+//! Stage 2, direct light: for new elements at once, and under a budget where the light has changed.
+
+use std::cmp::Reverse;
+
+use super::clipmap::{Clipmap, run_pages};
+use super::residency::{Direct, Page, Resident};
+use crate::Result;
+use crate::gpu::{Bind, Graph};
+use crate::passes::shadows::Lights;
+
+/// Unused budget is saved up for this many frames, so that a lamp's switch acts on a whole room at
+/// once, while light that changes all the time costs no more than the budget.
+const SAVED_FRAMES: i64 = 16;
+/// A chunk that a finer level covers has hardly an element that uses its own light.
+const COVERED_PATIENCE: u64 = 16;
+
+#[derive(Default)]
+pub struct Lighting {
+    /// How much of the saved budget is spent.
+    debt: i64,
+}
+
+impl Lighting {
+    /// Returns whether the light on any element may have changed in this frame.
+    pub fn mark_stale(clipmap: &mut Clipmap, lights: &Lights<'_>, frame: u64) -> bool {
+        let (lattice, mut has_any) = (clipmap.source.lattice, false);
+        for resident in clipmap.residency.residents.iter_mut().filter(|_| lights.has_changed()) {
+            if resident.direct == Direct::Fresh && lights.has_changed_in(&resident.key.bounds(lattice)) {
+                resident.direct = Direct::StaleSince(frame);
+            }
+            has_any |= matches!(resident.direct, Direct::StaleSince(_));
+        }
+        has_any
+    }
+
+    /// `budget` counts each element once, and once more for each light. Returns how many elements were lit.
+    pub fn run(
+        &mut self,
+        graph: &mut Graph,
+        clipmap: &mut Clipmap,
+        volume: &Bind,
+        lights: &Lights<'_>,
+        budget: u32,
+    ) -> Result<u64> {
+        let Clipmap { source, windows, residency, .. } = clipmap;
+        let frame = graph.frame();
+        let urgency = |resident: &Resident| match resident.direct {
+            Direct::StaleSince(since) => {
+                let haste = if resident.is_open(windows) { COVERED_PATIENCE } else { 1 };
+                (frame + 1 - since) * haste * windows.len() as u64 / u64::from(resident.key.level + 1)
+            }
+            _ => u64::MAX,
+        };
+        let mut due: Vec<_> =
+            residency.residents.iter_mut().filter(|resident| resident.direct != Direct::Fresh).collect();
+        due.sort_by_cached_key(|resident| Reverse(urgency(resident)));
+        self.debt = (self.debt - i64::from(budget)).max(0);
+
+        // For each chunk, the number of lights that may reach it and then their indices.
+        let (mut lists, mut new, mut again) = (Vec::new(), Vec::new(), Vec::new());
+        for resident in due {
+            let is_new = resident.direct == Direct::Missing;
+            if !is_new && self.debt >= SAVED_FRAMES * i64::from(budget) {
+                break;
+            }
+            let reaching = lights.reaching(&resident.key.bounds(source.lattice));
+            let pages = Page { source: lists.len() as u32, ..Page::default() }.split(
+                resident.key,
+                windows,
+                resident.all(),
+            );
+            if is_new {
+                new.extend(pages);
+            } else {
+                again.extend(pages);
+                self.debt += (resident.all().len() * (1 + reaching.len())) as i64;
+                resident.hurry_watch(frame);
+            }
+            resident.direct = Direct::Fresh;
+            lists.push(reaching.len() as u32);
+            lists.extend(reaching);
+        }
+        if lists.is_empty() {
+            return Ok(0);
+        }
+        let bind = volume.clone().with(&lights.bind).buffer("light_lists", &graph.upload(&lists)?);
+        let mut lit = run_pages(graph, "gi/light", &bind, &again)?;
+        // The coarsest come first, since the finer ones start from their bounced light.
+        new.sort_by_key(|page| Reverse(page.level()));
+        for of_level in new.chunk_by(|a, b| a.level() == b.level()) {
+            lit += run_pages(graph, "gi/light", &bind, of_level)?;
+        }
+        run_pages(graph, "gi/publish", volume, &again)?;
+        Ok(lit)
+    }
+}

@@ -1,0 +1,147 @@
+//! Finds where indirect light is changing, so that only there history is cut short.
+//!
+//! Fresh cones are too noisy to tell a change by. So 64 elements of each chunk trace the same cone
+//! every time: it sees exactly what it saw before unless something has changed. The result goes into
+//! a coarse grid of the frame since which the light has been steady, which elements and pixels read.
+
+use std::collections::VecDeque;
+
+use glam::{IVec3, UVec3};
+
+use super::residency::{PAGE_ELEMENTS, Page};
+use super::window::Window;
+use crate::Result;
+use crate::bake::voxels::{ChunkKey, Lattice};
+use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, Letter, shader_struct};
+use crate::scene::Bounds;
+
+/// Cells along each side of a block of the grid. A chunk has a block for each element of a page.
+pub const STEADY_CELLS: i32 = 4;
+/// The grid's clock starts here, so that an untouched block has been steady for the longest history.
+const CLOCK_START: u32 = 1024;
+/// Light may go on changing for this many frames after its cause, as the bounces follow.
+const STIRRED_FRAMES: u32 = 150;
+/// Chunks that are watched in a frame: after a change, and otherwise to keep up with scrolling.
+const BUSY_CHUNKS: u32 = 96;
+const IDLE_CHUNKS: u32 = 12;
+/// A chunk whose light has changed by this share gets more bounce cones.
+const RESTLESS_CHANGE: f32 = 0.15;
+/// Wakes that allow a longer history than this are not worth writing.
+const LONGEST_WAKE_FRAMES: f32 = 64.0;
+
+shader_struct! {
+    /// A box of the grid around a moving object.
+    pub struct Wake {
+        /// Its first block in the window.
+        pub first: IVec3,
+        pub level: i32,
+        pub size: IVec3,
+        /// The history that it allows.
+        pub frames: u32,
+    }
+}
+
+impl Wake {
+    pub fn new(bounds: &Bounds, frames: f32, lattice: Lattice, window: &Window) -> Option<Self> {
+        let [first, last] = lattice.cells_around(window.level, bounds).map(|cell| cell - window.first_cell());
+        let [first, last] = [first.max(IVec3::ZERO), last.min(IVec3::splat(window.side() - 1))];
+        let is_needed = first.cmple(last).all() && frames < LONGEST_WAKE_FRAMES;
+        let [first, last] = [first, last].map(|cell| cell / STEADY_CELLS);
+        let (level, frames) = (window.level as i32, (frames as u32).max(2));
+        is_needed.then(|| Self { first, level, size: last - first + 1, frames })
+    }
+}
+
+pub struct Watch {
+    steady_since: Image,
+    frames_since_change: u32,
+    frames_since_scroll: u32,
+    /// The change in each of the chunks that were watched, on its way to the CPU.
+    reports: VecDeque<(Letter, Vec<ChunkKey>)>,
+    spare: Vec<Letter>,
+}
+
+impl Watch {
+    pub fn new(graph: &mut Graph, levels: u32, side: u32) -> Result<Self> {
+        let size = UVec3::new(side, side, side * levels) / STEADY_CELLS as u32;
+        let steady_since =
+            graph.lasting_image("gi/steady_since", ImageDesc::volume(Format::R32_UINT, size))?;
+        graph.clear("gi/watch", &steady_since)?;
+        let letter = |_| graph.letter("gi/changes", u64::from(BUSY_CHUNKS) * size_of::<f32>() as u64);
+        Ok(Self {
+            steady_since,
+            frames_since_change: u32::MAX,
+            frames_since_scroll: 0,
+            reports: VecDeque::new(),
+            spare: (0..=Letter::DELAY_FRAMES).map(letter).collect::<Result<_>>()?,
+        })
+    }
+
+    pub fn grid(&self) -> &Image {
+        &self.steady_since
+    }
+
+    pub fn clock(graph: &Graph) -> u32 {
+        CLOCK_START.wrapping_add(graph.frame() as u32)
+    }
+
+    /// Begins a frame. `has_changed` says whether an object or a light has changed the volume.
+    pub fn advance(&mut self, has_changed: bool, has_scrolled: bool) {
+        let count = |frames: u32, restarts: bool| if restarts { 0 } else { frames.saturating_add(1) };
+        self.frames_since_change = count(self.frames_since_change, has_changed);
+        self.frames_since_scroll = count(self.frames_since_scroll, has_scrolled);
+    }
+
+    /// Whether differences count. Without a cause, they come from scrolling or from bounces that build up.
+    pub fn is_stirred(&self) -> bool {
+        self.frames_since_change < STIRRED_FRAMES
+    }
+
+    pub fn chunks_per_frame(&self, is_building_up: bool) -> u32 {
+        match self.is_stirred() || is_building_up {
+            true => BUSY_CHUNKS,
+            false => IDLE_CHUNKS * u32::from(self.frames_since_scroll < 2 * STIRRED_FRAMES),
+        }
+    }
+
+    /// The chunks whose light was found to change much, a fixed number of frames ago.
+    pub fn restless(&mut self, graph: &mut Graph) -> Result<Vec<ChunkKey>> {
+        let mut restless = Vec::new();
+        while let Some((letter, keys)) = self.reports.pop_front_if(|(letter, _)| letter.is_due(graph)) {
+            let changes: Vec<f32> = graph.receive(&letter)?;
+            restless.extend(
+                keys.into_iter()
+                    .zip(changes)
+                    .filter(|(_, change)| *change > RESTLESS_CHANGE)
+                    .map(|(key, _)| key),
+            );
+            self.spare.push(letter);
+        }
+        Ok(restless)
+    }
+
+    pub fn run(
+        &mut self,
+        graph: &mut Graph,
+        volume: &Bind,
+        watched: Vec<(ChunkKey, Page)>,
+        wakes: &[Wake],
+    ) -> Result<()> {
+        const MOST_WAKES: usize = 32_768;
+        for wakes in wakes.chunks(MOST_WAKES) {
+            let bind = volume.clone().buffer("wakes", &graph.upload(wakes)?);
+            graph.compute("gi/wake", bind).run(UVec3::new(wakes.len() as u32 * PAGE_ELEMENTS, 1, 1))?;
+        }
+        let (keys, pages): (Vec<_>, Vec<_>) = watched.into_iter().unzip();
+        let Some(mut letter) = self.spare.pop_if(|_| !pages.is_empty()) else { return Ok(()) };
+        super::clipmap::run_pages(
+            graph,
+            "gi/watch",
+            &volume.clone().buffer("changes", letter.buffer()),
+            &pages,
+        )?;
+        graph.send(&mut letter)?;
+        self.reports.push_back((letter, keys));
+        Ok(())
+    }
+}

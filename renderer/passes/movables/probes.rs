@@ -1,0 +1,67 @@
+//! Gives the objects' vertices baked light, where the volume gives them none.
+
+use glam::{UVec2, Vec3};
+
+use super::Movables;
+use super::vertices::VertexRun;
+use crate::Result;
+use crate::bake::{AmbientCube, Probes};
+use crate::color::pack_rgbe;
+use crate::gpu::{Bind, Graph, shader_struct};
+use crate::scene::Bounds;
+
+shader_struct! {
+    /// A box around an object. Each corner has an [`AmbientCube`] in `probe_light`.
+    pub struct ProbeBox {
+        pub corner: Vec3,
+        pub unused_0: f32,
+        pub per_metre: Vec3,
+        pub unused_1: f32,
+    }
+}
+
+pub struct ProbeLight {
+    probes: Probes,
+    /// For each object, whether its vertices hold the light of where it is.
+    is_lit: Vec<bool>,
+}
+
+impl ProbeLight {
+    pub fn new(probes: Probes) -> Self {
+        Self { probes, is_lit: Vec::new() }
+    }
+
+    /// Lights the objects whose boxes pass `needs_light`, unless they have stood still since they were last lit.
+    pub fn update(
+        &mut self,
+        graph: &mut Graph,
+        movables: &Movables,
+        needs_light: impl Fn(&Bounds) -> bool,
+    ) -> Result<()> {
+        self.is_lit.resize(movables.bounds.len(), false);
+        movables.moved.iter().for_each(|(object, _)| self.is_lit[*object as usize] = false);
+        let mut objects = movables.find(needs_light);
+        objects.retain(|&object| !std::mem::replace(&mut self.is_lit[object as usize], true));
+        let Some(vertices) = movables.vertices.as_ref().filter(|_| !objects.is_empty()) else {
+            return Ok(());
+        };
+
+        let bounds: Vec<_> = objects.iter().map(|&object| movables.bounds[object as usize]).collect();
+        let cubes: Vec<AmbientCube> = self.probes.at_corners(&bounds);
+        let light: Vec<_> = cubes.into_iter().flatten().map(pack_rgbe).collect();
+        let boxes = bounds.iter().map(|bounds| ProbeBox {
+            corner: bounds.min,
+            per_metre: bounds.size().max(Vec3::splat(1e-6)).recip(),
+            ..ProbeBox::default()
+        });
+        let runs = (0..).zip(&objects).flat_map(|(source, &object)| {
+            vertices.runs(object, VertexRun { source, ..VertexRun::default() })
+        });
+        let runs: Vec<_> = runs.collect();
+        let bind = Bind::new()
+            .buffer("probe_boxes", &graph.upload(&boxes.collect::<Vec<_>>())?)
+            .buffer("probe_light", &graph.upload(&light)?)
+            .push(UVec2::new(runs.len() as u32, 0));
+        vertices.run(graph, "gi/probes", bind, &runs)
+    }
+}
