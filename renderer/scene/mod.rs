@@ -84,7 +84,7 @@ impl Scene {
         })
     }
 
-    /// A hash in hexadecimal that changes whenever the surfaces, the lights or the sky do.
+    /// A hash in hexadecimal that changes whenever the still surfaces, the still lights or the sky do.
     pub fn digest(&self) -> String {
         self.hash().to_string()
     }

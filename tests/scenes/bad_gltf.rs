@@ -3,6 +3,7 @@
 use conelight::Scene;
 use serde_json::{Value, json};
 
+use crate::animation::{morphed, skinned};
 use crate::model::{CORNERS, F32, Model, PRIMITIVE, U8, U16, data_uri, encode, quarters};
 use crate::{Folder, assert_refused};
 
@@ -88,7 +89,26 @@ fn paths(value: &Value, path: &str, all: &mut Vec<String>) {
 
 #[test]
 fn any_odd_value_anywhere_gives_a_finite_scene_or_an_error_that_names_the_file() {
-    let (folder, good, mut all) = (Folder::new(), furnished(), Vec::new());
+    try_odd_values_in(furnished());
+}
+
+#[test]
+fn so_does_any_odd_value_in_a_model_that_moves() {
+    let model = morphed(skinned())
+        .with("/cameras", json!([{ "perspective": { "yfov": 1 } }]))
+        .with("/nodes/2/camera", 0);
+    let model = model.animated(
+        "turn",
+        (2, "rotation"),
+        "LINEAR",
+        &[0.0, 1.0],
+        &[0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 0.0, 0.0],
+    );
+    try_odd_values_in(model.animated("smile", (0, "weights"), "CUBICSPLINE", &[0.0, 1.0], &[0.5; 12]));
+}
+
+fn try_odd_values_in(good: Model) {
+    let (folder, mut all) = (Folder::new(), Vec::new());
     assert_eq!(good.open().warnings(), [""; 0]);
     paths(&good.json, "", &mut all);
     let odd = json!([null, 0, 1, 3, -1, u32::MAX, u64::MAX, 1e-300, 1e300, "", [], {}]);
@@ -99,7 +119,7 @@ fn any_odd_value_anywhere_gives_a_finite_scene_or_an_error_that_names_the_file()
         *model.json.pointer_mut(path).unwrap() = value.clone();
         match Scene::open(folder.write("odd.glb", model.glb())) {
             Ok(scene) => {
-                let (info, view) = (scene.info(), scene.camera(None).unwrap().at(0.0));
+                let (info, view) = (scene.frozen_at(0.4).info(), scene.camera(None).unwrap().at(0.4));
                 let numbers = [info.bounds.min, info.bounds.max, info.sky, view.position.into()];
                 let finite = numbers.as_flattened().iter().all(|number| number.is_finite());
                 assert!(finite && view.rotation.is_normalized(), "{path} = {value}");

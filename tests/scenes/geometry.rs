@@ -143,8 +143,6 @@ fn what_is_left_out_gets_a_warning() {
     for (path, value, warning) in [
         (format!("{PRIMITIVE}/mode"), json!(1), "points and lines"),
         (format!("{PRIMITIVE}/attributes/COLOR_0"), json!(0), "vertex colours"),
-        (format!("{PRIMITIVE}/targets"), json!([{ "POSITION": 0 }]), "morph targets"),
-        ("/animations".into(), json!([{}]), "animations"),
         ("/extensionsUsed".into(), json!(["KHR_materials_sheen"]), "KHR_materials_sheen"),
         ("/nodes/0/scale".into(), json!([0, 0, 0]), "no triangles"),
         ("/nodes/0/scale".into(), json!([4000, 4000, 4000]), "millimetres"),

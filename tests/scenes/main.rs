@@ -1,9 +1,11 @@
 //! Scene files and glTF models, written by the tests and checked by what the path tracer sees in them.
 
+mod animation;
 mod bad_gltf;
 mod bad_scene_file;
 mod geometry;
 mod lights;
+mod live;
 mod materials;
 mod model;
 mod scene_file;

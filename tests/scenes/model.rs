@@ -97,6 +97,27 @@ impl Model {
         self.with("/extensions/KHR_lights_punctual/lights", json!([light])).with_root(node)
     }
 
+    /// Adds an animation of one channel, which drives a node's `path`.
+    pub fn animated(
+        mut self,
+        name: &str,
+        (node, path): (usize, &str),
+        interpolation: &str,
+        times_s: &[f32],
+        values: &[f32],
+    ) -> Self {
+        let input = self.accessor(times_s, F32, "SCALAR");
+        let output = match path {
+            "weights" => self.accessor(values, F32, "SCALAR"),
+            "rotation" => self.accessor(values.as_chunks::<4>().0, F32, "VEC4"),
+            _ => self.accessor(values.as_chunks::<3>().0, F32, "VEC3"),
+        };
+        let samplers = json!([{ "input": input, "output": output, "interpolation": interpolation }]);
+        let channels = json!([{ "sampler": 0, "target": { "node": node, "path": path } }]);
+        self.push("animations", json!({ "name": name, "samplers": samplers, "channels": channels }));
+        self
+    }
+
     /// JSON whose buffer is at `uri`.
     pub fn gltf(&self, uri: &str) -> String {
         format!("{:#}", self.clone().with("/buffers/0/uri", uri).json)

@@ -68,14 +68,55 @@ fn the_sky_lights_both_sides_of_a_plane() {
 #[test]
 fn a_glowing_rectangle_gives_its_form_factor_from_the_front_only() {
     let (x, y) = (1.0_f32, 2.0_f32);
-    let term = |a: f32, b: f32| a / a.hypot(1.0) * (b / a.hypot(1.0)).atan();
-    let form_factor = (term(x, y) + term(y, x)) / (2.0 * PI);
     let panel = Shape::quad(Vec3::Y, Vec3::X * x, Vec3::Z * y);
-    for (panel, truth) in [(panel.clone(), form_factor), (panel.flipped(), 0.0)] {
+    for (panel, truth) in [(panel.clone(), form_factor(x, y)), (panel.flipped(), 0.0)] {
         let builder = with(lambert(), ground(), Material::new(Vec3::ZERO));
         let scene = with(builder, panel, Material::new(Vec3::ZERO).emission(Vec3::ONE)).build();
         assert_near(probe(&scene, EYE, Output::Gi, 4096), Vec3::splat(truth), 0.005);
     }
+}
+
+/// The share of the sky that a rectangle fills, from one metre under its corner.
+fn form_factor(x: f32, y: f32) -> f32 {
+    let term = |a: f32, b: f32| a / a.hypot(1.0) * (b / a.hypot(1.0)).atan();
+    (term(x, y) + term(y, x)) / (2.0 * PI)
+}
+
+#[test]
+fn a_rectangle_light_gives_its_form_factor_as_direct_light_from_the_front_only() {
+    // From tiny to one that fills the sky, and off to one side.
+    for (low, high) in [
+        ([0.0, 0.0], [0.01, 0.02]),
+        ([0.0, 0.0], [1.0, 2.0]),
+        ([-30.0, -9.0], [20.0, 40.0]),
+        ([0.5, -3.0], [2.0, -1.0]),
+    ] {
+        let (low, high) = (Vec2::from(low), Vec2::from(high));
+        let share = form_factor(high.x, high.y) - form_factor(low.x, high.y) - form_factor(high.x, low.y)
+            + form_factor(low.x, low.y);
+        let (centre, size) = ((low + high) / 2.0, high - low);
+        for (direction, truth) in [(Vec3::NEG_Y, share), (Vec3::Y, 0.0)] {
+            let mut builder = with(lambert(), ground(), Material::new(Vec3::ONE));
+            let candela = Vec3::splat(size.element_product());
+            builder.light(Light::rectangle(Vec3::new(centre.x, 1.0, centre.y), direction, size, candela));
+            let scene = builder.build();
+            assert_near(probe(&scene, EYE, Output::Direct, 1024), Vec3::splat(truth), 0.003);
+            assert_eq!(probe(&scene, EYE, Output::Gi, 16), Vec3::ZERO);
+        }
+    }
+}
+
+#[test]
+fn a_rectangle_light_flush_with_a_ceiling_casts_a_soft_shadow() {
+    let ceiling = Shape::quad(Vec3::new(-4.0, 1.0, -4.0), Vec3::X * 8.0, Vec3::Z * 8.0);
+    let mut builder =
+        with(with(lambert(), ground(), Material::new(Vec3::ONE)), ceiling, Material::new(Vec3::ONE));
+    builder.light(Light::rectangle(Vec3::Y, Vec3::NEG_Y, Vec2::splat(2.0), Vec3::splat(4.0)));
+    // Halfway up, it hides all of the light that has an X below -0.5.
+    let screen = Shape::quad(Vec3::new(-0.25, 0.5, -5.0), Vec3::X * -5.0, Vec3::Z * 10.0);
+    let scene = with(builder, screen, Material::new(Vec3::ZERO)).build();
+    let truth = 2.0 * (form_factor(1.0, 1.0) + form_factor(0.5, 1.0));
+    assert_near(probe(&scene, EYE, Output::Direct, 4096), Vec3::splat(truth), 0.005);
 }
 
 #[test]
@@ -118,6 +159,7 @@ fn picking_one_of_500_lamps_adds_up_to_all_of_them() {
         let candela = Vec3::new(1.0, (index % 7) as f32, 2.0);
         builder.light(match index % 3 {
             0 => Light::spot(position * 3.0, Vec3::NEG_Y, candela, 30.0, 50.0),
+            1 => Light::rectangle(position * 3.0, -position, Vec2::new(1.0, 6.0), candela),
             _ => Light::point(position * 3.0, candela),
         });
     }
@@ -125,8 +167,11 @@ fn picking_one_of_500_lamps_adds_up_to_all_of_them() {
     let tracer = Tracer::new(&scene);
     let at = tracer.cast(Vec3::Y, Vec3::NEG_Y).unwrap().1.receiver;
     let brdf = Brdf::white(at.normal);
-    let sum: Vec3 = (0..4096).map(|index| tracer.sample_direct(at, &brdf, &mut Sampler::new(1, index))).sum();
-    assert_near(sum / 4096.0, tracer.direct(at, &brdf), 0.01);
+    let sum: Vec3 =
+        (0..65536).map(|index| tracer.sample_direct(at, &brdf, &mut Sampler::new(1, index))).sum();
+    let rectangles: Vec3 =
+        (0..256).map(|index| tracer.sample_rectangles(at, &brdf, &mut Sampler::new(2, index))).sum();
+    assert_near(sum / 65536.0, tracer.direct(at, &brdf) + rectangles / 256.0, 0.01);
 }
 
 #[test]

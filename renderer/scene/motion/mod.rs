@@ -8,6 +8,8 @@ mod freeze;
 mod lamp;
 mod node;
 mod object;
+#[cfg(test)]
+mod tests;
 mod track;
 
 use std::sync::atomic::{AtomicU64, Ordering};

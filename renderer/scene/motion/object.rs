@@ -154,5 +154,10 @@ impl Object {
             mesh.triangles.push(triangle);
             mesh.materials.push(material);
         }
+        // Those of triangles that the pose flattens are unused, but must be of unit length too.
+        mesh.normals[first as usize..]
+            .iter_mut()
+            .filter(|normal| **normal == Vec3::ZERO)
+            .for_each(|normal| *normal = Vec3::Y);
     }
 }
