@@ -5,10 +5,14 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use rayon::prelude::*;
+
 use crate::files::replace;
 
 /// Starts every entry. An entry of another format is a miss.
 const MAGIC: &[u8; 8] = b"CLCACHE1";
+/// An entry is compressed in frames of this much, so that a large one uses all cores.
+const FRAME_BYTES: usize = 4 << 20;
 /// Files are counted in the blocks that they take on a disk.
 const BLOCK_BYTES: u64 = 4096;
 /// Grows by a byte for each block stored. Appending needs no lock between processes, and its length says
@@ -59,7 +63,7 @@ impl Cache {
         let path = self.folder.as_ref()?.join(key);
         let stored = std::fs::read(&path).ok()?;
         let (checksum, packed) = stored.strip_prefix(MAGIC)?.split_first_chunk::<32>()?;
-        let bytes = (blake3::hash(packed) == *checksum).then(|| zstd::decode_all(packed).ok())??;
+        let bytes = (blake3::hash(packed) == *checksum).then(|| unpack(packed))??;
         let _ = mark_used(&path);
         Some(bytes)
     }
@@ -72,8 +76,11 @@ impl Cache {
     }
 
     fn store(&self, folder: &Path, key: &str, bytes: &[u8]) -> std::io::Result<()> {
-        let packed = zstd::bulk::compress(bytes, 1)?;
-        let entry = [MAGIC, &blake3::hash(&packed).as_bytes()[..], &packed].concat();
+        let frames = bytes.par_chunks(FRAME_BYTES).map(|part| zstd::bulk::compress(part, 1));
+        let (frames, mut hasher) = (frames.collect::<Result<Vec<_>, _>>()?, blake3::Hasher::new());
+        let checksum = frames.iter().fold(&mut hasher, |hasher, frame| hasher.update(frame)).finalize();
+        let mut entry = [MAGIC, &checksum.as_bytes()[..]].concat();
+        frames.into_iter().for_each(|frame| entry.extend(frame));
         let (blocks, limit) = ((entry.len() as u64).div_ceil(BLOCK_BYTES), self.limit_bytes / BLOCK_BYTES);
         let slack = limit / SLACK_PARTS;
         if blocks > limit - slack {
@@ -91,6 +98,15 @@ impl Cache {
             trim(folder, limit - slack);
         }
         Ok(())
+    }
+}
+
+/// Most entries are one frame, which is unpacked in place and so with no copying.
+fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
+    match zstd::zstd_safe::get_frame_content_size(packed) {
+        _ if packed.is_empty() => Some(Vec::new()),
+        Ok(Some(size)) if size < FRAME_BYTES as u64 => zstd::bulk::decompress(packed, size as usize).ok(),
+        _ => zstd::decode_all(packed).ok(),
     }
 }
 
@@ -153,6 +169,17 @@ mod tests {
                 std::fs::write(&path, damaged).unwrap();
                 assert_eq!(cache.get("a/b"), None);
             }
+        }
+    }
+
+    #[test]
+    fn an_entry_of_any_number_of_frames_comes_back_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::at(folder.path());
+        for length in [0, 1, FRAME_BYTES - 1, FRAME_BYTES, 2 * FRAME_BYTES + 1] {
+            let bytes: Vec<u8> = (0..length).map(|at| (at % 251) as u8).collect();
+            cache.put("entry", &bytes);
+            assert!(cache.get("entry") == Some(bytes), "{length} bytes");
         }
     }
 

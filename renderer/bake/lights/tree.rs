@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use crate::scene::Bounds;
 
@@ -20,11 +20,24 @@ pub trait Source {
 }
 
 struct Node {
-    centre: Vec3,
-    half_size: Vec3,
+    centre: Vec3A,
+    half_size: Vec3A,
     candela: f32,
     sources: Range<usize>,
     children: Option<[usize; 2]>,
+}
+
+impl Node {
+    /// A guess at what its lights give to a surface.
+    #[inline(always)]
+    fn weight(&self, point: Vec3A, normal: Vec3A) -> f32 {
+        let Self { centre, half_size, candela, .. } = *self;
+        let above_horizon = (centre - point).dot(normal) + half_size.dot(normal.abs()) > 0.0;
+        // Distance to the box counts most: a cluster is as important as its nearest light might be.
+        let gap = ((centre - point).abs() - half_size).max(Vec3A::ZERO);
+        let spread = gap.length_squared() + half_size.length_squared() / 4.0;
+        if above_horizon { candela / spread.max(1e-8) } else { 0.0 }
+    }
 }
 
 pub struct LightTree<T> {
@@ -88,15 +101,11 @@ impl<T: Source> LightTree<T> {
         (weights, weights.iter().sum())
     }
 
+    #[inline(always)]
     fn chance_of_first(&self, children: [usize; 2], point: Vec3, normal: Vec3) -> Option<f32> {
-        let [first, second] = children.map(|child| {
-            let Node { centre, half_size, candela, .. } = self.nodes[child];
-            let above_horizon = (centre - point).dot(normal) + half_size.dot(normal.abs()) > 0.0;
-            // Distance to the box counts most: a cluster is as important as its nearest light might be.
-            let gap = ((centre - point).abs() - half_size).max(Vec3::ZERO);
-            let spread = gap.length_squared() + half_size.length_squared() / 4.0;
-            if above_horizon { candela / spread.max(1e-8) } else { 0.0 }
-        });
+        let (point, normal) = (Vec3A::from(point), Vec3A::from(normal));
+        let first = self.nodes[children[0]].weight(point, normal);
+        let second = self.nodes[children[1]].weight(point, normal);
         (first + second > 0.0).then(|| first / (first + second))
     }
 
@@ -110,7 +119,7 @@ impl<T: Source> LightTree<T> {
         let middle = range.start.midpoint(range.end);
         let children = (range.len() > LEAF_SIZE)
             .then(|| [self.build(range.start..middle), self.build(middle..range.end)]);
-        let (centre, half_size) = (bounds.centre(), bounds.size() / 2.0);
+        let (centre, half_size) = (bounds.centre().into(), (bounds.size() / 2.0).into());
         self.nodes.push(Node { centre, half_size, candela, sources: range, children });
         self.nodes.len() - 1
     }
