@@ -31,7 +31,7 @@ fn voxelize(bencher: Bencher, name: &str) {
 #[divan::bench(args = ["cornell", "gallery"], sample_count = 3, sample_size = 1)]
 fn bake(bencher: Bencher, name: &str) {
     let scene = Scene::open(name).unwrap();
-    let options = BakeOptions { vertex_budget: 20_000, samples: 16 };
+    let options = BakeOptions { vertex_budget: Some(20_000), samples: 16 };
     bencher.bench(|| Bake::load_or_make(&scene, &options, &Cache::none(), &|_| ()));
 }
 

@@ -55,6 +55,26 @@ pub struct Setting {
     pub help: &'static str,
 }
 
+/// A whole number, or `auto` for none.
+struct OrAuto(Whole);
+
+impl Domain<Option<u32>> for OrAuto {
+    fn parse(&self, text: &str) -> std::result::Result<Option<u32>, String> {
+        if text.eq_ignore_ascii_case("auto") {
+            return Ok(None);
+        }
+        self.0.parse(text).map(Some).map_err(|cause| format!("{cause}, or `auto`"))
+    }
+
+    fn json(&self, value: Option<u32>) -> serde_json::Value {
+        value.map_or("auto".into(), Into::into)
+    }
+
+    fn describe(&self) -> String {
+        format!("auto, {}", self.0.describe())
+    }
+}
+
 macro_rules! settings {
     ($(#[doc = $help:literal] $key:literal $field:ident: $type:ty = $default:expr, $domain:expr;)*) => {
         /// All that can be tuned, by key. See `docs/settings.md`.
@@ -124,8 +144,8 @@ settings! {
     "gi.contact" contact: bool = true, Switch;
     /// Trace glossy cones; without them, smooth surfaces reflect their diffuse light
     "gi.reflections" reflections: bool = true, Switch;
-    /// The most vertices that tessellation may add for the bake
-    "bake.vertex_budget" vertex_budget: u32 = BakeOptions::default().vertex_budget, Whole(0..=20_000_000, 1);
+    /// The most vertices that tessellation may add for the bake; `auto` grows with the scene
+    "bake.vertex_budget" vertex_budget: Option<u32> = BakeOptions::default().vertex_budget, OrAuto(Whole(0..=20_000_000, 1));
     /// Rays for a typical baked vertex
     "bake.samples" bake_samples: u32 = BakeOptions::default().samples, Whole(1..=65_536, 1);
     /// MiB of device memory for geometry and its baked light; what does not fit is streamed

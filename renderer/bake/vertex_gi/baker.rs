@@ -2,19 +2,22 @@
 
 use std::ops::Range;
 
-use super::budget::{Budget, path_requests};
-use super::chunks::{Chunks, Request};
-use super::filter::{FINAL_STEPS, Neighbours, ROUGH_STEPS};
-use super::gather::Gatherer;
+use super::budget::{Budget, path_counts};
+use super::chunks::Chunks;
+use super::filter::{FINAL_STEPS, ROUGH_STEPS};
+use super::fingerprint::hash_triangles;
+use super::gather::{Bounce, Estimate, Gatherer};
 use super::irradiance::PackedIrradiance;
-use super::refine::refine;
+use super::patches::Patches;
+use super::refine::{refinable_sites, refine};
 use super::sites::SiteMesh;
+use super::survey::Survey;
 use super::tessellate::Tessellator;
 use super::{BakeOptions, METHOD};
 use crate::Cache;
 use crate::bake::rays::Rays;
 use crate::color::luminance;
-use crate::scene::{Mesh, Scene};
+use crate::scene::{Bounds, Mesh, Scene};
 
 /// The share of the progress bar for the whole paths, the gather, and the gather after each refinement.
 const STAGES: [Range<f32>; 5] = [0.05..0.2, 0.2..0.6, 0.6..0.76, 0.76..0.88, 0.88..0.98];
@@ -32,48 +35,85 @@ pub fn bake(
     cache: &Cache,
     progress: &(dyn Fn(f32) + Sync),
 ) -> (Mesh, Vec<[PackedIrradiance; 2]>) {
-    let (rays, sky_level) = (Rays::new(scene), sky_level(scene));
-    let most_vertices = scene.mesh.positions.len() + options.vertex_budget as usize;
-    let (coarse, spacing_m) = coarse_mesh(scene, &rays, most_vertices);
-    let gatherer = Gatherer::new(scene, &coarse, sky_level);
-    let context = format!("{METHOD} {:?} {options:?} {sky_level}", family(&scene.name));
-    let chunks = Chunks::new(cache, &gatherer, &rays, &coarse, spacing_m, &context);
-    let measure = |pass: usize, requests: &[Request], bounces| {
-        let Range { start, end } = STAGES[pass];
-        chunks.measure(pass, requests, bounces, &|share| progress(start + (end - start) * share))
+    let (sky_level, family) = (sky_level(scene), family(&scene.name));
+    let survey_entry = format!(
+        "surveys/{}",
+        blake3::hash(format!("{METHOD} {family:?} {:?}", options.vertex_budget).as_bytes())
+    );
+    let triangles = hash_triangles(scene);
+    let (rays, survey) = rayon::join(|| Rays::new(scene), || Survey::new(cache, &survey_entry, &triangles));
+    let most_vertices = scene.mesh.positions.len() + options.vertex_budget_for(scene.mesh.triangles.len());
+    let (mut mesh, spacing_m) = coarse_mesh(&rays, &survey, &triangles, most_vertices);
+    let gatherer = Gatherer::new(scene, &mesh, sky_level);
+    let context = format!("{METHOD} {family:?} {options:?} {sky_level}");
+    let chunks = Chunks::new(cache, &gatherer, &rays, &triangles, &mesh, spacing_m, &context);
+    drop(triangles);
+    // Measures the sites that have no estimate yet.
+    let measure = |pass: usize, mesh: &SiteMesh, samples: &[u32], bounces, estimates: &mut Vec<Estimate>| {
+        let (Range { start, end }, sites) = (&STAGES[pass], &mesh.sites[estimates.len()..]);
+        chunks.measure(pass, (sites, samples), bounces, estimates, &|share| {
+            progress(start + (end - start) * share)
+        });
     };
 
-    let paths = measure(0, &path_requests(&coarse, options.samples, spacing_m), None);
-    let mut neighbours = Neighbours::new(&coarse, |a, b| !coarse.covers[a].parts_from(coarse.covers[b]));
-    let mut budget = Budget::new(&coarse, &neighbours, &paths, options.samples, spacing_m, sky_level);
-    let bounces = neighbours.denoise(paths, sky_level, ROUGH_STEPS);
+    let (areas, mut estimates) = (mesh.areas(), Vec::new());
+    measure(0, &mesh, &path_counts(&areas, options.samples, spacing_m), None, &mut estimates);
+    let mut patches = Patches::new(&mesh, |a, b| !mesh.covers[a].parts_from(mesh.covers[b]));
+    let (noisiness, bounces) = study_paths(&mesh, &patches, &estimates, sky_level);
+    let mut budget = Budget::new(&mesh, &patches, &areas, &estimates, &noisiness, options.samples, spacing_m);
+    drop(noisiness);
 
-    neighbours = budget.neighbours(&coarse);
-    let mut estimates = measure(1, &budget.requests(&coarse, &neighbours, 0), Some(&bounces));
-    let mut mesh = coarse.clone();
+    patches = budget.patches(&mesh);
+    estimates.clear();
+    measure(1, &mesh, &budget.counts(&patches, &areas, 0), Some(&bounces), &mut estimates);
+    drop(areas);
     for pass in 2..STAGES.len() {
-        let levels = neighbours.levels(&estimates, sky_level);
+        let levels = patches.filter(&mesh, &estimates, Some(&refinable_sites(&mesh)), |batch| {
+            batch.neighbours.levels(&batch.estimates, sky_level)
+        });
         // The earlier rounds leave half of what remains, for the places that need still finer edges.
         let allowance =
             (most_vertices - mesh.mesh.positions.len()) / if pass + 1 < STAGES.len() { 2 } else { 1 };
-        let parents = refine(&mut mesh, &levels, allowance, &rays);
+        let parents = refine(&mut mesh, &levels, allowance, &rays, &survey);
+        drop(levels);
         if parents.is_empty() {
             break;
         }
         budget.extend(&mesh, &parents);
-        neighbours = budget.neighbours(&mesh);
-        let requests = budget.requests(&mesh, &neighbours, estimates.len());
-        estimates.extend(measure(pass, &requests, Some(&bounces)));
+        patches = budget.patches(&mesh);
+        let samples = budget.counts(&patches, &mesh.areas(), estimates.len());
+        measure(pass, &mesh, &samples, Some(&bounces), &mut estimates);
     }
 
-    // Denoising needs more memory than any other step.
+    survey.store(cache, &survey_entry);
     drop((chunks, bounces));
-    drop(gatherer);
-    drop((coarse, rays));
-    let light = neighbours.denoise(estimates, sky_level, FINAL_STEPS);
-    let pack = |site: u32| light[site as usize].pack(mesh.sites[site as usize].normal);
-    let light = mesh.sites_of.iter().map(|sites| sites.map(pack)).collect();
+    drop((gatherer, rays));
+    let light: Vec<PackedIrradiance> = patches.filter(&mesh, &estimates, None, |batch| {
+        let light = batch.neighbours.denoise(&batch.estimates, sky_level, FINAL_STEPS);
+        light
+            .iter()
+            .zip(batch.sites)
+            .map(|(light, &site)| light.pack(mesh.sites[site as usize].normal))
+            .collect()
+    });
+    let light =
+        mesh.sites_of.iter().map(|&[front, back]| [light[front as usize], light[back as usize]]).collect();
     (mesh.mesh, light)
+}
+
+/// How noisy the whole paths are around each site, and the later bounces that they give.
+fn study_paths(
+    mesh: &SiteMesh,
+    patches: &Patches,
+    paths: &[Estimate],
+    sky_level: f32,
+) -> (Vec<Option<f32>>, Vec<Bounce>) {
+    let both = patches.filter(mesh, paths, None, |batch| {
+        let light = batch.neighbours.denoise(&batch.estimates, sky_level, ROUGH_STEPS);
+        let bounces = light.iter().map(|light| Bounce { lamps: light.lamps, sky: light.sky });
+        batch.neighbours.noisiness(&batch.estimates, sky_level).into_iter().zip(bounces).collect()
+    });
+    both.into_iter().unzip()
 }
 
 /// What a scene's name keeps through edits: a file's name without its folder, or a built-in scene's
@@ -83,15 +123,21 @@ fn family(name: &str) -> &str {
 }
 
 /// The mesh before any light is known, and its spacing. It leaves part of the budget for refining.
-fn coarse_mesh(scene: &Scene, rays: &Rays<&Scene>, most_vertices: usize) -> (SiteMesh, f32) {
-    let tessellator = Tessellator::new(scene, rays);
+fn coarse_mesh(
+    rays: &Rays<&Scene>,
+    survey: &Survey,
+    triangles: &[(Bounds, u64)],
+    most_vertices: usize,
+) -> (SiteMesh, f32) {
+    let scene = rays.scene();
+    let tessellator = Tessellator::new(scene, rays, survey, triangles);
     let mut allowance = (most_vertices - scene.mesh.positions.len()) * 2 / 3;
     // What the cuts cost is only known once they are made. The last resort adds nothing.
     let mut may_split = true;
     loop {
         let tessellation = tessellator.tessellate(allowance);
         let spacing_m = tessellation.spacing_m;
-        let mesh = SiteMesh::new(tessellation, rays, may_split);
+        let mesh = SiteMesh::new(tessellation, rays, survey, may_split);
         if mesh.mesh.positions.len() <= most_vertices || !may_split {
             return (mesh, spacing_m);
         }

@@ -1,8 +1,7 @@
 //! How many samples each site gets.
 
-use super::chunks::Request;
-use super::filter::Neighbours;
 use super::gather::{Estimate, LEAST_SAMPLES};
+use super::patches::Patches;
 use super::sites::{Cover, SiteMesh};
 
 /// Whole paths only supply later bounces, each of which is averaged again over many sites. A site counts
@@ -22,9 +21,9 @@ const SPARE_SITES: f64 = 40_000.0;
 const TELLING_PATHS: f32 = 64.0;
 
 /// Whole paths for every site. They supply the later bounces, and show where the light is noisy.
-pub fn path_requests(mesh: &SiteMesh, samples: u32, spacing_m: f32) -> Vec<Request> {
+pub fn path_counts(areas: &[f32], samples: u32, spacing_m: f32) -> Vec<u32> {
     let paths = |area: f32| samples as f32 * PATHS_PER_SAMPLE * (area / spacing_m.powi(2)).min(1.0);
-    mesh.sites.iter().zip(mesh.areas()).map(|(&site, area)| (site, whole(paths(area)))).collect()
+    areas.iter().map(|&area| whole(paths(area))).collect()
 }
 
 /// Shares out the samples for the light that is kept.
@@ -37,17 +36,17 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// `neighbours` are those between which the noise of the `paths` is pooled.
+    /// The `noisiness` of the `paths` was pooled within `patches`.
     pub fn new(
         mesh: &SiteMesh,
-        neighbours: &Neighbours,
+        patches: &Patches,
+        areas: &[f32],
         paths: &[Estimate],
+        noisiness: &[Option<f32>],
         samples: u32,
         spacing_m: f32,
-        sky_level: f32,
     ) -> Self {
-        let (areas, noisiness) = (mesh.areas(), neighbours.noisiness(paths, sky_level));
-        let (sites, of_patch) = (0..paths.len(), neighbours.shares_of_patch(&areas));
+        let (sites, of_patch) = (0..paths.len(), patches.shares(areas));
         let sealed =
             sites.clone().map(|site| mesh.covers[site] == Cover::Buried && noisiness[site].is_none());
         let mut budget = Self { spacing_m, samples: Vec::new(), sealed: sealed.collect() };
@@ -77,16 +76,15 @@ impl Budget {
     }
 
     /// Who may borrow samples from whom. A sealed site is left out, so that it darkens no other.
-    pub fn neighbours(&self, mesh: &SiteMesh) -> Neighbours {
-        Neighbours::new(mesh, |a, b| !self.sealed[a] && !self.sealed[b])
+    pub fn patches(&self, mesh: &SiteMesh) -> Patches {
+        Patches::new(mesh, |a, b| !self.sealed[a] && !self.sealed[b])
     }
 
-    /// Requests for the sites from `first` on.
-    pub fn requests(&self, mesh: &SiteMesh, neighbours: &Neighbours, first: usize) -> Vec<Request> {
-        let areas = mesh.areas();
-        let of_patch = neighbours.shares_of_patch(&areas);
+    /// The samples for each site from `first` on.
+    pub fn counts(&self, patches: &Patches, areas: &[f32], first: usize) -> Vec<u32> {
+        let of_patch = patches.shares(areas);
         let samples = |site: usize| whole(self.samples[site] * self.share(site, areas[site], of_patch[site]));
-        (first..mesh.sites.len()).map(|site| (mesh.sites[site], samples(site))).collect()
+        (first..areas.len()).map(samples).collect()
     }
 
     /// The share of its samples that a site's area earns it.

@@ -4,15 +4,16 @@
 //! *witnesses*: a few paths with fixed random numbers. They give exactly what they gave before unless they
 //! meet something that changed, and they cost about a hundredth of the chunk.
 
-use std::sync::Mutex;
+use std::ops::Range;
+use std::sync::{LazyLock, Mutex};
 
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::gather::{Estimate, Gatherer};
-use super::irradiance::Irradiance;
+use super::fingerprint::hash_words;
+use super::gather::{Bounce, Estimate, Gatherer};
 use super::sites::{Cover, SiteMesh};
 use crate::Cache;
 use crate::bake::lights::Receiver;
@@ -32,9 +33,6 @@ const WITNESS_SITES: [usize; MOST_CUTS as usize + 1] = [32, 24, 12, 6];
 const WITNESS_PATHS: u32 = 8;
 /// A chunk is kept while its witnesses have changed by less than this on average.
 const TOLERANCE: f32 = 0.02;
-
-/// A site to measure, and how many samples to take.
-pub type Request = (Receiver, u32);
 
 /// A cell of the grid whose cells are the largest chunk cut `cuts` times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,11 +67,12 @@ pub struct Chunks<'a> {
 
 impl<'a> Chunks<'a> {
     /// Questions the witnesses of every chunk that holds one of the mesh's sites. `context` tells bakes apart
-    /// that must not share anything.
+    /// that must not share anything, and `triangles` has the box and the hash of each of the scene's.
     pub fn new(
         cache: &'a Cache,
         gatherer: &'a Gatherer<'a>,
         rays: &Rays<&Scene>,
+        triangles: &[(Bounds, u64)],
         SiteMesh { sites, covers, .. }: &SiteMesh,
         spacing_m: f32,
         context: &str,
@@ -81,7 +80,7 @@ impl<'a> Chunks<'a> {
         let (size_m, crowded) = (spacing_m * CHUNK_SPACINGS, FxHashSet::default());
         let mut chunks = Self { cache, gatherer, size_m, crowded, prefixes: FxHashMap::default() };
         let mut counts = FxHashMap::default();
-        sites.iter().for_each(|site| *counts.entry(chunks.finest_at(site.origin)).or_insert(0) += 1);
+        chunks.runs(sites).for_each(|(finest, run)| *counts.entry(finest).or_insert(0) += run.len());
         let mut totals = FxHashMap::<Chunk, usize>::default();
         for (finest, count) in counts {
             (0..MOST_CUTS).for_each(|cuts| *totals.entry(finest.within(cuts)).or_insert(0) += count);
@@ -89,71 +88,76 @@ impl<'a> Chunks<'a> {
         chunks
             .crowded
             .extend(totals.into_iter().filter(|&(_, total)| total > MOST_SITES).map(|(chunk, _)| chunk));
-        let materials: Vec<u64> = (super::fingerprint::materials(rays.scene()).iter())
-            .map(|material| hash_words(&bytemuck::pod_read_unaligned::<[u32; 8]>(material.as_bytes())))
-            .collect();
-        let prefix = |(chunk, mut members): (Chunk, Vec<usize>)| {
+        let prefix = |(chunk, members): (Chunk, Vec<u32>)| {
             let size_m = chunks.size_m(chunk.cuts);
             let min = Vec3::from(chunk.cell.map(|cell| cell as f32)) * size_m;
-            let surfaces = hash_surfaces(
-                rays,
-                &materials,
-                &Bounds { min: min - MARGIN_M, max: min + size_m + MARGIN_M },
-            );
+            let surfaces =
+                hash_surfaces(rays, triangles, &Bounds { min: min - MARGIN_M, max: min + size_m + MARGIN_M });
             let place = blake3::hash(format!("{context} {spacing_m} {chunk:?} {surfaces}").as_bytes());
             let place = format!("light/{}", &place.to_hex()[..32]);
             // A site inside a solid would witness nothing.
-            members.sort_by_cached_key(|&site| (covers[site] == Cover::Buried, hash_site(&sites[site])));
-            members.truncate(WITNESS_SITES[chunk.cuts as usize]);
-            let testimony = chunks.question(&place, members.iter().map(|&site| &sites[site]));
+            let rank = |site: usize| (covers[site] == Cover::Buried, hash_site(&sites[site]), site);
+            let mut ranked: Vec<_> = members.iter().map(|&site| rank(site as usize)).collect();
+            let count = WITNESS_SITES[chunk.cuts as usize].min(ranked.len());
+            ranked.select_nth_unstable(count - 1);
+            ranked[..count].sort_unstable();
+            let testimony = chunks.question(&place, ranked[..count].iter().map(|&(.., site)| &sites[site]));
             (chunk, format!("{place}-{}", &blake3::hash(&testimony).to_hex()[..16]))
         };
-        let prefixes: Vec<_> = chunks.sort(sites.iter()).into_par_iter().map(prefix).collect();
+        let prefixes: Vec<_> = chunks.sort(sites).into_par_iter().map(prefix).collect();
         chunks.prefixes.extend(prefixes);
         chunks
     }
 
-    /// Measures the requested sites, or recalls them. Each chunk is stored as soon as it is done.
+    /// Takes so many `samples` at each of `sites`, or recalls them, and adds the results to `estimates`.
+    /// Each chunk is stored as soon as it is done.
     pub fn measure(
         &self,
         pass: usize,
-        requests: &[Request],
-        bounces: Option<&[Irradiance]>,
+        (sites, samples): (&[Receiver], &[u32]),
+        bounces: Option<&[Bounce]>,
+        estimates: &mut Vec<Estimate>,
         progress: &(dyn Fn(f32) + Sync),
-    ) -> Vec<Estimate> {
-        let total: u64 = requests.iter().map(|&(_, samples)| u64::from(samples)).sum();
-        let done = Mutex::new((0, vec![Estimate::default(); requests.len()]));
-        self.sort(requests.iter().map(|(site, _)| site)).into_par_iter().for_each(|(chunk, members)| {
+    ) {
+        let (first, total) = (estimates.len(), samples.iter().copied().map(u64::from).sum::<u64>());
+        estimates.reserve_exact(sites.len());
+        estimates.par_extend(rayon::iter::repeat_n(Estimate::default(), sites.len()));
+        let done = Mutex::new((0, &mut estimates[first..]));
+        self.sort(sites).into_par_iter().for_each(|(chunk, members)| {
             // Refining can put a site in a chunk that had none, and so has no witnesses to vouch for it.
             let entry = self.prefixes.get(&chunk).map(|prefix| format!("{prefix}-{pass}"));
             let stored = entry.as_ref().and_then(|entry| self.cache.get(entry)).unwrap_or_default();
-            let known: FxHashMap<[u32; 2], Estimate> = (stored.chunks_exact(size_of::<Record>()))
-                .map(bytemuck::pod_read_unaligned)
-                .map(|Record { key, estimate }| (key, estimate))
-                .collect();
-            let record = |&member: &usize| {
-                let (site, samples) = requests[member];
+            let (stored_records, read) =
+                (stored.as_chunks::<{ size_of::<Record>() }>().0, bytemuck::cast::<_, Record>);
+            // A chunk that the edit left alone has its sites in the same order, and needs no table.
+            let by_key = LazyLock::new(|| -> FxHashMap<_, _> {
+                stored_records.iter().copied().map(read).map(|record| (record.key, record)).collect()
+            });
+            let record = |(index, &member): (usize, &u32)| {
+                let (site, samples) = (sites[member as usize], samples[member as usize]);
                 let key: [u32; 2] = bytemuck::cast(hash_site(&site));
-                let known = known.get(&key).copied().filter(|estimate| estimate.samples == samples);
+                let in_place =
+                    stored_records.get(index).copied().map(read).filter(|record| record.key == key);
+                let known = in_place.or_else(|| by_key.get(&key).copied()).map(|record| record.estimate);
+                let known = known.filter(|estimate| estimate.samples == samples);
                 let seed = key[0].wrapping_add(pass as u32);
                 Record {
                     key,
                     estimate: known.unwrap_or_else(|| self.gatherer.estimate(site, seed, samples, bounces)),
                 }
             };
-            let records: Vec<Record> = members.par_iter().map(record).collect();
+            let records: Vec<Record> = members.par_iter().enumerate().map(record).collect();
             if let Some(entry) = entry.filter(|_| bytemuck::cast_slice::<_, u8>(&records) != stored) {
                 self.cache.put(&entry, bytemuck::cast_slice(&records));
             }
             if let Ok(mut done) = done.lock() {
                 for (member, record) in members.into_iter().zip(records) {
                     done.0 += u64::from(record.estimate.samples);
-                    done.1[member] = record.estimate;
+                    done.1[member as usize] = record.estimate;
                 }
                 progress(done.0 as f32 / total as f32);
             }
         });
-        done.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner()).1
     }
 
     fn size_m(&self, cuts: i32) -> f32 {
@@ -164,19 +168,28 @@ impl<'a> Chunks<'a> {
         Chunk { cuts: MOST_CUTS, cell: (point / self.size_m(MOST_CUTS)).floor().as_ivec3().to_array() }
     }
 
-    fn chunk_at(&self, point: Vec3) -> Chunk {
-        let finest = self.finest_at(point);
+    fn chunk_around(&self, finest: Chunk) -> Chunk {
         (0..MOST_CUTS)
             .map(|cuts| finest.within(cuts))
             .find(|chunk| !self.crowded.contains(chunk))
             .unwrap_or(finest)
     }
 
+    /// The stretches of sites that follow each other in one finest cell.
+    fn runs(&self, sites: &[Receiver]) -> impl Iterator<Item = (Chunk, Range<u32>)> {
+        let mut cells = sites.iter().map(|site| self.finest_at(site.origin)).zip(0..).peekable();
+        std::iter::from_fn(move || {
+            let (cell, first) = cells.next()?;
+            let more = std::iter::from_fn(|| cells.next_if(|&(next, _)| next == cell)).count();
+            Some((cell, first..first + 1 + more as u32))
+        })
+    }
+
     /// The indices of the sites in each chunk, in an order that keeps neighbours together.
-    fn sort<'s>(&self, sites: impl Iterator<Item = &'s Receiver>) -> Vec<(Chunk, Vec<usize>)> {
-        let mut members: FxHashMap<Chunk, Vec<usize>> = FxHashMap::default();
-        for (index, site) in sites.enumerate() {
-            members.entry(self.chunk_at(site.origin)).or_default().push(index);
+    fn sort(&self, sites: &[Receiver]) -> Vec<(Chunk, Vec<u32>)> {
+        let mut members: FxHashMap<Chunk, Vec<u32>> = FxHashMap::default();
+        for (finest, run) in self.runs(sites) {
+            members.entry(self.chunk_around(finest)).or_default().extend(run);
         }
         let mut chunks: Vec<_> = members.into_iter().collect();
         chunks.sort_by_key(|&(chunk, _)| chunk);
@@ -210,17 +223,12 @@ fn agree(before: &[Vec3], now: &[Vec3]) -> bool {
 }
 
 /// Changes when a triangle that touches `bounds` does, whatever order the triangles are in.
-fn hash_surfaces(rays: &Rays<&Scene>, materials: &[u64], bounds: &Bounds) -> u64 {
-    let (mesh, mut sum) = (&rays.scene().mesh, 0_u64);
+fn hash_surfaces(rays: &Rays<&Scene>, triangles: &[(Bounds, u64)], bounds: &Bounds) -> u64 {
+    let mut sum = 0_u64;
     rays.triangles_near(bounds, |triangle| {
-        if Bounds::around(mesh.corners(triangle)).overlaps(bounds) {
-            let vertices = mesh.triangles[triangle].map(|vertex| {
-                let (vertex, uv) = (vertex as usize, mesh.uvs[vertex as usize]);
-                [mesh.positions[vertex], mesh.normals[vertex], uv.extend(0.0)]
-            });
-            sum = sum.wrapping_add(
-                hash_words(bytemuck::cast_slice(&vertices)) ^ materials[mesh.materials[triangle] as usize],
-            );
+        let (around, hash) = &triangles[triangle];
+        if around.overlaps(bounds) {
+            sum = sum.wrapping_add(*hash);
         }
     });
     sum
@@ -228,12 +236,4 @@ fn hash_surfaces(rays: &Rays<&Scene>, materials: &[u64], bounds: &Bounds) -> u64
 
 fn hash_site(site: &Receiver) -> u64 {
     hash_words(bytemuck::cast_slice(&[site.origin, site.normal]))
-}
-
-/// A quick hash that stays the same between releases, as the random numbers drawn from it have to.
-fn hash_words(words: &[u32]) -> u64 {
-    words.iter().fold(0x243f_6a88_85a3_08d3, |hash: u64, &word| {
-        let product = u128::from(hash ^ u64::from(word)) * 0x9e37_79b9_7f4a_7c15;
-        (product ^ product >> 64) as u64
-    })
 }

@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use super::gather::Estimate;
 use super::irradiance::Irradiance;
-use super::sites::{Groups, SiteMesh};
 
 /// A site's own variance is too noisy to steer by, so it is averaged over this many rings of neighbours.
 const POOLING_RINGS: usize = 4;
@@ -18,6 +17,8 @@ const WORTH_PER_STEP: f32 = 6.0;
 /// Steps of diffusion for light that only guides the bake or bounces again, and for the light that is kept.
 pub const ROUGH_STEPS: usize = 3;
 pub const FINAL_STEPS: usize = 12;
+/// Fewer sites than this are not worth sharing between threads.
+pub const LEAST_TASK: usize = 4096;
 
 /// Which sites are joined by an edge.
 pub struct Neighbours {
@@ -26,7 +27,7 @@ pub struct Neighbours {
 }
 
 /// A site's brightness, and what is known of its noise.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Level {
     pub mean: f32,
     pub variance: f32,
@@ -38,6 +39,7 @@ pub struct Level {
 
 impl Level {
     /// What two neighbours exchange in a step: nothing if both are exact, and little across a real edge.
+    #[inline]
     fn exchange(&self, other: &Self) -> f32 {
         let variance = self.variance + other.variance;
         let surprise = (self.mean - other.mean).powi(2) / (variance * EDGE_DEVIATIONS.powi(2));
@@ -50,48 +52,38 @@ impl Level {
 }
 
 impl Neighbours {
-    /// Keeps only those edges whose sites `may_join`.
-    pub fn new(mesh: &SiteMesh, may_join: impl Fn(usize, usize) -> bool) -> Self {
-        let faces = || {
-            let all =
-                (0..mesh.sources.len()).flat_map(|triangle| [0, 1].map(|side| mesh.sites_at(triangle, side)));
-            all.filter(|&[a, b, c]| may_join(a, b) || may_join(b, c) || may_join(c, a))
-        };
-        let mut ends = vec![0; mesh.sites.len() + 1];
-        faces().flatten().for_each(|site| ends[site + 1] += 2);
+    /// Joins `count` sites along `edges`, which may repeat.
+    pub fn new(count: usize, edges: &[[u32; 2]]) -> Self {
+        let mut ends = vec![0; count + 1];
+        edges.as_flattened().iter().for_each(|&site| ends[site as usize + 1] += 1);
         (1..ends.len()).for_each(|site| ends[site] += ends[site - 1]);
-        let mut repeated = vec![0; ends[mesh.sites.len()]];
-        for [a, b, c] in faces() {
-            for (site, others) in [(a, [b, c]), (b, [c, a]), (c, [a, b])] {
-                repeated[ends[site]..][..2].copy_from_slice(&others.map(|other| other as u32));
-                ends[site] += 2;
+        let mut repeated = vec![0; ends[count]];
+        for &[a, b] in edges {
+            for (site, other) in [(a as usize, b), (b as usize, a)] {
+                repeated[ends[site]] = other;
+                ends[site] += 1;
             }
         }
-        let mut neighbours = Self { starts: vec![0], sites: Vec::with_capacity(repeated.len() / 2) };
+        let mut neighbours = Self { starts: vec![0], sites: Vec::with_capacity(repeated.len()) };
         let mut start = 0;
-        for (site, &end) in ends[..mesh.sites.len()].iter().enumerate() {
+        for &end in &ends[..count] {
             repeated[start..end].sort_unstable();
-            let others = repeated[start..end].chunk_by(|a, b| a == b).map(|same| same[0]);
-            neighbours.sites.extend(others.filter(|&other| may_join(site, other as usize)));
+            neighbours.sites.extend(repeated[start..end].chunk_by(|a, b| a == b).map(|same| same[0]));
             neighbours.starts.push(neighbours.sites.len() as u32);
             start = end;
         }
         neighbours
     }
 
+    fn all(&self) -> impl IndexedParallelIterator<Item = usize> + use<> {
+        (0..self.starts.len() - 1).into_par_iter().with_min_len(LEAST_TASK)
+    }
+
+    #[inline]
     fn of(&self, site: usize) -> impl ExactSizeIterator<Item = usize> {
         self.sites[self.starts[site] as usize..self.starts[site + 1] as usize]
             .iter()
             .map(|&other| other as usize)
-    }
-
-    /// Each site's share of the area of the connected patch that it is on.
-    pub fn shares_of_patch(&self, areas: &[f32]) -> Vec<f32> {
-        let mut patches = Groups::new(areas.len());
-        (0..areas.len()).for_each(|site| self.of(site).for_each(|other| patches.join(site, other)));
-        let mut totals = vec![f32::MIN_POSITIVE; areas.len()];
-        (0..areas.len()).for_each(|site| totals[patches.root(site)] += areas[site]);
-        (0..areas.len()).map(|site| areas[site] / totals[patches.root(site)]).collect()
     }
 
     /// The variance of one sample around each site, relative to the square of the light there. It is
@@ -106,7 +98,7 @@ impl Neighbours {
                 self.of(site).fold(pooled[site], |sum, other| sum + pooled[other])
                     / (self.of(site).len() + 1) as f64
             };
-            (0..pooled.len()).into_par_iter().map(mean).collect_into_vec(&mut next);
+            self.all().map(mean).collect_into_vec(&mut next);
             std::mem::swap(&mut pooled, &mut next);
         }
         pooled
@@ -126,8 +118,7 @@ impl Neighbours {
             let variance = pooled.max(estimates[site].deviation.powi(2));
             Level { mean: means[site], variance, worth: 1.0, capacity: samples / (count + 1.0) }
         };
-        let (mut now, mut next): (Vec<Level>, _) =
-            ((0..means.len()).into_par_iter().map(start).collect(), Vec::new());
+        let (mut now, mut next): (Vec<Level>, _) = (self.all().map(start).collect(), Vec::new());
         for _ in 0..ROUGH_STEPS {
             let step = |site: usize| {
                 let (own, per_sample) = (now[site], 1.0 / estimates[site].samples as f32);
@@ -139,7 +130,7 @@ impl Neighbours {
                 }
                 Level { mean, worth, variance: own.variance * own.worth / worth, ..own }
             };
-            (0..now.len()).into_par_iter().map(step).collect_into_vec(&mut next);
+            self.all().map(step).collect_into_vec(&mut next);
             std::mem::swap(&mut now, &mut next);
         }
         now
@@ -150,8 +141,8 @@ impl Neighbours {
     ///
     /// Diffusion also flattens real gradients, most of all at a patch's rim. What it took away is therefore
     /// diffused too and added back (Tukey's twicing): noise averages out of that, and gradients do not.
-    pub fn denoise(&self, estimates: Vec<Estimate>, sky_level: f32, steps: usize) -> Vec<Irradiance> {
-        let levels = self.levels(&estimates, sky_level);
+    pub fn denoise(&self, estimates: &[Estimate], sky_level: f32, steps: usize) -> Vec<Irradiance> {
+        let levels = self.levels(estimates, sky_level);
         let shares_of = |site: usize| {
             let (own, levels, per_sample) = (levels[site], &levels, 1.0 / estimates[site].samples as f32);
             self.of(site).map(move |other| {
@@ -162,8 +153,8 @@ impl Neighbours {
                 if need > 0.0 { need.min(1.0) * own.exchange(other) * per_sample } else { 0.0 }
             })
         };
-        let shares: Vec<f32> = (0..levels.len()).into_par_iter().flat_map_iter(shares_of).collect();
-        let noisy: Vec<Irradiance> = estimates.into_iter().map(|estimate| estimate.light).collect();
+        let shares: Vec<f32> = self.all().flat_map_iter(shares_of).collect();
+        let noisy: Vec<Irradiance> = estimates.iter().map(|estimate| estimate.light).collect();
         let blurred = self.diffuse(noisy.clone(), &shares, steps);
         let lost = noisy.into_iter().zip(&blurred).map(|(noisy, &blurred)| noisy + blurred * -1.0).collect();
         self.diffuse(lost, &shares, steps)
@@ -177,16 +168,18 @@ impl Neighbours {
     fn diffuse(&self, mut now: Vec<Irradiance>, shares: &[f32], steps: usize) -> Vec<Irradiance> {
         let mut next = now.clone();
         for _ in 0..steps {
-            next.par_iter_mut().enumerate().filter(|(site, _)| self.of(*site).len() > 0).for_each(
-                |(site, light)| {
+            next.par_iter_mut()
+                .with_min_len(LEAST_TASK)
+                .enumerate()
+                .filter(|(site, _)| self.of(*site).len() > 0)
+                .for_each(|(site, light)| {
                     let (mut gained, mut kept) = (Irradiance::default(), 1.0);
                     for (other, &share) in self.of(site).zip(&shares[self.starts[site] as usize..]) {
                         gained = gained + now[other] * share;
                         kept -= share;
                     }
                     *light = gained + now[site] * kept;
-                },
-            );
+                });
             std::mem::swap(&mut now, &mut next);
         }
         now

@@ -1,8 +1,9 @@
 //! What a bake was made from, so that it can say why it no longer fits a scene.
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 
-use crate::scene::{Material, Scene};
+use crate::scene::{Bounds, Material, Scene};
 
 /// The sky is not part of it, since a bake follows any sky.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -44,7 +45,7 @@ impl Fingerprint {
 }
 
 /// A hash of each material's effect on bounced light. Textures count by their contents.
-pub fn materials(scene: &Scene) -> Vec<blake3::Hash> {
+fn materials(scene: &Scene) -> Vec<blake3::Hash> {
     let hash = |material: &Material| {
         let Material { base_color, metallic, roughness, emission, alpha_cutoff, .. } = material;
         let textures =
@@ -57,4 +58,28 @@ pub fn materials(scene: &Scene) -> Vec<blake3::Hash> {
         blake3::hash(text.as_bytes())
     };
     scene.materials.iter().map(hash).collect()
+}
+
+/// Each triangle's box, and a hash of its vertices and its material.
+pub fn hash_triangles(scene: &Scene) -> Vec<(Bounds, u64)> {
+    let materials: Vec<u64> = (materials(scene).iter())
+        .map(|material| hash_words(&bytemuck::pod_read_unaligned::<[u32; 8]>(material.as_bytes())))
+        .collect();
+    let mesh = &scene.mesh;
+    let hash = |(&[a, b, c], &material): (&[u32; 3], &u32)| {
+        let vertex = |at: usize| [mesh.positions[at], mesh.normals[at], mesh.uvs[at].extend(0.0)];
+        let vertices @ [a, b, c] = [vertex(a as usize), vertex(b as usize), vertex(c as usize)];
+        let hash = hash_words(bytemuck::cast_slice(&vertices)) ^ materials[material as usize];
+        (Bounds::around([a[0], b[0], c[0]]), hash)
+    };
+    mesh.triangles.par_iter().zip(&mesh.materials).map(hash).collect()
+}
+
+/// A quick hash that stays the same between releases, as the random numbers drawn from it have to.
+#[inline]
+pub fn hash_words(words: &[u32]) -> u64 {
+    words.iter().fold(0x243f_6a88_85a3_08d3, |hash: u64, &word| {
+        let product = u128::from(hash ^ u64::from(word)) * 0x9e37_79b9_7f4a_7c15;
+        (product ^ product >> 64) as u64
+    })
 }

@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_1_PI;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::irradiance::Irradiance;
@@ -35,8 +35,18 @@ pub struct Estimate {
     pub samples: u32,
 }
 
+/// What a path reads where it ends: an [`Irradiance`] without its directions.
+#[derive(Clone, Copy, Default)]
+pub struct Bounce {
+    pub lamps: Vec3,
+    pub sky: Vec3,
+}
+
 pub struct Gatherer<'a> {
-    mesh: &'a SiteMesh,
+    /// A copy of the mesh as it was before refining, with its [`SiteMesh::sources`] and [`SiteMesh::sites_of`].
+    mesh: Mesh,
+    sources: Vec<u32>,
+    sites_of: Vec<[u32; 2]>,
     rays: Rays<&'a Scene>,
     lights: Lights,
     albedos: Vec<Vec3>,
@@ -45,22 +55,17 @@ pub struct Gatherer<'a> {
 
 impl<'a> Gatherer<'a> {
     /// Noise is judged under a sky of `sky_level` cd/m².
-    pub fn new(scene: &'a Scene, mesh: &'a SiteMesh, sky_level: f32) -> Self {
+    pub fn new(scene: &'a Scene, mesh: &SiteMesh, sky_level: f32) -> Self {
         let albedos =
             || (0..mesh.sources.len()).into_par_iter().map(|at| mean_albedo(scene, &mesh.mesh, at)).collect();
         let (rays, albedos) = rayon::join(|| Rays::over(scene, &mesh.mesh), albedos);
-        Self { mesh, rays, lights: Lights::new(scene), albedos, sky_level }
+        let (mesh, sources, sites_of) = (mesh.mesh.clone(), mesh.sources.clone(), mesh.sites_of.clone());
+        Self { mesh, sources, sites_of, rays, lights: Lights::new(scene), albedos, sky_level }
     }
 
     /// Takes `samples`, a power of two. With the light at this mesh's sites as `bounces`, a
     /// path ends at the first surface and reads the rest from there; without, it is followed to its end.
-    pub fn estimate(
-        &self,
-        site: Receiver,
-        seed: u32,
-        samples: u32,
-        bounces: Option<&[Irradiance]>,
-    ) -> Estimate {
+    pub fn estimate(&self, site: Receiver, seed: u32, samples: u32, bounces: Option<&[Bounce]>) -> Estimate {
         let count = BATCHES.min(samples);
         let (size, mut batches) = (samples / count, [Irradiance::default(); BATCHES as usize]);
         for index in 0..samples {
@@ -77,7 +82,7 @@ impl<'a> Gatherer<'a> {
         Estimate { light, deviation: variance.sqrt() as f32, samples }
     }
 
-    fn sample(&self, site: Receiver, sampler: &mut Sampler, bounces: Option<&[Irradiance]>) -> Irradiance {
+    fn sample(&self, site: Receiver, sampler: &mut Sampler, bounces: Option<&[Bounce]>) -> Irradiance {
         let scene = self.rays.scene();
         let first_direction = cosine_direction(site.normal, sampler.pair());
         let (mut at, mut direction) = (site, first_direction);
@@ -90,10 +95,10 @@ impl<'a> Gatherer<'a> {
                 sky += throughput * boost;
                 break;
             };
-            let surface = Surface::new(scene, &self.mesh.mesh, &hit, direction);
+            let surface = Surface::new(scene, &self.mesh, &hit, direction);
             if surface.is_front && surface.material.emission != Vec3::ZERO {
                 let rival =
-                    self.lights.glow_density(at, self.mesh.sources[hit.triangle] as usize, surface.position);
+                    self.lights.glow_density(at, self.sources[hit.triangle] as usize, surface.position);
                 lamps += throughput
                     * boost
                     * surface.emission(scene)
@@ -104,9 +109,8 @@ impl<'a> Gatherer<'a> {
             let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(at.normal) * FRAC_1_PI);
             lamps += throughput * boost * self.lights.one_lamp(&self.rays, at, sampler, lambert);
             if let Some(bounces) = bounces {
-                for (corner, site) in
-                    self.mesh.sites_at(hit.triangle, usize::from(!surface.is_front)).into_iter().enumerate()
-                {
+                for (corner, vertex) in self.mesh.triangles[hit.triangle].into_iter().enumerate() {
+                    let site = self.sites_of[vertex as usize][usize::from(!surface.is_front)] as usize;
                     lamps += throughput * bounces[site].lamps * hit.weights[corner];
                     sky += throughput * bounces[site].sky * hit.weights[corner];
                 }
@@ -147,6 +151,9 @@ fn mean_albedo(scene: &Scene, mesh: &Mesh, triangle: usize) -> Vec3 {
     /// The centres of the triangle's four quarters, in sixths.
     const CENTRES: [[f32; 3]; 4] = [[2.0, 2.0, 2.0], [4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.0]];
     let material = &scene.materials[mesh.materials[triangle] as usize];
+    if material.base_color_texture.is_none() && material.metallic_roughness_texture.is_none() {
+        return Reflectance::new(scene, material, Vec2::ZERO, 0.0).albedo().min(Vec3::ONE);
+    }
     let footprint = mesh.uv_per_metre(triangle) * (mesh.area_normal(triangle).length() / 4.0).sqrt();
     let albedo = |sixths: [f32; 3]| {
         Reflectance::new(

@@ -79,7 +79,7 @@ impl Mul<f32> for Irradiance {
 }
 
 /// [`Irradiance`] as a bake keeps it. Each pair is the lamps' part, then the sky's.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct PackedIrradiance {
     colors: [u32; 2],

@@ -4,13 +4,18 @@ mod baked_scene;
 mod baker;
 mod budget;
 mod chunks;
+mod face;
 mod file;
 mod filter;
 mod fingerprint;
 mod gather;
+mod groups;
 mod irradiance;
+mod patches;
 mod refine;
+mod seams;
 mod sites;
+mod survey;
 mod tessellate;
 #[cfg(test)]
 mod tests;
@@ -30,15 +35,27 @@ const METHOD: u32 = 4;
 /// How fine and how smooth a [`Bake`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BakeOptions {
-    /// The most vertices that tessellation may add to the scene's own.
-    pub vertex_budget: u32,
+    /// The most vertices that tessellation may add to the scene's own. With `None` it is 400,000, or
+    /// for a large scene three for every five triangles.
+    pub vertex_budget: Option<u32>,
     /// Rays for a typical vertex. Noisy ones take more, and those of a dense mesh fewer.
     pub samples: u32,
 }
 
 impl Default for BakeOptions {
     fn default() -> Self {
-        Self { vertex_budget: 400_000, samples: 256 }
+        Self { vertex_budget: None, samples: 256 }
+    }
+}
+
+impl BakeOptions {
+    /// The budget for a scene of so many triangles.
+    fn vertex_budget_for(&self, triangles: usize) -> usize {
+        /// Enough to refine a few furnished rooms, in a bake of a few minutes.
+        const LEAST: usize = 400_000;
+        // Cuts come with the props that stand in a level, so they grow with its triangles and not with its
+        // area. This share pays for the walls, the floors and the larger furniture.
+        self.vertex_budget.map_or(LEAST.max(triangles * 3 / 5), |budget| budget as usize)
     }
 }
 

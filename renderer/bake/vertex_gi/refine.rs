@@ -1,9 +1,11 @@
 //! Halves the edges along which the light changes.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::filter::Level;
 use super::sites::{SiteMesh, number};
+use super::survey::Survey;
 use super::tessellate::push_triangle;
 use crate::bake::rays::Rays;
 use crate::scene::Scene;
@@ -19,25 +21,50 @@ const LEAST_AREA_M2: f32 = 1e-3;
 /// An edge by the welds of its ends, so that every triangle on it is split alike and no crack opens.
 type Edge = [u32; 2];
 
+/// Which sites end an edge that is long enough to halve. [`refine`] reads only their levels.
+pub fn refinable_sites(mesh: &SiteMesh) -> Vec<bool> {
+    let mut is_refinable = vec![false; mesh.sites.len()];
+    for triangle in 0..mesh.sources.len() {
+        for vertex in long_edges(mesh, triangle).1.flatten() {
+            mesh.sites_of[vertex as usize].iter().for_each(|&site| is_refinable[site as usize] = true);
+        }
+    }
+    is_refinable
+}
+
 /// Adds at most `allowance` vertices.
 /// Returns the two sites that each new site lies between.
-pub fn refine(mesh: &mut SiteMesh, levels: &[Level], allowance: usize, rays: &Rays<&Scene>) -> Vec<[u32; 2]> {
-    let marked = affordable(mesh, &wanted(mesh, levels), allowance);
+pub fn refine(
+    mesh: &mut SiteMesh,
+    levels: &[Level],
+    allowance: usize,
+    rays: &Rays<&Scene>,
+    survey: &Survey,
+) -> Vec<[u32; 2]> {
+    let (wanted, first_weld) = (wanted(mesh, levels), mesh.welds.iter().max().map_or(0, |last| last + 1));
+    let touched = triangles_at(mesh, &wanted, first_weld);
     let mut splitter = Splitter {
-        first_weld: mesh.welds.iter().max().map_or(0, |last| last + 1),
+        marked: affordable(mesh, &touched, &wanted, allowance),
+        first_weld,
         welds: FxHashMap::default(),
         vertices: FxHashMap::default(),
         sites: FxHashMap::default(),
-        marked,
     };
-    let old = (std::mem::take(&mut mesh.mesh.triangles), std::mem::take(&mut mesh.mesh.materials));
-    let sources = std::mem::take(&mut mesh.sources);
-    for ((triangle, material), source) in old.0.into_iter().zip(old.1).zip(sources) {
-        splitter.split(mesh, triangle, material, source);
+    let (triangles, materials) =
+        (std::mem::take(&mut mesh.mesh.triangles), std::mem::take(&mut mesh.mesh.materials));
+    let (sources, mut done) = (std::mem::take(&mut mesh.sources), 0);
+    for at in touched.into_iter().chain([sources.len()]) {
+        mesh.mesh.triangles.extend(&triangles[done..at]);
+        mesh.mesh.materials.extend(&materials[done..at]);
+        mesh.sources.extend(&sources[done..at]);
+        if at < sources.len() {
+            splitter.split(mesh, triangles[at], materials[at], sources[at]);
+        }
+        done = at + 1;
     }
     let mut parents = vec![[0; 2]; splitter.sites.len()];
     splitter.sites.iter().for_each(|(&between, &site)| parents[site as usize] = between);
-    mesh.place_sites(mesh.sites.len() + parents.len(), rays);
+    mesh.place_sites(mesh.sites.len() + parents.len(), rays, survey);
     parents
 }
 
@@ -46,7 +73,7 @@ fn ordered([a, b]: [u32; 2]) -> [u32; 2] {
 }
 
 fn edge_between(mesh: &SiteMesh, ends: [u32; 2]) -> Edge {
-    ordered(ends.map(|vertex| mesh.welds[vertex as usize]))
+    ordered([mesh.welds[ends[0] as usize], mesh.welds[ends[1] as usize]])
 }
 
 fn edges_of([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
@@ -57,34 +84,51 @@ fn length_m(mesh: &SiteMesh, [from, to]: [u32; 2]) -> f32 {
     mesh.mesh.positions[from as usize].distance(mesh.mesh.positions[to as usize])
 }
 
+/// A triangle's area, and those of its edges that may be halved.
+#[inline]
+fn long_edges(mesh: &SiteMesh, triangle: usize) -> (f32, impl Iterator<Item = [u32; 2]>) {
+    let (area, edges) = (mesh.area_normal(triangle).length(), edges_of(mesh.mesh.triangles[triangle]));
+    (
+        area,
+        edges.into_iter().filter(move |&ends| area > LEAST_AREA_M2 && length_m(mesh, ends) > LEAST_LENGTH_M),
+    )
+}
+
 /// The edges worth halving, with those that misjudge the most area first.
 fn wanted(mesh: &SiteMesh, levels: &[Level]) -> Vec<Edge> {
-    let mut wanted = Vec::new();
-    for (triangle, &corners) in mesh.mesh.triangles.iter().enumerate() {
-        let area = mesh.mesh.area_normal(triangle).length();
-        let edges = edges_of(corners).into_iter();
-        for ends in edges.filter(|&ends| area > LEAST_AREA_M2 && length_m(mesh, ends) > LEAST_LENGTH_M) {
-            let contrast = |side: usize| {
-                let [a, b] = ends.map(|end| levels[mesh.sites_of[end as usize][side] as usize]);
-                let difference = (a.mean - b.mean).abs();
-                let is_real = difference > SIGNIFICANCE * (a.variance + b.variance).sqrt();
-                if is_real { difference / (a.mean + b.mean) } else { 0.0 }
-            };
-            let contrast = contrast(0).max(contrast(1));
-            if contrast > CONTRAST {
-                wanted.push((contrast * area, edge_between(mesh, ends)));
-            }
-        }
-    }
-    wanted.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let contrast = |[from, to]: [u32; 2], side: usize| {
+        let level = |end: u32| levels[mesh.sites_of[end as usize][side] as usize];
+        let (a, b) = (level(from), level(to));
+        let difference = (a.mean - b.mean).abs();
+        let is_real = difference > SIGNIFICANCE * (a.variance + b.variance).sqrt();
+        if is_real { difference / (a.mean + b.mean) } else { 0.0 }
+    };
+    let wanted_of = |triangle: usize| {
+        let (area, edges) = long_edges(mesh, triangle);
+        edges.filter_map(move |ends| {
+            let contrast = contrast(ends, 0).max(contrast(ends, 1));
+            (contrast > CONTRAST).then(|| (contrast * area, edge_between(mesh, ends)))
+        })
+    };
+    let mut wanted: Vec<_> = (0..mesh.sources.len()).into_par_iter().flat_map_iter(wanted_of).collect();
+    wanted.par_sort_by(|a, b| b.0.total_cmp(&a.0));
     wanted.into_iter().map(|(_, edge)| edge).collect()
 }
 
+/// The triangles that may have one of `edges`, in order. All others are spared the hash tables.
+fn triangles_at(mesh: &SiteMesh, edges: &[Edge], weld_count: u32) -> Vec<usize> {
+    let mut is_end = vec![false; weld_count as usize];
+    edges.as_flattened().iter().for_each(|&weld| is_end[weld as usize] = true);
+    let is_end = |vertex: &&u32| is_end[mesh.welds[**vertex as usize] as usize];
+    let has_two = |&triangle: &usize| mesh.mesh.triangles[triangle].iter().filter(is_end).count() > 1;
+    (0..mesh.sources.len()).into_par_iter().filter(has_two).collect()
+}
+
 /// As many of `wanted` as `allowance` pays for. An edge costs a vertex for each pair of vertices on it.
-fn affordable(mesh: &SiteMesh, wanted: &[Edge], mut allowance: usize) -> FxHashSet<Edge> {
+fn affordable(mesh: &SiteMesh, touched: &[usize], wanted: &[Edge], mut allowance: usize) -> FxHashSet<Edge> {
     let mut costs: FxHashMap<Edge, usize> = wanted.iter().map(|&edge| (edge, 0)).collect();
     let mut counted = FxHashSet::default();
-    for ends in mesh.mesh.triangles.iter().flat_map(|&corners| edges_of(corners)) {
+    for ends in touched.iter().flat_map(|&triangle| edges_of(mesh.mesh.triangles[triangle])) {
         if let Some(cost) = costs.get_mut(&edge_between(mesh, ends)) {
             *cost += usize::from(counted.insert(ordered(ends)));
         }

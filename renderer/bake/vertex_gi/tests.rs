@@ -13,7 +13,7 @@ use crate::color::unpack_rgbe;
 use crate::scene::{Light, Material, SceneBuilder, Shading, Shape, View};
 use crate::{Output, reference};
 
-const QUICK: BakeOptions = BakeOptions { vertex_budget: 20_000, samples: 16 };
+const QUICK: BakeOptions = BakeOptions { vertex_budget: Some(20_000), samples: 16 };
 
 fn make(scene: &Scene, options: &BakeOptions, cache: &Cache) -> Bake {
     Bake::load_or_make(scene, options, cache, &|_| ())
@@ -135,7 +135,9 @@ fn tessellation_keeps_closed_shapes_closed_and_stays_within_any_budget() {
     };
     let area = |mesh: &Mesh| (0..mesh.triangles.len()).map(|at| mesh.area_normal(at).length()).sum::<f32>();
     for vertex_budget in [0, 7, 300, 3000] {
-        let mesh = make(&scene, &BakeOptions { vertex_budget, samples: 8 }, &Cache::none()).mesh;
+        let mesh =
+            make(&scene, &BakeOptions { vertex_budget: Some(vertex_budget), samples: 8 }, &Cache::none())
+                .mesh;
         let added = mesh.positions.len() - scene.mesh.positions.len();
         assert!(
             (vertex_budget as usize / 8..=vertex_budget as usize).contains(&added),
@@ -157,7 +159,7 @@ fn a_face_that_is_mostly_buried_is_lit_where_it_shows_even_with_no_vertices_to_c
     let drawer = Shape::cuboid(Vec3::new(0.04, 0.04, 0.9), Vec3::new(0.96, 0.96, 1.01));
     let mut builder = grey([Shape::cuboid(Vec3::ZERO, Vec3::ONE), drawer], DAffine3::IDENTITY);
     builder.sky(Vec3::ONE);
-    let (_, baked) = baked(builder.build(), &BakeOptions { vertex_budget: 0, samples: 256 });
+    let (_, baked) = baked(builder.build(), &BakeOptions { vertex_budget: Some(0), samples: 256 });
     for point in [Vec3::new(0.01, 0.5, 1.0), Vec3::new(0.7, 0.99, 1.0)] {
         let gi = baked.gi_near(point, Vec3::Z).unwrap().x;
         assert!((0.7..1.05).contains(&gi), "{gi} at {point}");
@@ -253,9 +255,90 @@ fn an_edit_redoes_the_chunks_that_it_affects_and_no_others() {
     assert!((brighter / first - 2.0).abs() < 0.1, "{first} became {brighter}");
 }
 
+/// A room with a rug, a ball sunk into a wall, and perhaps a crate. The crate's triangles come first.
+fn cluttered(crate_at: Option<Vec3>) -> Scene {
+    let shapes = [
+        Shape::cuboid(Vec3::ZERO, Vec3::splat(3.0)).flipped(),
+        Shape::sphere(Vec3::new(2.8, 0.5, 0.8), 0.4),
+        Shape::cuboid(Vec3::new(0.2, 0.0, 0.2), Vec3::new(2.0, 0.01, 2.0)),
+    ];
+    let moved = crate_at.map(|at| Shape::cuboid(at, at + 0.8));
+    let mut builder = grey(moved.into_iter().chain(shapes), DAffine3::IDENTITY);
+    builder.light(Light::point(Vec3::new(1.8, 2.3, 1.9), Vec3::splat(50.0)));
+    builder.build()
+}
+
+#[test]
+fn what_is_taken_over_from_the_last_survey_is_what_tracing_would_give() {
+    // With no budget nothing is cut, and buried sites are unearthed.
+    for vertex_budget in [Some(0), Some(3000)] {
+        let (folder, options) = (tempfile::tempdir().unwrap(), BakeOptions { vertex_budget, samples: 1 });
+        let places = [Vec3::new(0.3, 0.0, 0.4), Vec3::new(1.9, 0.0, 0.4), Vec3::new(1.0, 1.5, 1.0)];
+        for crate_at in places.map(Some).into_iter().chain([None, Some(places[1])]) {
+            let scene = cluttered(crate_at);
+            let surveyed = make(&scene, &options, &Cache::at(folder.path())).to_bytes();
+            assert!(surveyed == make(&scene, &options, &Cache::none()).to_bytes(), "crate at {crate_at:?}");
+            ["bakes", "light"]
+                .iter()
+                .for_each(|kept| std::fs::remove_dir_all(folder.path().join(kept)).unwrap());
+        }
+    }
+}
+
+#[test]
+fn the_default_budget_grows_with_a_large_scene_and_a_given_one_does_not() {
+    let budget = |triangles| BakeOptions::default().vertex_budget_for(triangles);
+    assert_eq!(budget(100), budget(100_000));
+    assert_eq!(budget(10_000_000), 10 * budget(1_000_000));
+    assert_eq!(QUICK.vertex_budget_for(10_000_000), 20_000);
+}
+
+#[test]
+fn filtering_a_few_patches_at_a_time_is_the_same_as_filtering_all_at_once() {
+    let balls = (0..4).map(|index| Shape::sphere(Vec3::X * index as f32, 0.6));
+    let scene = grey(balls.chain([ground()]), DAffine3::IDENTITY).build();
+    let (rays, triangles) = (Rays::new(&scene), fingerprint::hash_triangles(&scene));
+    let survey = survey::Survey::new(&Cache::none(), "", &triangles);
+    let tessellation = tessellate::Tessellator::new(&scene, &rays, &survey, &triangles).tessellate(5000);
+    let mesh = sites::SiteMesh::new(tessellation, &rays, &survey, true);
+    let noisy = |site: usize| {
+        let lamps = Vec3::splat(1.0 + (site % 7) as f32);
+        gather::Estimate {
+            light: irradiance::Irradiance { lamps, ..Default::default() },
+            deviation: 2.0,
+            samples: 4,
+        }
+    };
+    let estimates: Vec<_> = (0..mesh.sites.len()).map(noisy).collect();
+    let may_join = |a: usize, b: usize| !(a + b).is_multiple_of(5);
+    let denoise = |neighbours: &filter::Neighbours, estimates: &[gather::Estimate]| -> Vec<Vec3> {
+        neighbours.denoise(estimates, 1.0, 3).iter().map(|light| light.lamps).collect()
+    };
+
+    let edges: Vec<[u32; 2]> = (0..mesh.sources.len() * 2)
+        .map(|face| mesh.sites_at(face / 2, face % 2))
+        .flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]])
+        .filter(|&[a, b]| may_join(a, b))
+        .map(|edge| edge.map(|site| site as u32))
+        .collect();
+    let whole = denoise(&filter::Neighbours::new(estimates.len(), &edges), &estimates);
+    let patches = patches::Patches::new(&mesh, may_join);
+    let batched = |wanted| {
+        patches.filter(&mesh, &estimates, wanted, |batch| {
+            assert!(batch.sites.len() < estimates.len());
+            denoise(&batch.neighbours, &batch.estimates)
+        })
+    };
+    assert!(batched(None) == whole);
+    let wanted: Vec<bool> = (0..estimates.len()).map(|site| site == 100).collect();
+    let some = batched(Some(&wanted));
+    assert!(some[100] == whole[100] && some.contains(&Vec3::ZERO));
+}
+
 #[test]
 fn a_bake_says_what_changed() {
-    let bake = make(&room(Vec3::ONE).build(), &BakeOptions { vertex_budget: 0, samples: 0 }, &Cache::none());
+    let bake =
+        make(&room(Vec3::ONE).build(), &BakeOptions { vertex_budget: Some(0), samples: 0 }, &Cache::none());
     let after = |crate_at: f32, edit: fn(&mut SceneBuilder)| {
         let mut builder = room(Vec3::splat(crate_at));
         edit(&mut builder);
@@ -273,7 +356,7 @@ fn a_bake_says_what_changed() {
 fn a_file_comes_back_whole_or_says_what_is_wrong() {
     let (scene, folder) = (room(Vec3::ONE).build(), tempfile::tempdir().unwrap());
     let (bake, path) = (
-        make(&scene, &BakeOptions { vertex_budget: 0, ..QUICK }, &Cache::none()),
+        make(&scene, &BakeOptions { vertex_budget: Some(0), ..QUICK }, &Cache::none()),
         folder.path().join("room.bake"),
     );
     bake.save(&path).unwrap();

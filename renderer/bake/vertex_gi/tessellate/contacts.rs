@@ -1,8 +1,10 @@
 //! Finds the lines along which other surfaces stand on a triangle or pass through it.
 
 use glam::{DMat3, DVec2, DVec3, Vec3};
+use rayon::prelude::*;
 
 use crate::bake::rays::Rays;
+use crate::bake::vertex_gi::survey::{QUESTIONS_AT_ONCE, Survey};
 use crate::scene::{Bounds, Scene};
 
 /// Points closer than this are one point, and a point this close to a line lies on it.
@@ -48,6 +50,7 @@ impl Flat {
     }
 
     /// How far inside each edge a point lies.
+    #[inline]
     pub fn depths(&self, point: DVec2) -> DVec3 {
         self.depths_from_flat * point.extend(1.0)
     }
@@ -69,11 +72,18 @@ impl Flat {
     }
 
     /// Where another triangle meets this one's plane.
-    fn meet(&self, other: [Vec3; 3]) -> Option<Segment> {
-        let points @ [a, b, c] = [self.local(other[0]), self.local(other[1]), self.local(other[2])];
-        let (low, high) = (a.z.min(b.z).min(c.z), a.z.max(b.z).max(c.z));
+    fn meet(&self, other: &[Vec3; 3]) -> Option<Segment> {
+        // Most triangles are ruled out by their heights alone.
+        let height = |corner: Vec3| self.flat_from_scene.row(2).dot(corner.as_dvec3() - self.origin);
+        let heights = DVec3::new(height(other[0]), height(other[1]), height(other[2]));
+        let (low, high) = (heights.min_element(), heights.max_element());
         let gap = ((high - low) * GAP_PER_HEIGHT).clamp(FOOT_M, GAP_M.into());
-        if low > gap || high < -gap || (b - a).cross(c - a).normalize_or_zero().z.abs() > PARALLEL_COSINE {
+        if low > gap || high < -gap || low == high {
+            return None;
+        }
+        let points @ [a, b, c] = [self.local(other[0]), self.local(other[1]), self.local(other[2])];
+        let across = (b - a).cross(c - a);
+        if across.z * across.z > PARALLEL_COSINE * PARALLEL_COSINE * across.length_squared() {
             return None;
         }
         let level = if low > -FOOT_M { low + FOOT_M } else { (high - FOOT_M).min(0.0) };
@@ -86,15 +96,18 @@ impl Flat {
     }
 
     /// The part of a segment within `margin_m` of the triangle, unless it is tiny.
+    #[inline]
     fn clip(&self, [from, to]: Segment, margin_m: f64) -> Option<Segment> {
-        let (mut start, mut end) = (0.0_f64, 1.0_f64);
         let (firsts, lasts) = (self.depths(from) + margin_m, self.depths(to) + margin_m);
+        if firsts.max(lasts).min_element() < 0.0 {
+            return None;
+        }
+        let (mut start, mut end) = (0.0_f64, 1.0_f64);
         for (first, last) in firsts.to_array().into_iter().zip(lasts.to_array()) {
-            match (first < 0.0, last < 0.0) {
-                (true, true) => return None,
-                (true, false) => start = start.max(first / (first - last)),
-                (false, true) => end = end.min(first / (first - last)),
-                (false, false) => {}
+            if first < 0.0 {
+                start = start.max(first / (first - last));
+            } else if last < 0.0 {
+                end = end.min(first / (first - last));
             }
         }
         ((end - start) * from.distance(to) > 2.0 * (WELD_M + margin_m))
@@ -107,6 +120,7 @@ impl Flat {
 }
 
 /// What meets a triangle of the scene, other than the triangles that share an edge with it.
+#[derive(Clone, Default)]
 pub struct Contacts {
     /// The lines inside it, in its [`Flat`] coordinates.
     pub lines: Vec<Segment>,
@@ -114,25 +128,54 @@ pub struct Contacts {
     pub is_clear: bool,
 }
 
-pub fn contacts(rays: &Rays<&Scene>, triangle: usize) -> Contacts {
+/// The contacts of every triangle of the scene.
+pub fn all_contacts(rays: &Rays<&Scene>, survey: &Survey, triangles: &[(Bounds, u64)]) -> Vec<Contacts> {
+    /// Answers 0 and 1 are [`Contacts::is_clear`]. A survey keeps no lines, so those are found again.
+    const HAS_LINES: u8 = 2;
+    let mut all = vec![Contacts::default(); triangles.len()];
+    all.par_chunks_mut(QUESTIONS_AT_ONCE).enumerate().for_each(|(index, found)| {
+        let first = index * QUESTIONS_AT_ONCE;
+        let still_holds = |&triangle: &usize, answer| {
+            let Bounds { min, max } = triangles[triangle].0;
+            answer != HAS_LINES && survey.is_same_around([min, max], GAP_M)
+        };
+        let questions: Vec<usize> = (first..first + found.len()).collect();
+        let answers = survey.ask(
+            &questions,
+            |&triangle| triangles[triangle].1,
+            still_holds,
+            |&triangle| {
+                let Contacts { lines, is_clear } = contacts(rays, triangles, triangle);
+                let answer = if lines.is_empty() { is_clear.into() } else { HAS_LINES };
+                found[triangle - first].lines = lines;
+                answer
+            },
+        );
+        found.iter_mut().zip(answers).for_each(|(found, answer)| found.is_clear = answer == 1);
+    });
+    all
+}
+
+fn contacts(rays: &Rays<&Scene>, triangles: &[(Bounds, u64)], triangle: usize) -> Contacts {
     let scene = rays.scene();
     let corners = scene.mesh.corners(triangle);
-    let (flat, bounds) = (Flat::new(corners), Bounds::around(corners));
+    let (flat, Bounds { min, max }) = (Flat::new(corners), triangles[triangle].0);
     // Foliage neither seals nor buries anything, and cutting it would spend the whole budget.
     let is_solid = |triangle| scene.material_of(triangle).alpha_cutoff.is_none();
     let (mut lines, mut is_clear) = (Vec::new(), flat.width() > 4.0 * WELD_M && is_solid(triangle));
     if is_clear {
-        let bounds = Bounds { min: bounds.min - GAP_M, max: bounds.max + GAP_M };
+        let bounds = Bounds { min: min - GAP_M, max: max + GAP_M };
         rays.triangles_near(&bounds, |other| {
-            let others @ [a, b, c] = scene.mesh.corners(other);
-            if !bounds.overlaps(&Bounds { min: a.min(b).min(c), max: a.max(b).max(c) })
-                || others.iter().filter(|corner| corners.contains(corner)).count() > 1
-            {
+            if !bounds.overlaps(&triangles[other].0) {
                 return;
             }
-            if let Some(line) = flat.meet(others) {
-                let inside = flat.clip(line, 0.0);
-                is_clear = is_clear && inside.is_none() && flat.clip(line, WELD_M).is_none();
+            let at = |corner: usize| scene.mesh.positions[scene.mesh.triangles[other][corner] as usize];
+            let others = [at(0), at(1), at(2)];
+            let Some(line) = flat.meet(&others) else { return };
+            let inside = flat.clip(line, 0.0);
+            let touches = inside.is_some() || is_clear && flat.clip(line, WELD_M).is_some();
+            if touches && others.iter().filter(|corner| corners.contains(corner)).count() < 2 {
+                is_clear = false;
                 lines.extend(inside.filter(|&line| !flat.is_along_an_edge(line) && is_solid(other)));
             }
         });

@@ -7,10 +7,11 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::survey::Survey;
 use crate::bake::rays::Rays;
-use crate::scene::{Mesh, Scene};
+use crate::scene::{Bounds, Mesh, Scene};
 pub use contacts::GAP_M;
-use contacts::{Contacts, Flat, WELD_M, contacts};
+use contacts::{Contacts, Flat, WELD_M, all_contacts};
 use triangulate::{Pieces, Place, ROW_HEIGHT, triangulate};
 
 /// Bounced light rarely changes much within this distance. Where it does, the mesh is refined later.
@@ -19,7 +20,7 @@ const SPACING_M: f64 = 0.5;
 /// A position as a key. Triangles that meet have equal positions even where their indices differ.
 pub fn position_key(position: Vec3) -> [u32; 3] {
     // Adding zero turns −0 into +0.
-    (position + 0.0).to_array().map(f32::to_bits)
+    bytemuck::cast(position + 0.0)
 }
 
 /// What stands on a triangle, and what was done about it.
@@ -53,9 +54,9 @@ pub struct Tessellator<'a> {
 type Stops = FxHashMap<[[u32; 3]; 2], Vec<f64>>;
 
 impl<'a> Tessellator<'a> {
-    pub fn new(scene: &'a Scene, rays: &Rays<&Scene>) -> Self {
-        let triangles = (0..scene.mesh.triangles.len()).into_par_iter();
-        Self { mesh: &scene.mesh, contacts: triangles.map(|triangle| contacts(rays, triangle)).collect() }
+    /// `triangles` has the box and the hash of each of the scene's.
+    pub fn new(scene: &'a Scene, rays: &Rays<&Scene>, survey: &Survey, triangles: &[(Bounds, u64)]) -> Self {
+        Self { mesh: &scene.mesh, contacts: all_contacts(rays, survey, triangles) }
     }
 
     /// Adds about `allowance` vertices at most. With none, the mesh stays as it is.
@@ -91,8 +92,12 @@ impl<'a> Tessellator<'a> {
         let mut mesh = Mesh { triangles: Vec::new(), materials: Vec::new(), ..self.mesh.clone() };
         let mut sources = Vec::new();
         for (source, pieces) in pieces.into_iter().enumerate() {
-            let (vertices, triangles) =
-                pieces.map_or_else(|| (Mesh::default(), vec![[0, 1, 2]]), |pieces| *pieces);
+            let Some((vertices, triangles)) = pieces.map(|pieces| *pieces) else {
+                if push_triangle(&mut mesh, self.mesh.triangles[source], self.mesh.materials[source]) {
+                    sources.push(source as u32);
+                }
+                continue;
+            };
             let first = mesh.positions.len();
             mesh.positions.extend(vertices.positions);
             mesh.normals.extend(vertices.normals);
@@ -123,8 +128,11 @@ impl<'a> Tessellator<'a> {
         loop {
             let added = (0..self.mesh.triangles.len()).map(|triangle| {
                 let [a, b, c] = self.mesh.corners(triangle).map(Vec3::as_dvec3);
-                let on_edges: f64 =
-                    [a - b, b - c, c - a].iter().map(|edge| steps(edge.length(), spacing_m) - 1.0).sum();
+                let edges = [a - b, b - c, c - a];
+                if edges.iter().all(|edge| edge.length_squared() < spacing_m * spacing_m) {
+                    return 0.0;
+                }
+                let on_edges: f64 = edges.iter().map(|edge| steps(edge.length(), spacing_m) - 1.0).sum();
                 let inside = (b - a).cross(c - a).length() / 2.0 / (ROW_HEIGHT * spacing_m * spacing_m);
                 if on_edges > 0.0 { (on_edges / 2.0).max(inside) } else { 0.0 }
             });
@@ -201,7 +209,8 @@ impl<'a> Tessellator<'a> {
 
 /// Adds a triangle unless rounding has left it no area, and says whether it did.
 pub fn push_triangle(mesh: &mut Mesh, triangle: [u32; 3], material: u32) -> bool {
-    let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
+    let at = |corner: usize| mesh.positions[triangle[corner] as usize];
+    let (a, b, c) = (at(0), at(1), at(2));
     let has_area = (b - a).cross(c - a).try_normalize().is_some();
     if has_area {
         mesh.triangles.push(triangle);
@@ -223,7 +232,10 @@ fn edge_key(corners: &[Vec3; 3], corner: usize) -> ([[u32; 3]; 2], bool) {
 /// Every share along an edge that gets a vertex: the ends of contact lines, and even steps between them.
 fn stops_on(corners: &[Vec3; 3], corner: usize, ends: &Stops, spacing_m: f64) -> Vec<f64> {
     let length = corners[corner].as_dvec3().distance(corners[(corner + 1) % 3].as_dvec3());
-    let mut ends = ends.get(&edge_key(corners, corner).0).cloned().unwrap_or_default();
+    let mut ends = match ends.get(&edge_key(corners, corner).0) {
+        None if length < spacing_m => return Vec::new(),
+        ends => ends.cloned().unwrap_or_default(),
+    };
     ends.retain(|share| (1.0 - share) * length > WELD_M);
     ends.sort_by(f64::total_cmp);
     let (mut stops, mut last) = (Vec::new(), 0.0);
