@@ -3,6 +3,7 @@
 use crate::gpu::{Bind, Graph, Image};
 use crate::passes::gi::VoxelGi;
 use crate::passes::shade::{self, Indirect};
+use crate::passes::shadows::Casters;
 use crate::passes::{Counters, gbuffer, post};
 use crate::profile::Zone;
 use crate::stage::Stage;
@@ -36,13 +37,14 @@ pub fn record(
         })?;
     }
     zone.next("shadows");
-    shadows.update(graph, scene, settings, frame.camera, (geometry, finishes), counters)?;
+    let casters = Casters { geometry, movables, finishes };
+    shadows.update(graph, settings, &pose.lights, (&frame, &visible), casters, counters)?;
     zone.next("wait for a free frame");
     graph.write("camera", uniforms, &[(0, &[frame][..])])?;
     let camera = Bind::new().buffer("frame", uniforms);
     zone.next("gbuffer");
     let surfaces = gbuffer::draw(graph, &camera, size, (geometry, movables), &visible, finishes, counters)?;
-    let lights = shadows.lights(graph, settings, frame.camera, (geometry, &visible.chunks), counters)?;
+    let lights = shadows.lights(geometry, movables);
     let hdr = shade::hdr(graph, size)?;
 
     let mut inspected = None;

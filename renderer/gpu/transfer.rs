@@ -7,6 +7,7 @@ use gpu_allocator::MemoryLocation;
 
 use super::graph::Graph;
 use super::hazards::Use;
+use super::pass::Region;
 use super::resource::{Buffer, Image, ImageDesc, extent};
 use super::slot::Uses;
 use crate::{Error, Result};
@@ -106,14 +107,44 @@ impl Graph {
 
     /// Copies an image into the first corner of one that is at least as large, in a pass called `name`.
     pub fn copy(&mut self, name: &'static str, source: &Image, target: &Image) -> Result<()> {
+        self.copy_boxes(name, source, target, &[(UVec3::ZERO, source.desc().size)])
+    }
+
+    /// Copies rectangles that do not overlap to the same places in another image.
+    pub fn copy_regions(
+        &mut self,
+        name: &'static str,
+        source: &Image,
+        target: &Image,
+        regions: &[Region],
+    ) -> Result<()> {
+        let boxes: Vec<_> =
+            regions.iter().map(|region| (region.corner.extend(0), region.size.extend(1))).collect();
+        if boxes.is_empty() { Ok(()) } else { self.copy_boxes(name, source, target, &boxes) }
+    }
+
+    /// Each box is a corner and a size.
+    fn copy_boxes(
+        &mut self,
+        name: &'static str,
+        source: &Image,
+        target: &Image,
+        boxes: &[(UVec3, UVec3)],
+    ) -> Result<()> {
         let desc = source.desc();
-        assert!(desc.format == target.desc().format && desc.size.cmple(target.desc().size).all());
-        let region = vk::ImageCopy::default()
-            .src_subresource(layers(&desc, 0))
-            .dst_subresource(layers(&desc, 0))
-            .extent(extent(desc.size));
+        let region = |&(corner, size): &(UVec3, UVec3)| {
+            assert!(
+                desc.format == target.desc().format
+                    && (corner + size).cmple(desc.size.min(target.desc().size)).all()
+            );
+            let offset = vk::Offset3D { x: corner.x as i32, y: corner.y as i32, z: corner.z as i32 };
+            let copy =
+                vk::ImageCopy::default().src_subresource(layers(&desc, 0)).dst_subresource(layers(&desc, 0));
+            copy.src_offset(offset).dst_offset(offset).extent(extent(size))
+        };
+        let regions: Vec<_> = boxes.iter().map(region).collect();
         let uses = Uses { images: vec![(source.clone(), SOURCE), (target.clone(), TARGET)], buffers: vec![] };
-        // SAFETY: The region lies within both images, which are in the layouts given.
+        // SAFETY: The regions lie within both images, which are in the layouts given.
         self.slot()?.record(name, uses, |device, commands| unsafe {
             device.cmd_copy_image(
                 commands,
@@ -121,7 +152,7 @@ impl Graph {
                 SOURCE.layout,
                 target.0.raw,
                 TARGET.layout,
-                &[region],
+                &regions,
             );
         })
     }

@@ -30,6 +30,8 @@ pub struct Counters {
     pub lights: u64,
     /// Cascades and lamp faces that were drawn again.
     pub shadow_maps: u64,
+    /// Those in which only the movable objects were.
+    pub shadow_patches: u64,
     /// Cells written because they scrolled in.
     pub voxels_scattered: u64,
     /// Cells rewritten because a movable object entered or left them.

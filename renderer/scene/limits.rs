@@ -4,6 +4,8 @@
 pub const MAX_TRIANGLES: u64 = 50_000_000;
 /// Still and live ones together. The renderer sizes its lists of lights by this.
 pub const MAX_LIGHTS: usize = 640;
+/// Each has at least one of the cascades that shaders have room for.
+pub const MAX_SUNS: usize = 32;
 /// The largest image that desktop Vulkan drivers all accept.
 pub const MAX_TEXTURE_SIDE: u32 = 16384;
 /// All textures together, decoded and without their mips.
@@ -27,6 +29,10 @@ pub fn check_triangles(count: u64) -> Result<(), String> {
 
 pub fn check_lights(count: usize) -> Result<(), String> {
     check(count as u64, MAX_LIGHTS as u64, "lights")
+}
+
+pub fn check_suns(count: usize) -> Result<(), String> {
+    check(count as u64, MAX_SUNS as u64, "directional lights")
 }
 
 pub fn check_texture_bytes(bytes: u64) -> Result<(), String> {

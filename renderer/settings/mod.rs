@@ -156,6 +156,8 @@ settings! {
     "shadow.size" shadow_size: u32 = 2048, Whole(256..=4096, 256);
     /// Radius of the shadow filter in texels
     "shadow.softness" shadow_softness: f32 = 2.0, 0.0..=6.0;
+    /// Lamp maps a frame that may grow, and again that may catch up with objects off the screen
+    "shadow.budget" shadow_budget: u32 = 12, Whole(1..=4096, 1);
     /// Measure the exposure from the picture; otherwise `exposure.ev100` sets it
     "exposure.auto" auto_exposure: bool = true, Switch;
     /// Manual exposure value at ISO 100: 15 for noon, 7 for a lit room, -6 for starlight

@@ -6,6 +6,7 @@
 #include "gi/element.glsl"
 #include "gi/walk.glsl"
 #include "include/lights.glsl"
+#include "lights/rectangle.glsl"
 
 layout(std430) readonly buffer LightListBlock { uint light_lists[]; };
 
@@ -25,6 +26,7 @@ vec3 samplePlace(Element element, uint word, uint index) {
 // Lux from one light, averaged over the element.
 vec3 mappedLight(Element element, uint word, Light light) {
     vec3 lux = vec3(0.0);
+    float lit = 0.0;
     for (uint tap = 0u; tap < 4u; ++tap) {
         vec3 place = samplePlace(element, word, tap), to_light;
         float distance_m;
@@ -32,8 +34,17 @@ vec3 mappedLight(Element element, uint word, Light light) {
         // A lamp nearer than the samples are apart would give one of them any amount of light.
         arriving *= light.kind == SUN ? 1.0 : saturate(square(distance_m / (0.3 * cellMetres(element.level))));
         ShadowPoint point = locateShadow(light, place, element.normal, element.normal * 1.5, 0.0);
-        lux += !point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999 ? arriving : vec3(0.0);
+        bool is_lit = most(arriving) > 0.0 && (!point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999);
+        lux += is_lit ? arriving : vec3(0.0);
+        lit += float(is_lit);
     }
+#if HAS_RECTANGLES
+    // One that is larger than the element has no peak for the samples to miss.
+    if (light.kind == RECTANGLE && length(light.half_size) > 0.3 * cellMetres(element.level)) {
+        vec3 position = metresFromCells(element.level, element.position);
+        lux = lit * rectangleLux(outlineOf(light, position, axesAround(element.normal)));
+    }
+#endif
     return lux / 4.0;
 }
 

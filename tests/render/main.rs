@@ -4,6 +4,7 @@ mod accuracy;
 mod camera_motion;
 mod glossy;
 mod leaks;
+mod lights;
 mod objects;
 mod picture;
 mod response;

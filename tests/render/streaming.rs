@@ -19,7 +19,8 @@ fn tour(scene: &Arc<Scene>, changes: &str) -> (Vec<Picture>, Vec<Counters>, u64)
 
 #[test]
 fn hidden_rooms_are_not_drawn_and_a_tight_budget_changes_no_picture() {
-    let scene = Arc::new(Scene::open("tower:floors=3").unwrap());
+    // More lamps would vie for large maps, and what is hidden would decide which get them.
+    let scene = Arc::new(Scene::open("tower:floors=3,lamps=10").unwrap());
     let (all, unculled, all_bytes) = tour(&scene, "stream.occlusion=off");
     let (culled, counters, _) = tour(&scene, "");
     let (streamed, tight, tight_bytes) = tour(&scene, "stream.memory=1");

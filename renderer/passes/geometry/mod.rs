@@ -3,12 +3,15 @@
 mod chunks;
 mod occlusion;
 mod pool;
+mod projection;
+mod sight;
 mod tree;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{Vec3, Vec4};
+use glam::{UVec2, Vec3, Vec4};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Counters;
@@ -18,8 +21,9 @@ use crate::scene::Bounds;
 use crate::{Bake, Result, Scene, Settings};
 use chunks::{MeshChunk, MeshChunks};
 use occlusion::Occlusion;
-pub use occlusion::Viewpoint;
 use pool::Pool;
+pub use projection::{Projection, Viewpoint};
+pub use sight::{SIGHT_CELLS, SIGHT_SIZE, Sight};
 use tree::Tree;
 
 /// Triangles hide others if their plane has this much opaque area in all. Going by their own size
@@ -52,6 +56,16 @@ impl Visible {
     /// Whether the view may see anything in a box.
     pub fn may_see(&self, bounds: &Bounds) -> bool {
         self.occlusion.may_see(bounds)
+    }
+
+    /// Puts together again what [`Geometry::sights`] has found.
+    pub fn recalled(chunks: Vec<u32>, sight: &Sight) -> Self {
+        Self { chunks, occlusion: sight.occlusion() }
+    }
+
+    /// Something at least this near covers a pixel. It is 0 if nothing is known to.
+    pub fn depth_at(&self, pixel: UVec2) -> f32 {
+        self.occlusion.depth_at(pixel)
     }
 }
 
@@ -116,20 +130,14 @@ impl Geometry {
 
     /// `eye` is where to start from, so that what is near comes first.
     pub fn visible(&self, view: Viewpoint, eye: Vec3) -> Visible {
-        let mut occlusion = Occlusion::new(view);
-        let mut chunks = self.source.tree.find(eye, |bounds| occlusion.may_see(bounds));
-        if let Some(occluders) = self.occluders.as_ref().filter(|_| chunks.len() >= LEAST_CHUNKS_TO_CULL) {
-            occluders.walk(eye, |bounds, leaf| {
-                let may_see = occlusion.may_see(bounds);
-                for &triangle in leaf.filter(|_| may_see).map_or(&[][..], |leaf| occluders.triangles(leaf)) {
-                    occlusion.add(self.source.scene.mesh.corners(triangle as usize));
-                }
-                may_see
-            });
-            chunks = self.source.tree.find(eye, |bounds| occlusion.may_see(bounds));
-            chunks.retain(|&chunk| occlusion.may_see_part_of(self.bounds(chunk)));
-        }
-        Visible { chunks, occlusion }
+        cull(&self.source, self.occluders.as_ref(), view, eye, LEAST_CHUNKS_TO_CULL)
+    }
+
+    /// The chunks and the space that each view may see from its eye, found on all cores.
+    pub fn sights(&self, views: &[(Viewpoint, Vec3)]) -> Vec<(Vec<u32>, Sight)> {
+        let (source, occluders) = (&*self.source, self.occluders.as_ref());
+        let visible = views.par_iter().map(|&(view, eye)| cull(source, occluders, view, eye, 1));
+        visible.map(|Visible { chunks, occlusion }| (chunks, Sight::new(occlusion))).collect()
     }
 
     /// Clears the target and draws into it, in several rounds if the pool cannot hold all at once.
@@ -181,6 +189,30 @@ impl Geometry {
         }
         Ok(())
     }
+}
+
+/// Walls are asked only if the view holds `least_chunks`.
+fn cull(
+    source: &MeshChunks,
+    occluders: Option<&Tree>,
+    view: Viewpoint,
+    eye: Vec3,
+    least_chunks: usize,
+) -> Visible {
+    let mut occlusion = Occlusion::new(view);
+    let mut chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
+    if let Some(occluders) = occluders.filter(|_| chunks.len() >= least_chunks) {
+        occluders.walk(eye, |bounds, leaf| {
+            let may_see = occlusion.may_see(bounds);
+            for &triangle in leaf.filter(|_| may_see).map_or(&[][..], |leaf| occluders.triangles(leaf)) {
+                occlusion.add(source.scene.mesh.corners(triangle as usize));
+            }
+            may_see
+        });
+        chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
+        chunks.retain(|&chunk| occlusion.may_see_part_of(&source.tree.leaves[chunk as usize].bounds));
+    }
+    Visible { chunks, occlusion }
 }
 
 fn occluders(scene: &Scene) -> Tree {

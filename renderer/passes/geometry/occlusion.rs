@@ -4,25 +4,15 @@
 //! (Hasselgren et al. 2016). So a room that shows through a slit of one pixel is still drawn. On the
 //! CPU the answer is known before the frame is drawn, which streaming needs.
 
-use glam::{DMat3, DVec2, DVec3, Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{DMat3, DVec2, DVec3, UVec2, Vec2, Vec3, Vec4Swizzles};
 
+use super::projection::{Projection, Viewpoint, on_screen};
 use crate::scene::Bounds;
 
-const TILE: UVec2 = UVec2::new(32, 8);
+pub const TILE: UVec2 = UVec2::new(32, 8);
+/// Keeps a surface from hiding its own box.
+pub const SLACK: f32 = 1.0001;
 const TRIANGLE_EDGES: [[usize; 2]; 3] = [[0, 1], [1, 2], [2, 0]];
-const BOX_EDGES: [[usize; 2]; 12] =
-    [[0, 1], [2, 3], [4, 5], [6, 7], [0, 2], [1, 3], [4, 6], [5, 7], [0, 4], [1, 5], [2, 6], [3, 7]];
-
-/// A projection, as a raster pass will use it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Viewpoint {
-    pub origin: Vec3,
-    /// Depth is reversed: nearer is greater.
-    pub clip_from_relative: Mat4,
-    pub size: UVec2,
-    /// Nothing farther from the origin matters.
-    pub reach_m: f32,
-}
 
 #[derive(Clone, Copy)]
 struct Tile {
@@ -38,10 +28,7 @@ impl Tile {
 }
 
 pub struct Occlusion {
-    view: Viewpoint,
-    /// Gives the pixel's position times w, the depth times w, and w.
-    pixels_from_relative: Mat4,
-    sides: [Vec4; 4],
+    pub(super) projection: Projection,
     tile_count: UVec2,
     tiles: Vec<Tile>,
     is_empty: bool,
@@ -49,27 +36,33 @@ pub struct Occlusion {
 
 impl Occlusion {
     pub fn new(view: Viewpoint) -> Self {
-        let [x, y, z, w] = [0, 1, 2, 3].map(|row| view.clip_from_relative.row(row));
-        let (half, tile_count) = (view.size.as_vec2() / 2.0, (view.size + TILE - 1) / TILE);
+        let tile_count = (view.size + TILE - 1) / TILE;
         Self {
-            view,
-            pixels_from_relative: Mat4::from_cols((x + w) * half.x, (y + w) * half.y, z, w).transpose(),
-            sides: [w + x, w - x, w + y, w - y],
+            projection: Projection::new(view),
             tile_count,
             is_empty: true,
             tiles: vec![Tile::EMPTY; tile_count.element_product() as usize],
         }
     }
 
+    /// A view whose tiles are already covered. `depth_at` gets the first pixel of each.
+    pub fn covered(view: Viewpoint, depth_at: impl Fn(UVec2) -> f32) -> Self {
+        let mut occlusion = Self { is_empty: false, ..Self::new(view) };
+        for (index, tile) in (0..).zip(&mut occlusion.tiles) {
+            tile.depth =
+                depth_at(UVec2::new(index % occlusion.tile_count.x, index / occlusion.tile_count.x) * TILE);
+        }
+        occlusion
+    }
+
     pub fn may_see(&self, bounds: &Bounds) -> bool {
-        let (centre, half) = (bounds.centre() - self.view.origin, bounds.size() / 2.0);
-        let is_inside = |side: &Vec4| side.dot(centre.extend(1.0)) + side.xyz().abs().dot(half) >= 0.0;
-        self.sides.iter().all(is_inside)
-            && bounds.distance_to(self.view.origin) <= self.view.reach_m
-            && (self.is_empty
-                || self.is_open(
-                    &self.on_screen(&bounds.corners().map(|corner| self.project(corner)), &BOX_EDGES),
-                ))
+        self.projection.may_hold(bounds) && (self.is_empty || self.is_open(&self.projection.seen(bounds)))
+    }
+
+    /// Something at least this near covers a pixel. It is 0 if nothing is known to.
+    pub fn depth_at(&self, pixel: UVec2) -> f32 {
+        let tile = pixel / TILE;
+        self.tiles[(tile.y * self.tile_count.x + tile.x) as usize].depth
     }
 
     /// A stricter [`Occlusion::may_see`], for leaves. A box behind a wall that is seen at a slant
@@ -88,8 +81,6 @@ impl Occlusion {
 
     /// Whether anything in a box of pixels and depths may be nearer than what covers it.
     fn is_open(&self, seen: &Bounds) -> bool {
-        /// Keeps a surface from hiding its own box.
-        const SLACK: f32 = 1.0001;
         let Some([first, last]) = self.tiles_under(seen) else { return false };
         let row =
             |y: u32| &self.tiles[(y * self.tile_count.x) as usize..][first.x as usize..=last.x as usize];
@@ -99,8 +90,8 @@ impl Occlusion {
     /// Edges are taken in homogeneous form, so nothing has to be clipped, and two triangles that
     /// share an edge split its pixels between them exactly.
     pub fn add(&mut self, triangle: [Vec3; 3]) {
-        let corners = triangle.map(|corner| self.project(corner));
-        let seen = self.on_screen(&corners, &TRIANGLE_EDGES);
+        let corners = triangle.map(|corner| self.projection.project(corner));
+        let seen = on_screen(&corners, &TRIANGLE_EDGES);
         let Some([first, last]) = self.tiles_under(&seen).filter(|_| self.is_open(&seen)) else { return };
         self.is_empty = false;
         let [a, b, c] = corners.map(|corner| corner.xyw().as_dvec3());
@@ -119,7 +110,7 @@ impl Occlusion {
                 std::array::from_fn(|row| self.span(&edges, y * TILE.y + row as u32));
             let on_screen = spans
                 .iter()
-                .take((self.view.size.y - y * TILE.y) as usize)
+                .take((self.projection.view.size.y - y * TILE.y) as usize)
                 .filter(|[start, end]| start < end);
             let (start, end) =
                 on_screen.fold((i32::MAX, 0), |(start, end), span| (start.min(span[0]), end.max(span[1])));
@@ -139,8 +130,8 @@ impl Occlusion {
 
     /// The pixels of a row that a triangle covers. What lies off the screen counts as covered.
     fn span(&self, edges: &[Edge; 3], row: u32) -> [i32; 2] {
-        let (width, beyond) = (f64::from(self.view.size.x), (self.tile_count.x * TILE.x) as i32);
-        if row >= self.view.size.y {
+        let (width, beyond) = (f64::from(self.projection.view.size.x), (self.tile_count.x * TILE.x) as i32);
+        if row >= self.projection.view.size.y {
             return [0, beyond];
         }
         let (mut start, mut end) = (0.0_f64, width);
@@ -152,34 +143,13 @@ impl Occlusion {
         [start, if end == width as i32 { beyond } else { end }]
     }
 
-    fn project(&self, point: Vec3) -> Vec4 {
-        self.pixels_from_relative * (point - self.view.origin).extend(1.0)
-    }
-
     /// `None` if the box holds no pixel's centre.
     fn tiles_under(&self, seen: &Bounds) -> Option<[UVec2; 2]> {
         /// More than a device moves a vertex when it snaps it to its grid.
         const SNAP: f32 = 0.02;
         let first = (seen.min.truncate() - 0.5 - SNAP).ceil().max(Vec2::ZERO);
-        let last = (seen.max.truncate() - 0.5 + SNAP).floor().min(self.view.size.as_vec2() - 1.0);
+        let last = (seen.max.truncate() - 0.5 + SNAP).floor().min(self.projection.view.size.as_vec2() - 1.0);
         first.cmple(last).all().then(|| [first, last].map(|pixel| pixel.as_uvec2() / TILE))
-    }
-
-    /// The box in pixels and depth around the part of a convex shape that lies ahead of the eye.
-    fn on_screen(&self, corners: &[Vec4], edges: &[[usize; 2]]) -> Bounds {
-        let (ahead, behind) = (|point: &&Vec4| point.w > 0.0, |point: &Vec4| point.w <= 0.0);
-        let mut seen = Bounds::around(corners.iter().filter(ahead).map(|point| point.xyz() / point.w));
-        if corners.iter().any(behind) {
-            // Where an edge passes the eye's plane, the shape runs off the screen on that side.
-            for [a, b] in
-                edges.iter().map(|edge| edge.map(|end| corners[end])).filter(|[a, b]| behind(a) != behind(b))
-            {
-                let side = a.lerp(b, a.w / (a.w - b.w)).xyz();
-                seen.min = Vec3::select(side.cmple(Vec3::ZERO), Vec3::NEG_INFINITY, seen.min);
-                seen.max = Vec3::select(side.cmpge(Vec3::ZERO), Vec3::INFINITY, seen.max);
-            }
-        }
-        seen
     }
 }
 

@@ -1,0 +1,62 @@
+//! Where direct light may differ from the last frame's.
+
+use std::rc::Rc;
+
+use glam::Vec3;
+
+use super::source::{Face, Map, Source, common};
+use crate::passes::geometry::SIGHT_SIZE;
+use crate::scene::Bounds;
+
+/// A lookup for a surface element strays this many texels from it.
+const LOOKUP_TEXELS: f32 = 3.0;
+
+#[derive(Default)]
+pub struct Changes {
+    is_everywhere: bool,
+    /// Those of lamps that have changed, from before and after.
+    faces: Vec<Rc<Face>>,
+    /// Each with the pixels and depths of its sight that moved objects may shade.
+    shadows: Vec<(Rc<Face>, Vec<Bounds>)>,
+}
+
+impl Changes {
+    /// Adds all that a light reaches as it is now.
+    pub fn add_light(&mut self, source: &Source) {
+        match source.aim.is_sun() {
+            _ if !source.is_on() => {}
+            true => self.is_everywhere = true,
+            false => self.faces.extend(source.maps.iter().map(|map| map.face.clone())),
+        }
+    }
+
+    /// Adds the shadows of the objects that have moved in a map of `tile` texels.
+    pub fn add_shadows(&mut self, map: &Map, tile: u32) {
+        let margin = Vec3::new(1.0, 1.0, 0.0) * (LOOKUP_TEXELS * SIGHT_SIZE.x as f32 / tile as f32);
+        let volume = |(_, swept): &(u32, Bounds)| {
+            let seen = map.face.sight.projection.seen(swept);
+            Bounds { min: (seen.min - margin).with_z(f32::NEG_INFINITY), max: seen.max + margin }
+        };
+        if !map.moved.is_empty() {
+            self.shadows.push((map.face.clone(), map.moved.iter().map(volume).collect()));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.is_everywhere && self.faces.is_empty() && self.shadows.is_empty()
+    }
+
+    pub fn may_touch(&self, bounds: &Bounds) -> bool {
+        let is_shaded = |(face, volumes): &(Rc<Face>, Vec<Bounds>)| {
+            face.bounds.overlaps(bounds) && face.sight.projection.may_hold(bounds) && {
+                let seen = face.sight.projection.seen(bounds);
+                volumes
+                    .iter()
+                    .any(|volume| volume.overlaps(&seen) && face.sight.is_open(&common(volume, &seen)))
+            }
+        };
+        self.is_everywhere
+            || self.faces.iter().any(|face| face.may_see(bounds))
+            || self.shadows.iter().any(is_shaded)
+    }
+}

@@ -1,0 +1,138 @@
+//! Draws maps into the atlas. Where there are objects, the static scene's depth is kept apart, so that
+//! a moved object costs a copy of the texels that it covered.
+
+use glam::{UVec2, Vec2};
+
+use super::Caster;
+use super::source::Map;
+use crate::Result;
+use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
+use crate::passes::Counters;
+use crate::passes::gbuffer::Finish;
+use crate::passes::geometry::{Geometry, Projection, Target, Viewpoint, Visible};
+use crate::passes::movables::Movables;
+use crate::scene::Bounds;
+
+/// The group of all materials that need no texture to cast a shadow.
+const SOLID: u32 = u32::MAX;
+
+/// All that casts shadows.
+pub struct Casters<'a> {
+    pub geometry: &'a mut Geometry,
+    pub movables: &'a Movables,
+    pub finishes: &'a [Finish],
+}
+
+/// A map to bring up to date.
+pub struct Job<'a> {
+    pub map: &'a Map,
+    pub view: Viewpoint,
+    pub region: Region,
+}
+
+pub struct Depths {
+    pub atlas: Image,
+    /// The same maps without the objects, if the scene has any.
+    still: Option<Image>,
+}
+
+impl Depths {
+    pub fn new(graph: &mut Graph, size: UVec2, has_objects: bool) -> Result<Self> {
+        let desc = ImageDesc::flat(Format::D32_SFLOAT, size);
+        Ok(Self {
+            atlas: graph.lasting_image("shadows/atlas", desc)?,
+            still: has_objects.then(|| graph.lasting_image("shadows/still", desc)).transpose()?,
+        })
+    }
+
+    /// It may submit.
+    pub fn draw(
+        &self,
+        graph: &mut Graph,
+        jobs: &[Job<'_>],
+        casters: &mut Casters<'_>,
+        counters: &mut Counters,
+    ) -> Result<()> {
+        let Casters { geometry, movables, finishes } = casters;
+        let group = |material: u32| finishes[material as usize].texture_cutoff.map_or(SOLID, |_| material);
+        let depth_test = DepthTest::SlopeBiased;
+        for &Job { map, view, region } in jobs.iter().filter(|job| !job.map.is_drawn) {
+            counters.shadow_maps += 1;
+            let depth = self.still.as_ref().unwrap_or(&self.atlas);
+            let target = Target { pass: "shadows", colors: &[], depth, depth_test, region };
+            let visible = Visible::recalled(map.face.chunks.clone(), &map.face.sight);
+            geometry.draw(graph, &target, &visible, group, |group| bind(finishes, group, &view), counters)?;
+            graph.make_room()?;
+        }
+        let Some(still) = &self.still else { return Ok(()) };
+
+        let patches: Vec<_> = jobs.iter().map(Job::patches).collect();
+        graph.copy_regions("shadows/restore", still, &self.atlas, &patches.concat())?;
+        for (job, patches) in jobs.iter().zip(patches) {
+            counters.shadow_patches += u64::from(job.map.is_drawn);
+            // Outside the patches an object is drawn over itself, which changes nothing.
+            let projection = Projection::new(job.view);
+            let objects = movables.find(|bounds| {
+                job.map.face.may_see(bounds)
+                    && job
+                        .covered(&projection, bounds)
+                        .is_some_and(|own| patches.iter().any(|patch| meet(patch, &own)))
+            });
+            if !objects.is_empty() {
+                let mut pass = graph.raster("shadows", &[], &self.atlas, depth_test, job.region);
+                movables.draw(
+                    &mut pass,
+                    &objects,
+                    group,
+                    |group| bind(finishes, group, &job.view),
+                    counters,
+                )?;
+                pass.finish(false)?;
+                graph.make_room()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Job<'_> {
+    /// The parts of the atlas to restore. No two overlap.
+    fn patches(&self) -> Vec<Region> {
+        if !self.map.is_drawn {
+            return vec![self.region];
+        }
+        let (projection, mut patches) = (Projection::new(self.view), Vec::<Region>::new());
+        for mut patch in self.map.moved.iter().filter_map(|(_, swept)| self.covered(&projection, swept)) {
+            while let Some(index) = patches.iter().position(|other| meet(other, &patch)) {
+                let other = patches.swap_remove(index);
+                let corner = patch.corner.min(other.corner);
+                patch = Region { corner, size: end(&patch).max(end(&other)) - corner };
+            }
+            patches.push(patch);
+        }
+        patches
+    }
+
+    /// The texels of the atlas that something in a box may cover.
+    fn covered(&self, projection: &Projection, bounds: &Bounds) -> Option<Region> {
+        let seen = projection.seen(bounds);
+        let [start, end] = [seen.min.truncate() - 1.0, seen.max.truncate() + 2.0]
+            .map(|corner| corner.clamp(Vec2::ZERO, self.region.size.as_vec2()).as_uvec2());
+        start.cmplt(end).all().then(|| Region { corner: self.region.corner + start, size: end - start })
+    }
+}
+
+fn end(region: &Region) -> UVec2 {
+    region.corner + region.size
+}
+
+fn meet(a: &Region, b: &Region) -> bool {
+    a.corner.cmplt(end(b)).all() && b.corner.cmplt(end(a)).all()
+}
+
+fn bind(finishes: &[Finish], group: u32, view: &Viewpoint) -> Bind {
+    let finish = finishes.get(group as usize);
+    let alpha_cutoff = finish.and_then(|finish| finish.texture_cutoff).unwrap_or(0.0);
+    let caster = Caster { clip_from_relative: view.clip_from_relative, origin: view.origin, alpha_cutoff };
+    finish.map_or_else(|| Bind::new().define("MASKED", false), |finish| finish.bind.clone()).push(caster)
+}

@@ -1,0 +1,126 @@
+//! Chooses the lamps that get large maps.
+
+use glam::{UVec2, Vec3};
+
+use super::source::Source;
+use crate::passes::camera::{Frame, NEAR_M};
+use crate::passes::geometry::Visible;
+use crate::scene::{self, Bounds};
+
+/// Lamps are judged at places along this many rays from the camera.
+const RAYS: UVec2 = UVec2::new(8, 5);
+/// How far along each ray they lie, on the way to a wall that is known only roughly.
+const STOPS: [f32; 2] = [0.4, 0.85];
+/// Where no wall is known, a ray ends here at the latest.
+const FARTHEST_M: f32 = 30.0;
+/// A lamp loses a shelf only to one that matters this many times as much.
+const HYSTERESIS: f32 = 2.0;
+
+/// A lamp's bid for large maps.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    /// At 0 it keeps what it has while there is room, and gets no more.
+    pub weight: f32,
+    pub faces: u32,
+    /// Counted from the shelf with the largest maps.
+    pub rank: usize,
+}
+
+/// How much each lamp matters on the screen: its shares of all lamps' light at places in view, summed.
+pub fn weights(lamps: &[&mut Source], frame: &Frame, visible: &Visible, extent: &Bounds) -> Vec<f32> {
+    let at_peak =
+        |lamp: &Source| scene::Light { intensity: Vec3::X * lamp.peak_intensity, ..lamp.light.clone() };
+    let in_view: Vec<_> = (lamps.iter().enumerate())
+        .filter(|(_, lamp)| lamp.is_in_view && lamp.peak_intensity > 0.0)
+        .map(|(index, lamp)| (index, at_peak(lamp)))
+        .collect();
+    let mut weights = vec![0.0; lamps.len()];
+    // A lamp that lights none of the places may still light something between them.
+    for (index, light) in &in_view {
+        weights[*index] = 1e-3 / (1.0 + light.position.distance_squared(frame.camera));
+    }
+    for place in places(frame, visible, extent) {
+        let point = Bounds { min: place, max: place };
+        let lit =
+            in_view.iter().filter(|(index, _)| lamps[*index].maps.iter().any(|map| map.face.may_see(&point)));
+        let lux: Vec<_> = lit.map(|(index, light)| (*index, light.arriving_at(place).2.x)).collect();
+        let total = lux.iter().map(|(_, lux)| lux).sum::<f32>().max(f32::MIN_POSITIVE);
+        lux.into_iter().for_each(|(index, lux)| weights[index] += lux / total);
+    }
+    weights
+}
+
+fn places(frame: &Frame, visible: &Visible, extent: &Bounds) -> impl Iterator<Item = Vec3> {
+    (0..RAYS.element_product()).flat_map(move |index| {
+        let pixel = (UVec2::new(index % RAYS.x, index / RAYS.x) * 2 + 1) * frame.size.as_uvec2() / (2 * RAYS);
+        let ray =
+            frame.lens.corner + frame.lens.per_column * pixel.x as f32 + frame.lens.per_row * pixel.y as f32;
+        let [a, b] = [extent.min, extent.max].map(|corner| (corner - frame.camera) / ray);
+        let start_m = a.min(b).max_element().max(0.0);
+        let end_m = a.max(b).min_element().min(NEAR_M / visible.depth_at(pixel)).min(start_m + FARTHEST_M);
+        let stops = STOPS.into_iter().filter(move |_| start_m <= end_m);
+        stops.map(move |share| frame.camera + ray * (start_m + (end_m - start_m) * share))
+    })
+}
+
+/// Each claim's new rank, and whether those are final. A rank of `capacities.len()` has room for all.
+/// Lamps with about `budget` faces rise, the weightiest first, and those that they displace sink.
+pub fn assign(claims: &[Claim], capacities: &[u32], budget: u32) -> (Vec<usize>, bool) {
+    let wanted = fill(claims, capacities, |index| claims[index].weight > 0.0);
+    let mut rising: Vec<_> = (0..claims.len()).filter(|&index| wanted[index] < claims[index].rank).collect();
+    rising.sort_by(|&a, &b| claims[b].weight.total_cmp(&claims[a].weight));
+    let mut spent = 0;
+    let has_budget = |&&index: &&usize| {
+        spent += claims[index].faces;
+        spent - claims[index].faces < budget
+    };
+    let allowed = rising.iter().take_while(has_budget).count();
+    if allowed == rising.len() {
+        return (wanted, true);
+    }
+    (fill(claims, capacities, |index| rising[..allowed].contains(&index)), false)
+}
+
+fn fill(claims: &[Claim], capacities: &[u32], may_rise: impl Fn(usize) -> bool) -> Vec<usize> {
+    let mut ranks = vec![capacities.len(); claims.len()];
+    for (rank, mut room) in capacities.iter().copied().enumerate() {
+        let is_held = |index: usize| claims[index].rank <= rank;
+        let bid = |index: usize| claims[index].weight * if is_held(index) { HYSTERESIS } else { 1.0 };
+        // A lamp that does not matter is not worth drawing again at a middle size.
+        let is_bidding = |&index: &usize| match claims[index].weight > 0.0 {
+            true => ranks[index] > rank && (is_held(index) || may_rise(index)),
+            false => claims[index].rank == rank,
+        };
+        let mut bidding: Vec<_> = (0..claims.len()).filter(is_bidding).collect();
+        bidding.sort_by(|&a, &b| bid(b).total_cmp(&bid(a)));
+        for index in bidding {
+            if let Some(left) = room.checked_sub(claims[index].faces) {
+                (ranks[index], room) = (rank, left);
+            }
+        }
+    }
+    ranks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cubes(bids: &[(f32, usize)]) -> Vec<Claim> {
+        bids.iter().map(|&(weight, rank)| Claim { weight, faces: 6, rank }).collect()
+    }
+
+    #[test]
+    fn a_shelf_changes_hands_only_for_a_clear_gain() {
+        assert_eq!(assign(&cubes(&[(1.0, 0), (1.9, 1), (0.1, 2)]), &[6, 6], 99), (vec![0, 1, 2], true));
+        assert_eq!(assign(&cubes(&[(1.0, 0), (2.1, 1), (0.1, 2)]), &[6, 6], 99), (vec![1, 0, 2], true));
+        assert_eq!(assign(&cubes(&[(0.0, 0), (0.0, 2), (0.0, 2)]), &[6, 6], 99), (vec![0, 2, 2], true));
+    }
+
+    #[test]
+    fn lamps_rise_within_the_budget_and_the_weightiest_first() {
+        let claims = cubes(&[(1.0, 2), (3.0, 2), (2.0, 2), (0.0, 0)]);
+        assert_eq!(assign(&claims, &[12, 6], 6), (vec![2, 0, 2, 0], false));
+        assert_eq!(assign(&claims, &[12, 6], 18), (vec![1, 0, 0, 2], true));
+    }
+}

@@ -1,0 +1,102 @@
+//! The lights as shaders read them.
+
+use glam::{UVec4, Vec3};
+
+use super::shelves::Shelves;
+use super::source::Source;
+use super::{Light, MAX_LIGHTS, Shadows};
+use crate::Result;
+use crate::gpu::{Bind, Buffer, Graph};
+use crate::passes::geometry::{SIGHT_CELLS, Sight};
+use crate::scene::LightKind;
+
+const FACE_CELLS: usize = SIGHT_CELLS.pow(2) as usize;
+/// Desktop devices all allow a uniform buffer this much.
+const _: () = assert!(MAX_LIGHTS as usize * size_of::<Light>() <= 64 << 10);
+
+pub struct Table {
+    lights: Buffer,
+    shadows: Buffer,
+    /// Six faces for each light, in the scene's order.
+    sights: Buffer,
+    /// Each light's place in the shader's array.
+    pub places: Vec<u32>,
+    /// Once set it stays, so that a light that changes its kind does not keep swapping shaders.
+    has_rectangles: bool,
+}
+
+impl Table {
+    pub fn new(graph: &mut Graph, light_count: usize) -> Result<Self> {
+        Ok(Self {
+            lights: graph.empty_buffer("lights", u64::from(MAX_LIGHTS) * size_of::<Light>() as u64)?,
+            shadows: graph.empty_buffer("lights/shadows", size_of::<Shadows>() as u64)?,
+            sights: graph
+                .empty_buffer("lights/sights", (light_count * 6 * size_of::<[u16; FACE_CELLS]>()) as u64)?,
+            places: vec![0; light_count],
+            has_rectangles: false,
+        })
+    }
+
+    /// What `lights.glsl` needs, apart from the atlas.
+    pub fn bind(&self) -> Bind {
+        Bind::new()
+            .buffer("lights", &self.lights)
+            .buffer("shadows", &self.shadows)
+            .buffer("sights", &self.sights)
+            .define("HAS_RECTANGLES", self.has_rectangles)
+    }
+
+    /// Uploads what the faces of the lamps at `indices` see.
+    pub fn write_sights(&self, graph: &mut Graph, sources: &[Source], indices: &[usize]) -> Result<()> {
+        let cube = |&index: &usize| {
+            let mut cube = [[Sight::BLIND; FACE_CELLS]; 6];
+            for (number, map) in sources[index].maps.iter().enumerate() {
+                cube[sources[index].aim.side(number)] = map.face.sight.cells;
+            }
+            (index * 6 * FACE_CELLS, cube)
+        };
+        let cubes: Vec<_> = indices.iter().map(cube).collect();
+        let runs: Vec<_> = cubes.iter().map(|(first, cube)| (*first, cube.as_flattened())).collect();
+        graph.write("lights/upload", &self.sights, &runs)
+    }
+
+    /// Uploads the lights that are on. Those that may reach the screen come first, with the rectangles last among them.
+    pub fn write(
+        &mut self,
+        graph: &mut Graph,
+        sources: &[Source],
+        shelves: &Shelves,
+        camera: Vec3,
+        softness: f32,
+    ) -> Result<()> {
+        let is_rectangle = |source: &Source| matches!(source.light.kind, LightKind::Rectangle { .. });
+        self.has_rectangles |= sources.iter().any(is_rectangle);
+        let mut order: Vec<_> = sources.iter().enumerate().filter(|(_, source)| source.is_on()).collect();
+        order.sort_by_key(|(_, source)| (!source.is_in_view, is_rectangle(source)));
+
+        let size = shelves.size.as_vec2();
+        let mut shadows = Shadows { per_texel: size.recip(), width: size.x, softness, ..Shadows::default() };
+        let (mut lights, mut cascade_count) = (Vec::new(), 0);
+        for (index, source) in order {
+            let (aim, seat) = (&source.aim, source.seat());
+            let shelf = &shelves.shelves[seat.shelf];
+            let mut tiles = [0, 0, 0, shelf.first_row | (index as u32) << 16];
+            for (map, tile) in seat.tiles.iter().enumerate() {
+                tiles[aim.side(map) / 2] |= tile << (16 * (aim.side(map) % 2));
+            }
+            if aim.is_sun() {
+                tiles[2] = (cascade_count | aim.partial_cascades() << 8 | aim.map_count << 16) as u32;
+                for map in 0..aim.map_count {
+                    shadows.cascades[cascade_count + map] = aim.cascade(map, shelf.tile, camera).extend(0.0);
+                }
+                cascade_count += aim.map_count;
+            }
+            shadows.light_count += u32::from(source.is_in_view);
+            shadows.first_rectangle += u32::from(source.is_in_view && !is_rectangle(source));
+            self.places[index] = lights.len() as u32;
+            lights.push(Light { tiles: UVec4::from(tiles), ..aim.light(&source.light, shelf.tile, camera) });
+        }
+        graph.write("lights/upload", &self.lights, &[(0, &lights[..])])?;
+        graph.write("lights/upload", &self.shadows, &[(0, &[shadows][..])])
+    }
+}
