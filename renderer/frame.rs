@@ -1,7 +1,8 @@
 //! The frame, from top to bottom.
 
 use crate::gpu::{Bind, Graph, Image};
-use crate::passes::gi::VoxelGi;
+use crate::passes::gbuffer::{InView, Surfaces};
+use crate::passes::gi::{Canvas, VoxelGi};
 use crate::passes::shade::{self, Indirect};
 use crate::passes::shadows::Casters;
 use crate::passes::{Counters, gbuffer, post};
@@ -18,8 +19,9 @@ pub fn record(
     for_display: bool,
     counters: &mut Counters,
 ) -> Result<Image> {
-    let Stage { scene, controls, settings, camera, uniforms, geometry, movables, finishes, .. } = stage;
-    let (shadows, gi, probes, shade) = (&mut stage.shadows, &mut stage.gi, &mut stage.probes, &stage.shade);
+    let Stage {
+        scene, controls, settings, camera, geometry, movables, finishes, shadows, gi, probes, ..
+    } = stage;
     let Shot { size, output, .. } = *shot;
     let jitters = output == Output::Final && settings.antialiasing;
     let view = scene.local_view(&shot.view);
@@ -40,38 +42,66 @@ pub fn record(
     let casters = Casters { geometry, movables, finishes };
     shadows.update(graph, settings, &pose.lights, (&frame, &visible), casters, counters)?;
     zone.next("wait for a free frame");
-    graph.write("camera", uniforms, &[(0, &[frame][..])])?;
-    let camera = Bind::new().buffer("frame", uniforms);
+    graph.write("camera", &stage.uniforms, &[(0, &[frame][..])])?;
+    let camera = (&Bind::new().buffer("frame", &stage.uniforms), size);
     zone.next("gbuffer");
-    let surfaces = gbuffer::draw(graph, &camera, size, (geometry, movables), &visible, finishes, counters)?;
-    let lights = shadows.lights(geometry, movables);
+    let mut in_view = InView { objects: movables.find(|bounds| visible.may_see(bounds)), mesh: visible };
+    let opaque = gbuffer::draw(graph, camera, stage.casters(), &in_view, None, counters)?;
+    graph.keep_uploads();
+
+    zone.next("gi/volume");
     let hdr = shade::hdr(graph, size)?;
+    let mut volume = Bind::new().image("previous_hdr", &hdr.previous);
+    if let Some(gi) = &mut stage.gi {
+        let changing = (&stage.shadows.lights(&stage.geometry, &stage.movables), &stage.movables);
+        volume = volume.with(&gi.update(graph, &stage.settings, (frame.camera, size), changing, counters)?);
+    }
+    zone.next("gi/screen and shade");
+    let mut linear = light(graph, stage, &volume, &opaque, &hdr.current, output)?;
+    if output.needs_volume() {
+        linear = shade::inspected(graph, size)?;
+        VoxelGi::inspect(graph, &stage.settings, &volume.clone().with(&opaque.bind), output, &linear)?;
+    }
 
-    let mut inspected = None;
-    let indirect = match gi {
-        Some(gi) => {
-            zone.next("gi/volume");
-            let volume = gi.update(graph, settings, (frame.camera, size), (&lights, movables), counters)?;
-            zone.next("gi/screen");
-            let inputs = volume.with(&surfaces).image("previous_hdr", &hdr.previous);
-            let gathered = gi.gather(graph, settings, &inputs, size)?;
-            if output.needs_volume() {
-                let target = inspected.insert(shade::inspected(graph, size)?);
-                VoxelGi::inspect(graph, settings, &inputs, output, target)?;
-            }
-            Indirect::Traced(gathered)
+    zone.next("transparency");
+    if matches!(output, Output::Final | Output::Hdr) && in_view.keep_see_through(stage.casters()) {
+        let stack = stage.transparency.begin(graph, &linear, stage.settings.layers)?;
+        let (mut layer, radiance) = (opaque.clone(), stack.radiance(graph)?);
+        for index in 0..stack.count {
+            layer = gbuffer::draw(graph, camera, stage.casters(), &in_view, Some(&layer), counters)?;
+            light(graph, stage, &volume, &layer, &radiance, Output::Hdr)?;
+            stack.blend(graph, index, &layer.bind, &radiance)?;
         }
-        None if settings.tier == GiTier::Baked => Indirect::Baked,
-        None => Indirect::None,
-    };
-
-    zone.next("shade");
-    let lit = lights.on_screen(graph, surfaces.clone(), size)?;
-    let shaded = shade.run(graph, lit, indirect, &hdr.current, output)?;
-    let linear = inspected.unwrap_or(shaded);
+        linear = stage.transparency.end(graph, stack)?;
+    }
     if for_display || output == Output::Final {
         zone.next("post");
-        return post::develop(graph, &surfaces, settings, &linear, output, shot.elapsed_s);
+        return post::develop(graph, &opaque.bind, &stage.settings, &linear, output, shot.elapsed_s);
     }
     Ok(linear)
+}
+
+/// Gathers indirect light for a G-buffer and shades it into `hdr`. Returns the image that holds `output`.
+fn light(
+    graph: &mut Graph,
+    stage: &Stage,
+    volume: &Bind,
+    surfaces: &Surfaces,
+    hdr: &Image,
+    output: Output,
+) -> Result<Image> {
+    let canvas = Canvas { size: surfaces.size(), layer: surfaces.layer() };
+    let indirect = match &stage.gi {
+        Some(gi) => Indirect::Traced(gi.gather(
+            graph,
+            &stage.settings,
+            &volume.clone().with(&surfaces.bind),
+            canvas,
+        )?),
+        None if stage.settings.tier == GiTier::Baked => Indirect::Baked,
+        None => Indirect::None,
+    };
+    let lights = stage.shadows.lights(&stage.geometry, &stage.movables);
+    let lit = lights.on_screen(graph, surfaces.bind.clone(), canvas.size)?;
+    stage.shade.run(graph, lit, indirect, hdr, output)
 }

@@ -11,7 +11,8 @@ use crate::passes::geometry::Geometry;
 use crate::passes::gi::{self, VoxelGi};
 use crate::passes::movables::{Movables, ProbeLight};
 use crate::passes::shade::Shade;
-use crate::passes::shadows::ShadowAtlas;
+use crate::passes::shadows::{Casters, ShadowAtlas};
+use crate::passes::transparency::Transparency;
 use crate::scene::Controls;
 use crate::{Bake, BakeOptions, Cache, GiTier, Progress, Result, Scene, Settings};
 
@@ -30,6 +31,7 @@ pub struct Stage {
     pub shadows: ShadowAtlas,
     pub gi: Option<VoxelGi>,
     pub shade: Shade,
+    pub transparency: Transparency,
     pub warnings: Vec<String>,
     emitters: Arc<Emitters>,
     bake: Option<Arc<Bake>>,
@@ -63,6 +65,7 @@ impl Stage {
             gi,
             emitters,
             shade: Shade::new(graph, scene.shading)?,
+            transparency: Transparency::default(),
             warnings,
             bake_options: needed_bake(&scene, &settings),
             scene,
@@ -95,6 +98,10 @@ impl Stage {
         }
         (self.settings, self.bake, self.bake_options) = (settings, bake, bake_options);
         Ok(())
+    }
+
+    pub fn casters(&mut self) -> Casters<'_> {
+        Casters { geometry: &mut self.geometry, movables: &self.movables, finishes: &self.finishes }
     }
 
     /// Frees the volume and the shadow maps. There is no GI until [`Stage::configure`] brings it back.

@@ -1,6 +1,7 @@
 #version 460
 // Writes each pixel's material. Lighting is left to compute passes.
 #include "shared.glsl"
+#include "include/brdf.glsl"
 #include "include/surface.glsl"
 
 layout(push_constant) uniform MaterialBlock { MaterialFactors material; };
@@ -20,9 +21,16 @@ layout(location = 5) in vec3 baked_direction[2];
 layout(location = 0) out uvec4 surfaces;
 // Emission and baked light.
 layout(location = 1) out uvec2 glow;
+#if IS_LAYER
+uniform sampler2D opaque_depth;
+// That of the layer before this one.
+uniform sampler2D peeled_depth;
+// The share of the light from behind that gets through, and the share of the pixel that is covered.
+layout(location = 2) out vec4 veil;
+#endif
 #if MOVABLE
 layout(location = 7) in vec4 vertex_motion;
-layout(location = 2) out vec4 motion;
+layout(location = 2 + IS_LAYER) out vec4 motion;
 #endif
 
 vec3 normalizeOr(vec3 v, vec3 fallback) {
@@ -81,6 +89,18 @@ void main() {
 #endif
 #if MASKED
     if (color.a < material.alpha_cutoff) discard;
+#endif
+#if IS_LAYER
+    float coverage = material.blends != 0u ? color.a : 1.0;
+    bool is_peeled = PEELS != 0 && gl_FragCoord.z >= texelFetch(peeled_depth, ivec2(gl_FragCoord.xy), 0).r;
+    bool is_hidden = gl_FragCoord.z < texelFetch(opaque_depth, ivec2(gl_FragCoord.xy), 0).r;
+    if (is_peeled || is_hidden || (coverage >= OPAQUE_ALPHA && material.transmission == 0.0)) discard;
+    // `transmittance` in the path tracer's `surface.rs` is its twin.
+    float transmission = material.transmission * (1.0 - material.is_pbr * surface.metallic);
+    float cosine = saturate(abs(dot(surface.normal, normalize(position))));
+    float reflected = material.is_pbr * mix(schlickWeight(cosine), 1.0, DIELECTRIC_F0);
+    veil = vec4(mix(vec3(1.0), color.rgb * transmission * (1.0 - reflected), coverage), coverage);
+    color.rgb *= 1.0 - transmission;
 #endif
     surface.base_color = color.rgb;
     surfaces = packSurface(surface);

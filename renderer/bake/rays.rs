@@ -5,8 +5,11 @@ use std::ops::Deref;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::bvh::Bvh;
-use crate::scene::{Bounds, Mesh, Scene};
+use super::path_tracer::Surface;
+use crate::scene::{Bounds, Material, Mesh, Scene};
 
+/// A ray is followed through no more see-through surfaces than this.
+pub const MOST_LAYERS: usize = 256;
 /// In [`Packet::masks`], a triangle with no alpha mask.
 const SOLID: u32 = u32::MAX;
 
@@ -40,19 +43,29 @@ pub struct Rays<S> {
     bvh: Bvh,
     packets: Vec<Packet>,
     masks: Vec<Mask>,
+    /// Whether rays meet every see-through surface, and not only those that block most light.
+    meets_all: bool,
 }
 
 impl<S: Deref<Target = Scene>> Rays<S> {
     /// Rays against the scene's own mesh.
     pub fn new(scene: S) -> Self {
         let (bvh, packets, masks) = index(&scene, &scene.mesh);
-        Self { scene, bvh, packets, masks }
+        Self { scene, bvh, packets, masks, meets_all: false }
+    }
+
+    /// The same, but they also meet the see-through surfaces that the renderer lets all light through.
+    pub fn exact(scene: S) -> Self {
+        Self {
+            meets_all: scene.materials.iter().any(|material| material.is_see_through()),
+            ..Self::new(scene)
+        }
     }
 
     /// Rays against another mesh that uses the scene's materials.
     pub fn over(scene: S, mesh: &Mesh) -> Self {
         let (bvh, packets, masks) = index(&scene, mesh);
-        Self { scene, bvh, packets, masks }
+        Self { scene, bvh, packets, masks, meets_all: false }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -67,6 +80,34 @@ impl<S: Deref<Target = Scene>> Rays<S> {
     /// Whether any surface lies between `origin` and `origin + direction × reach`.
     pub fn is_blocked(&self, origin: Vec3, direction: Vec3, reach: f32) -> bool {
         self.trace::<true>(origin, direction, reach).is_some()
+    }
+
+    /// The share of light that gets from `origin` to `origin + direction × reach`.
+    pub fn passed(&self, mut origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
+        if !self.meets_all {
+            return Vec3::splat(f32::from(!self.is_blocked(origin, direction, reach)));
+        }
+        let ((direction, length), mut passed) = (direction.normalize_and_length(), Vec3::ONE);
+        let (start, reach_m) = (origin, reach * length);
+        for _ in 0..MOST_LAYERS {
+            let Some(hit) = self.nearest(origin, direction, reach_m - start.distance(origin)) else { break };
+            let surface = Surface::new(&self.scene, &self.scene.mesh, &hit, direction);
+            (origin, passed) = (surface.beyond, passed * surface.transmittance(&self.scene, direction));
+            if passed == Vec3::ZERO {
+                break;
+            }
+        }
+        passed
+    }
+
+    /// The share of a point of a surface that is there for these rays.
+    pub fn coverage(&self, material: &Material, uv: Vec2) -> f32 {
+        let textures = &self.scene.textures;
+        if self.meets_all {
+            material.coverage_at(textures, uv)
+        } else {
+            material.is_solid_at(textures, uv).into()
+        }
     }
 
     /// Calls `visit` once with each triangle whose box touches `bounds`, and with a few others nearby.
@@ -124,7 +165,7 @@ impl<S: Deref<Target = Scene>> Rays<S> {
     fn is_solid(&self, mask: u32, weights: Vec3) -> bool {
         self.masks.get(mask as usize).is_none_or(|Mask { material, uvs }| {
             let uv = uvs[0] * weights.x + uvs[1] * weights.y + uvs[2] * weights.z;
-            self.scene.materials[*material as usize].is_solid_at(&self.scene.textures, uv)
+            self.coverage(&self.scene.materials[*material as usize], uv) > 0.0
         })
     }
 }
@@ -135,7 +176,7 @@ fn index(scene: &Scene, mesh: &Mesh) -> (Bvh, Vec<Packet>, Vec<Mask>) {
     let mut masks = Vec::new();
     let mut mask_of = |triangle: u32| {
         let material = mesh.materials[triangle as usize];
-        if scene.materials[material as usize].alpha_cutoff.is_none() {
+        if scene.materials[material as usize].alpha_cutoff().is_none() {
             return SOLID;
         }
         masks.push(Mask {
@@ -166,7 +207,7 @@ mod tests {
     use glam::UVec2;
 
     use super::*;
-    use crate::scene::{Material, SceneBuilder, Shape, Texture, Wrap};
+    use crate::scene::{Alpha, SceneBuilder, Shape, Texture, Wrap};
 
     #[test]
     fn no_ray_escapes_a_ball_through_an_edge_or_a_corner() {
@@ -198,7 +239,7 @@ mod tests {
         let texture =
             builder.texture(Texture::new(UVec2::new(2, 1), vec![[0; 4], [255; 4]], true, [Wrap::Clamp; 2]));
         let plain = Material::new(Vec3::ONE);
-        let masked = Material { alpha_cutoff: Some(0.5), base_color_texture: Some(texture), ..plain.clone() };
+        let masked = Material { alpha: Alpha::Mask(0.5), base_color_texture: Some(texture), ..plain.clone() };
         for (material, z) in [(masked, 1.0), (plain, 2.0)] {
             let material = builder.material(material);
             builder.add(Shape::quad(Vec3::Z * z, Vec3::X, Vec3::Y), material);

@@ -34,6 +34,8 @@ pub struct Graph {
     slots: Vec<Slot>,
     /// The first slot is the one being recorded, once this is set.
     recording: bool,
+    /// Whether this frame has uploads that later passes still need.
+    pub(super) keeps_uploads: bool,
     frame: u64,
     sources: ShaderSources,
     pipelines: FxHashMap<PipelineKey, Rc<Pipeline>>,
@@ -51,6 +53,7 @@ impl Graph {
             gpu: gpu.clone(),
             slots: (0..FRAMES_IN_FLIGHT).map(|_| Slot::new(gpu)).collect::<Result<_>>()?,
             recording: false,
+            keeps_uploads: false,
             frame: 0,
             sources,
             pipelines: FxHashMap::default(),
@@ -164,6 +167,7 @@ impl Graph {
     }
 
     pub(super) fn submit(&mut self, present: Option<vk::Semaphore>) -> Result<()> {
+        self.keeps_uploads = false;
         if std::mem::take(&mut self.recording) {
             self.slots[0].submit(present)?;
             self.submitted[0] = self.frame;

@@ -102,7 +102,12 @@ impl Graph {
 
     /// Submits what has piled up, which keeps staging memory bounded. Earlier uploads must not be used afterwards.
     pub fn make_room(&mut self) -> Result<()> {
-        if self.slot()?.is_crowded() { self.submit(None) } else { Ok(()) }
+        if self.slot()?.is_crowded() && !self.keeps_uploads { self.submit(None) } else { Ok(()) }
+    }
+
+    /// Makes [`Graph::make_room`] do nothing for the rest of the frame.
+    pub fn keep_uploads(&mut self) {
+        self.keeps_uploads = true;
     }
 
     /// Copies an image into the first corner of one that is at least as large, in a pass called `name`.

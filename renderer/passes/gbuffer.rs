@@ -3,12 +3,14 @@
 use glam::{UVec2, Vec3, Vec4};
 
 use super::Counters;
-use super::geometry::{Geometry, Target, Visible};
-use super::movables::Movables;
+use super::geometry::{Target, Visible};
+use super::shadows::Casters;
 use crate::Result;
 use crate::bake::Emitters;
-use crate::gpu::{Bind, DepthTest, Format, Graph, ImageDesc, Region, Sampler, shader_struct};
-use crate::scene::{Scene, Shading, Texture, Wrap};
+use crate::gpu::{
+    Bind, DepthTest, Format, Graph, Image, ImageDesc, Region, Sampler, shader_constants, shader_struct,
+};
+use crate::scene::{Alpha, OPAQUE_ALPHA, Scene, Shading, Texture, Wrap};
 
 shader_struct! {
     pub struct MaterialFactors {
@@ -19,21 +21,32 @@ shader_struct! {
         pub roughness: f32,
         pub normal_scale: f32,
         pub occlusion_strength: f32,
-        pub unused: Vec3,
+        pub transmission: f32,
+        pub blends: u32,
+        pub is_pbr: f32,
         pub alpha_cutoff: f32,
     }
 }
 
+shader_constants!(constants: f32 = OPAQUE_ALPHA);
+
 pub fn glsl() -> String {
-    MaterialFactors::glsl()
+    constants() + &MaterialFactors::glsl()
 }
+
+/// A blended surface that covers less than this takes no layer.
+const FAINTEST_ALPHA: f32 = 0.004;
 
 /// A material on the device.
 pub struct Finish {
-    /// Its textures and factors, and the macros that pick its shader.
+    /// Its textures, and whether they cut holes into its shadow.
     pub bind: Bind,
-    /// The texture's alpha below which there is no surface, if that can happen.
+    /// The texture's alpha below which it casts no shadow, if that can happen.
     pub texture_cutoff: Option<f32>,
+    pub casts_shadow: bool,
+    /// How its opaque parts are drawn, and how its see-through ones, if it can have any.
+    pub opaque: Option<Bind>,
+    pub see_through: Option<Bind>,
 }
 
 pub fn upload_materials(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -> Result<Vec<Finish>> {
@@ -42,9 +55,8 @@ pub fn upload_materials(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -
         .collect::<Result<Vec<_>>>()?;
     let is_pbr = scene.shading == Shading::Pbr;
     let finish = |(index, material): (u32, &crate::Material)| {
-        let cutoff = material.alpha_cutoff.map(|cutoff| cutoff / material.base_color.w);
-        let texture_cutoff = cutoff.filter(|_| material.base_color_texture.is_some());
-        let mut bind = Bind::new().define("MASKED", texture_cutoff.is_some()).push(MaterialFactors {
+        let mut bind = Bind::new();
+        let factors = MaterialFactors {
             base_color: material.base_color,
             emission: material.emission,
             is_lamp: emitters.is_lamp(index).into(),
@@ -52,9 +64,11 @@ pub fn upload_materials(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -
             roughness: if is_pbr { material.roughness } else { 1.0 },
             normal_scale: material.normal_scale,
             occlusion_strength: material.occlusion_strength,
-            unused: Vec3::ZERO,
-            alpha_cutoff: material.alpha_cutoff.unwrap_or(0.0),
-        });
+            transmission: material.transmission,
+            blends: (material.alpha == Alpha::Blend).into(),
+            is_pbr: is_pbr.into(),
+            alpha_cutoff: 0.0,
+        };
         for (switch, name, texture) in [
             ("BASE_COLOR_MAP", "base_color_map", material.base_color_texture),
             ("EMISSION_MAP", "emission_map", material.emission_texture),
@@ -71,16 +85,29 @@ pub fn upload_materials(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -
                 bind = bind.sample(name, image, *sampler);
             }
         }
-        Finish { bind, texture_cutoff }
+        let (alpha, is_textured) = (material.base_color.w, material.base_color_texture.is_some());
+        let where_above = |alpha_cutoff: f32| {
+            let bind = bind.clone().define("MASKED", is_textured && alpha_cutoff > 0.0);
+            (alpha >= alpha_cutoff).then(|| bind.push(MaterialFactors { alpha_cutoff, ..factors }))
+        };
+        let [opaque_from, seen_from] = match material.alpha {
+            Alpha::Opaque => [0.0; 2],
+            Alpha::Mask(cutoff) => [cutoff; 2],
+            Alpha::Blend => [OPAQUE_ALPHA, FAINTEST_ALPHA],
+        };
+        let texture_cutoff = material.alpha_cutoff().filter(|_| is_textured).map(|cutoff| cutoff / alpha);
+        Finish {
+            casts_shadow: material.alpha_cutoff().is_none_or(|cutoff| alpha >= cutoff),
+            opaque: where_above(opaque_from).filter(|_| material.transmission == 0.0),
+            see_through: where_above(seen_from).filter(|_| material.is_see_through()),
+            bind: bind.define("MASKED", texture_cutoff.is_some()),
+            texture_cutoff,
+        }
     };
     Ok((0..).zip(&scene.materials).map(finish).collect())
 }
 
-fn upload_texture(
-    graph: &mut Graph,
-    index: usize,
-    texture: &Texture,
-) -> Result<(crate::gpu::Image, Sampler)> {
+fn upload_texture(graph: &mut Graph, index: usize, texture: &Texture) -> Result<(Image, Sampler)> {
     let too_large = |mip: &usize| texture.mip_size(*mip).max_element() > graph.gpu().max_image_side();
     let first = (0..texture.mips.len()).take_while(too_large).count();
     let format = if texture.srgb { Format::R8G8B8A8_SRGB } else { Format::R8G8B8A8_UNORM };
@@ -92,53 +119,109 @@ fn upload_texture(
     Ok((graph.texture(&format!("texture/{index}"), desc, &texture.mips[first..])?, sampler))
 }
 
-/// Returns `depth`, `surfaces`, `glow` and `motion` for later passes. `surface.glsl` gives their layout.
+/// What a view shows: the parts of the mesh, and the objects.
+pub struct InView {
+    pub mesh: Visible,
+    pub objects: Vec<u32>,
+}
+
+impl InView {
+    /// Keeps only what has see-through surfaces. Returns whether anything does.
+    pub fn keep_see_through(&mut self, Casters { geometry, movables, finishes }: Casters<'_>) -> bool {
+        let is_see_through = |material: u32| finishes[material as usize].see_through.is_some();
+        self.mesh.chunks.retain(|&chunk| geometry.is_see_through(chunk));
+        self.objects.retain(|&object| movables.has_material(object, is_see_through));
+        !self.mesh.chunks.is_empty() || !self.objects.is_empty()
+    }
+}
+
+/// `depth`, `surfaces`, `glow` and `motion` for later passes, and for a layer its `veil`.
+/// `surface.glsl` gives their layout.
+#[derive(Clone)]
+pub struct Surfaces {
+    pub bind: Bind,
+    depth: Image,
+    /// For a see-through layer, its number and the depth of the opaque surfaces.
+    layer: Option<(u32, Image)>,
+}
+
+impl Surfaces {
+    pub fn size(&self) -> UVec2 {
+        self.depth.size()
+    }
+
+    pub fn layer(&self) -> Option<u32> {
+        self.layer.as_ref().map(|(layer, _)| *layer)
+    }
+}
+
+/// Draws the opaque surfaces. With `after`, it draws the next layer of see-through ones instead:
+/// the nearest if `after` is the opaque G-buffer, and otherwise the one behind that layer.
 pub fn draw(
     graph: &mut Graph,
-    camera: &Bind,
-    size: UVec2,
-    (geometry, movables): (&mut Geometry, &Movables),
-    visible: &Visible,
-    finishes: &[Finish],
+    (camera, size): (&Bind, UVec2),
+    Casters { geometry, movables, finishes }: Casters<'_>,
+    in_view: &InView,
+    after: Option<&Surfaces>,
     counters: &mut Counters,
-) -> Result<Bind> {
-    let depth = graph.image("gbuffer/depth", ImageDesc::flat(Format::D32_SFLOAT, size))?;
-    let surfaces = graph.image("gbuffer/surfaces", ImageDesc::flat(Format::R32G32B32A32_UINT, size))?;
-    let glow = graph.image("gbuffer/glow", ImageDesc::flat(Format::R32G32_UINT, size))?;
-    let region = Region { corner: UVec2::ZERO, size };
-    let target = Target {
-        pass: "gbuffer",
-        colors: &[&surfaces, &glow],
-        depth: &depth,
-        depth_test: DepthTest::Plain,
-        region,
-    };
+) -> Result<Surfaces> {
+    let layer = after.map(|after| match &after.layer {
+        Some((earlier, opaque)) => (earlier + 1, opaque.clone()),
+        None => (0, after.depth.clone()),
+    });
+    let folder = if layer.is_some() { "transparency" } else { "gbuffer" };
+    let mut image =
+        |name: &str, format| graph.image(&format!("{folder}/{name}"), ImageDesc::flat(format, size));
+    let is_odd = layer.as_ref().is_some_and(|(layer, _)| layer % 2 == 1);
+    let depth = image(if is_odd { "odd_depth" } else { "depth" }, Format::D32_SFLOAT)?;
     let has_objects = !movables.bounds().is_empty();
-    let bind = |material: u32, is_movable: bool| {
-        finishes[material as usize].bind.clone().with(camera).define("MOVABLE", is_movable)
+    let mut drawn = camera.clone().define("HAS_OBJECTS", has_objects).image("depth", &depth);
+    let mut colors = Vec::new();
+    for (name, format, is_needed) in [
+        ("surfaces", Format::R32G32B32A32_UINT, true),
+        ("glow", Format::R32G32_UINT, true),
+        ("veil", Format::R16G16B16A16_SFLOAT, layer.is_some()),
+        ("motion", Format::R16G16B16A16_SFLOAT, has_objects),
+    ] {
+        if is_needed {
+            colors.push(image(name, format)?);
+            drawn = drawn.image(name, &colors[colors.len() - 1]);
+        }
+    }
+    let mut inputs = camera.clone().define("IS_LAYER", layer.is_some());
+    if let Some(((number, opaque), after)) = layer.as_ref().zip(after) {
+        inputs = inputs
+            .image("opaque_depth", opaque)
+            .image("peeled_depth", &after.depth)
+            .define("PEELS", *number > 0);
+    }
+    let finish = |material: u32| {
+        let Finish { opaque, see_through, .. } = &finishes[material as usize];
+        if layer.is_some() { see_through } else { opaque }
     };
+    let group = |material: u32| finish(material).as_ref().map(|_| material);
+    let bind = |material: u32| finish(material).clone().unwrap_or_default().with(&inputs);
+
+    let (colors, region): (Vec<_>, _) = (colors.iter().collect(), Region { corner: UVec2::ZERO, size });
+    let (still, motion) = colors.split_at(colors.len() - usize::from(has_objects));
+    let target =
+        Target { pass: "gbuffer", colors: still, depth: &depth, depth_test: DepthTest::Plain, region };
     geometry.draw(
         graph,
         &target,
-        visible,
-        |material| material,
-        |material| bind(material, false),
+        &in_view.mesh,
+        group,
+        |material| bind(material).define("MOVABLE", false),
         counters,
     )?;
-    let drawn = (camera.clone().define("HAS_OBJECTS", has_objects))
-        .image("depth", &depth)
-        .image("surfaces", &surfaces)
-        .image("glow", &glow);
-    if !has_objects {
-        return Ok(drawn);
-    }
     // Objects come last, so that nothing else has to write that it stands still.
-    let motion = graph.image("gbuffer/motion", ImageDesc::flat(Format::R16G16B16A16_SFLOAT, size))?;
-    graph.clear("gbuffer", &motion)?;
-    let mut pass = graph.raster("gbuffer", &[&surfaces, &glow, &motion], &depth, DepthTest::Plain, region);
-    let bind = |material: u32| bind(material, true).define("BAKED", geometry.is_baked());
-    let objects = movables.find(|bounds| visible.may_see(bounds));
-    movables.draw(&mut pass, &objects, |material| material, bind, counters)?;
-    pass.finish(false)?;
-    Ok(drawn.image("motion", &motion))
+    if let [motion] = motion {
+        graph.clear("gbuffer", motion)?;
+        let mut pass = graph.raster("gbuffer", &colors, &depth, DepthTest::Plain, region);
+        let bind =
+            |material: u32| bind(material).define("MOVABLE", true).define("BAKED", geometry.is_baked());
+        movables.draw(&mut pass, &in_view.objects, group, bind, counters)?;
+        pass.finish(false)?;
+    }
+    Ok(Surfaces { bind: drawn, depth, layer })
 }

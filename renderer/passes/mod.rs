@@ -8,6 +8,7 @@ pub mod movables;
 pub mod post;
 pub mod shade;
 pub mod shadows;
+pub mod transparency;
 
 use include_dir::{Dir, include_dir};
 

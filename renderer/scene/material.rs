@@ -20,6 +20,22 @@ pub enum Shading {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TextureId(pub(crate) u32);
 
+/// What a surface's alpha means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Alpha {
+    Opaque,
+    /// Where alpha is below this there is no surface.
+    Mask(f32),
+    /// The share of each point that the surface covers.
+    Blend,
+}
+
+/// A blended surface that covers at least this much is drawn as an opaque one.
+pub const OPAQUE_ALPHA: f32 = 0.99;
+/// Shadow maps, voxels and the bake let all light through a surface that stops less than this share
+/// of it, and none through any other.
+const BLOCKING_SHARE: f32 = 0.5;
+
 /// What a surface is made of. Each factor multiplies its texture. Both sides reflect and block light.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
@@ -28,8 +44,9 @@ pub struct Material {
     pub(crate) roughness: f32,
     /// Radiance that leaves the front side, in cd/m².
     pub(crate) emission: Vec3,
-    /// Where alpha is below this there is no surface.
-    pub(crate) alpha_cutoff: Option<f32>,
+    pub(crate) alpha: Alpha,
+    /// The share of the diffuse light that passes straight through instead, tinted by the base colour.
+    pub(crate) transmission: f32,
     pub(crate) normal_scale: f32,
     pub(crate) occlusion_strength: f32,
     pub(crate) base_color_texture: Option<TextureId>,
@@ -48,7 +65,8 @@ impl Material {
             metallic: 0.0,
             roughness: 1.0,
             emission: Vec3::ZERO,
-            alpha_cutoff: None,
+            alpha: Alpha::Opaque,
+            transmission: 0.0,
             normal_scale: 1.0,
             occlusion_strength: 1.0,
             base_color_texture: None,
@@ -72,6 +90,42 @@ impl Material {
     /// Makes the front side glow, in cd/m².
     pub fn emission(self, emission: Vec3) -> Self {
         Self { emission, ..self }
+    }
+
+    /// Blends the surface over what is behind it, from 0 (unseen) to 1.
+    pub fn opacity(self, opacity: f32) -> Self {
+        Self { alpha: Alpha::Blend, base_color: self.base_color.with_w(opacity.clamp(0.0, 1.0)), ..self }
+    }
+
+    /// A polished pane that tints what is seen through it, and does not bend it.
+    pub fn glass(tint: Vec3) -> Self {
+        Self { transmission: 1.0, ..Self::new(tint).roughness(0.0) }
+    }
+
+    /// Whether what lies behind the surface may show through it.
+    pub(crate) fn is_see_through(&self) -> bool {
+        let is_partial = self.base_color_texture.is_some() || self.base_color.w < OPAQUE_ALPHA;
+        self.transmission > 0.0 || self.alpha == Alpha::Blend && is_partial
+    }
+
+    /// The alpha below which it blocks no light, or `None` if it blocks light everywhere.
+    pub(crate) fn alpha_cutoff(&self) -> Option<f32> {
+        let blended = BLOCKING_SHARE / (1.0 - self.transmission).max(1e-3);
+        match self.alpha {
+            Alpha::Blend => Some(blended).filter(|_| self.is_see_through()),
+            _ if blended > 1.0 => Some(blended),
+            Alpha::Mask(cutoff) => Some(cutoff),
+            Alpha::Opaque => None,
+        }
+    }
+
+    /// The share of the point `uv` that the surface covers.
+    pub(crate) fn coverage_at(&self, textures: &[Texture], uv: Vec2) -> f32 {
+        match self.alpha {
+            Alpha::Opaque => 1.0,
+            Alpha::Mask(cutoff) => f32::from(self.base_color_at(textures, uv, 0.0).w >= cutoff),
+            Alpha::Blend => self.base_color_at(textures, uv, 0.0).w,
+        }
     }
 
     pub(super) fn textures_mut(&mut self) -> impl Iterator<Item = &mut TextureId> {
@@ -101,9 +155,9 @@ impl Material {
         (self.metallic * texel.z, self.roughness * texel.y)
     }
 
-    /// Whether the alpha mask leaves a surface at `uv`.
+    /// Whether the surface blocks light at `uv`.
     pub(crate) fn is_solid_at(&self, textures: &[Texture], uv: Vec2) -> bool {
-        self.alpha_cutoff.is_none_or(|cutoff| self.base_color_at(textures, uv, 0.0).w >= cutoff)
+        self.alpha_cutoff().is_none_or(|cutoff| self.base_color_at(textures, uv, 0.0).w >= cutoff)
     }
 }
 

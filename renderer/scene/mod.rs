@@ -25,7 +25,7 @@ pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
-pub use material::{Material, Shading, TextureId};
+pub use material::{Alpha, Material, OPAQUE_ALPHA, Shading, TextureId};
 pub use mesh::{Bounds, Mesh, Shape};
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
 pub use texture::{Texture, Wrap};

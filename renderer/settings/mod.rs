@@ -158,6 +158,8 @@ settings! {
     "shadow.softness" shadow_softness: f32 = 2.0, 0.0..=6.0;
     /// Lamp maps a frame that may grow, and again that may catch up with objects off the screen
     "shadow.budget" shadow_budget: u32 = 12, Whole(1..=4096, 1);
+    /// The most see-through surfaces that are drawn behind each other; farther ones are left out
+    "transparency.layers" layers: u32 = 6, Whole(1..=16, 1);
     /// Measure the exposure from the picture; otherwise `exposure.ev100` sets it
     "exposure.auto" auto_exposure: bool = true, Switch;
     /// Manual exposure value at ISO 100: 15 for noon, 7 for a lit room, -6 for starlight

@@ -52,7 +52,7 @@ vec3 traceReflection(int level, vec3 cell, vec3 position, vec3 direction, float 
     float distance_m = clamp(on_plane_m, cone.distance_m - 4.0 * cell_m, cone.distance_m + 4.0 * cell_m);
 
     vec3 hit, marched, confirmed;
-    bool is_marched = marchScreen(position, direction, has_hit ? distance_m + 4.0 * cell_m : 1e3, noise, hit);
+    bool is_marched = IS_LAYER == 0 && marchScreen(position, direction, has_hit ? distance_m + 4.0 * cell_m : 1e3, noise, hit);
     is_marched = earlierRadiance(hit, 0.03 * length(hit), true, marched) && is_marched;
     bool is_confirmed = earlierRadiance(position + direction * distance_m, 0.5 * cell_m, true, confirmed) && has_hit;
     return is_marched ? marched : is_confirmed ? confirmed : radianceShown(cone, direction);

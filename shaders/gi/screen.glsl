@@ -54,7 +54,8 @@ bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 
         cell = clamp(next, 0.0, SIDE - 1.0);
         vec3 seen = project(frame.lens, metresFromCells(level, cell + 0.5));
         float margin_m = 4.0 * frame.pixel_angle * seen.z;
-        bool is_seen = isOnScreen(seen) && seen.z + margin_m < depthAt(ivec2(seen.xy));
+        // A see-through layer knows nothing of what stands before it.
+        bool is_seen = IS_LAYER == 0 && isOnScreen(seen) && seen.z + margin_m < depthAt(ivec2(seen.xy));
         uint link = blockingLinkNearby(level, cell, clear, !is_seen);
         is_found = link == NO_LINK && (attempt > CROSSINGS || dot(cell + 0.5 - point, normal) > 0.0);
         next = cell + linkDirection(link);

@@ -12,4 +12,5 @@ mod shadows;
 mod streaming;
 mod studio;
 mod tiers;
+mod transparency;
 mod volume;

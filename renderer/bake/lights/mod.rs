@@ -128,11 +128,15 @@ impl Lights {
         let density = chance * emitter.density(at.origin, point);
         // The shadow ray's rounding grows with the coordinates of both its ends.
         let short_of_it = point + emitter.normal * (clearance(&emitter.corners) + clearance(&[at.origin; 3]));
-        let arrives = direction.dot(at.normal) > 0.0
-            && density.is_normal()
-            && material.is_solid_at(textures, uv)
-            && !rays.is_blocked(at.origin, short_of_it - at.origin, 1.0);
-        arrives.then(|| Glow { direction, radiance: material.emission_at(textures, uv, 0.0), density })
+        if direction.dot(at.normal) <= 0.0 || !density.is_normal() {
+            return None;
+        }
+        let passed = rays.passed(at.origin, short_of_it - at.origin, 1.0) * rays.coverage(material, uv);
+        (passed != Vec3::ZERO).then(|| Glow {
+            direction,
+            radiance: material.emission_at(textures, uv, 0.0) * passed,
+            density,
+        })
     }
 
     /// The [`Glow::density`] with which [`Lights::one_glow`] finds `point` on a triangle of the scene.
@@ -165,9 +169,9 @@ fn shine<S: Deref<Target = Scene>>(
 ) -> Vec3 {
     // A lamp that sits exactly on a surface is not shadowed by it.
     let reach = distance - clearance(&[at.origin, light.position, Vec3::ZERO]);
-    let dark =
-        lux == Vec3::ZERO || direction.dot(at.normal) <= 0.0 || rays.is_blocked(at.origin, direction, reach);
-    if dark { Vec3::ZERO } else { respond(direction, lux) }
+    let faces = lux != Vec3::ZERO && direction.dot(at.normal) > 0.0;
+    let passed = if faces { rays.passed(at.origin, direction, reach) } else { Vec3::ZERO };
+    if passed == Vec3::ZERO { Vec3::ZERO } else { respond(direction, lux * passed) }
 }
 
 impl Source for Light {

@@ -10,7 +10,7 @@ use crate::color::luminance;
 use crate::scene::{Material, Scene, Shading};
 
 /// What a non-metal reflects head on.
-const DIELECTRIC_F0: f32 = 0.04;
+pub const DIELECTRIC_F0: f32 = 0.04;
 /// Below this a lamp's highlight is narrower than single precision resolves.
 const MIN_ROUGHNESS: f32 = 0.045;
 /// A bent normal may face away from the viewer, who is then taken to graze the surface.
@@ -33,13 +33,14 @@ impl Reflectance {
     /// Textures are averaged over `footprint`, in texture coordinates.
     pub fn new(scene: &Scene, material: &Material, uv: Vec2, footprint: f32) -> Self {
         let base = material.base_color_at(&scene.textures, uv, footprint).truncate();
+        let kept = base * (1.0 - material.transmission);
         if scene.shading == Shading::Lambert {
-            return Self { diffuse: base, specular: None };
+            return Self { diffuse: kept, specular: None };
         }
         let (metallic, roughness) = material.metallic_roughness_at(&scene.textures, uv, footprint);
         let f0 = Vec3::splat(DIELECTRIC_F0).lerp(base, metallic);
         let specular = Some(Ggx { f0, alpha: roughness.max(MIN_ROUGHNESS).powi(2) });
-        Self { diffuse: base * (1.0 - metallic) * (1.0 - DIELECTRIC_F0), specular }
+        Self { diffuse: kept * (1.0 - metallic) * (1.0 - DIELECTRIC_F0), specular }
     }
 
     /// The share of evenly arriving light that is reflected, by both lobes.
@@ -122,6 +123,6 @@ impl Brdf {
     }
 }
 
-fn schlick(f0: Vec3, cos: f32) -> Vec3 {
+pub fn schlick(f0: Vec3, cos: f32) -> Vec3 {
     f0 + (1.0 - f0) * (1.0 - cos).max(0.0).powi(5)
 }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::sampler::Sampler;
 use crate::color::filmic;
-use crate::scene::{Controls, Scene, View};
+use crate::scene::{Controls, OPAQUE_ALPHA, Scene, View};
 use crate::{Error, Output, Picture, Result};
 use brdf::Brdf;
 pub(super) use brdf::Reflectance;
@@ -93,12 +93,26 @@ struct Film<'a> {
 }
 
 impl Film<'_> {
+    /// `hdr` shows see-through surfaces, and every other output the first opaque one behind them.
     fn at_centre(&self, pixel: UVec2, output: Output) -> Vec3 {
-        let (direction, length) =
-            self.view.ray_through(pixel.as_vec2() + 0.5, self.size).normalize_and_length();
-        let Some((hit, surface)) = self.tracer.cast(self.view.position, direction) else {
-            return if output == Output::Hdr { self.scene.sky } else { Vec3::ZERO };
-        };
+        let direction = self.view.ray_through(pixel.as_vec2() + 0.5, self.size).normalize();
+        let (mut sum, mut passed) = (Vec3::ZERO, Vec3::ONE);
+        for (_, surface) in self.tracer.layers(self.view.position, direction) {
+            let coverage = surface.coverage(self.scene);
+            if output == Output::Hdr {
+                sum += passed * coverage * self.shown(pixel, &surface, direction, output);
+                passed *= surface.transmittance(self.scene, direction);
+            } else if coverage >= OPAQUE_ALPHA && surface.material.transmission == 0.0 {
+                return self.shown(pixel, &surface, direction, output);
+            }
+            if passed == Vec3::ZERO {
+                break;
+            }
+        }
+        if output == Output::Hdr { sum + passed * self.scene.sky } else { Vec3::ZERO }
+    }
+
+    fn shown(&self, pixel: UVec2, surface: &Surface, direction: Vec3, output: Output) -> Vec3 {
         let at = surface.receiver;
         let indirect =
             |brdf: &Brdf| self.mean(pixel, |sampler| self.tracer.sample_indirect(at, brdf, sampler));
@@ -115,9 +129,11 @@ impl Film<'_> {
                 surface.material.base_color_at(&self.scene.textures, surface.uv, 0.0).truncate()
             }
             Output::Normal => at.normal * 0.5 + 0.5,
-            Output::Depth => Vec3::splat(hit.distance / length),
-            Output::Specular => reflected(Brdf::new(self.scene, &surface, -direction).without_diffuse()),
-            _ => surface.emission(self.scene) + reflected(Brdf::new(self.scene, &surface, -direction)),
+            Output::Depth => {
+                Vec3::splat((surface.position - self.view.position).dot(self.view.rotation * Vec3::NEG_Z))
+            }
+            Output::Specular => reflected(Brdf::new(self.scene, surface, -direction).without_diffuse()),
+            _ => surface.emission(self.scene) + reflected(Brdf::new(self.scene, surface, -direction)),
         }
     }
 
@@ -126,13 +142,15 @@ impl Film<'_> {
         self.mean(pixel, |sampler| {
             let position: Vec2 = pixel.as_vec2() + sampler.pair();
             let direction = self.view.ray_through(position, self.size).normalize();
-            let Some((_, surface)) = self.tracer.cast(self.view.position, direction) else {
-                return self.scene.sky;
+            let mut weight = Vec3::ONE;
+            let Some((_, surface)) = self.tracer.pick(self.view.position, direction, &mut weight, sampler)
+            else {
+                return weight * self.scene.sky;
             };
             let brdf = Brdf::new(self.scene, &surface, -direction);
-            surface.emission(self.scene)
-                + self.tracer.sample_direct(surface.receiver, &brdf, sampler)
-                + self.tracer.sample_indirect(surface.receiver, &brdf, sampler)
+            let reflected = self.tracer.sample_direct(surface.receiver, &brdf, sampler)
+                + self.tracer.sample_indirect(surface.receiver, &brdf, sampler);
+            weight * (surface.emission(self.scene) + reflected)
         })
     }
 

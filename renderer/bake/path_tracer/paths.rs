@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::Surface;
 use super::brdf::Brdf;
 use crate::bake::lights::{Lights, Receiver, share_against};
-use crate::bake::rays::{Hit, Rays};
+use crate::bake::rays::{Hit, MOST_LAYERS, Rays};
 use crate::bake::sampler::Sampler;
 use crate::scene::Scene;
 
@@ -17,11 +17,40 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        Self { scene, rays: Rays::new(scene), lights: Lights::new(scene) }
+        Self { scene, rays: Rays::exact(scene), lights: Lights::new(scene) }
     }
 
-    /// What a ray of unit `direction` meets.
-    pub fn cast(&self, origin: Vec3, direction: Vec3) -> Option<(Hit, Surface<'a>)> {
+    /// Every surface along a ray of unit `direction`, see-through or not.
+    pub fn layers(&self, origin: Vec3, direction: Vec3) -> impl Iterator<Item = (Hit, Surface<'a>)> {
+        let mut from = origin;
+        std::iter::from_fn(move || self.cast(from, direction).inspect(|(_, surface)| from = surface.beyond))
+            .take(MOST_LAYERS)
+    }
+
+    /// One of the surfaces that show along a ray, or none for the sky. It weighs `throughput` to match.
+    pub fn pick(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        throughput: &mut Vec3,
+        sampler: &mut Sampler,
+    ) -> Option<(Hit, Surface<'a>)> {
+        /// Even the clearest pane is picked this often, for its reflection.
+        const LEAST_CHANCE: f32 = 0.1;
+        self.layers(origin, direction).find(|(_, surface)| {
+            let passed = surface.transmittance(self.scene, direction);
+            let chance = (1.0 - passed.max_element()).max(LEAST_CHANCE);
+            let stops = chance >= 1.0 || sampler.number() < chance;
+            *throughput *= if stops {
+                Vec3::splat(surface.coverage(self.scene) / chance)
+            } else {
+                passed / (1.0 - chance)
+            };
+            stops
+        })
+    }
+
+    fn cast(&self, origin: Vec3, direction: Vec3) -> Option<(Hit, Surface<'a>)> {
         let hit = self.rays.nearest(origin, direction, f32::INFINITY)?;
         let surface = Surface::new(self.scene, &self.scene.mesh, &hit, direction);
         Some((hit, surface.with_normal_map(self.scene, hit.triangle)))
@@ -68,7 +97,7 @@ impl<'a> Tracer<'a> {
             if bounce > 0 && !survives(&mut throughput, sampler) {
                 break;
             }
-            let Some((hit, surface)) = self.cast(at.origin, direction) else {
+            let Some((hit, surface)) = self.pick(at.origin, direction, &mut throughput, sampler) else {
                 return total + throughput * self.scene.sky;
             };
             let emission = surface.emission(self.scene);

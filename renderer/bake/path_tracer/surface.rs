@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
+use super::brdf::{DIELECTRIC_F0, schlick};
 use crate::bake::lights::Receiver;
 use crate::bake::rays::{Hit, clearance};
 use crate::scene::{Material, Mesh, Scene, Shading};
@@ -14,6 +15,8 @@ pub struct Surface<'a> {
     pub is_front: bool,
     /// Its normal is the blended vertex normal, turned to this side.
     pub receiver: Receiver,
+    /// A point just behind it, from which the ray can go on.
+    pub beyond: Vec3,
 }
 
 impl<'a> Surface<'a> {
@@ -34,12 +37,32 @@ impl<'a> Surface<'a> {
             uv: mesh.blend(&mesh.uvs, hit.triangle, hit.weights),
             is_front,
             receiver: Receiver { origin, normal },
+            beyond: position - face * clearance(&corners),
         }
     }
 
     /// The radiance that this side gives off.
     pub fn emission(&self, scene: &Scene) -> Vec3 {
         if self.is_front { self.material.emission_at(&scene.textures, self.uv, 0.0) } else { Vec3::ZERO }
+    }
+
+    /// The share of the light from behind that goes on along `direction`. `gbuffer.frag` has its twin.
+    pub fn transmittance(&self, scene: &Scene, direction: Vec3) -> Vec3 {
+        let Self { material, uv, .. } = *self;
+        if !material.is_see_through() {
+            return Vec3::ZERO;
+        }
+        let mut tint = material.base_color_at(&scene.textures, uv, 0.0).truncate() * material.transmission;
+        if scene.shading == Shading::Pbr {
+            let reflected = schlick(Vec3::splat(DIELECTRIC_F0), self.receiver.normal.dot(direction).abs());
+            tint *= (1.0 - reflected) * (1.0 - material.metallic_roughness_at(&scene.textures, uv, 0.0).0);
+        }
+        Vec3::ONE.lerp(tint, self.coverage(scene))
+    }
+
+    /// The share of this point that reflects and glows.
+    pub fn coverage(&self, scene: &Scene) -> f32 {
+        if self.material.is_see_through() { self.material.coverage_at(&scene.textures, self.uv) } else { 1.0 }
     }
 
     /// Bends the normal by the normal map. `triangle` is the one of the scene's mesh that was hit.

@@ -65,7 +65,7 @@ impl Face {
         let scene = rays.scene();
         rays.nearest(origin, self.normal, f32::INFINITY).is_some_and(|Hit { triangle, .. }| {
             scene.mesh.area_normal(triangle).dot(self.normal) > 0.0
-                && scene.material_of(triangle).alpha_cutoff.is_none()
+                && scene.material_of(triangle).alpha_cutoff().is_none()
         })
     }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::tree::Tree;
 use crate::scene::{Bounds, Mesh};
-use crate::{Bake, Scene};
+use crate::{Bake, Material, Scene};
 
 /// Small enough to follow a room's shape, and large enough that culling costs the CPU little.
 const CHUNK_TRIANGLES: usize = 1024;
@@ -35,6 +35,8 @@ pub struct MeshChunk {
 pub struct MeshChunks {
     pub scene: Arc<Scene>,
     pub tree: Tree,
+    /// For each chunk, whether any of its triangles is.
+    pub is_see_through: Vec<bool>,
     bake: Option<Arc<Bake>>,
     vertex_light: Vec<[u32; 4]>,
 }
@@ -43,13 +45,14 @@ impl MeshChunks {
     /// With a bake, the chunks are of its tessellated mesh.
     pub fn new(scene: Arc<Scene>, bake: Option<Arc<Bake>>) -> Self {
         let mesh = bake.as_ref().map_or(&scene.mesh, |bake| &bake.mesh);
-        let can_show = |triangle: &usize| {
-            let material = &scene.materials[mesh.materials[*triangle] as usize];
-            material.alpha_cutoff.is_none_or(|cutoff| material.base_color.w >= cutoff)
+        let tree = Tree::new(mesh, 0..mesh.triangles.len(), CHUNK_TRIANGLES);
+        let materials: Vec<_> = scene.materials.iter().map(Material::is_see_through).collect();
+        let has_any = |leaf: u32| {
+            tree.triangles(leaf).iter().any(|&at| materials[mesh.materials[at as usize] as usize])
         };
-        let tree = Tree::new(mesh, (0..mesh.triangles.len()).filter(can_show), CHUNK_TRIANGLES);
+        let is_see_through = (0..tree.leaves.len() as u32).map(has_any).collect();
         let vertex_light = bake.as_ref().map(|bake| bake.vertex_light(scene.sky)).unwrap_or_default();
-        Self { scene, tree, bake, vertex_light }
+        Self { scene, tree, is_see_through, bake, vertex_light }
     }
 
     pub fn is_baked(&self) -> bool {

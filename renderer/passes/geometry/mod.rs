@@ -105,6 +105,11 @@ impl Geometry {
         &self.source.tree.leaves[chunk as usize].bounds
     }
 
+    /// Whether any of a chunk's triangles is.
+    pub fn is_see_through(&self, chunk: u32) -> bool {
+        self.source.is_see_through[chunk as usize]
+    }
+
     /// Whether the vertices have baked light.
     pub fn is_baked(&self) -> bool {
         self.source.is_baked()
@@ -143,12 +148,13 @@ impl Geometry {
     /// Clears the target and draws into it, in several rounds if the pool cannot hold all at once.
     /// It may submit between rounds.
     /// Materials with the same `group` are drawn together, with what `bind` gives for that group.
+    /// Those with none are left out.
     pub fn draw(
         &mut self,
         graph: &mut Graph,
         target: &Target<'_>,
         visible: &Visible,
-        group: impl Fn(u32) -> u32,
+        group: impl Fn(u32) -> Option<u32>,
         bind: impl Fn(u32) -> Bind,
         counters: &mut Counters,
     ) -> Result<()> {
@@ -163,8 +169,8 @@ impl Geometry {
             let held: Vec<_> = left.extract_if(.., |chunk| self.pool.holds(*chunk)).collect();
             let parts = held.iter().flat_map(|&chunk| self.pool.parts(chunk));
             for part in parts.filter(|part| visible.occlusion.may_see(&part.bounds)) {
+                let Some(group) = group(part.material) else { continue };
                 counters.triangles += part.indices.len() as u64 / 3;
-                let group = group(part.material);
                 match groups.iter_mut().find(|(known, _)| *known == group) {
                     Some((_, ranges)) => {
                         match ranges.last_mut().filter(|last| last.end == part.indices.start) {
@@ -225,7 +231,7 @@ fn occluders(scene: &Scene) -> Tree {
             .as_ivec4()
     };
     let opaque =
-        (0..mesh.triangles.len()).filter(|&triangle| scene.material_of(triangle).alpha_cutoff.is_none());
+        (0..mesh.triangles.len()).filter(|&triangle| scene.material_of(triangle).alpha_cutoff().is_none());
     let mut areas = FxHashMap::<_, f32>::default();
     for triangle in opaque.clone() {
         *areas.entry(plane(triangle)).or_default() += mesh.area_normal(triangle).length();

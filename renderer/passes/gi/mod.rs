@@ -29,6 +29,7 @@ use lighting::Lighting;
 use objects::{Changes, MOST_LAG_CELLS, ObjectVoxels};
 use patches::{CellPatch, FencedChunk, IS_PATCHED};
 use residency::{PAGE_ELEMENTS, Page};
+pub use screen::Canvas;
 use screen::{DIFFUSE_LIST, FRESH_LIST, GLOSSY_LIST, LIST_COUNT, LIST_ROW, Screen};
 use uniforms::{LAMP_SAMPLES, LampSample, Level, Volume};
 use voxels::{CHUNK_SIDE, CUT_BITS, EMPTY_CELL, FREE_SPACE_SHIFT, IS_LAMP, SEES_PARENT};
@@ -223,10 +224,10 @@ impl VoxelGi {
         graph: &mut Graph,
         settings: &Settings,
         inputs: &Bind,
-        size: UVec2,
+        canvas: Canvas,
     ) -> Result<Image> {
         let is_glossy = settings.reflections && self.has_glossy_surfaces;
-        self.screen.gather(graph, settings, inputs, size, self.dense.as_ref(), is_glossy)
+        self.screen.gather(graph, settings, inputs, canvas, self.dense.as_ref(), is_glossy)
     }
 
     /// Draws one of the outputs that show the volume into `target`.
@@ -237,9 +238,13 @@ impl VoxelGi {
         output: Output,
         target: &Image,
     ) -> Result<()> {
-        let cost = screen::cost(graph, settings, target.size())?;
-        let bind =
-            inputs.clone().define("INSPECT", output as u32).image("cost", &cost).image("inspected", target);
+        let cost = Canvas { size: target.size(), layer: None }.cost(graph, settings)?;
+        let bind = inputs
+            .clone()
+            .define("INSPECT", output as u32)
+            .define("IS_LAYER", false)
+            .image("cost", &cost)
+            .image("inspected", target);
         graph.compute("gi/inspect", bind).cover(target)
     }
 

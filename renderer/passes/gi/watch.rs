@@ -4,15 +4,14 @@
 //! every time: it sees exactly what it saw before unless something has changed. The result goes into
 //! a coarse grid of the frame since which the light has been steady, which elements and pixels read.
 
-use std::collections::VecDeque;
-
 use glam::{IVec3, UVec3};
 
+use super::clipmap::run_pages;
 use super::residency::{PAGE_ELEMENTS, Page};
 use super::window::Window;
 use crate::Result;
 use crate::bake::voxels::{ChunkKey, Lattice};
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, Letter, shader_struct};
+use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, Mailbox, shader_struct};
 use crate::scene::Bounds;
 
 /// Cells along each side of a block of the grid. A chunk has a block for each element of a page.
@@ -57,8 +56,7 @@ pub struct Watch {
     frames_since_change: u32,
     frames_since_scroll: u32,
     /// The change in each of the chunks that were watched, on its way to the CPU.
-    reports: VecDeque<(Letter, Vec<ChunkKey>)>,
-    spare: Vec<Letter>,
+    reports: Mailbox<Vec<ChunkKey>>,
 }
 
 impl Watch {
@@ -67,13 +65,11 @@ impl Watch {
         let steady_since =
             graph.lasting_image("gi/steady_since", ImageDesc::volume(Format::R32_UINT, size))?;
         graph.clear("gi/watch", &steady_since)?;
-        let letter = |_| graph.letter("gi/changes", u64::from(BUSY_CHUNKS) * size_of::<f32>() as u64);
         Ok(Self {
             steady_since,
             frames_since_change: u32::MAX,
             frames_since_scroll: 0,
-            reports: VecDeque::new(),
-            spare: (0..=Letter::DELAY_FRAMES).map(letter).collect::<Result<_>>()?,
+            reports: Mailbox::default(),
         })
     }
 
@@ -106,18 +102,9 @@ impl Watch {
 
     /// The chunks whose light was found to change much, a fixed number of frames ago.
     pub fn restless(&mut self, graph: &mut Graph) -> Result<Vec<ChunkKey>> {
-        let mut restless = Vec::new();
-        while let Some((letter, keys)) = self.reports.pop_front_if(|(letter, _)| letter.is_due(graph)) {
-            let changes: Vec<f32> = graph.receive(&letter)?;
-            restless.extend(
-                keys.into_iter()
-                    .zip(changes)
-                    .filter(|(_, change)| *change > RESTLESS_CHANGE)
-                    .map(|(key, _)| key),
-            );
-            self.spare.push(letter);
-        }
-        Ok(restless)
+        let reports = self.reports.receive::<f32>(graph)?.into_iter();
+        let changes = reports.flat_map(|(keys, changes)| keys.into_iter().zip(changes));
+        Ok(changes.filter(|(_, change)| *change > RESTLESS_CHANGE).map(|(key, _)| key).collect())
     }
 
     pub fn run(
@@ -133,15 +120,12 @@ impl Watch {
             graph.compute("gi/wake", bind).run(UVec3::new(wakes.len() as u32 * PAGE_ELEMENTS, 1, 1))?;
         }
         let (keys, pages): (Vec<_>, Vec<_>) = watched.into_iter().unzip();
-        let Some(mut letter) = self.spare.pop_if(|_| !pages.is_empty()) else { return Ok(()) };
-        super::clipmap::run_pages(
-            graph,
-            "gi/watch",
-            &volume.clone().buffer("changes", letter.buffer()),
-            &pages,
-        )?;
-        graph.send(&mut letter)?;
-        self.reports.push_back((letter, keys));
-        Ok(())
+        if pages.is_empty() {
+            return Ok(());
+        }
+        let changes =
+            self.reports.open(graph, "gi/changes", u64::from(BUSY_CHUNKS) * size_of::<f32>() as u64)?;
+        run_pages(graph, "gi/watch", &volume.clone().buffer("changes", &changes), &pages)?;
+        self.reports.send(graph, keys)
     }
 }

@@ -100,19 +100,25 @@ impl Movables {
         (0..).zip(&self.bounds).filter(|(_, bounds)| test(bounds)).map(|(object, _)| object).collect()
     }
 
+    /// Whether any of an object's materials passes `test`.
+    pub fn has_material(&self, object: u32, test: impl Fn(u32) -> bool) -> bool {
+        self.vertices.iter().flat_map(|vertices| vertices.parts(object)).any(|(material, _)| test(*material))
+    }
+
     /// Materials with the same `group` are drawn together, with what `bind` gives for that group.
+    /// Those with none are left out.
     pub fn draw(
         &self,
         pass: &mut Raster<'_>,
         objects: &[u32],
-        group: impl Fn(u32) -> u32,
+        group: impl Fn(u32) -> Option<u32>,
         bind: impl Fn(u32) -> Bind,
         counters: &mut Counters,
     ) -> Result<()> {
         let Some(vertices) = &self.vertices else { return Ok(()) };
         let parts = objects.iter().flat_map(|&object| vertices.parts(object));
         let mut parts: Vec<_> =
-            parts.map(|(material, indices)| (group(*material), indices.clone())).collect();
+            parts.filter_map(|(material, indices)| Some((group(*material)?, indices.clone()))).collect();
         parts.sort_by_key(|(group, _)| *group);
         for same in parts.chunk_by(|a, b| a.0 == b.0) {
             let runs = same.chunk_by(|a, b| a.1.end == b.1.start);

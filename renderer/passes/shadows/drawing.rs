@@ -54,7 +54,10 @@ impl Depths {
         counters: &mut Counters,
     ) -> Result<()> {
         let Casters { geometry, movables, finishes } = casters;
-        let group = |material: u32| finishes[material as usize].texture_cutoff.map_or(SOLID, |_| material);
+        let group = |material: u32| {
+            let finish = &finishes[material as usize];
+            finish.casts_shadow.then(|| finish.texture_cutoff.map_or(SOLID, |_| material))
+        };
         let depth_test = DepthTest::SlopeBiased;
         for &Job { map, view, region } in jobs.iter().filter(|job| !job.map.is_drawn) {
             counters.shadow_maps += 1;

@@ -7,7 +7,7 @@ use super::schema::{self, TextureUse};
 use super::texture::{self, Request};
 use super::{Result, item};
 use crate::scene::limits::MAX_INTENSITY;
-use crate::scene::{Material, MaterialId, SceneBuilder, Shading, TextureId};
+use crate::scene::{Alpha, Material, MaterialId, SceneBuilder, Shading, TextureId};
 
 /// For a surface with no material or a missing texture. glTF's own default is a white metal,
 /// which would leave such a level with no diffuse bounce at all.
@@ -55,9 +55,6 @@ pub fn add_all(
         if mappings.any(|other| other != mapping) {
             scene.warn("a material's textures differ in UV set or transform; all follow its first texture");
         }
-        if source.alpha_mode.eq_ignore_ascii_case("BLEND") {
-            scene.warn("blended materials are drawn as cut-outs: solid where alpha is at least 0.5");
-        }
         let material = convert(source, slots.map(|slot| slot.map(|slot| textures[&request(slot)])))?;
         Ok((scene.material(material), mapping))
     };
@@ -100,10 +97,11 @@ fn convert(source: &schema::Material, textures: [Option<Option<TextureId>>; 5]) 
         metallic: unit(pbr.metallic_factor) * if_missing(metal, 0.0),
         roughness: unit(pbr.roughness_factor),
         emission: glow.max(Vec3::ZERO) * if_missing(emission, 0.0),
-        alpha_cutoff: match &*source.alpha_mode.to_uppercase() {
-            "" | "OPAQUE" => None,
-            "MASK" => Some(source.alpha_cutoff.unwrap_or(DEFAULT_ALPHA_CUTOFF).clamp(0.0, 2.0)),
-            "BLEND" => Some(DEFAULT_ALPHA_CUTOFF),
+        transmission: unit(source.extensions.transmission.transmission_factor.or(Some(0.0))),
+        alpha: match &*source.alpha_mode.to_uppercase() {
+            "" | "OPAQUE" => Alpha::Opaque,
+            "MASK" => Alpha::Mask(source.alpha_cutoff.unwrap_or(DEFAULT_ALPHA_CUTOFF).clamp(0.0, 2.0)),
+            "BLEND" => Alpha::Blend,
             mode => return Err(format!("`{mode}` is no alpha mode")),
         },
         normal_scale: normal_scale.filter(|scale| scale.is_finite()).unwrap_or(1.0),

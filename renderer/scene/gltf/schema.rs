@@ -38,6 +38,8 @@ pub struct Extensions {
     pub lights: Lights,
     #[serde(rename = "KHR_materials_emissive_strength")]
     pub emissive: EmissiveStrength,
+    #[serde(rename = "KHR_materials_transmission")]
+    pub transmission: Transmission,
     #[serde(rename = "KHR_texture_transform")]
     pub transform: TextureTransform,
 }
@@ -198,6 +200,12 @@ pub struct Pbr {
     pub metallic_factor: Option<f32>,
     pub roughness_factor: Option<f32>,
     pub metallic_roughness_texture: Option<TextureUse>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Transmission {
+    pub transmission_factor: Option<f32>,
 }
 
 #[derive(Default, Deserialize)]
