@@ -61,13 +61,15 @@ void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out 
 }
 
 // The most frames of history that still hold for a surface.
-float validFrames(vec3 position, vec4 way_back) {
+float validFrames(vec3 position, vec3 normal, vec4 way_back) {
     float frames = max(REMEMBERED_M / max(length(way_back.xyz), 1e-6), LEAST_FRAMES);
     // A small object may be alone in its chunk, with no element that watches, so it asks the next level too.
     int asked = volume.is_stirred == 0u ? 0 : way_back.w > 0.0 ? 2 : 1;
     for (int level = 0; level < LEVELS && asked > 0; ++level) {
         bool holds = levelWeight(level, position) > 0.25;
-        frames = min(frames, holds ? steadyFrames(level, floor(cellsFromMetres(level, position))) : FAR);
+        // The cell that sees the surface is the one whose chunk watches it.
+        vec3 cell = floor(cellsFromMetres(level, position) + normal * (0.5 / most(abs(normal))));
+        frames = min(frames, holds ? steadyFrames(level, cell) : FAR);
         asked -= int(holds);
     }
     return frames;
@@ -86,7 +88,7 @@ void main() {
     vec4 way_back = wayBackAt(pixel);
     vec3 earlier = position + way_back.xyz;
     blendHistory(vec2(texel) + motionOf(earlier, pixel) / BLOCK, earlier, surface, depth_m * frame.pixel_angle, diffuse, glossy);
-    float frames = validFrames(position, way_back);
+    float frames = validFrames(position, surface.flat_normal, way_back);
     diffuse.cones = min(diffuse.cones, frames * float(volume.cones));
     glossy.cones = min(glossy.cones, frames);
 
