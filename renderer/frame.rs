@@ -5,7 +5,7 @@ use crate::passes::gbuffer::{InView, Surfaces};
 use crate::passes::gi::{Canvas, VoxelGi};
 use crate::passes::shade::{self, Indirect};
 use crate::passes::shadows::Casters;
-use crate::passes::{Counters, gbuffer, post};
+use crate::passes::{Counters, ambience, gbuffer, post};
 use crate::profile::Zone;
 use crate::stage::Stage;
 use crate::{GiTier, Output, Result, Shot};
@@ -26,7 +26,8 @@ pub fn record(
     let jitters = output == Output::Final && settings.antialiasing;
     let view = scene.local_view(&shot.view);
     let pose = scene.pose(shot.time_s, controls, &view);
-    let frame = camera.advance(view, size, scene.sky, graph.frame() as u32, jitters);
+    let mut frame = camera.advance(view, size, scene.sky, graph.frame() as u32, jitters);
+    frame.probe = shot.probe.unwrap_or_default().as_ivec2();
 
     let mut zone = Zone::new("culling");
     geometry.preload_around(frame.camera);
@@ -51,33 +52,43 @@ pub fn record(
 
     zone.next("gi/volume");
     let hdr = shade::hdr(graph, size)?;
+    let meters = stage.meters.begin(graph, shot.probe.is_some())?;
+    let may_see = |bounds: &_| in_view.mesh.may_see(bounds);
+    let ambience = ambience::bind(graph, &stage.scene, &stage.settings, frame.camera, may_see)?.with(&meters);
     let mut volume = Bind::new().image("previous_hdr", &hdr.previous);
     if let Some(gi) = &mut stage.gi {
         let changing = (&stage.shadows.lights(&stage.geometry, &stage.movables), &stage.movables);
         volume = volume.with(&gi.update(graph, &stage.settings, (frame.camera, size), changing, counters)?);
     }
     zone.next("gi/screen and shade");
-    let mut linear = light(graph, stage, &volume, &opaque, &hdr.current, output)?;
+    let mut linear = light(graph, stage, (&volume, &ambience), &opaque, &hdr.current, output)?;
     if output.needs_volume() {
         linear = shade::inspected(graph, size)?;
         VoxelGi::inspect(graph, &stage.settings, &volume.clone().with(&opaque.bind), output, &linear)?;
     }
 
     zone.next("transparency");
-    if matches!(output, Output::Final | Output::Hdr) && in_view.keep_see_through(stage.casters()) {
+    let (is_radiance, inputs) =
+        (matches!(output, Output::Final | Output::Hdr), opaque.bind.clone().with(&ambience));
+    if is_radiance {
+        linear = ambience::fog(graph, &stage.settings, &inputs, linear)?;
+    }
+    if is_radiance && in_view.keep_see_through(stage.casters()) {
         let stack = stage.transparency.begin(graph, &linear, stage.settings.layers)?;
         let (mut layer, radiance) = (opaque.clone(), stack.radiance(graph)?);
+        let unprobed = ambience.clone().define("PROBED", false);
         for index in 0..stack.count {
             layer = gbuffer::draw(graph, camera, stage.casters(), &in_view, Some(&layer), counters)?;
-            light(graph, stage, &volume, &layer, &radiance, Output::Hdr)?;
-            stack.blend(graph, index, &layer.bind, &radiance)?;
+            light(graph, stage, (&volume, &unprobed), &layer, &radiance, Output::Hdr)?;
+            stack.blend(graph, index, &layer.bind.clone().with(&ambience), &radiance)?;
         }
         linear = stage.transparency.end(graph, stack)?;
     }
     if for_display || output == Output::Final {
         zone.next("post");
-        return post::develop(graph, &opaque.bind, &stage.settings, &linear, output, shot.elapsed_s);
+        linear = post::develop(graph, &inputs, &stage.settings, &linear, output, shot.elapsed_s)?;
     }
+    stage.meters.end(graph)?;
     Ok(linear)
 }
 
@@ -85,7 +96,7 @@ pub fn record(
 fn light(
     graph: &mut Graph,
     stage: &Stage,
-    volume: &Bind,
+    (volume, ambience): (&Bind, &Bind),
     surfaces: &Surfaces,
     hdr: &Image,
     output: Output,
@@ -103,5 +114,5 @@ fn light(
     };
     let lights = stage.shadows.lights(&stage.geometry, &stage.movables);
     let lit = lights.on_screen(graph, surfaces.bind.clone(), canvas.size)?;
-    stage.shade.run(graph, lit, indirect, hdr, output)
+    stage.shade.run(graph, lit.with(ambience), indirect, hdr, output)
 }

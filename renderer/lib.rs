@@ -18,6 +18,7 @@
 //! ```
 
 mod bake;
+mod baking;
 mod color;
 mod compare;
 mod error;
@@ -41,6 +42,7 @@ pub use files::{check_folder_of, write_atomically};
 pub use glam;
 pub use gpu::{DeviceInfo, Gpu, GpuOptions, Surface, devices};
 pub use passes::Counters;
+pub use passes::meters::Reading;
 pub use picture::{Output, Picture};
 pub use profile::{FrameProfile, Memory, PassProfile, start_tracy};
 pub use renderer::{Renderer, Shot};

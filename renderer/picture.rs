@@ -34,17 +34,43 @@ pub enum Output {
     Levels,
     /// A heat map of the steps that each pixel's cones took, white at 64
     Steps,
+    /// Illuminance in false colour, from blue at 1 lux through green at 100 to red at 10,000
+    Lux,
+    /// The voxels' albedo, unlit
+    VoxelAlbedo,
+    /// The cut links that face the camera: red along X, green along Y and blue along Z
+    Links,
 }
 
 impl Output {
+    /// The sRGB colours of [`Output::Lux`], each ten times the lux of the last. Between them they are blended.
+    pub const LUX_SCALE: [(f32, [u8; 3]); 7] = [
+        (0.1, [20, 10, 40]),
+        (1.0, [50, 70, 200]),
+        (10.0, [30, 185, 215]),
+        (100.0, [70, 200, 70]),
+        (1000.0, [245, 215, 50]),
+        (10_000.0, [225, 50, 30]),
+        (100_000.0, [255, 235, 245]),
+    ];
+
+    /// Linear. `shade.comp` has its twin.
+    pub(crate) fn color_of_lux(lux: f32) -> Vec3 {
+        let colors = Self::LUX_SCALE
+            .map(|(_, codes)| Vec3::from(codes.map(|code| linear_from_srgb(f32::from(code) / 255.0))));
+        let along = (lux / Self::LUX_SCALE[0].0).log10().clamp(0.0, (colors.len() - 1) as f32);
+        let below = (along as usize).min(colors.len() - 2);
+        colors[below].lerp(colors[below + 1], along - below as f32)
+    }
+
     /// Whether values are in absolute units, so that a PNG has to expose them.
     pub(crate) fn is_absolute(self) -> bool {
-        !matches!(self, Self::Final | Self::Albedo | Self::Normal | Self::Levels | Self::Steps)
+        matches!(self, Self::Hdr | Self::Direct | Self::Gi | Self::Depth | Self::Specular | Self::Voxels)
     }
 
     /// Whether it shows the voxel volume and not the scene.
     pub(crate) fn needs_volume(self) -> bool {
-        matches!(self, Self::Voxels | Self::Levels | Self::Steps)
+        matches!(self, Self::Voxels | Self::Levels | Self::Steps | Self::VoxelAlbedo | Self::Links)
     }
 }
 

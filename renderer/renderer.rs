@@ -1,16 +1,18 @@
 //! Draws frames of a scene, to a window or to a picture.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{DAffine3, UVec2, Vec3};
 
-use crate::gpu::{Graph, Image};
+use crate::baking::Baking;
+use crate::gpu::{Graph, Image, ShaderSources};
 use crate::passes::{self, Counters};
 use crate::profile::{FrameProfile, Memory, Profiler, Zone};
 use crate::stage::Stage;
 use crate::{
-    Cache, Error, Gpu, Light, LightId, ObjectId, Output, Picture, Progress, Result, Scene, Settings, Surface,
-    View, frame, snapshot,
+    Bake, BakeOptions, Cache, Error, Gpu, Light, LightId, ObjectId, Output, Picture, Progress, Reading,
+    Result, Scene, Settings, Surface, View, frame, snapshot,
 };
 
 /// What to draw in one frame.
@@ -27,6 +29,8 @@ pub struct Shot {
     pub elapsed_s: f32,
     /// The scene time, which animations, flicker and switches follow.
     pub time_s: f32,
+    /// A pixel whose light to measure for [`Renderer::reading`].
+    pub probe: Option<UVec2>,
 }
 
 impl Shot {
@@ -35,7 +39,7 @@ impl Shot {
 
     /// A shot one [`Shot::STEP_S`] after the last, at scene time 0.
     pub fn new(view: View, size: UVec2, output: Output) -> Self {
-        Self { view, size, output, elapsed_s: Self::STEP_S, time_s: 0.0 }
+        Self { view, size, output, elapsed_s: Self::STEP_S, time_s: 0.0, probe: None }
     }
 
     /// The same shot at another scene time.
@@ -51,6 +55,8 @@ pub struct Renderer {
     profiler: Profiler,
     last: Option<(Image, Output)>,
     last_time_s: f32,
+    /// The shaders to go back to, until reloaded ones have drawn a frame.
+    proven_shaders: Option<ShaderSources>,
 }
 
 impl Renderer {
@@ -65,10 +71,26 @@ impl Renderer {
         cache: &Cache,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let mut graph = Graph::new(gpu, passes::shader_sources(cache))?;
-        let (scene, mut settings, mut warnings) = (scene.into(), settings, Vec::new());
+        Self::with(gpu, scene.into(), settings, Baking::new(cache, true), progress)
+    }
+
+    /// As [`Renderer::new`], but this renderer never waits for a bake to be made. While it lacks one it
+    /// draws the realtime tier, and [`Renderer::missing_bake`] says what to make on another thread.
+    pub fn start(gpu: &Gpu, scene: impl Into<Arc<Scene>>, settings: Settings, cache: &Cache) -> Result<Self> {
+        Self::with(gpu, scene.into(), settings, Baking::new(cache, false), &|_| ())
+    }
+
+    fn with(
+        gpu: &Gpu,
+        scene: Arc<Scene>,
+        mut settings: Settings,
+        baking: Baking,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
+        let mut graph = Graph::new(gpu, passes::first_sources(&baking.cache)?)?;
+        let mut warnings = Vec::new();
         let mut stage = loop {
-            match Stage::new(&mut graph, scene.clone(), settings.clone(), cache, progress) {
+            match Stage::new(&mut graph, scene.clone(), settings.clone(), baking.clone(), progress) {
                 Err(Error::OutOfMemory) => {
                     graph.abandon_frame()?;
                     settings = step_down(&settings, &mut warnings)?;
@@ -78,7 +100,42 @@ impl Renderer {
         };
         stage.warnings.extend(warnings);
         let profiler = Profiler::new(&mut graph)?;
-        Ok(Self { graph, stage, profiler, last: None, last_time_s: 0.0 })
+        Ok(Self { graph, stage, profiler, last: None, last_time_s: 0.0, proven_shaders: None })
+    }
+
+    /// The options of the bake that the scene and the settings need, if the renderer lacks it.
+    pub fn missing_bake(&self) -> Option<BakeOptions> {
+        self.stage.baking.missing()
+    }
+
+    /// Takes the bake that [`Renderer::missing_bake`] asked for. One that no longer fits the scene is ignored.
+    pub fn set_bake(&mut self, bake: Arc<Bake>) -> Result<()> {
+        self.stage.set_bake(&mut self.graph, bake)
+    }
+
+    /// Draws another scene from the next frame on, with the same settings. That is quick if its
+    /// surfaces are the same. What was placed and set is forgotten. After an error the old scene stays.
+    pub fn replace_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
+        self.stage.replace_scene(&mut self.graph, scene.into())
+    }
+
+    /// The folder that [`Renderer::reload_shaders`] reads: the one that `CONELIGHT_SHADERS` names, or
+    /// else that of the checkout which the library was built from, if it is still there.
+    pub fn shader_folder() -> Option<PathBuf> {
+        passes::shader_folder()
+    }
+
+    /// Compiles the shaders that have changed. If one fails, all stay as they were.
+    pub fn reload_shaders(&mut self) -> Result<()> {
+        let sources = passes::shader_sources(Self::shader_folder().as_deref(), &self.stage.baking.cache)?;
+        let earlier = self.graph.replace_sources(sources)?;
+        self.proven_shaders.get_or_insert(earlier);
+        Ok(())
+    }
+
+    /// What was measured two frames before the last. Asking makes nothing wait.
+    pub fn reading(&self) -> Reading {
+        self.stage.meters.reading
     }
 
     /// The scene being drawn.
@@ -117,7 +174,7 @@ impl Renderer {
 
     /// The settings in force.
     pub fn settings(&self) -> &Settings {
-        &self.stage.settings
+        &self.stage.wanted
     }
 
     /// Changes the settings, the GI tier included, from the next frame on.
@@ -201,8 +258,14 @@ impl Renderer {
         let image = loop {
             match frame::record(&mut self.graph, &mut self.stage, shot, for_display, &mut counters) {
                 Err(Error::OutOfMemory) => {
-                    let smaller = step_down(&self.stage.settings, &mut self.stage.warnings)?;
+                    let smaller = step_down(&self.stage.wanted, &mut self.stage.warnings)?;
                     self.start_again(smaller, &|_| ())?;
+                }
+                // A shader that compiles may still ask for something that its pass does not give it.
+                Err(error) if let Some(proven) = self.proven_shaders.take() => {
+                    self.stage.warnings.push(format!("the reloaded shaders are not used: {error}"));
+                    self.graph.replace_sources(proven)?;
+                    self.start_again(self.stage.wanted.clone(), &|_| ())?;
                 }
                 image => break image?,
             }
@@ -210,7 +273,7 @@ impl Renderer {
         };
         self.profiler.recorded(&self.graph, counters);
         self.last = Some((image.clone(), shot.output));
-        self.last_time_s = shot.time_s;
+        (self.last_time_s, self.proven_shaders) = (shot.time_s, None);
         Ok(image)
     }
 
@@ -235,7 +298,7 @@ impl Renderer {
         Ok(())
     }
 
-    fn check(&self, &Shot { view, size, output, elapsed_s, time_s }: &Shot) -> Result<()> {
+    fn check(&self, &Shot { view, size, output, elapsed_s, time_s, .. }: &Shot) -> Result<()> {
         let most = self.graph.gpu().max_image_side();
         let is_finite = (view.position + view.rotation * Vec3::ONE).is_finite();
         let problem = if size.min_element() == 0 || size.max_element() > most {

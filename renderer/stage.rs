@@ -4,21 +4,26 @@ use std::sync::Arc;
 
 use crate::bake::voxels::{ChunkSource, Lattice};
 use crate::bake::{BakedScene, Emitters, Probes};
+use crate::baking::Baking;
 use crate::gpu::{Buffer, Graph};
 use crate::passes::camera::{CameraTrack, Frame};
 use crate::passes::gbuffer::{self, Finish};
 use crate::passes::geometry::Geometry;
-use crate::passes::gi::{self, VoxelGi};
+use crate::passes::gi::VoxelGi;
+use crate::passes::meters::Meters;
 use crate::passes::movables::{Movables, ProbeLight};
 use crate::passes::shade::Shade;
 use crate::passes::shadows::{Casters, ShadowAtlas};
 use crate::passes::transparency::Transparency;
 use crate::scene::Controls;
-use crate::{Bake, BakeOptions, Cache, GiTier, Progress, Result, Scene, Settings};
+use crate::{Bake, Cache, GiTier, Progress, Result, Scene, Settings};
 
 pub struct Stage {
     pub scene: Arc<Scene>,
     pub controls: Controls,
+    /// What was asked for.
+    pub wanted: Settings,
+    /// The same, but with the realtime tier standing in for one whose bake is not there yet.
     pub settings: Settings,
     pub camera: CameraTrack,
     /// The camera as shaders see it. It outlasts the submissions that streaming makes.
@@ -32,32 +37,31 @@ pub struct Stage {
     pub gi: Option<VoxelGi>,
     pub shade: Shade,
     pub transparency: Transparency,
+    pub meters: Meters,
     pub warnings: Vec<String>,
     emitters: Arc<Emitters>,
-    bake: Option<Arc<Bake>>,
-    bake_options: Option<BakeOptions>,
-    cache: Cache,
+    pub baking: Baking,
 }
 
 impl Stage {
     pub fn new(
         graph: &mut Graph,
         scene: Arc<Scene>,
-        settings: Settings,
-        cache: &Cache,
+        wanted: Settings,
+        mut baking: Baking,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        settings.check()?;
+        wanted.check()?;
         ShadowAtlas::check(&scene)?;
         let mut warnings = Vec::new();
-        let bake = bake_for(&scene, &settings, cache, progress, &mut warnings)?;
-        let emitters = Arc::new(Emitters::new(&scene));
-        let (gi, probes) = indirect_light(graph, &scene, &emitters, &settings, bake.as_ref(), cache)?;
+        baking.provide(&scene, &wanted, progress, &mut warnings)?;
+        let (settings, emitters) = (baking.in_force(&wanted), Arc::new(Emitters::new(&scene)));
+        let (gi, probes) = indirect_light(graph, &scene, &emitters, &settings, &baking)?;
         Ok(Self {
             controls: Controls::default(),
             camera: CameraTrack::default(),
             uniforms: graph.empty_buffer("camera", size_of::<Frame>() as u64)?,
-            geometry: Geometry::new(graph, &scene, bake.as_ref(), &settings)?,
+            geometry: Geometry::new(graph, &scene, baking.bake(), &settings)?,
             movables: Movables::new(graph, &scene)?,
             probes,
             finishes: gbuffer::upload_materials(graph, &scene, &emitters)?,
@@ -66,37 +70,72 @@ impl Stage {
             emitters,
             shade: Shade::new(graph, scene.shading)?,
             transparency: Transparency::default(),
+            meters: Meters::default(),
             warnings,
-            bake_options: needed_bake(&scene, &settings),
             scene,
+            wanted,
             settings,
-            bake,
-            cache: cache.clone(),
+            baking,
         })
     }
 
-    /// Makes again only what the change affects. After an error the old settings still hold.
-    pub fn configure(&mut self, graph: &mut Graph, settings: Settings, progress: Progress<'_>) -> Result<()> {
-        settings.check()?;
-        let bake_options = needed_bake(&self.scene, &settings);
-        let keeps_bake = bake_options == self.bake_options;
-        let bake = match keeps_bake {
-            true => self.bake.clone(),
-            false => bake_for(&self.scene, &settings, &self.cache, progress, &mut self.warnings)?,
+    pub fn configure(&mut self, graph: &mut Graph, wanted: Settings, progress: Progress<'_>) -> Result<()> {
+        self.change(graph, self.scene.clone(), wanted, self.baking.clone(), progress)
+    }
+
+    pub fn set_bake(&mut self, graph: &mut Graph, bake: Arc<Bake>) -> Result<()> {
+        let baking = self.baking.clone().with(bake, &self.scene);
+        self.change(graph, self.scene.clone(), self.wanted.clone(), baking, &|_| ())
+    }
+
+    /// After an error the old scene is still there.
+    pub fn replace_scene(&mut self, graph: &mut Graph, scene: Arc<Scene>) -> Result<()> {
+        if !scene.has_surfaces_of(&self.scene) {
+            let stage = Self::new(graph, scene, self.wanted.clone(), self.baking.emptied(), &|_| ())?;
+            let earlier = std::mem::replace(self, stage);
+            self.meters = earlier.meters;
+            return Ok(());
+        }
+        ShadowAtlas::check(&scene)?;
+        let (earlier, baking) = (self.scene.clone(), self.baking.clone().checked_against(&scene));
+        self.change(graph, scene, self.wanted.clone(), baking, &|_| ())?;
+        self.controls = Controls::default();
+        if earlier.which_lights_are_suns() != self.scene.which_lights_are_suns() {
+            self.shadows = ShadowAtlas::default();
+        }
+        self.gi.iter_mut().for_each(|gi| gi.relight(&self.scene, graph.frame()));
+        Ok(())
+    }
+
+    /// Makes again only what the change affects. `scene` has the same surfaces as the present one.
+    /// After an error all is as it was.
+    fn change(
+        &mut self,
+        graph: &mut Graph,
+        scene: Arc<Scene>,
+        wanted: Settings,
+        mut baking: Baking,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        wanted.check()?;
+        baking.provide(&scene, &wanted, progress, &mut self.warnings)?;
+        let settings = baking.in_force(&wanted);
+        // Baked light goes to the device with the sky multiplied in.
+        let keeps_bake = match (baking.bake(), self.baking.bake()) {
+            (Some(new), Some(old)) => Arc::ptr_eq(new, old) && scene.sky == self.scene.sky,
+            (new, old) => new.is_none() && old.is_none(),
         };
         let keeps_volume = keeps_bake && settings.volume_part() == self.settings.volume_part();
-        let gi = (!keeps_volume).then(|| {
-            indirect_light(graph, &self.scene, &self.emitters, &settings, bake.as_ref(), &self.cache)
-        });
+        let gi = (!keeps_volume).then(|| indirect_light(graph, &scene, &self.emitters, &settings, &baking));
         let gi = gi.transpose()?;
         if !keeps_bake || settings.geometry_part() != self.settings.geometry_part() {
-            self.geometry = Geometry::new(graph, &self.scene, bake.as_ref(), &settings)?;
+            self.geometry = Geometry::new(graph, &scene, baking.bake(), &settings)?;
             self.shadows = ShadowAtlas::default();
         }
         if let Some(gi) = gi {
             (self.gi, self.probes) = gi;
         }
-        (self.settings, self.bake, self.bake_options) = (settings, bake, bake_options);
+        (self.scene, self.wanted, self.settings, self.baking) = (scene, wanted, settings, baking);
         Ok(())
     }
 
@@ -112,51 +151,18 @@ impl Stage {
     }
 }
 
-/// A scene that the volume holds whole has no surface beyond it, so the realtime tier skips its bake.
-fn needed_bake(scene: &Scene, settings: &Settings) -> Option<BakeOptions> {
-    let is_needed = match settings.tier {
-        GiTier::Realtime => settings.use_bake && !gi::holds_scene(scene, settings),
-        GiTier::Hybrid | GiTier::Baked => true,
-        GiTier::Off => false,
-    };
-    is_needed.then(|| settings.bake_options())
-}
-
-/// The bake that the scene file names if that fits the scene, or else one from the cache.
-fn bake_for(
-    scene: &Scene,
-    settings: &Settings,
-    cache: &Cache,
-    progress: Progress<'_>,
-    warnings: &mut Vec<String>,
-) -> Result<Option<Arc<Bake>>> {
-    let Some(options) = needed_bake(scene, settings) else { return Ok(None) };
-    if let Some(path) = &scene.bake_file {
-        let shipped = path.exists().then(|| Bake::load(path, scene)).transpose()?;
-        match shipped.as_ref().map_or(Some("there is no such file".into()), |bake| bake.stale_because(scene))
-        {
-            None => return Ok(shipped.map(Arc::new)),
-            Some(cause) => warnings.push(format!(
-                "{} is not used: {cause}; make it again with `conelight bake -o`",
-                path.display()
-            )),
-        }
-    }
-    Ok(Some(Arc::new(Bake::load_or_make(scene, &options, cache, progress))))
-}
-
 /// The volume and the probes, as far as the tier and the scene have use for them.
 fn indirect_light(
     graph: &mut Graph,
     scene: &Arc<Scene>,
     emitters: &Arc<Emitters>,
     settings: &Settings,
-    bake: Option<&Arc<Bake>>,
-    cache: &Cache,
+    baking: &Baking,
 ) -> Result<(Option<VoxelGi>, Option<ProbeLight>)> {
     let (has_volume, has_objects) =
         (matches!(settings.tier, GiTier::Realtime | GiTier::Hybrid), !scene.objects.is_empty());
-    let baked = bake
+    let baked = baking
+        .bake()
         .filter(|_| has_volume || has_objects)
         .map(|bake| Arc::new(BakedScene::new(scene.clone(), bake.clone())));
     let probes = baked
@@ -167,7 +173,7 @@ fn indirect_light(
         let lattice = Lattice { finest_m: settings.voxel_size_m };
         VoxelGi::new(
             graph,
-            ChunkSource::new(scene.clone(), emitters.clone(), lattice, baked, cache.clone()),
+            ChunkSource::new(scene.clone(), emitters.clone(), lattice, baked, baking.cache.clone()),
             settings,
         )
     });

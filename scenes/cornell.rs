@@ -13,10 +13,10 @@ const PANEL_RADIANCE: Vec3 = vec3(1900.0, 1700.0, 1400.0);
 pub fn generate() -> SceneBuilder {
     let mut scene = SceneBuilder::new("cornell");
     scene.shading(Shading::Lambert);
-    let white = scene.material(Material::new(vec3(0.73, 0.72, 0.69)));
-    let red = scene.material(Material::new(vec3(0.63, 0.06, 0.05)));
-    let green = scene.material(Material::new(vec3(0.12, 0.46, 0.10)));
-    let glow = scene.material(Material::new(Vec3::ZERO).emission(PANEL_RADIANCE));
+    let white = scene.material(Material::new(vec3(0.73, 0.72, 0.69)).named("white"));
+    let red = scene.material(Material::new(vec3(0.63, 0.06, 0.05)).named("red"));
+    let green = scene.material(Material::new(vec3(0.12, 0.46, 0.10)).named("green"));
+    let glow = scene.material(Material::new(Vec3::ZERO).emission(PANEL_RADIANCE).named("glow"));
 
     let (inner, outer) = (HALF_WIDTH_M, HALF_WIDTH_M + WALL_M);
     for (min, max, material) in [

@@ -1,6 +1,8 @@
 #version 460
 // Lights each pixel, in cd/m².
+#include "include/ambience.glsl"
 #include "include/brdf.glsl"
+#include "include/meters.glsl"
 #include "lights/clusters.glsl"
 #include "lights/filter.glsl"
 #if HAS_RECTANGLES
@@ -16,6 +18,13 @@ uniform sampler2D brdf_table;
 // Alpha is the depth in metres, negated where cones must not take their light from here.
 layout(rgba32f) uniform writeonly image2D hdr;
 layout(rgba32f) uniform writeonly image2D inspected;
+
+// `color_of_lux` in `picture.rs` is its twin.
+vec3 colorOfLux(float lux) {
+    float along = clamp(log2(max(lux / LEAST_LUX, 1.0)) / log2(10.0), 0.0, float(LUX_COLORS.length() - 1));
+    int below = min(int(along), LUX_COLORS.length() - 2);
+    return mix(LUX_COLORS[below], LUX_COLORS[below + 1], along - float(below));
+}
 
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
@@ -74,15 +83,21 @@ void main() {
 #else
     uvec2 gathered = uvec2(0u);
 #endif
-    vec3 gi = unpackRgbe(gathered.x) * surface.occlusion;
+    vec3 tint, ambient;
+    volumesAt(position, tint, ambient);
+    ambient *= float(INDIRECT != 0);
+    vec3 gi = (unpackRgbe(gathered.x) * tint + ambient) * surface.occlusion;
     vec3 albedo = surface.base_color;
 #if PBR
     albedo *= (1.0 - surface.metallic) * (1.0 - DIELECTRIC_F0);
     vec2 reflected = textureLod(brdf_table, vec2(dot(surface.normal, to_viewer), surface.roughness), 0.0).xy;
-    specular += unpackRgbe(gathered.y) * (f0 * reflected.x + reflected.y) * surface.occlusion;
+    specular += (unpackRgbe(gathered.y) * tint + ambient) * (f0 * reflected.x + reflected.y) * surface.occlusion;
 #endif
     vec3 radiance = albedo * (direct + gi) + specular + unpackRgbe(glowing.x);
     imageStore(hdr, pixel, vec4(min(radiance, FAR), surface.is_lamp ? -depth_m : depth_m));
+#if PROBED
+    if (pixel == frame.probe) probed_lux = vec2(luminance(direct), luminance(gi)) * PI;
+#endif
 
 #ifdef INSPECT
     vec3 shown = INSPECT == OUTPUT_DIRECT ? direct
@@ -90,6 +105,7 @@ void main() {
                : INSPECT == OUTPUT_ALBEDO ? surface.base_color
                : INSPECT == OUTPUT_NORMAL ? surface.normal * 0.5 + 0.5
                : INSPECT == OUTPUT_DEPTH ? vec3(depth_m)
+               : INSPECT == OUTPUT_LUX ? colorOfLux(luminance(direct + gi) * PI)
                : specular;
     imageStore(inspected, pixel, vec4(shown, 1.0));
 #endif

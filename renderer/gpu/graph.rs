@@ -186,6 +186,19 @@ impl Graph {
         Ok(())
     }
 
+    /// Makes the pipelines again whose shaders differ, and returns the sources that they had. If one
+    /// does not compile, nothing changes. It must not be called within a frame.
+    pub fn replace_sources(&mut self, sources: ShaderSources) -> Result<ShaderSources> {
+        let differs =
+            |key: &&PipelineKey| key.files().any(|path| sources.hash(&path) != self.sources.hash(&path));
+        let remake =
+            |key: &PipelineKey| Ok((key.clone(), Rc::new(Pipeline::new(&self.gpu.0, &sources, key)?)));
+        let remade = self.pipelines.keys().filter(differs).map(remake).collect::<Result<Vec<_>>>()?;
+        self.wait()?;
+        self.pipelines.extend(remade);
+        Ok(std::mem::replace(&mut self.sources, sources))
+    }
+
     pub(super) fn pipeline(&mut self, key: PipelineKey) -> Result<Rc<Pipeline>> {
         if let Some(pipeline) = self.pipelines.get(&key) {
             return Ok(pipeline.clone());

@@ -30,6 +30,14 @@ pub struct PipelineKey {
     pub targets: Option<(Vec<vk::Format>, DepthTest)>,
 }
 
+impl PipelineKey {
+    /// The paths of its shaders.
+    pub fn files(&self) -> impl Iterator<Item = String> {
+        let extensions = if self.targets.is_some() { &["vert", "frag"][..] } else { &["comp"] };
+        extensions.iter().map(|extension| format!("{}.{extension}", self.shader))
+    }
+}
+
 pub struct Pipeline {
     device: Rc<Device>,
     pub raw: vk::Pipeline,
@@ -43,12 +51,13 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(device: &Rc<Device>, sources: &ShaderSources, key: &PipelineKey) -> Result<Self> {
-        let (extensions, bind_point) = match key.targets {
-            Some(_) => (&["vert", "frag"][..], vk::PipelineBindPoint::GRAPHICS),
-            None => (&["comp"][..], vk::PipelineBindPoint::COMPUTE),
+        let bind_point = if key.targets.is_some() {
+            vk::PipelineBindPoint::GRAPHICS
+        } else {
+            vk::PipelineBindPoint::COMPUTE
         };
-        let load = |extension: &&str| sources.load(&format!("{}.{extension}", key.shader), &key.defines);
-        let mut shaders = extensions.iter().map(load).collect::<Result<Vec<Shader>>>()?;
+        let mut shaders =
+            key.files().map(|path| sources.load(&path, &key.defines)).collect::<Result<Vec<Shader>>>()?;
         let mut pipeline = Self {
             device: device.clone(),
             raw: vk::Pipeline::null(),

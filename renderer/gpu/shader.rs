@@ -1,10 +1,10 @@
 //! Compiles GLSL, and reflects what a shader binds.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use ash::vk;
 use glam::UVec3;
-use rustc_hash::FxHashMap;
 use spirq::prelude::*;
 use spirq::ty::ScalarType;
 
@@ -18,22 +18,37 @@ pub type Defines = Vec<(&'static str, u32)>;
 
 /// All GLSL files, by their path under `shaders/`.
 pub struct ShaderSources {
-    files: FxHashMap<String, String>,
-    hash: blake3::Hash,
+    files: BTreeMap<String, String>,
     cache: Cache,
 }
 
 impl ShaderSources {
-    pub fn new(files: Vec<(String, String)>, cache: Cache) -> Self {
-        Self {
-            hash: blake3::hash(format!("{files:?}").as_bytes()),
-            files: files.into_iter().collect(),
-            cache,
+    pub fn new(files: BTreeMap<String, String>, cache: Cache) -> Self {
+        Self { files, cache }
+    }
+
+    /// Changes whenever a file does, or one that it may include.
+    pub(super) fn hash(&self, path: &str) -> blake3::Hash {
+        let (mut hasher, mut paths) = (blake3::Hasher::new(), vec![path]);
+        for index in 0.. {
+            let Some(path) = paths.get(index) else { break };
+            let text = self.files.get(*path).map_or("", String::as_str);
+            hasher.update(path.as_bytes()).update(&text.len().to_le_bytes()).update(text.as_bytes());
+            for included in text
+                .lines()
+                .filter(|line| line.contains("#include"))
+                .filter_map(|line| line.split('"').nth(1))
+            {
+                if !paths.contains(&included) {
+                    paths.push(included);
+                }
+            }
         }
+        hasher.finalize()
     }
 
     pub(super) fn load(&self, path: &str, defines: &Defines) -> Result<Shader> {
-        let key = format!("shaders/{}", blake3::hash(format!("{} {path} {defines:?}", self.hash).as_bytes()));
+        let key = format!("shaders/{}", blake3::hash(format!("{} {defines:?}", self.hash(path)).as_bytes()));
         let spirv = match self.cache.get(&key) {
             Some(bytes) => bytemuck::pod_collect_to_vec(&bytes),
             None => {

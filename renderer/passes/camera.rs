@@ -42,7 +42,8 @@ shader_struct! {
         pub index: u32,
         /// Stays 0 unless anti-aliasing will blend the frames.
         pub jitter_index: u32,
-        pub unused: Vec2,
+        /// The pixel whose light is measured, if any is.
+        pub probe: IVec2,
     }
 }
 

@@ -1,31 +1,44 @@
 //! From radiance to a picture: exposure, anti-aliasing, bloom and tone mapping.
 
-use glam::{UVec2, UVec3};
+use glam::{UVec2, UVec3, Vec2, Vec3};
 
-use crate::color::{FILM_CONTRAST, FILM_CROSSTALK, FILM_GREY, METERED_FROM, METERED_TO};
+use crate::color::{FILM_CONTRAST, FILM_CROSSTALK, FILM_GREY, METERED_FROM, METERED_TO, luminance};
 use crate::gpu::{Bind, Format, Graph, History, Image, ImageDesc, Sampler, shader_constants, shader_struct};
 use crate::{Output, Result, Settings};
 
 /// Bloom's widest level has about this many texels on its shorter side, so it looks alike at any size.
 const BLOOM_LAST_SIDE: u32 = 12;
+/// A reflected-light meter reads EV 0 at ISO 100 from this many cd/m².
+const METER_CONSTANT: f32 = 0.125;
 
 shader_struct! {
     pub struct Meter {
         pub is_automatic: u32,
         /// The share of the way to the metered exposure to go in this frame.
         pub adaptation: f32,
-        pub manual_log2: f32,
+        pub manual_ev100: f32,
         pub compensation_ev: f32,
     }
 }
 
-shader_constants!(constants: f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK, f32 = METERED_FROM, f32 = METERED_TO);
-
-pub fn glsl() -> String {
-    constants() + &Meter::glsl()
+shader_struct! {
+    pub struct Grade {
+        pub color_filter: Vec3,
+        pub bloom_strength: f32,
+        pub saturation: f32,
+        pub contrast: f32,
+        pub unused: Vec2,
+    }
 }
 
-/// Makes an sRGB picture of `source`, which holds `output`. Only `final` gets anti-aliasing and bloom.
+shader_constants!(constants: f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK, f32 = METERED_FROM, f32 = METERED_TO, f32 = METER_CONSTANT);
+
+pub fn glsl() -> String {
+    constants() + &Meter::glsl() + &Grade::glsl()
+}
+
+/// Makes an sRGB picture of `source`, which holds `output`. Only `final` gets anti-aliasing, bloom and grading.
+/// `gbuffer` includes the meters.
 pub fn develop(
     graph: &mut Graph,
     gbuffer: &Bind,
@@ -37,6 +50,7 @@ pub fn develop(
     let is_final = output == Output::Final;
     let exposure = meter(
         graph,
+        gbuffer,
         source,
         if output.is_absolute() || is_final { Some(settings) } else { None },
         elapsed_s,
@@ -45,8 +59,20 @@ pub fn develop(
     let display = graph.image("post/display", ImageDesc::flat(Format::R8G8B8A8_UNORM, source.size()))?;
     let has_bloom = is_final && settings.bloom > 0.0;
     let mut bind = Bind::new().define("BLOOM", has_bloom).define("FILMIC", is_final || output.is_absolute());
+    let warmth = Vec3::new(settings.warmth_ev, 0.0, -settings.warmth_ev).exp2();
+    let grade = Grade {
+        color_filter: settings.color_filter * warmth / luminance(warmth),
+        bloom_strength: settings.bloom,
+        saturation: settings.saturation,
+        contrast: settings.contrast,
+        unused: Vec2::ZERO,
+    };
+    let is_graded = is_final
+        && (grade.color_filter, grade.saturation, grade.contrast)
+            != (Vec3::ONE / luminance(Vec3::ONE), 1.0, 1.0);
+    bind = bind.define("GRADED", is_graded).push(grade);
     if has_bloom {
-        bind = bind.sample("bloom", &bloom(graph, &exposed, 0)?, Sampler::Linear).push(settings.bloom);
+        bind = bind.sample("bloom", &bloom(graph, &exposed, 0)?, Sampler::Linear);
     }
     graph
         .compute("post/tonemap", bind.image("source", &exposed).image("display", &display))
@@ -55,18 +81,26 @@ pub fn develop(
 }
 
 /// With no settings, the exposure is 1.
-fn meter(graph: &mut Graph, source: &Image, settings: Option<&Settings>, elapsed_s: f32) -> Result<History> {
-    /// A reflected-light meter reads EV 0 at ISO 100 from this many cd/m².
-    const METER_CONSTANT: f32 = 0.125;
-    let meter = settings.map_or_else(Meter::default, |settings| Meter {
-        is_automatic: settings.auto_exposure.into(),
-        adaptation: 1.0 - (-elapsed_s / settings.adapt_time_s.max(1e-6)).exp(),
-        manual_log2: (FILM_GREY / METER_CONSTANT).log2() - settings.ev100,
-        compensation_ev: settings.compensation_ev,
-    });
+fn meter(
+    graph: &mut Graph,
+    meters: &Bind,
+    source: &Image,
+    settings: Option<&Settings>,
+    elapsed_s: f32,
+) -> Result<History> {
+    let meter = settings.map_or(
+        Meter { manual_ev100: (FILM_GREY / METER_CONSTANT).log2(), ..Meter::default() },
+        |settings| Meter {
+            is_automatic: settings.auto_exposure.into(),
+            adaptation: 1.0 - (-elapsed_s / settings.adapt_time_s.max(1e-6)).exp(),
+            manual_ev100: settings.ev100,
+            compensation_ev: settings.compensation_ev,
+        },
+    );
     let exposure =
         graph.history("post/exposure", ImageDesc::flat(Format::R32G32B32A32_SFLOAT, UVec2::ONE))?;
-    let bind = Bind::new()
+    let bind = meters
+        .clone()
         .image("hdr", source)
         .image("previous", &exposure.previous)
         .image("exposure", &exposure.current);

@@ -15,7 +15,13 @@ pub enum Indirect {
 }
 
 pub fn glsl() -> String {
-    "#define INDIRECT_BAKED 1\n#define INDIRECT_TRACED 2\n".into()
+    let colors = Output::LUX_SCALE.map(|(lux, _)| Output::color_of_lux(lux).to_array());
+    let colors = colors.map(|[red, green, blue]| format!("vec3({red:?}, {green:?}, {blue:?})")).join(", ");
+    let least = Output::LUX_SCALE[0].0;
+    format!(
+        "#define INDIRECT_BAKED 1\n#define INDIRECT_TRACED 2\n\
+         const float LEAST_LUX = {least:?};\nconst vec3 LUX_COLORS[] = vec3[]({colors});\n"
+    )
 }
 
 /// This frame's radiance, and the last frame's for cones to take detail from.

@@ -7,7 +7,8 @@ use glam::{DAffine3, DVec3, Vec3};
 
 use super::motion::{Anchor, Body, Draft, Lamp, LightId, Node, ObjectId, Piece};
 use super::{
-    Bounds, Camera, CameraKey, Light, Material, Mesh, Scene, Shading, Shape, Texture, TextureId, View,
+    AmbientVolume, Bounds, Camera, CameraKey, Light, Material, Mesh, Scene, Shading, Shape, Texture,
+    TextureId, View,
 };
 
 /// The scene's origin is a multiple of this, so a level near the world's origin keeps its coordinates.
@@ -28,6 +29,7 @@ pub struct SceneBuilder {
     pub(crate) lights: Vec<Light>,
     pub(super) draft: Draft,
     sky: Vec3,
+    pub(super) volumes: Vec<AmbientVolume>,
     pub(crate) cameras: Vec<Camera>,
     pub(crate) settings: Vec<(String, String)>,
     pub(super) bake_file: Option<PathBuf>,
@@ -212,6 +214,9 @@ impl SceneBuilder {
         }
         assembly.add_statues(origin, &mut mesh);
         let bounds = Bounds::around((0..mesh.triangles.len()).flat_map(|triangle| mesh.corners(triangle)));
+        for volume in &mut self.volumes {
+            volume.centre = (volume.centre.as_dvec3() - origin).as_vec3();
+        }
         for light in &mut self.lights {
             light.position = (light.position.as_dvec3() - origin).as_vec3();
         }
@@ -227,6 +232,7 @@ impl SceneBuilder {
             shading: self.shading,
             lights: self.lights,
             sky: self.sky,
+            volumes: self.volumes,
             cameras: self.cameras,
             settings: self.settings,
             bake_file: self.bake_file,

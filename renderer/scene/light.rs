@@ -33,6 +33,8 @@ pub struct Light {
     pub(crate) intensity: Vec3,
     /// The distance at which the light has faded out, as in `KHR_lights_punctual`. May be infinite.
     pub(crate) range_m: f32,
+    /// Multiplies what bounces of it.
+    pub(crate) indirect: f32,
 }
 
 impl Light {
@@ -44,6 +46,7 @@ impl Light {
             direction: Vec3::NEG_Y,
             intensity: candela,
             range_m: f32::INFINITY,
+            indirect: 1.0,
         }
     }
 

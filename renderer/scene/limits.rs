@@ -6,6 +6,7 @@ pub const MAX_TRIANGLES: u64 = 50_000_000;
 pub const MAX_LIGHTS: usize = 640;
 /// Each has at least one of the cascades that shaders have room for.
 pub const MAX_SUNS: usize = 32;
+pub const MAX_VOLUMES: usize = 128;
 /// The largest image that desktop Vulkan drivers all accept.
 pub const MAX_TEXTURE_SIDE: u32 = 16384;
 /// All textures together, decoded and without their mips.

@@ -39,6 +39,8 @@ const BLOCKING_SHARE: f32 = 0.5;
 /// What a surface is made of. Each factor multiplies its texture. Both sides reflect and block light.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
+    /// May be empty.
+    pub(crate) name: String,
     pub(crate) base_color: Vec4,
     pub(crate) metallic: f32,
     pub(crate) roughness: f32,
@@ -47,6 +49,8 @@ pub struct Material {
     pub(crate) alpha: Alpha,
     /// The share of the diffuse light that passes straight through instead, tinted by the base colour.
     pub(crate) transmission: f32,
+    /// Multiplies the indirect light that it gives to other surfaces.
+    pub(crate) bounce: f32,
     pub(crate) normal_scale: f32,
     pub(crate) occlusion_strength: f32,
     pub(crate) base_color_texture: Option<TextureId>,
@@ -61,7 +65,9 @@ impl Material {
     /// A fully rough non-metal of a linear colour.
     pub fn new(color: Vec3) -> Self {
         Self {
+            name: String::new(),
             base_color: color.extend(1.0),
+            bounce: 1.0,
             metallic: 0.0,
             roughness: 1.0,
             emission: Vec3::ZERO,
@@ -100,6 +106,10 @@ impl Material {
     /// A polished pane that tints what is seen through it, and does not bend it.
     pub fn glass(tint: Vec3) -> Self {
         Self { transmission: 1.0, ..Self::new(tint).roughness(0.0) }
+    }
+
+    pub(crate) fn named(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
     }
 
     /// Whether what lies behind the surface may show through it.

@@ -113,7 +113,7 @@ impl Shape {
 }
 
 /// All triangles of a scene, in the scene's coordinates. None is degenerate.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
     pub positions: Vec<Vec3>,
     /// Unit length, one per position.

@@ -15,6 +15,7 @@ mod mesh;
 pub(crate) mod motion;
 mod open;
 mod texture;
+mod volume;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -29,6 +30,7 @@ pub use material::{Alpha, Material, OPAQUE_ALPHA, Shading, TextureId};
 pub use mesh::{Bounds, Mesh, Shape};
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
 pub use texture::{Texture, Wrap};
+pub use volume::AmbientVolume;
 
 use crate::error::unknown;
 use crate::{Error, Result};
@@ -55,6 +57,7 @@ pub struct Scene {
     pub(crate) lights: Vec<Light>,
     /// Radiance of the sky in cd/m², the same in every direction.
     pub(crate) sky: Vec3,
+    pub(crate) volumes: Vec<AmbientVolume>,
     /// Never empty. The first is the default.
     pub(crate) cameras: Vec<Camera>,
     /// Settings that the scene file overrides, as `--set` would take them.
@@ -117,8 +120,26 @@ impl Scene {
         })
     }
 
-    /// Changes whenever the surfaces, the lights or the sky do.
+    /// Whether both have the same surfaces in the same place, still or movable.
+    pub(crate) fn has_surfaces_of(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&Object, &Object)| {
+            (&a.mesh, &a.skin, &a.morphs, a.blocks_gi) == (&b.mesh, &b.skin, &b.morphs, b.blocks_gi)
+        };
+        (self.origin, self.bounds, self.objects.len()) == (other.origin, other.bounds, other.objects.len())
+            && self.objects.iter().zip(&other.objects).all(is_same)
+            && self.surface_hash() == other.surface_hash()
+    }
+
+    /// Whether a light or a material bounces more or less than it would.
+    pub(crate) fn has_altered_bounces(&self) -> bool {
+        let mut lights = self.lights.iter().chain(self.motion.lamps.iter().map(|lamp| &lamp.light));
+        lights.any(|light| light.indirect != 1.0)
+            || self.materials.iter().any(|material| material.bounce != 1.0)
+    }
+
+    /// Changes whenever the surfaces, their motion, the lights or the sky do.
     pub(crate) fn hash(&self) -> blake3::Hash {
-        blake3::hash(format!("{} {:?} {:?}", self.surface_hash(), self.lights, self.sky).as_bytes())
+        let Self { lights, sky, motion: motion::Motion { nodes, lamps, .. }, .. } = self;
+        blake3::hash(format!("{} {lights:?} {sky:?} {nodes:?} {lamps:?}", self.surface_hash()).as_bytes())
     }
 }

@@ -3,10 +3,11 @@
 mod value;
 
 use clap::ValueEnum;
+use glam::Vec3;
 
 use crate::error::unknown;
 use crate::{BakeOptions, Error, Result, Scene};
-use value::{Choice, Domain, Switch, Whole};
+use value::{Choice, Color, Domain, Switch, Whole};
 
 /// A trade of speed against accuracy, which sets the defaults of other settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -172,6 +173,28 @@ settings! {
     "bloom.strength" bloom: f32 = 0.04, 0.0..=1.0;
     /// Temporal anti-aliasing of the `final` output
     "post.antialiasing" antialiasing: bool = true, Switch;
+    /// The share of light that fog takes per metre; 0 is none, and 0.02 a haze
+    "fog.density" fog_density: f32 = 0.0, 0.0..=10.0;
+    /// Multiplies the fog's light, which is the sky's plus `fog.glow`
+    "fog.color" fog_color: Vec3 = Vec3::ONE, Color(10.0);
+    /// The fog's own light in cd/m², for interiors and nights
+    "fog.glow" fog_glow: f32 = 0.0, 0.0..=100_000.0;
+    /// The height in metres above which the fog thins out
+    "fog.top" fog_top_m: f32 = 0.0, -10_000.0..=10_000.0;
+    /// Metres over which it then thins to about a third
+    "fog.fade" fog_fade_m: f32 = 100.0, 0.01..=100_000.0;
+    /// Stops to raise red and lower blue by
+    "grade.warmth" warmth_ev: f32 = 0.0, -2.0..=2.0;
+    /// Multiplies the picture's colours
+    "grade.filter" color_filter: Vec3 = Vec3::ONE, Color(4.0);
+    /// From grey at 0 through unchanged at 1
+    "grade.saturation" saturation: f32 = 1.0, 0.0..=3.0;
+    /// Stretches the picture's stops about middle grey
+    "grade.contrast" contrast: f32 = 1.0, 0.25..=3.0;
+    /// The finest level that the outputs `voxels`, `voxel-albedo` and `links` show
+    "debug.level" shown_level: u32 = 0, Whole(0..=7, 1);
+    /// Leave the volume where it is while the camera moves on
+    "debug.freeze" is_frozen: bool = false, Switch;
 }
 
 impl Settings {

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use clap::ValueEnum;
+use glam::Vec3;
 
 use crate::error::unknown;
 
@@ -45,6 +46,28 @@ impl Domain<u32> for Whole {
     fn describe(&self) -> String {
         let steps = if self.1 > 1 { format!(" in steps of {}", self.1) } else { String::new() };
         format!("{} to {}{steps}", self.0.start(), self.0.end())
+    }
+}
+
+/// Linear red, green and blue, each from 0 to this.
+pub struct Color(pub f32);
+
+impl Domain<Vec3> for Color {
+    fn parse(&self, text: &str) -> Result<Vec3, String> {
+        let numbers =
+            text.trim_matches(['[', ']']).split(',').map(|number| (0.0..=self.0).parse(number.trim()));
+        match numbers.collect::<Result<Vec<f32>, _>>()?[..] {
+            [red, green, blue] => Ok(Vec3::new(red, green, blue)),
+            _ => Err(format!("`{text}` is not three numbers, as in 1,0.8,0.6")),
+        }
+    }
+
+    fn json(&self, value: Vec3) -> serde_json::Value {
+        value.to_array().map(|channel| (0.0..=self.0).json(channel)).into()
+    }
+
+    fn describe(&self) -> String {
+        format!("r,g,b, each 0 to {}", self.0)
     }
 }
 

@@ -1,9 +1,10 @@
 #version 460
-// The `voxels`, `levels` and `steps` outputs.
+// The outputs that show the volume.
 #include "gi/screen.glsl"
 #include "gi/walk.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
+layout(push_constant) uniform LevelBlock { int finest_level; };
 layout(r32ui) uniform readonly uimage2D cost;
 layout(rgba32f) uniform writeonly image2D inspected;
 
@@ -13,13 +14,32 @@ const vec3 LEVEL_COLORS[8] = vec3[](vec3(0.8, 0.05, 0.05), vec3(0.9, 0.45, 0.02)
 const vec3 BEYOND_COLOR = vec3(0.5);
 const float WHITE_HOT_STEPS = 64.0;
 
-// The walk starts in the level that lights the pixel, a few cells before its surface.
+// A cell's face as a flat colour, with a dark line along its edges.
+vec3 drawnFace(Walk cone, vec3 position, float pixel_m) {
+    vec3 axis = abs(linkDirection(cone.link)), inside = 0.5 - abs(cellsFromMetres(cone.level, position) - cone.cell - 0.5);
+    float line = least(inside + axis) < min(0.1, 0.7 * pixel_m / cellMetres(cone.level)) ? 0.55 : 1.0;
+#if INSPECT == OUTPUT_LINKS
+    return mix(vec3(0.04), vec3((cone.link & 1u) == 0u ? 0.4 : 0.75), axis) * line;
+#else
+    vec3 albedo = vec3(ivec3(uvec3(imageLoad(elements, cone.element).z) >> uvec3(0, 10, 20) & 1023u)) / 1023.0;
+    return albedo * line * dot(axis, vec3(0.8, 1.0, 0.9));
+#endif
+}
+
+// The walk starts a few cells before the pixel's surface, in the level that lights it or in a coarser one.
 vec3 voxelsAlong(vec3 ray, float depth_m) {
-    if (depth_m == FAR) return volume.sky;
-    int level = min(levelAt(ray * depth_m, 0.5), LEVELS - 1);
+    if (depth_m == FAR) return INSPECT == OUTPUT_VOXELS ? volume.sky : vec3(0.0);
+    int level = min(max(levelAt(ray * depth_m, 0.5), finest_level), LEVELS - 1);
     vec3 direction = normalize(ray), origin = direction * max(depth_m * length(ray) - 4.0 * cellMetres(level), 0.0);
     vec3 cell = floor(cellsFromMetres(level, origin));
-    return isInWindow(cell) ? radianceShown(walk(level, cell, origin, direction, 1e-6, FAR), direction) : vec3(0.0);
+    if (!isInWindow(cell)) return vec3(0.0);
+    Walk cone = walk(level, cell, origin, direction, 1e-6, FAR);
+#if INSPECT == OUTPUT_VOXELS
+    return radianceShown(cone, direction);
+#else
+    vec3 face = drawnFace(cone, origin + direction * cone.distance_m, frame.pixel_angle * depth_m);
+    return cone.ending == ENDED_ON_SURFACE ? face : vec3(0.0);
+#endif
 }
 
 void main() {
@@ -27,7 +47,7 @@ void main() {
     if (any(greaterThanEqual(pixel, frame.size))) return;
     vec3 ray = rayThrough(frame.lens, vec2(pixel) + 0.5), shown = vec3(0.0);
     float depth_m = depthAt(pixel);
-#if INSPECT == OUTPUT_VOXELS
+#if INSPECT == OUTPUT_VOXELS || INSPECT == OUTPUT_VOXELALBEDO || INSPECT == OUTPUT_LINKS
     shown = voxelsAlong(ray, depth_m);
 #elif INSPECT == OUTPUT_LEVELS
     if (depth_m < FAR) {

@@ -8,7 +8,7 @@
 #include "include/lights.glsl"
 #include "lights/rectangle.glsl"
 
-layout(std430) readonly buffer LightListBlock { uint light_lists[]; };
+layout(std430) readonly buffer LightListBlock { uvec2 light_lists[]; };
 
 // A shadow map cannot tell the two sides of a thin wall apart, so this many cells towards the light
 // are checked against the cut links as well.
@@ -24,10 +24,10 @@ vec3 samplePlace(Element element, uint word, uint index) {
 }
 
 // Lux from one light, averaged over the element.
-vec3 mappedLight(Element element, uint word, Light light) {
+vec3 mappedLight(Element element, uint word, uint samples, Light light) {
     vec3 lux = vec3(0.0);
     float lit = 0.0;
-    for (uint tap = 0u; tap < 4u; ++tap) {
+    for (uint tap = 0u; tap < samples; ++tap) {
         vec3 place = samplePlace(element, word, tap), to_light;
         float distance_m;
         vec3 arriving = arrivingLight(light, place, to_light, distance_m) * max(dot(element.normal, to_light), 0.0);
@@ -45,19 +45,22 @@ vec3 mappedLight(Element element, uint word, Light light) {
         lux = lit * rectangleLux(outlineOf(light, position, axesAround(element.normal)));
     }
 #endif
-    return lux / 4.0;
+    return lux / float(samples);
 }
 
 vec3 directLight(Element element, uint word) {
     vec3 position = metresFromCells(element.level, element.position), sum = vec3(0.0);
-    for (uint left = light_lists[element.source]; left > 0u;) {
+    uint samples = ownPage().samples;
+    for (uint left = light_lists[element.source].x; left > 0u;) {
         // Lights that give nothing are passed over in a loop of their own, which walks no cone.
         vec3 lux = vec3(0.0), to_light = element.normal;
         float distance_m = 0.0;
         while (left > 0u && most(lux) == 0.0) {
-            Light light = lights[light_lists[element.source + left--]];
+            uvec2 entry = light_lists[element.source + left--];
+            Light light = lights[entry.x];
+            light.intensity *= uintBitsToFloat(entry.y);
             arrivingLight(light, position, to_light, distance_m);
-            lux = mappedLight(element, word, light);
+            lux = mappedLight(element, word, samples, light);
         }
         float guard_m = most(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(element.level), distance_m) : 0.0;
         Walk guard = walk(element.level, element.cell, position, to_light, 1e-6, guard_m);

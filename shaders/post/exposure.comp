@@ -2,6 +2,7 @@
 // Meters the picture with a histogram, and moves the exposure towards the result. It is one group.
 #include "shared.glsl"
 #include "include/math.glsl"
+#include "include/meters.glsl"
 
 layout(local_size_x = 16, local_size_y = 16) in;
 layout(push_constant) uniform MeterBlock { Meter meter; };
@@ -48,6 +49,9 @@ void main() {
         state.y = mix(state.y, target, max(meter.adaptation, 4.0 / (4.0 + state.z)));
         state.z += 1.0;
     }
-    state.x = exp2((meter.is_automatic != 0u ? state.y : meter.manual_log2) + meter.compensation_ev);
+    const float LOG2_AT_EV0 = log2(FILM_GREY / METER_CONSTANT);
+    float ev100 = meter.is_automatic != 0u ? LOG2_AT_EV0 - state.y : meter.manual_ev100;
+    state.x = exp2(LOG2_AT_EV0 - ev100 + meter.compensation_ev);
+    metered_ev100 = ev100;
     imageStore(exposure, ivec2(0), state);
 }

@@ -4,7 +4,7 @@
 #include "include/random.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
-layout(push_constant) uniform BloomBlock { float bloom_strength; };
+layout(push_constant) uniform GradeBlock { Grade grade; };
 uniform sampler2D source;
 uniform sampler2D bloom;
 layout(rgba8) uniform writeonly image2D display;
@@ -20,7 +20,13 @@ void main() {
     if (any(greaterThanEqual(pixel, size))) return;
     vec3 color = texelFetch(source, pixel, 0).rgb;
 #if BLOOM
-    color = mix(color, textureLod(bloom, (vec2(pixel) + 0.5) / vec2(size), 0.0).rgb, bloom_strength);
+    color = mix(color, textureLod(bloom, (vec2(pixel) + 0.5) / vec2(size), 0.0).rgb, grade.bloom_strength);
+#endif
+#if GRADED
+    color *= grade.color_filter;
+    color = max(mix(vec3(luminance(color)), color, grade.saturation), 1e-12);
+    // Contrast turns about middle grey, which stays where the exposure has put it.
+    color = FILM_GREY * min(pow(color / FILM_GREY, vec3(grade.contrast)), 1e9);
 #endif
 #if FILMIC
     color = filmic(max(color, 1e-12));

@@ -1,5 +1,7 @@
 #version 460
 // Adds a see-through layer behind the earlier ones, and after the last the opaque picture.
+#include "include/ambience.glsl"
+#include "include/frame.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(push_constant) uniform LayerBlock { uint layer; uint layer_count; };
@@ -19,7 +21,13 @@ void main() {
     vec3 share = layer == 0u ? vec3(1.0) : imageLoad(passed, pixel).rgb;
     if (texelFetch(depth, pixel, 0).r > 0.0) {
         vec4 own = imageLoad(veil, pixel);
-        sum += share * own.a * imageLoad(radiance, pixel).rgb;
+        vec4 shaded = imageLoad(radiance, pixel);
+        vec3 added = own.a * shaded.rgb;
+#if HAS_FOG
+        // What gets through the layer has all its fog already.
+        added = mix(fog.radiance * (1.0 - own.rgb), added, clearnessTo(positionAt(frame.lens, pixel, abs(shaded.a))));
+#endif
+        sum += share * added;
         share *= own.rgb;
         if (layers_seen <= layer) atomicMax(layers_seen, layer + 1u);
     }

@@ -1,12 +1,14 @@
 //! Rendering tests. They run on lavapipe with synchronization validation, and any message fails them.
 
 mod accuracy;
+mod art;
 mod camera_motion;
 mod glossy;
 mod leaks;
 mod lights;
 mod objects;
 mod picture;
+mod reloading;
 mod response;
 mod shadows;
 mod streaming;

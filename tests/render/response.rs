@@ -34,8 +34,9 @@ fn a_quarter_of_a_second_after_a_switch_the_bounce_light_is_most_of_the_way_ther
 }
 
 #[test]
-fn a_lamp_that_flickers_in_the_next_room_changes_nothing_here() {
-    let view = look([-1.0, 1.5, 2.2], [2.5, 1.0, 0.0]);
+fn a_lamp_that_flickers_in_the_next_room_leaves_this_one_calm() {
+    // The chunks that the dividing wall runs through are out of sight.
+    let view = look([1.5, 1.5, 2.0], [-2.5, 1.0, 0.0]);
     let [calm, beside_flicker] = [false, true].map(|flickers| {
         let (scene, [_, next_door]) = rooms();
         let mut studio = Studio::new(scene, "gi.bake=off");

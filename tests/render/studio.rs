@@ -44,6 +44,13 @@ impl Studio {
         Self { renderer, size: SIZE, gpu: gpu.clone() }
     }
 
+    /// With a renderer that never waits for a bake.
+    pub fn started(scene: Arc<Scene>, changes: &str) -> Self {
+        let gpu = lavapipe();
+        let renderer = Renderer::start(&gpu, scene, settings(changes), &Cache::none()).unwrap();
+        Self { renderer, size: SIZE, gpu }
+    }
+
     pub fn sized(mut self, width: u32, height: u32) -> Self {
         self.size = uvec2(width, height);
         self
@@ -85,6 +92,14 @@ impl Drop for Studio {
 pub fn keep(picture: &Picture, kind: &str) {
     let test = std::thread::current().name().unwrap_or_default().replace("::", "-");
     picture.save(format!("{}/{test}-{kind}.png", env!("CARGO_TARGET_TMPDIR"))).unwrap();
+}
+
+/// Opens the text of a scene file, to which it adds the version.
+pub fn scene_file(text: &str) -> Scene {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("scene.toml");
+    std::fs::write(&path, format!("version = 1\nshading = 'lambert'\n{text}")).unwrap();
+    Scene::open(path).unwrap()
 }
 
 pub fn lambert_scene() -> SceneBuilder {

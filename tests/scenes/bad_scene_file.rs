@@ -35,6 +35,9 @@ fn each_mistake_is_named_with_its_line() {
         ("\"front\"", "\" \"", "line 21: `name` must not be empty"),
         ("fov = 50", "fov = 180", "line 24: `fov` must be from"),
         ("\"pass\"", "\"front\"", "line 26: another camera or path is already called `front`"),
+        ("inner_angle = 20", "indirect = -1", "line 17: `indirect` must be from 0 to 100"),
+        ("[sky]", "[[volume]]\nposition = [0, 0, 0]\n[sky]", "line 8: a volume needs either `size`"),
+        ("[sky]", "[[material]]\nname = 'oak'\n[sky]", "line 8: unknown material `oak`"),
         ("time = 2", "time = 0", "line 31: key times must increase"),
     ] {
         assert_eq!(STUDIO.matches(right).count(), 1, "{right}");

@@ -47,9 +47,22 @@ pub struct Lights {
 }
 
 impl Lights {
+    /// With each light as strong as its bounces are to be.
     pub fn new(scene: &Scene) -> Self {
-        let (suns, lamps) =
-            scene.lights.iter().cloned().partition(|light| light.kind == LightKind::Directional);
+        Self::scaled(scene, |light| light.indirect)
+    }
+
+    /// With each light as it shines.
+    pub fn physical(scene: &Scene) -> Self {
+        Self::scaled(scene, |_| 1.0)
+    }
+
+    fn scaled(scene: &Scene, strength: impl Fn(&Light) -> f32) -> Self {
+        let lights = scene
+            .lights
+            .iter()
+            .map(|light| Light { intensity: light.intensity * strength(light), ..light.clone() });
+        let (suns, lamps) = lights.partition(|light| light.kind == LightKind::Directional);
         let emitters = (0..scene.mesh.triangles.len()).filter_map(|triangle| Emitter::new(scene, triangle));
         let emitters = LightTree::new(emitters.collect());
         let emitter_of_triangle =

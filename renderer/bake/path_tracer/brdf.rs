@@ -11,6 +11,8 @@ use crate::scene::{Material, Scene, Shading};
 
 /// What a non-metal reflects head on.
 pub const DIELECTRIC_F0: f32 = 0.04;
+/// A bounce strength raises no albedo beyond this.
+const MOST_RAISED_ALBEDO: f32 = 0.9;
 /// Below this a lamp's highlight is narrower than single precision resolves.
 const MIN_ROUGHNESS: f32 = 0.045;
 /// A bent normal may face away from the viewer, who is then taken to graze the surface.
@@ -21,6 +23,7 @@ const MIN_VIEW_COSINE: f32 = 1e-4;
 pub struct Reflectance {
     diffuse: Vec3,
     specular: Option<Ggx>,
+    bounce: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -35,21 +38,23 @@ impl Reflectance {
         let base = material.base_color_at(&scene.textures, uv, footprint).truncate();
         let kept = base * (1.0 - material.transmission);
         if scene.shading == Shading::Lambert {
-            return Self { diffuse: kept, specular: None };
+            return Self { diffuse: kept, specular: None, bounce: material.bounce };
         }
         let (metallic, roughness) = material.metallic_roughness_at(&scene.textures, uv, footprint);
         let f0 = Vec3::splat(DIELECTRIC_F0).lerp(base, metallic);
         let specular = Some(Ggx { f0, alpha: roughness.max(MIN_ROUGHNESS).powi(2) });
-        Self { diffuse: kept * (1.0 - metallic) * (1.0 - DIELECTRIC_F0), specular }
+        Self { diffuse: kept * (1.0 - metallic) * (1.0 - DIELECTRIC_F0), specular, bounce: material.bounce }
     }
 
-    /// The share of evenly arriving light that is reflected, by both lobes.
+    /// The share of evenly arriving light that bounces on, by both lobes and as the designer has it.
     pub fn albedo(&self) -> Vec3 {
         /// Single-scattering GGX loses this much at alpha 1, and nearly in proportion below that.
         const LOSS: f32 = 0.6;
         // Schlick's term averages 1/21 over a smooth surface, and rough ones hide their grazing facets.
         let specular = |Ggx { f0, alpha }| (f0 + (1.0 - f0) * (1.0 - alpha) / 21.0) * (1.0 - LOSS * alpha);
-        self.diffuse + self.specular.map_or(Vec3::ZERO, specular)
+        let albedo = self.diffuse + self.specular.map_or(Vec3::ZERO, specular);
+        // A room that bounced all of its light would never stop getting brighter.
+        albedo * self.bounce.min((MOST_RAISED_ALBEDO / albedo.max_element()).max(1.0))
     }
 }
 
@@ -70,7 +75,11 @@ impl Brdf {
 
     /// A white Lambert surface, whose radiance is irradiance / π.
     pub fn white(normal: Vec3) -> Self {
-        Self { reflectance: Reflectance { diffuse: Vec3::ONE, specular: None }, normal, to_viewer: normal }
+        Self {
+            reflectance: Reflectance { diffuse: Vec3::ONE, specular: None, bounce: 1.0 },
+            normal,
+            to_viewer: normal,
+        }
     }
 
     pub fn without_diffuse(self) -> Self {

@@ -12,7 +12,7 @@ use glam::{DVec3, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::sampler::Sampler;
-use crate::color::filmic;
+use crate::color::{filmic, luminance};
 use crate::scene::{Controls, OPAQUE_ALPHA, Scene, View};
 use crate::{Error, Output, Picture, Result};
 use brdf::Brdf;
@@ -43,7 +43,7 @@ pub fn reference(
 ) -> Result<Picture> {
     if output.needs_volume() {
         return Err(Error::Input(
-            "the path tracer uses no voxels, so it has no `voxels`, `levels` or `steps` output".into(),
+            "the path tracer uses no voxels, so it has none of the outputs that show them".into(),
         ));
     }
     if samples == 0 {
@@ -127,6 +127,10 @@ impl Film<'_> {
             Output::Gi => indirect(&Brdf::white(at.normal)),
             Output::Albedo => {
                 surface.material.base_color_at(&self.scene.textures, surface.uv, 0.0).truncate()
+            }
+            Output::Lux => {
+                let white = Brdf::white(at.normal);
+                Output::color_of_lux(luminance(direct(&white) + indirect(&white)) * std::f32::consts::PI)
             }
             Output::Normal => at.normal * 0.5 + 0.5,
             Output::Depth => {

@@ -17,7 +17,7 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        Self { scene, rays: Rays::exact(scene), lights: Lights::new(scene) }
+        Self { scene, rays: Rays::exact(scene), lights: Lights::physical(scene) }
     }
 
     /// Every surface along a ray of unit `direction`, see-through or not.

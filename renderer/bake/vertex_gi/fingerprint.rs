@@ -47,12 +47,13 @@ impl Fingerprint {
 /// A hash of each material's effect on bounced light. Textures count by their contents.
 fn materials(scene: &Scene) -> Vec<blake3::Hash> {
     let hash = |material: &Material| {
-        let Material { base_color, metallic, roughness, emission, alpha, transmission, .. } = material;
+        let Material { base_color, metallic, roughness, emission, alpha, transmission, bounce, .. } =
+            material;
         let textures =
             [material.base_color_texture, material.metallic_roughness_texture, material.emission_texture]
                 .map(|texture| texture.map(|texture| scene.textures[texture.0 as usize].hash));
         let text = format!(
-            "{:?} {base_color} {metallic} {roughness} {emission} {alpha:?} {transmission} {textures:?}",
+            "{:?} {base_color} {metallic} {roughness} {emission} {alpha:?} {transmission} {bounce} {textures:?}",
             scene.shading
         );
         blake3::hash(text.as_bytes())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{IVec3, UVec2, UVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::residency::{PAGE_ELEMENTS, Page, Residency};
+use super::residency::{Owner, PAGE_ELEMENTS, Page, Residency};
 use super::window::Window;
 use crate::Result;
 use crate::bake::Loader;
@@ -150,11 +150,11 @@ impl Clipmap {
         &mut self,
         graph: &mut Graph,
         key: ChunkKey,
-        object: Option<u32>,
+        owner: Option<Owner>,
         elements: &[Element],
     ) -> Result<u32> {
         loop {
-            match self.residency.admit(key, object, elements, graph.frame()) {
+            match self.residency.admit(key, owner, elements, graph.frame()) {
                 Some(first) => return Ok(first),
                 None => self.grow_pool(graph, (elements.len() as u32).max(self.residency.capacity() / 2))?,
             }

@@ -4,20 +4,21 @@ use std::cmp::Reverse;
 
 use super::clipmap::{Clipmap, run_pages};
 use super::residency::{Direct, Page, Resident};
+use super::savings::Savings;
 use crate::Result;
 use crate::gpu::{Bind, Graph};
 use crate::passes::shadows::Lights;
 
-/// Unused budget is saved up for this many frames, so that a lamp's switch acts on a whole room at
-/// once, while light that changes all the time costs no more than the budget.
-const SAVED_FRAMES: i64 = 16;
+/// Direct light is sampled at this many points of an element that is there to stay.
+const SAMPLES: u32 = 4;
+/// So that a switch acts on a whole room at once.
+const SAVED_FRAMES: u32 = 16;
 /// A chunk that a finer level covers has hardly an element that uses its own light.
 const COVERED_PATIENCE: u64 = 16;
 
 #[derive(Default)]
 pub struct Lighting {
-    /// How much of the saved budget is spent.
-    debt: i64,
+    savings: Savings,
 }
 
 impl Lighting {
@@ -31,6 +32,11 @@ impl Lighting {
             has_any |= matches!(resident.direct, Direct::StaleSince(_));
         }
         has_any
+    }
+
+    pub fn mark_all_stale(clipmap: &mut Clipmap, frame: u64) {
+        let lit = clipmap.residency.residents.iter_mut().filter(|resident| resident.direct == Direct::Fresh);
+        lit.for_each(|resident| resident.direct = Direct::StaleSince(frame));
     }
 
     /// `budget` counts each element once, and once more for each light. Returns how many elements were lit.
@@ -54,17 +60,18 @@ impl Lighting {
         let mut due: Vec<_> =
             residency.residents.iter_mut().filter(|resident| resident.direct != Direct::Fresh).collect();
         due.sort_by_cached_key(|resident| Reverse(urgency(resident)));
-        self.debt = (self.debt - i64::from(budget)).max(0);
+        self.savings.earn(budget, SAVED_FRAMES);
 
-        // For each chunk, the number of lights that may reach it and then their indices.
+        // For each chunk, the number of lights that may reach it and then the index and strength of each.
         let (mut lists, mut new, mut again) = (Vec::new(), Vec::new(), Vec::new());
         for resident in due {
             let is_new = resident.direct == Direct::Missing;
-            if !is_new && self.debt >= SAVED_FRAMES * i64::from(budget) {
+            if !is_new && self.savings.left() == 0 {
                 break;
             }
+            let samples = if resident.owner.is_some_and(|owner| owner.is_moving) { 1 } else { SAMPLES };
             let reaching = lights.reaching(&resident.key.bounds(source.lattice));
-            let pages = Page { source: lists.len() as u32, ..Page::default() }.split(
+            let pages = Page { source: lists.len() as u32, samples, ..Page::default() }.split(
                 resident.key,
                 windows,
                 resident.all(),
@@ -73,12 +80,12 @@ impl Lighting {
                 new.extend(pages);
             } else {
                 again.extend(pages);
-                self.debt += (resident.all().len() * (1 + reaching.len())) as i64;
+                self.savings.spend((resident.all().len() * (1 + reaching.len())) as u32);
                 resident.hurry_watch(frame);
             }
             resident.direct = Direct::Fresh;
-            lists.push(reaching.len() as u32);
-            lists.extend(reaching);
+            lists.push([reaching.len() as u32, 0]);
+            lists.extend(reaching.into_iter().map(|(place, strength)| [place, strength.to_bits()]));
         }
         if lists.is_empty() {
             return Ok(0);

@@ -5,6 +5,7 @@ mod lighting;
 mod objects;
 mod patches;
 mod residency;
+mod savings;
 mod screen;
 mod uniforms;
 mod watch;
@@ -29,6 +30,7 @@ use lighting::Lighting;
 use objects::{Changes, MOST_LAG_CELLS, ObjectVoxels};
 use patches::{CellPatch, FencedChunk, IS_PATCHED};
 use residency::{PAGE_ELEMENTS, Page};
+use savings::Savings;
 pub use screen::Canvas;
 use screen::{DIFFUSE_LIST, FRESH_LIST, GLOSSY_LIST, LIST_COUNT, LIST_ROW, Screen};
 use uniforms::{LAMP_SAMPLES, LampSample, Level, Volume};
@@ -46,7 +48,12 @@ const FRESH_FRAMES: f32 = 48.0;
 /// Elements trace at least one cone for this many traced pixels, since a GPU that has time for a
 /// large picture has time for them.
 const PIXELS_PER_BOUNCE_CONE: u32 = 8;
-/// The same for lighting elements again where the lights have changed.
+/// Where light changes, elements trace up to this many more budgets of cones in a frame. They are
+/// saved up: one in every so many frames, and so many at most.
+const MOST_SPARE_BUDGETS: u32 = 3;
+const FRAMES_PER_SPARE_BUDGET: u32 = 4;
+const SAVED_BUDGETS: u32 = 64;
+/// One element is lit again for this many traced pixels, if that is more than `gi.relight`.
 const PIXELS_PER_RELIGHT: u32 = 4;
 /// Bounds what a quick turn of the camera can add to a frame's time.
 const PIXELS_PER_SPARE_CONE: u32 = 6;
@@ -80,6 +87,8 @@ pub struct VoxelGi {
     /// Only in a scene that has movable objects.
     objects: Option<ObjectVoxels>,
     lighting: Lighting,
+    /// For the extra cones of chunks whose light has changed.
+    spare_cones: Savings,
     watch: Watch,
     /// The points on lamps that the watch aims at, which stay the same until a lamp moves.
     watched_lamps: Vec<LampPoint>,
@@ -91,6 +100,11 @@ pub struct VoxelGi {
     /// The last level's first chunk when the portals were filled.
     portals_at: Option<IVec3>,
     has_glossy_surfaces: bool,
+    sky: Vec3,
+    /// Whether the screen's colours are what bounces. If a designer has altered bounces, they are not.
+    trusts_screen: bool,
+    /// Where the windows are centred, which is at the camera unless they are frozen.
+    centre: Option<Vec3>,
     /// Frames since most of the volume was new.
     age: u32,
 }
@@ -105,10 +119,14 @@ impl VoxelGi {
         let count = source.scene.objects.len();
         Ok(Self {
             has_glossy_surfaces: has_glossy_surfaces(&source.scene),
+            sky: source.scene.sky,
+            trusts_screen: !source.scene.has_altered_bounces(),
+            centre: None,
             objects: (count > 0)
                 .then(|| ObjectVoxels::new(graph, count, levels, settings.object_size_m))
                 .transpose()?,
             lighting: Lighting::default(),
+            spare_cones: Savings::default(),
             watch: Watch::new(graph, levels, side)?,
             watched_lamps: Vec::new(),
             dense: (settings.tracer == Tracer::Wide)
@@ -123,6 +141,13 @@ impl VoxelGi {
         })
     }
 
+    /// Lights every element again, for a scene with the same surfaces.
+    pub fn relight(&mut self, scene: &Scene, frame: u64) {
+        (self.sky, self.trusts_screen) = (scene.sky, !scene.has_altered_bounces());
+        Lighting::mark_all_stale(&mut self.clipmap, frame);
+        self.watch.advance(true, false);
+    }
+
     /// Stages 1 to 3: scatters, lights and mipmaps. Returns the volume for [`VoxelGi::gather`].
     pub fn update(
         &mut self,
@@ -133,7 +158,8 @@ impl VoxelGi {
         counters: &mut Counters,
     ) -> Result<Bind> {
         self.clipmap.extent = *movables.extent();
-        let arrivals = self.clipmap.scroll(graph, camera)?;
+        let centre = *self.centre.insert(self.centre.filter(|_| settings.is_frozen).unwrap_or(camera));
+        let arrivals = self.clipmap.scroll(graph, centre)?;
         let is_fresh = 2 * arrivals.element_count() > self.clipmap.residency.element_count(|_| true);
         self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
         self.fill_portals(graph)?;
@@ -189,7 +215,13 @@ impl VoxelGi {
         counters: &mut Counters,
     ) -> Result<()> {
         let Clipmap { residency, windows, .. } = &mut self.clipmap;
-        let budget = residency.widened(budget, graph.frame());
+        self.spare_cones.earn(budget / FRAMES_PER_SPARE_BUDGET, SAVED_BUDGETS * FRAMES_PER_SPARE_BUDGET);
+        let spare = residency
+            .restless_count(graph.frame())
+            .min(MOST_SPARE_BUDGETS * budget)
+            .min(self.spare_cones.left());
+        self.spare_cones.spend(spare);
+        let budget = budget + spare + residency.untraced_count();
         // The bake has no light for objects, so even the hybrid tier traces from them.
         let pages = residency.next_traced(windows, graph.frame(), budget, tier != GiTier::Realtime);
         counters.voxels_relit += run_pages(graph, "gi/bounce", volume, &pages)?;
@@ -204,7 +236,7 @@ impl VoxelGi {
 
     /// Whether a surface in the box may take some of its light from beyond the volume.
     pub fn fades_in(&self, camera: Vec3, bounds: &Bounds) -> bool {
-        let top = self.clipmap.top_window(camera);
+        let top = self.clipmap.top_window(self.centre.unwrap_or(camera));
         let inner_m = top.reach_m - FADE_CELLS * self.clipmap.source.lattice.cell_m(top.level);
         ((bounds.centre() - top.centre).abs() + bounds.size() / 2.0).cmpgt(inner_m).any()
     }
@@ -227,6 +259,9 @@ impl VoxelGi {
         canvas: Canvas,
     ) -> Result<Image> {
         let is_glossy = settings.reflections && self.has_glossy_surfaces;
+        let inputs = &inputs
+            .clone()
+            .define("CONTACT", settings.contact && self.trusts_screen && canvas.layer.is_none());
         self.screen.gather(graph, settings, inputs, canvas, self.dense.as_ref(), is_glossy)
     }
 
@@ -245,7 +280,7 @@ impl VoxelGi {
             .define("IS_LAYER", false)
             .image("cost", &cost)
             .image("inspected", target);
-        graph.compute("gi/inspect", bind).cover(target)
+        graph.compute("gi/inspect", bind.push(settings.shown_level)).cover(target)
     }
 
     fn hastened(&self, cones: u32) -> u32 {
@@ -255,7 +290,7 @@ impl VoxelGi {
     fn bind(&self, graph: &mut Graph, settings: &Settings, camera: Vec3, traced_pixels: u32) -> Result<Bind> {
         let (source, windows) = (&self.clipmap.source, &self.clipmap.windows);
         let mut volume = Volume {
-            sky: source.scene.sky,
+            sky: self.sky,
             finest_m: settings.voxel_size_m,
             spread: 2.0 * (settings.cone_angle_deg.to_radians() / 2.0).tan(),
             cones: settings.cones,

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::clipmap::{Arrivals, Clipmap, NewElements};
 use super::patches::{Patches, Piece, Rewrites};
+use super::residency::Owner;
 use super::watch::Wake;
 use super::window::Window;
 use crate::Result;
@@ -111,11 +112,13 @@ impl ObjectVoxels {
         let imprints: Vec<_> = jobs.par_iter().with_min_len(8).map(imprint).collect();
         let replaced: FxHashSet<_> = jobs.iter().collect();
         clipmap.residency.evict(|resident| {
-            resident.object.is_some_and(|object| replaced.contains(&(object, resident.key)))
+            resident.owner.is_some_and(|owner| replaced.contains(&(owner.object, resident.key)))
         });
         for (&(object, key), imprint) in jobs.iter().zip(imprints) {
+            let is_moving = self.tracked[object as usize].speed > 0.0;
             let admit = |imprint: Imprint| {
-                let first_element = clipmap.admit(graph, key, Some(object), &imprint.elements)?;
+                let first_element =
+                    clipmap.admit(graph, key, Some(Owner { object, is_moving }), &imprint.elements)?;
                 changes.elements.push(NewElements {
                     key,
                     first: first_element,
@@ -123,7 +126,6 @@ impl ObjectVoxels {
                 });
                 Result::Ok(Piece { imprint, first_element })
             };
-            let is_moving = self.tracked[object as usize].speed > 0.0;
             self.patches.replace(key, object, imprint.map(admit).transpose()?, is_moving);
         }
         changes.rewrites = self.patches.plan(graph, clipmap)?;

@@ -16,11 +16,9 @@ pub const PAGE_ELEMENTS: u32 = 64;
 /// A chunk is in a hurry for its first turns, and counts as having waited this many times longer.
 const YOUNG_TURNS: u32 = 4;
 const YOUNG_HASTE: u64 = 4;
-/// So is one whose light has just changed much, for this many frames. Such chunks may add this many
-/// times the budget to it.
+/// So is one whose light has just changed much, for this many frames.
 const RESTLESS_HASTE: u64 = 8;
 const RESTLESS_FRAMES: u64 = 8;
-const RESTLESS_BUDGETS: u32 = 3;
 /// Elements under a finer level take their light from it. The few that find nothing there need
 /// cones of their own, so all are looked at on every so many turns.
 const COVERED_TURNS: u32 = 4;
@@ -38,7 +36,9 @@ shader_struct! {
         pub source: u32,
         /// Frames since the chunk's last turn in this pass, or 0 if it has had none.
         pub waited: u32,
-        pub unused: glam::UVec2,
+        /// The points of each element that `gi/light` samples.
+        pub samples: u32,
+        pub unused: u32,
     }
 }
 
@@ -84,10 +84,18 @@ pub enum Direct {
     Fresh,
 }
 
+/// The movable object that elements belong to.
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub object: u32,
+    /// If so, the elements will be replaced in a few frames.
+    pub is_moving: bool,
+}
+
 /// The elements of a chunk, or those that one object has in it.
 pub struct Resident {
     pub key: ChunkKey,
-    pub object: Option<u32>,
+    pub owner: Option<Owner>,
     pub direct: Direct,
     room: Range<u32>,
     /// Where each octant's elements start in the pool, and the last one's end.
@@ -173,7 +181,7 @@ impl Residency {
     pub fn admit(
         &mut self,
         key: ChunkKey,
-        object: Option<u32>,
+        owner: Option<Owner>,
         elements: &[Element],
         frame: u64,
     ) -> Option<u32> {
@@ -186,11 +194,11 @@ impl Residency {
             |octant| first + elements.partition_point(|element| element.octant() < octant as u32) as u32;
         self.residents.push(Resident {
             key,
-            object,
+            owner,
             direct: Direct::Missing,
             room,
             octants: std::array::from_fn(start_of),
-            first_turn: object.map_or(0, |_| frame as u32),
+            first_turn: owner.map_or(0, |_| frame as u32),
             restless_until: 0,
             traced: Turns::default(),
             filtered: Turns::default(),
@@ -207,11 +215,14 @@ impl Residency {
         }
     }
 
-    /// The usual budget, plus what restless chunks and newly voxelised objects need.
-    pub fn widened(&self, budget: u32, frame: u64) -> u32 {
-        let restless = self.element_count(|resident| resident.restless_until > frame + 1);
-        let new = self.element_count(|resident| resident.object.is_some() && resident.traced.count == 0);
-        budget + restless.min(RESTLESS_BUDGETS * budget) + new
+    /// The elements of chunks whose light has just changed much.
+    pub fn restless_count(&self, frame: u64) -> u32 {
+        self.element_count(|resident| resident.restless_until > frame + 1)
+    }
+
+    /// The elements of objects that have had no cone yet.
+    pub fn untraced_count(&self) -> u32 {
+        self.element_count(|resident| resident.owner.is_some() && resident.traced.count == 0)
     }
 
     /// The pages that trace a cone in this frame: about `budget` elements of the chunks that have
@@ -229,7 +240,7 @@ impl Residency {
             budget,
             |resident| &mut resident.traced,
             |resident, like| {
-                if objects_only && resident.object.is_none() {
+                if objects_only && resident.owner.is_none() {
                     return 0;
                 }
                 let (open, all) = (resident.runs(windows, false), [resident.all()]);
@@ -272,9 +283,9 @@ impl Residency {
                 let (key, all) = (resident.key, resident.all());
                 // A few cones tell too little, and an object that moves has nothing to compare with.
                 let is_telling = all.len() >= PAGE_ELEMENTS as usize / 2
-                    && (resident.object.is_none() || like.turn >= YOUNG_TURNS);
+                    && (resident.owner.is_none() || like.turn >= YOUNG_TURNS);
                 let waited =
-                    if resident.object.is_some() && like.turn == YOUNG_TURNS { 0 } else { like.waited };
+                    if resident.owner.is_some() && like.turn == YOUNG_TURNS { 0 } else { like.waited };
                 let page = Page {
                     place: place_of(key, windows),
                     first: all.start,

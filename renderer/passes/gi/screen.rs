@@ -83,7 +83,7 @@ impl Screen {
             }
             None => {
                 for list in [FRESH_LIST, DIFFUSE_LIST] {
-                    let bind = inputs.clone().define("CONTACT", settings.contact && !is_layer).push(list);
+                    let bind = inputs.clone().push(list);
                     graph.compute("gi/trace", bind).run_indirect(&self.lists, list)?;
                 }
                 DIFFUSE_ROUNDS

@@ -44,8 +44,9 @@ impl Lights<'_> {
         Ok(inputs)
     }
 
-    /// The lights that are on and may reach a surface in `bounds`, by their places in the shader's array.
-    pub fn reaching(&self, bounds: &Bounds) -> Vec<u32> {
+    /// The lights that are on and may reach a surface in `bounds`, by their places in the shader's array,
+    /// each with the strength of its bounces.
+    pub fn reaching(&self, bounds: &Bounds) -> Vec<(u32, f32)> {
         let marked = marks(self.geometry, &self.geometry.touching(bounds));
         let objects = self.movables.bounds().iter().filter(|object| object.overlaps(bounds));
         let objects: Vec<_> = objects.map(|object| common(object, bounds)).collect();
@@ -58,7 +59,7 @@ impl Lights<'_> {
         };
         let lit =
             self.sources.iter().zip(self.places).filter(|(source, _)| source.is_on() && reaches(source));
-        lit.map(|(_, place)| *place).collect()
+        lit.map(|(source, place)| (*place, source.light.indirect)).collect()
     }
 
     /// Whether direct light may differ from the last frame's anywhere.

@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec2, Vec3};
 
+use super::art::STRENGTH;
 use super::value::{Result, Value};
 use super::{COORDINATE, INTENSITY, read_direction, read_name, read_repeat, read_times};
 use crate::scene::Light;
@@ -23,6 +24,7 @@ const KEYS: &[&str] = &[
     "inner_angle",
     "outer_angle",
     "range",
+    "indirect",
     "size",
     "width_along",
     "attach",
@@ -37,7 +39,8 @@ const KEYS: &[&str] = &[
 pub fn read_lamp(entry: Value<'_>) -> Result<(Lamp, Option<Value<'_>>)> {
     entry.check_keys(KEYS)?;
     let name = entry.optional("name", "", |_| read_name(entry))?;
-    let mut lamp = Lamp::new(name, read_light(entry)?);
+    let indirect = entry.optional("indirect", 1.0, |value| value.number(STRENGTH))? as f32;
+    let mut lamp = Lamp::new(name, Light { indirect, ..read_light(entry)? });
     lamp.is_movable = entry.optional("movable", false, Value::flag)?;
     lamp.flicker = entry.get("flicker").map(read_flicker).transpose()?;
     let toggles_s = read_times(entry.get("toggles").map(Value::items).unwrap_or_default())?;

@@ -1,5 +1,6 @@
 //! The scene file: models, lights, doors, the sky, cameras and settings in TOML.
 
+mod art;
 mod lights;
 mod objects;
 mod value;
@@ -41,7 +42,8 @@ fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
         check_version(version)?;
     }
     root.check_keys(&[
-        "version", "shading", "bake", "model", "sky", "light", "object", "door", "camera", "path", "settings",
+        "version", "shading", "bake", "model", "sky", "light", "object", "door", "volume", "material",
+        "camera", "path", "settings",
     ])?;
     root.get("version").ok_or(format!("it has no version; start the file with `version = {VERSION}`"))?;
     let all = |key| root.get(key).map(Value::items).unwrap_or_default();
@@ -83,6 +85,8 @@ fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
         }
         scene.cameras.push(camera);
     }
+    scene.volumes = art::read_volumes(all("volume"))?;
+    let restyles = all("material").into_iter().map(art::Restyle::read).collect::<Result<Vec<_>>>()?;
     // Mistakes in the text are all reported before any time goes into loading.
     let models: Result<Vec<_>> = all("model").into_iter().map(read_model).collect();
     for model in models? {
@@ -93,6 +97,7 @@ fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
         scene.draft.lamps[lamp].carrier =
             Carrier::Anchor(Anchor::at(objects::find_node(&scene.draft.nodes, node)?));
     }
+    restyles.iter().try_for_each(|restyle| restyle.apply(&mut scene.materials))?;
     objects::apply(movables, &mut scene.draft)?;
     Ok(scene)
 }
@@ -133,14 +138,12 @@ fn read_model(model: Value<'_>) -> Result<Model<'_>> {
         Err(_) => value.string().map(Playing::Preferring),
     })?;
     let position = model.optional("position", DVec3::ZERO, |value| value.vector(COORDINATE))?;
-    let degrees = model.optional("rotation", DVec3::ZERO, |value| value.vector(DEGREES))?;
+    let rotation = read_rotation(model)?;
     let scale = model.optional("scale", DVec3::ONE, |value| {
         let scale =
             if value.is_list() { value.vector(COORDINATE)? } else { DVec3::splat(value.number(COORDINATE)?) };
         if scale.element_product() == 0.0 { Err(value.error("`scale` must not be 0")) } else { Ok(scale) }
     })?;
-    let [x, y, z] = degrees.to_array().map(f64::to_radians);
-    let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
     Ok(Model {
         path: model.required("path")?,
         name: model.optional("name", "", |_| read_name(model))?,
@@ -163,6 +166,12 @@ fn add_model(scene: &mut SceneBuilder, folder: &Path, path: &str, entry: &Model)
     scene.draft.check_limits()?;
     limits::check_triangles(scene.triangle_count())?;
     limits::check_texture_bytes(scene.textures.iter().map(|texture| 4 * texture.mips[0].len() as u64).sum())
+}
+
+fn read_rotation(entry: Value) -> Result<DQuat> {
+    let degrees = entry.optional("rotation", DVec3::ZERO, |value| value.vector(DEGREES))?;
+    let [x, y, z] = degrees.to_array().map(f64::to_radians);
+    Ok(DQuat::from_euler(EulerRot::ZYX, z, y, x))
 }
 
 fn read_direction(value: Value) -> Result<DVec3> {

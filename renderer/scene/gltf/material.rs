@@ -93,6 +93,8 @@ fn convert(source: &schema::Material, textures: [Option<Option<TextureId>>; 5]) 
     let base_color = pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from).clamp(Vec4::ZERO, Vec4::ONE);
     let normal_scale = source.normal_texture.as_ref().and_then(|texture| texture.scale);
     Ok(Material {
+        name: source.name.clone().unwrap_or_default(),
+        bounce: 1.0,
         base_color: base_color * Vec3::splat(if_missing(base, NEUTRAL_ALBEDO)).extend(1.0),
         metallic: unit(pbr.metallic_factor) * if_missing(metal, 0.0),
         roughness: unit(pbr.roughness_factor),

@@ -182,6 +182,7 @@ pub struct Buffer {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Material {
+    pub name: Option<String>,
     pub pbr_metallic_roughness: Pbr,
     pub normal_texture: Option<TextureUse>,
     pub occlusion_texture: Option<TextureUse>,

@@ -54,6 +54,7 @@ impl Scene {
             shading: self.shading,
             lights: pose.lights,
             sky: self.sky,
+            volumes: self.volumes.clone(),
             cameras: self.cameras.clone(),
             settings: self.settings.clone(),
             bake_file: None,

@@ -23,7 +23,7 @@ pub use node::{Anchor, Hinge, Node};
 pub use object::{Influence, Morph, Object, ObjectPose};
 pub use track::{Interpolation, Track, looped};
 
-use super::{Light, Scene, View};
+use super::{Light, LightKind, Scene, View};
 use crate::error::unknown;
 use crate::{Error, Result};
 
@@ -143,9 +143,15 @@ impl Scene {
         self.lights.len() + self.motion.lamps.iter().filter(|lamp| lamp.baked_as.is_none()).count()
     }
 
+    /// For each of [`Pose::lights`].
+    pub(crate) fn which_lights_are_suns(&self) -> Vec<bool> {
+        let lights = self.pose(0.0, &Controls::default(), &View::at_origin()).lights;
+        lights.iter().map(|light| light.kind == LightKind::Directional).collect()
+    }
+
     /// The objects at time 0.
     pub(crate) fn first_poses(&self) -> Vec<ObjectPose> {
-        self.pose(0.0, &Controls::default(), &self.cameras[0].at(0.0)).objects
+        self.pose(0.0, &Controls::default(), &View::at_origin()).objects
     }
 
     /// `camera` is in the scene's coordinates.

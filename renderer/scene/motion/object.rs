@@ -23,7 +23,7 @@ impl Influence {
 }
 
 /// What a morph target adds to each vertex at a weight of 1, before skinning.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Morph {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,

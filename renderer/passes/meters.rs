@@ -1,0 +1,38 @@
+//! Numbers that a frame measures for the program: its exposure, and the light on one pixel.
+
+use crate::Result;
+use crate::gpu::{Bind, Graph, Mailbox};
+
+/// What was measured in a recent frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The `exposure.ev100` that gives the exposure of the last exposed picture.
+    pub ev100: f32,
+    /// The direct and the indirect illuminance on the opaque surface at [`crate::Shot::probe`].
+    /// It is `None` without a probe, and on the sky.
+    pub lux: Option<[f32; 2]>,
+}
+
+#[derive(Default)]
+pub struct Meters {
+    reports: Mailbox<()>,
+    pub reading: Reading,
+}
+
+impl Meters {
+    /// Takes what has arrived, and returns what `meters.glsl` needs. A pass that does not run leaves its part as it is.
+    pub fn begin(&mut self, graph: &mut Graph, is_probed: bool) -> Result<Bind> {
+        if let Some(((), numbers)) = self.reports.receive::<f32>(graph)?.pop() {
+            self.reading.lux = (numbers[0] >= 0.0).then_some([numbers[0], numbers[1]]);
+            self.reading.ev100 = if numbers[2].is_finite() { numbers[2] } else { self.reading.ev100 };
+        }
+        let report = self.reports.open(graph, "meters", 16)?;
+        graph.write("camera", &report, &[(0, &[-1.0, -1.0, f32::NAN][..])])?;
+        Ok(Bind::new().buffer("probed_lux", &report).define("PROBED", is_probed))
+    }
+
+    pub fn end(&mut self, graph: &mut Graph) -> Result<()> {
+        self.reports.send(graph, ())
+    }
+}
