@@ -66,8 +66,10 @@ impl Survey {
                 Bounds::around(members.iter().flat_map(|(around, _)| [around.min, around.max]));
             Run { key: hash_list(members.iter().map(|&(_, hash)| hash)), min, max }
         };
-        let runs: Vec<Run> =
-            triangles.chunk_by(|a, b| a.1 % USUAL_RUN != 0 && a.0.overlaps(&b.0)).map(run).collect();
+        let runs: Vec<Run> = triangles
+            .chunk_by(|a, b| !a.1.is_multiple_of(USUAL_RUN) && a.0.overlaps(&b.0))
+            .map(run)
+            .collect();
         let mut changes = Vec::new();
         for (these, others) in [(&runs, &earlier.runs), (&earlier.runs, &runs)] {
             let others: FxHashSet<u64> = others.iter().map(|run| run.key).collect();
@@ -99,7 +101,7 @@ impl Survey {
     ) -> Vec<u8> {
         let hashes: Vec<u64> = questions.iter().map(hash).collect();
         let (mut batches, mut answers) = (Vec::new(), Vec::with_capacity(questions.len()));
-        for hashes in hashes.split_inclusive(|hash| hash % USUAL_BATCH == 0) {
+        for hashes in hashes.split_inclusive(|hash| hash.is_multiple_of(USUAL_BATCH)) {
             let key = hash_list(hashes.iter().copied());
             let earlier =
                 self.earlier_batches.get(&key).map_or(&[][..], |at| &self.earlier_answers[at.clone()]);
