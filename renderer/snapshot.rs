@@ -41,7 +41,7 @@ fn unpack(name: &str, words: &[u32]) -> Vec3 {
     match name.rsplit('/').next().unwrap_or_default() {
         "cells" => fields(words[0], 2),
         "first_elements" | "listed" => Vec3::splat(words[0] as f32),
-        "tiles" => Vec3::splat(words[1] as f32),
+        "tiles" => fields(words[1], 16),
         "cost" => Vec3::new((words[0] & 255) as f32, (words[0] >> 8) as f32, 0.0),
         "surfaces" => (fields(words[0], 8) / 255.0).powf(2.0),
         "elements" => fields(words[2], 10) / 1023.0,

@@ -3,8 +3,8 @@
 #include "include/ambience.glsl"
 #include "include/brdf.glsl"
 #include "include/meters.glsl"
-#include "lights/clusters.glsl"
 #include "lights/filter.glsl"
+#include "lights/lists.glsl"
 #if HAS_RECTANGLES
 #include "lights/penumbra.glsl"
 #include "lights/rectangle.glsl"
@@ -45,7 +45,20 @@ void main() {
     float noise = pixelNoise(pixel, frame.jitter_index);
 
     vec3 direct = vec3(0.0), specular = vec3(0.0);
-    LightCursor cursor = firstList(pixel, depth_m);
+#if CULLED
+    LightCursor plain = listAt(pixel, depth_m, UNSHADOWED);
+    for (uint index = nextLight(plain); index != NO_LIGHT; index = nextLight(plain)) {
+        vec3 to_light;
+        float distance_m;
+        vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * dot(surface.normal, to_light);
+        if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
+        direct += lux / PI;
+#if PBR
+        specular += lux * ggx(f0, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
+#endif
+    }
+#endif
+    LightCursor cursor = listAt(pixel, depth_m, SHADOWED);
     uint index = nextLight(cursor);
     for (; index < shadows.first_rectangle; index = nextLight(cursor)) {
         vec3 to_light;

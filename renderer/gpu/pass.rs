@@ -243,6 +243,25 @@ pub struct Region {
     pub size: UVec2,
 }
 
+impl Region {
+    fn rect(&self) -> vk::Rect2D {
+        let offset = vk::Offset2D { x: self.corner.x as i32, y: self.corner.y as i32 };
+        vk::Rect2D { offset, extent: vk::Extent2D { width: self.size.x, height: self.size.y } }
+    }
+
+    fn viewport(&self) -> vk::Viewport {
+        let (corner, size) = (self.corner.as_vec2(), self.size.as_vec2());
+        vk::Viewport {
+            x: corner.x,
+            y: corner.y,
+            width: size.x,
+            height: size.y,
+            min_depth: 0.0,
+            max_depth: 1.0,
+        }
+    }
+}
+
 /// A raster pass. It draws indexed triangles into a region of its targets.
 #[must_use]
 pub struct Raster<'a> {
@@ -252,17 +271,29 @@ pub struct Raster<'a> {
     depth: Image,
     depth_test: DepthTest,
     region: Region,
+    /// The part of the region that the next draws go to.
+    viewport: Region,
+    cleared: Vec<Region>,
     draws: Vec<Draw>,
     uses: Uses,
 }
 
 struct Draw {
+    viewport: Region,
     prepared: Prepared,
     indices: Buffer,
     ranges: Vec<Range<u32>>,
 }
 
 impl Raster<'_> {
+    /// Sends the next draws to a part of the region. With `clears`, that part's depth starts the pass as zeros.
+    pub fn aim(&mut self, part: Region, clears: bool) {
+        let (start, end) = (self.region.corner, self.region.corner + self.region.size);
+        assert!(part.corner.cmpge(start).all() && (part.corner + part.size).cmple(end).all());
+        self.viewport = part;
+        self.cleared.extend(clears.then_some(part));
+    }
+
     /// Draws `ranges` of the 32-bit `indices`.
     pub fn draw(&mut self, bind: &Bind, indices: &Buffer, ranges: Vec<Range<u32>>) -> Result<()> {
         assert!(ranges.iter().all(|range| u64::from(range.end) * 4 <= indices.bytes));
@@ -274,13 +305,13 @@ impl Raster<'_> {
         };
         let prepared = Prepared::new(self.graph, key, bind, &mut self.uses)?;
         self.uses.buffers.push((indices.clone(), GEOMETRY));
-        self.draws.push(Draw { prepared, indices: indices.clone(), ranges });
+        self.draws.push(Draw { viewport: self.viewport, prepared, indices: indices.clone(), ranges });
         Ok(())
     }
 
     /// With `clears`, the region is first filled with zeros.
     pub fn finish(self, clears: bool) -> Result<()> {
-        let Self { graph, name, colors, depth, region: Region { corner, size }, draws, mut uses, .. } = self;
+        let Self { graph, name, colors, depth, region, cleared, draws, mut uses, .. } = self;
         let as_color = Use {
             stages: Stages::COLOR_ATTACHMENT_OUTPUT,
             access: Access::COLOR_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_WRITE,
@@ -303,28 +334,25 @@ impl Raster<'_> {
         let colors: Vec<_> = colors.iter().map(|color| attachment(color, as_color)).collect();
         let depth = attachment(&depth, as_depth);
         graph.slot()?.record(name, uses, |device, commands| {
-            let offset = vk::Offset2D { x: corner.x as i32, y: corner.y as i32 };
-            let area = vk::Rect2D { offset, extent: vk::Extent2D { width: size.x, height: size.y } };
-            let (corner, size) = (corner.as_vec2(), size.as_vec2());
-            let viewport = vk::Viewport {
-                x: corner.x,
-                y: corner.y,
-                width: size.x,
-                height: size.y,
-                min_depth: 0.0,
-                max_depth: 1.0,
-            };
+            let zeros = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::DEPTH);
+            let cleared: Vec<_> = cleared
+                .iter()
+                .map(|part| vk::ClearRect::default().rect(part.rect()).layer_count(1))
+                .collect();
             let info = vk::RenderingInfo::default()
-                .render_area(area)
+                .render_area(region.rect())
                 .layer_count(1)
                 .color_attachments(&colors)
                 .depth_attachment(&depth);
-            // SAFETY: The region lies in the targets, and each range in its index buffer.
+            // SAFETY: The region lies in the targets, each part in the region, and each range in its index buffer.
             unsafe {
                 device.cmd_begin_rendering(commands, &info);
-                device.cmd_set_viewport(commands, 0, &[viewport]);
-                device.cmd_set_scissor(commands, 0, &[area]);
-                for Draw { prepared, indices, ranges } in draws {
+                if !cleared.is_empty() {
+                    device.cmd_clear_attachments(commands, &[zeros], &cleared);
+                }
+                for Draw { viewport, prepared, indices, ranges } in draws {
+                    device.cmd_set_viewport(commands, 0, &[viewport.viewport()]);
+                    device.cmd_set_scissor(commands, 0, &[viewport.rect()]);
                     prepared.record(device, commands);
                     device.cmd_bind_index_buffer(
                         commands,
@@ -366,6 +394,8 @@ impl Graph {
             depth: depth.clone(),
             depth_test,
             region,
+            viewport: region,
+            cleared: Vec::new(),
             draws: Vec::new(),
             uses: Uses::default(),
         }

@@ -7,19 +7,22 @@
 #include "gi/walk.glsl"
 #include "include/lights.glsl"
 #include "lights/rectangle.glsl"
+#include "lights/sight.glsl"
 
 layout(std430) readonly buffer LightListBlock { uvec2 light_lists[]; };
 
 // A shadow map cannot tell the two sides of a thin wall apart, so this many cells towards the light
 // are checked against the cut links as well.
 const float GUARDED_CELLS = 2.5;
+// How far from an element's middle its light is sampled.
+const float SAMPLE_CELLS = 0.33;
 // The parent's light counts as at most this many cones.
 const float INHERITED_CONES = 4.0;
 
 // One of four places on the element's surface, in metres. It stays clear of any side that is cut.
 vec3 samplePlace(Element element, uint word, uint index) {
     uint link = ((element.link & 6u) + 2u + index) % 6u;
-    vec3 offset = (word >> link & 1u) == 0u ? linkDirection(link) * 0.33 : vec3(0.0);
+    vec3 offset = (word >> link & 1u) == 0u ? linkDirection(link) * SAMPLE_CELLS : vec3(0.0);
     return metresFromCells(element.level, element.position + offset - element.normal * dot(offset, element.normal));
 }
 
@@ -51,12 +54,20 @@ vec3 mappedLight(Element element, uint word, uint samples, Light light) {
 vec3 directLight(Element element, uint word) {
     vec3 position = metresFromCells(element.level, element.position), sum = vec3(0.0);
     uint samples = ownPage().samples;
-    for (uint left = light_lists[element.source].x; left > 0u;) {
-        // Lights that give nothing are passed over in a loop of their own, which walks no cone.
+    // A chunk may have hundreds of lights, of which few reach one element. So they are sifted in batches,
+    // first by their sights and then by their maps, in loops of their own that walk no cone.
+    uint batch[32], held = 0u;
+    for (uint left = light_lists[element.source].x; left + held > 0u;) {
+        for (bool refills = held == 0u; refills && left > 0u && held < batch.length(); --left) {
+            Light light = lights[light_lists[element.source + left].x];
+            bool is_ahead = light.kind == SUN || dot(light.position - position, element.normal) > 0.0;
+            batch[held] = left;
+            held += uint(is_ahead && mayReach(light, position, vec3(SAMPLE_CELLS * cellMetres(element.level))));
+        }
         vec3 lux = vec3(0.0), to_light = element.normal;
         float distance_m = 0.0;
-        while (left > 0u && most(lux) == 0.0) {
-            uvec2 entry = light_lists[element.source + left--];
+        while (held > 0u && most(lux) == 0.0) {
+            uvec2 entry = light_lists[element.source + batch[--held]];
             Light light = lights[entry.x];
             light.intensity *= uintBitsToFloat(entry.y);
             arrivingLight(light, position, to_light, distance_m);

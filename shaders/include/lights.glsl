@@ -42,6 +42,9 @@ struct ShadowPoint {
     vec2 slope;
     float texel_m;
     bool is_mapped;
+    // The texels that it moves along X and along Y for each metre, and how many are left to the map's edge.
+    mat2x3 per_metre;
+    vec2 room;
 };
 
 // Planes that are seen more edge-on than this are treated as if they were not.
@@ -69,6 +72,7 @@ ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, flo
         point.at = vec3((local.xy - cascade.xy) / texel_m, -local.z / light.range_m);
         point.slope = normal.xy / min(normal.z, -LEAST_SHADOW_COSINE) * (texel_m / light.range_m);
         point.is_mapped = passed < count;
+        point.per_metre = mat2x3(axes) / texel_m;
     } else {
         bool is_cube = light.kind != SPOT;
         float texel = light.half_width / half_tile;
@@ -81,7 +85,10 @@ ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, flo
         point.at = vec3(local.xy / texel, NEAR_M) / abs(local.z);
         point.slope = normal.xy * (NEAR_M * texel / min(dot(normal, local), -LEAST_SHADOW_COSINE * length(local)));
         point.is_mapped = true;
+        mat3 face = turn == 0u ? axes : turn == 1u ? mat3(axes[1], axes[2], axes[0]) : mat3(axes[2], axes[0], axes[1]);
+        point.per_metre = (mat2x3(face) - outerProduct(face[2], local.xy / local.z)) / (texel * abs(local.z));
     }
+    point.room = half_tile - 1.0 - abs(point.at.xy);
     uint tile = (map < 2u ? light.tiles.x : map < 4u ? light.tiles.y : light.tiles.z) >> 16u * (map & 1u) & 0xffffu;
     float columns = floor(shadows.width / light.tile_size + 1e-3), row = floor((float(tile) + 0.5) / columns);
     vec2 corner = vec2(float(tile) - row * columns, row) * light.tile_size;

@@ -6,9 +6,11 @@
 uniform sampler2D depth;
 layout(rgba32ui) uniform readonly uimage2D surfaces;
 
-// A Poisson disc, in opposite pairs so that an edge stays where it is. The first two pairs are the rim.
-const vec2 POISSON_DISC[6] = vec2[](vec2(0.93, 0.33), vec2(-0.35, 0.92), vec2(0.42, 0.66), vec2(-0.68, 0.38),
-                                    vec2(0.39, 0.06), vec2(-0.09, 0.37));
+// Half of a Poisson disc. Each tap has a twin opposite it, so that an edge stays where it is.
+const vec2 POISSON_RIM[2] = vec2[](vec2(0.93, 0.33), vec2(-0.35, 0.92));
+const vec4 POISSON_INSIDE[2] = vec4[](vec4(0.42, 0.66, -0.68, 0.38), vec4(0.39, 0.06, -0.09, 0.37));
+
+float pairOfTaps(ShadowPoint point, vec2 offset) { return shadowTap(point, offset) + shadowTap(point, -offset); }
 
 // Whether the screen shows a surface within a few texels on the way to the light. A shadow map
 // cannot tell, and would light the seam where a thin wall meets another.
@@ -26,16 +28,19 @@ float seamReach(vec3 position, float radius, float texel_m) {
     return max((radius + 3.0) * texel_m, 2.0 * frame.pixel_angle * length(position));
 }
 
+// The way to the camera is known to be free. Going a little along it takes a point in an inner
+// corner away from the wall, so that the filter does not reach the light on its other side.
+vec3 filterPush(vec3 normal, vec3 to_viewer) { return normal + to_viewer * 2.0; }
+
+float filterRadius(Light light) { return min(shadows.softness, borderOf(light)); }
+
 float shadowAt(Light light, vec3 position, vec3 normal, vec3 to_viewer, vec3 to_light, float distance_m, float noise) {
-    // The way to the camera is known to be free. Going a little along it takes a point in an inner
-    // corner away from the wall, so that the filter does not reach the light on its other side.
-    ShadowPoint point = locateShadow(light, position, normal, normal + to_viewer * 2.0, noise);
-    float radius = min(shadows.softness, borderOf(light)), lit = 0.0, taps = 0.0;
-    for (int pair = 0; pair < POISSON_DISC.length(); pair += 2) {
-        vec2 a = POISSON_DISC[pair] * radius, b = POISSON_DISC[pair + 1] * radius;
-        lit += shadowTap(point, a) + shadowTap(point, -a) + shadowTap(point, b) + shadowTap(point, -b);
-        taps += 4.0;
-        if (lit == 0.0 || lit == taps) break;
+    ShadowPoint point = locateShadow(light, position, normal, filterPush(normal, to_viewer), noise);
+    float radius = filterRadius(light), taps = 4.0;
+    float lit = pairOfTaps(point, POISSON_RIM[0] * radius) + pairOfTaps(point, POISSON_RIM[1] * radius);
+    for (bool is_edge = lit > 0.0 && lit < taps; is_edge && taps < 12.0; taps += 2.0) {
+        vec4 two = taps < 8.0 ? POISSON_INSIDE[0] : POISSON_INSIDE[1];
+        lit += pairOfTaps(point, (taps == 4.0 || taps == 8.0 ? two.xy : two.zw) * radius);
     }
     float reach_m = seamReach(position, radius, point.texel_m);
     // A seam is always at the edge of a shadow. Elsewhere this would only misjudge thin things.

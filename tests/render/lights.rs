@@ -127,6 +127,27 @@ fn lamps_off_the_screen_catch_up_with_an_object_under_the_budget() {
     assert_alike(&(step(&mut studio, inside).0, fresh), 1e-4, 1e-2);
 }
 
+#[test]
+fn voxels_are_lit_again_only_where_a_lamp_has_changed() {
+    let mut scene = lambert_scene();
+    let white = grey(&mut scene, 0.5);
+    scene
+        .add(room([0.1, 0.1, 0.1], [1.9, 1.9, 1.9]), white)
+        .add(room([-9.0, 0.1, -3.0], [-1.0, 3.0, 5.0]), white);
+    scene.light(Light::point(vec3(-4.0, 2.0, 1.0), Vec3::ONE));
+    let id = scene.movable_light("lamp", Light::point(Vec3::ONE, Vec3::ONE));
+    let (mut studio, view) =
+        (Studio::new(scene.build(), "gi.levels=1 gi.bake=off"), look([0.3, 1.0, 1.0], Vec3::ONE));
+    let all = step(&mut studio, view).1.voxels_lit;
+    assert_eq!(step(&mut studio, look([0.4, 1.0, 1.0], Vec3::ONE)).1.voxels_lit, 0);
+    for is_on in [false, true] {
+        studio.renderer.switch_light(id, is_on).unwrap();
+        let lit = step(&mut studio, view).1.voxels_lit;
+        assert!(lit > 0 && 3 * lit < all, "{lit} of {all}");
+        assert_eq!(step(&mut studio, view).1.voxels_lit, 0);
+    }
+}
+
 /// Two rooms on either side of a wall of no thickness at X = 0. All lamps are in the one towards +X.
 fn crowd(lamps: u32) -> Scene {
     let mut scene = lambert_scene();

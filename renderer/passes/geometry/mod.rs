@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec3, Vec4};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Counters;
 use crate::bake::Loader;
@@ -32,6 +32,8 @@ const OCCLUDING_PLANE_M2: f32 = 2.0;
 const OCCLUDERS_PER_LEAF: usize = 16;
 /// A view with fewer chunks than this is drawn sooner than it is culled.
 const LEAST_CHUNKS_TO_CULL: usize = 16;
+/// A sun's view may hold much of the scene, so it is culled in this many bands at once.
+const SUN_BANDS: u32 = 8;
 /// Chunks this near the camera are loaded in the background, whether they show or not.
 const PRELOAD_M: f32 = 12.0;
 const MOST_PRELOADED: usize = 256;
@@ -141,8 +143,19 @@ impl Geometry {
     /// The chunks and the space that each view may see from its eye, found on all cores.
     pub fn sights(&self, views: &[(Viewpoint, Vec3)]) -> Vec<(Vec<u32>, Sight)> {
         let (source, occluders) = (&*self.source, self.occluders.as_ref());
-        let visible = views.par_iter().map(|&(view, eye)| cull(source, occluders, view, eye, 1));
-        visible.map(|Visible { chunks, occlusion }| (chunks, Sight::new(occlusion))).collect()
+        let sight = |&(view, eye): &(Viewpoint, Vec3)| {
+            let count = if view.is_parallel() { SUN_BANDS } else { 1 };
+            let band = |band: u32| cull(source, occluders, view.band(band, count), eye, 1);
+            let bands: Vec<_> = (0..count).into_par_iter().map(band).collect();
+            let mut met = FxHashSet::default();
+            let chunks =
+                bands.iter().flat_map(|band| &band.chunks).copied().filter(|&chunk| met.insert(chunk));
+            let rows = view.size.y / count;
+            let depth_at =
+                |pixel: UVec2| bands[(pixel.y / rows) as usize].depth_at(pixel.with_y(pixel.y % rows));
+            (chunks.collect(), Sight::new(view, depth_at))
+        };
+        views.par_iter().map(sight).collect()
     }
 
     /// Clears the target and draws into it, in several rounds if the pool cannot hold all at once.
@@ -158,42 +171,71 @@ impl Geometry {
         bind: impl Fn(u32) -> Bind,
         counters: &mut Counters,
     ) -> Result<()> {
-        let mut left = visible.chunks.clone();
+        self.draw_views(graph, target, &[(target.region, visible)], group, |_, group| bind(group), counters)
+    }
+
+    /// The same for several views in one pass, each into its own part of the target. `bind` also gets the
+    /// view's index. Only depth is cleared, unless there is just one view.
+    pub fn draw_views(
+        &mut self,
+        graph: &mut Graph,
+        target: &Target<'_>,
+        views: &[(Region, &Visible)],
+        group: impl Fn(u32) -> Option<u32>,
+        bind: impl Fn(usize, u32) -> Bind,
+        counters: &mut Counters,
+    ) -> Result<()> {
+        let is_whole = matches!(views, [(region, _)] if *region == target.region);
+        let mut left: Vec<_> = views.iter().map(|(_, visible)| visible.chunks.clone()).collect();
         for round in 0.. {
-            let missing = self.pool.begin_round(&left);
+            let mut met = FxHashSet::default();
+            let wanted: Vec<_> = left.iter().flatten().copied().filter(|&chunk| met.insert(chunk)).collect();
+            let missing = self.pool.begin_round(&wanted);
             let filled = self.pool.fill(graph, &missing, &self.loader.take(&missing));
             filled.inspect_err(|_| missing.iter().for_each(|&chunk| self.pool.evict(chunk)))?;
             counters.chunks_streamed += missing.len() as u64;
 
-            let mut groups = Vec::<(u32, Vec<Range<u32>>)>::new();
-            let held: Vec<_> = left.extract_if(.., |chunk| self.pool.holds(*chunk)).collect();
-            let parts = held.iter().flat_map(|&chunk| self.pool.parts(chunk));
-            for part in parts.filter(|part| visible.occlusion.may_see(&part.bounds)) {
-                let Some(group) = group(part.material) else { continue };
-                counters.triangles += part.indices.len() as u64 / 3;
-                match groups.iter_mut().find(|(known, _)| *known == group) {
-                    Some((_, ranges)) => {
-                        match ranges.last_mut().filter(|last| last.end == part.indices.start) {
-                            Some(last) => last.end = part.indices.end,
-                            None => ranges.push(part.indices.clone()),
-                        }
-                    }
-                    None => groups.push((group, vec![part.indices.clone()])),
-                }
-            }
             let mut pass =
                 graph.raster(target.pass, target.colors, target.depth, target.depth_test, target.region);
-            for (group, ranges) in groups {
-                counters.draws += ranges.len() as u64;
-                pass.draw(&bind(group).with(&self.pool.attributes), &self.pool.indices, ranges)?;
+            for (index, (&(region, visible), left)) in views.iter().zip(&mut left).enumerate() {
+                pass.aim(region, round == 0 && !is_whole);
+                let held: Vec<_> = left.extract_if(.., |chunk| self.pool.holds(*chunk)).collect();
+                for (group, ranges) in self.groups(&held, visible, &group, counters) {
+                    counters.draws += ranges.len() as u64;
+                    pass.draw(&bind(index, group).with(&self.pool.attributes), &self.pool.indices, ranges)?;
+                }
             }
-            pass.finish(round == 0)?;
-            if left.is_empty() {
+            pass.finish(round == 0 && is_whole)?;
+            if left.iter().all(Vec::is_empty) {
                 break;
             }
             graph.make_room()?;
         }
         Ok(())
+    }
+
+    /// For each group, the indices of those parts of the `held` chunks that may show.
+    fn groups(
+        &self,
+        held: &[u32],
+        visible: &Visible,
+        group: impl Fn(u32) -> Option<u32>,
+        counters: &mut Counters,
+    ) -> Vec<(u32, Vec<Range<u32>>)> {
+        let mut groups = Vec::<(u32, Vec<Range<u32>>)>::new();
+        let parts = held.iter().flat_map(|&chunk| self.pool.parts(chunk));
+        for part in parts.filter(|part| visible.occlusion.may_see(&part.bounds)) {
+            let Some(group) = group(part.material) else { continue };
+            counters.triangles += part.indices.len() as u64 / 3;
+            match groups.iter_mut().find(|(known, _)| *known == group) {
+                Some((_, ranges)) => match ranges.last_mut().filter(|last| last.end == part.indices.start) {
+                    Some(last) => last.end = part.indices.end,
+                    None => ranges.push(part.indices.clone()),
+                },
+                None => groups.push((group, vec![part.indices.clone()])),
+            }
+        }
+        groups
     }
 }
 

@@ -28,7 +28,7 @@ impl Tile {
 }
 
 pub struct Occlusion {
-    pub(super) projection: Projection,
+    projection: Projection,
     tile_count: UVec2,
     tiles: Vec<Tile>,
     is_empty: bool,

@@ -18,6 +18,19 @@ pub struct Viewpoint {
     pub reach_m: f32,
 }
 
+impl Viewpoint {
+    pub fn is_parallel(&self) -> bool {
+        self.clip_from_relative.row(3) == Vec4::W
+    }
+
+    /// One of `count` equal bands of its rows.
+    pub fn band(&self, index: u32, count: u32) -> Self {
+        let mut rows = self.clip_from_relative.transpose();
+        rows.y_axis = rows.y_axis * count as f32 + rows.w_axis * (count as f32 - 1.0 - 2.0 * index as f32);
+        Self { clip_from_relative: rows.transpose(), size: self.size.with_y(self.size.y / count), ..*self }
+    }
+}
+
 pub struct Projection {
     pub view: Viewpoint,
     /// Gives the pixel's position times w, the depth times w, and w.

@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec2};
 
 use super::occlusion::{Occlusion, SLACK, TILE};
-use super::projection::Projection;
+use super::projection::{Projection, Viewpoint};
 use crate::scene::Bounds;
 
 /// Cells along each side.
@@ -22,14 +22,15 @@ impl Sight {
     /// A cell that sees nothing at all: the largest float.
     pub const BLIND: u16 = 0x7f7f;
 
-    pub(super) fn new(occlusion: Occlusion) -> Self {
+    /// `depth_at` gives what covers a pixel of the view.
+    pub(super) fn new(view: Viewpoint, depth_at: impl Fn(UVec2) -> f32) -> Self {
         let cells = std::array::from_fn(|index| {
             let corner = cell(index) * TILE.x;
             let rows = (0..TILE.x).step_by(TILE.y as usize);
-            let depth = rows.map(|row| occlusion.depth_at(corner + UVec2::Y * row)).fold(f32::MAX, f32::min);
+            let depth = rows.map(|row| depth_at(corner + UVec2::Y * row)).fold(f32::MAX, f32::min);
             (depth.to_bits() >> 16) as u16
         });
-        Self { projection: occlusion.projection, cells }
+        Self { projection: Projection::new(view), cells }
     }
 
     pub(super) fn occlusion(&self) -> Occlusion {

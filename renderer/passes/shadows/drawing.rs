@@ -16,6 +16,9 @@ use crate::scene::Bounds;
 /// The group of all materials that need no texture to cast a shadow.
 const SOLID: u32 = u32::MAX;
 
+/// A pass for each map would put a barrier between any two. One for all would pile up a whole scene's uploads.
+const MAPS_PER_PASS: usize = 256;
+
 /// All that casts shadows.
 pub struct Casters<'a> {
     pub geometry: &'a mut Geometry,
@@ -59,40 +62,41 @@ impl Depths {
             finish.casts_shadow.then(|| finish.texture_cutoff.map_or(SOLID, |_| material))
         };
         let depth_test = DepthTest::SlopeBiased;
-        for &Job { map, view, region } in jobs.iter().filter(|job| !job.map.is_drawn) {
-            counters.shadow_maps += 1;
+        let whole = Region { corner: UVec2::ZERO, size: self.atlas.size() };
+        let undrawn: Vec<_> = jobs.iter().filter(|job| !job.map.is_drawn).collect();
+        counters.shadow_maps += undrawn.len() as u64;
+        for jobs in undrawn.chunks(MAPS_PER_PASS) {
             let depth = self.still.as_ref().unwrap_or(&self.atlas);
-            let target = Target { pass: "shadows", colors: &[], depth, depth_test, region };
-            let visible = Visible::recalled(map.face.chunks.clone(), &map.face.sight);
-            geometry.draw(graph, &target, &visible, group, |group| bind(finishes, group, &view), counters)?;
+            let target = Target { pass: "shadows", colors: &[], depth, depth_test, region: whole };
+            let recall = |job: &&Job<'_>| Visible::recalled(job.map.face.chunks.clone(), &job.map.face.sight);
+            let visible: Vec<_> = jobs.iter().map(recall).collect();
+            let views: Vec<_> = jobs.iter().map(|job| job.region).zip(&visible).collect();
+            let bind = |job: usize, group: u32| bind(finishes, group, &jobs[job].view);
+            geometry.draw_views(graph, &target, &views, group, bind, counters)?;
             graph.make_room()?;
         }
         let Some(still) = &self.still else { return Ok(()) };
 
         let patches: Vec<_> = jobs.iter().map(Job::patches).collect();
         graph.copy_regions("shadows/restore", still, &self.atlas, &patches.concat())?;
-        for (job, patches) in jobs.iter().zip(patches) {
-            counters.shadow_patches += u64::from(job.map.is_drawn);
-            // Outside the patches an object is drawn over itself, which changes nothing.
-            let projection = Projection::new(job.view);
-            let objects = movables.find(|bounds| {
-                job.map.face.may_see(bounds)
-                    && job
-                        .covered(&projection, bounds)
-                        .is_some_and(|own| patches.iter().any(|patch| meet(patch, &own)))
-            });
-            if !objects.is_empty() {
-                let mut pass = graph.raster("shadows", &[], &self.atlas, depth_test, job.region);
+        counters.shadow_patches += (jobs.len() - undrawn.len()) as u64;
+        let with_objects =
+            jobs.iter().zip(&patches).map(|(job, patches)| (job, job.objects_in(patches, movables)));
+        let with_objects: Vec<_> = with_objects.filter(|(_, objects)| !objects.is_empty()).collect();
+        for jobs in with_objects.chunks(MAPS_PER_PASS) {
+            let mut pass = graph.raster("shadows", &[], &self.atlas, depth_test, whole);
+            for (job, objects) in jobs {
+                pass.aim(job.region, false);
                 movables.draw(
                     &mut pass,
-                    &objects,
+                    objects,
                     group,
                     |group| bind(finishes, group, &job.view),
                     counters,
                 )?;
-                pass.finish(false)?;
-                graph.make_room()?;
             }
+            pass.finish(false)?;
+            graph.make_room()?;
         }
         Ok(())
     }
@@ -114,6 +118,15 @@ impl Job<'_> {
             patches.push(patch);
         }
         patches
+    }
+
+    /// Outside the patches these are drawn over themselves, which changes nothing.
+    fn objects_in(&self, patches: &[Region], movables: &Movables) -> Vec<u32> {
+        let projection = Projection::new(self.view);
+        let is_in_patch = |own: Region| patches.iter().any(|patch| meet(patch, &own));
+        movables.find(|bounds| {
+            self.map.face.may_see(bounds) && self.covered(&projection, bounds).is_some_and(is_in_patch)
+        })
     }
 
     /// The texels of the atlas that something in a box may cover.

@@ -26,7 +26,7 @@ pub struct Lights<'a> {
 
 impl Lights<'_> {
     /// Adds the lights to the G-buffer's `surfaces`, with lists of those that may reach each cluster.
-    /// `clusters.glsl` gives their layout.
+    /// `lists.glsl` gives their layout.
     pub fn on_screen(&self, graph: &mut Graph, surfaces: Bind, size: UVec2) -> Result<Bind> {
         let is_culled = self.sources.len() >= LEAST_LIGHTS_TO_CULL;
         let inputs = surfaces.with(&self.bind).define("CULLED", is_culled);

@@ -15,6 +15,9 @@ const STOPS: [f32; 2] = [0.4, 0.85];
 const FARTHEST_M: f32 = 30.0;
 /// A lamp loses a shelf only to one that matters this many times as much.
 const HYSTERESIS: f32 = 2.0;
+/// If it is on the screen, the other must also be ahead by all the light of this many places. Weights that
+/// are smaller change by chance from frame to frame.
+const LEAST_GAIN: f32 = 1.0;
 
 /// A lamp's bid for large maps.
 #[derive(Clone, Copy, Debug)]
@@ -85,7 +88,10 @@ fn fill(claims: &[Claim], capacities: &[u32], may_rise: impl Fn(usize) -> bool) 
     let mut ranks = vec![capacities.len(); claims.len()];
     for (rank, mut room) in capacities.iter().copied().enumerate() {
         let is_held = |index: usize| claims[index].rank <= rank;
-        let bid = |index: usize| claims[index].weight * if is_held(index) { HYSTERESIS } else { 1.0 };
+        let bid = |index: usize| match claims[index].weight {
+            weight if weight > 0.0 && is_held(index) => weight * HYSTERESIS + LEAST_GAIN,
+            weight => weight,
+        };
         // A lamp that does not matter is not worth drawing again at a middle size.
         let is_bidding = |&index: &usize| match claims[index].weight > 0.0 {
             true => ranks[index] > rank && (is_held(index) || may_rise(index)),
@@ -112,8 +118,8 @@ mod tests {
 
     #[test]
     fn a_shelf_changes_hands_only_for_a_clear_gain() {
-        assert_eq!(assign(&cubes(&[(1.0, 0), (1.9, 1), (0.1, 2)]), &[6, 6], 99), (vec![0, 1, 2], true));
-        assert_eq!(assign(&cubes(&[(1.0, 0), (2.1, 1), (0.1, 2)]), &[6, 6], 99), (vec![1, 0, 2], true));
+        assert_eq!(assign(&cubes(&[(1.0, 0), (2.9, 1), (0.1, 2)]), &[6, 6], 99), (vec![0, 1, 2], true));
+        assert_eq!(assign(&cubes(&[(1.0, 0), (3.1, 1), (0.1, 2)]), &[6, 6], 99), (vec![1, 0, 2], true));
         assert_eq!(assign(&cubes(&[(0.0, 0), (0.0, 2), (0.0, 2)]), &[6, 6], 99), (vec![0, 2, 2], true));
     }
 

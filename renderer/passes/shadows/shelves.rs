@@ -7,8 +7,8 @@ use crate::gpu::Region;
 /// For the suns, and again for the lamps.
 const PAGES: u32 = 4;
 /// Where the lamps are too many to all have large maps: how often a page is halved for a shelf's
-/// tiles, and how many of them it has. These take three pages, and the smallest maps the fourth.
-const RANKED_SHELVES: [(u32, u32); 3] = [(2, 16), (3, 96), (4, 128)];
+/// tiles, and how many of them it has. These take under three pages, and the smallest maps the fourth.
+const RANKED_SHELVES: [(u32, u32); 3] = [(2, 16), (3, 96), (4, 64)];
 /// No map is smaller, even if that breaks the budget.
 const LEAST_TILE: u32 = 32;
 

@@ -1,17 +1,24 @@
 // The lights of each cluster. A tile of the screen has one cluster, or a near and a far one.
 //
-// A cluster's lists lie one after the other along Z, and each ends in a zero. An entry has a bit for each of
-// LIGHTS_PER_ENTRY lights, and above them the number of that group.
+// A cluster has a list of the lights that may cast shadows in it, and one of those that light all of it. They
+// run along Z, and end in a zero. An entry has a bit for each of LIGHTS_PER_ENTRY lights, and above them the
+// number of that group.
 #include "include/lights.glsl"
 
-#ifndef LIST_ACCESS
+#ifdef WRITES_LISTS
+#define LIST_ACCESS writeonly
+#else
 #define LIST_ACCESS readonly
 #endif
-// The depth in metres at which the far cluster starts, and how many lights the near one has.
+// The depth in metres at which the far cluster starts, and in 16 bits each the lengths of the near one's lists.
 layout(rg32ui) uniform LIST_ACCESS uimage2D light_tiles;
 layout(r32ui) uniform LIST_ACCESS uimage3D cluster_lists;
 
 const uint NO_LIGHT = ~0u;
+#if CULLED
+// Where the lists start.
+const int SHADOWED = 0, UNSHADOWED = ENTRIES + 1;
+#endif
 
 #ifndef WRITES_LISTS
 struct LightCursor {
@@ -21,13 +28,12 @@ struct LightCursor {
 };
 
 #if CULLED
-LightCursor firstList(ivec2 pixel, float depth_m) {
+LightCursor listAt(ivec2 pixel, float depth_m, int list) {
     ivec2 tile = pixel / LIGHT_TILE;
     bool is_far = depth_m >= uintBitsToFloat(imageLoad(light_tiles, tile).x);
-    return LightCursor(ivec3(tile.x, 2 * tile.y + int(is_far), -1), 0u);
+    return LightCursor(ivec3(tile.x, 2 * tile.y + int(is_far), list - 1), 0u);
 }
 
-// After NO_LIGHT it goes on with the next list.
 uint nextLight(inout LightCursor cursor) {
     bool is_spent = cursor.entry << 32u - LIGHTS_PER_ENTRY == 0u;
     cursor.at.z += int(is_spent);
@@ -37,7 +43,9 @@ uint nextLight(inout LightCursor cursor) {
 }
 #else
 // Without culling there is one list of all lights on the screen.
-LightCursor firstList(ivec2 pixel, float depth_m) { return LightCursor(ivec3(0), 0u); }
+const int SHADOWED = 0;
+
+LightCursor listAt(ivec2 pixel, float depth_m, int list) { return LightCursor(ivec3(0), 0u); }
 
 uint nextLight(inout LightCursor cursor) { return cursor.entry < shadows.light_count ? cursor.entry++ : NO_LIGHT; }
 #endif

@@ -1,0 +1,113 @@
+// What a cluster's pixels have in common, and what that says about a light.
+#include "lights/filter.glsl"
+
+// Taps that are this many texels apart miss only lines that the filter would hardly show.
+const float TAP_SPACING = 2.5;
+// Where a cluster would need more, its pixels ask for themselves.
+const float MOST_TAPS = 49.0;
+const float PARTLY_LIT = 0.5;
+
+// A pixel as `shade` sees it.
+struct Witness {
+    vec3 position;
+    vec3 normal;
+};
+
+// The surfaces of a cluster lie in a box, and between two parallel planes.
+struct Cluster {
+    vec3 centre;
+    vec3 half_size;
+    vec3 normal;
+    // Of the planes, along the normal and from the centre.
+    vec2 heights_m;
+    // A box around the normals of all its triangles.
+    vec3 least_normal;
+    vec3 most_normal;
+    // On one plane these are opposite corners.
+    Witness nearest;
+    Witness farthest;
+};
+
+ivec2 pixelOf(ivec2 tile, int index) {
+    return min(tile * LIGHT_TILE + ivec2(index % LIGHT_TILE, index / LIGHT_TILE), frame.size - 1);
+}
+
+float depthAt(ivec2 pixel) { return metresFromDepth(texelFetch(depth, pixel, 0).r); }
+
+Witness witnessAt(ivec2 pixel) {
+    return Witness(positionAt(frame.lens, pixel, min(depthAt(pixel), 1e9)), unpackSurface(imageLoad(surfaces, pixel)).flat_normal);
+}
+
+// The pixels of a tile from the first of `depths_m` to before the second. `member` is one of them.
+Cluster gather(ivec2 tile, vec2 depths_m, ivec2 member) {
+    vec3 normal = witnessAt(member).normal, least_normal = normal, most_normal = normal;
+    vec4 low = vec4(FAR), high = vec4(-FAR);
+    ivec2 nearest = member, farthest = member;
+    float near_m = FAR, far_m = 0.0;
+    for (int index = 0; index < LIGHT_TILE * LIGHT_TILE; ++index) {
+        ivec2 pixel = pixelOf(tile, index);
+        float depth_m = depthAt(pixel);
+        if (depth_m < depths_m.x || depth_m >= depths_m.y) continue;
+        Witness here = witnessAt(pixel);
+        nearest = depth_m < near_m ? pixel : nearest;
+        farthest = depth_m >= far_m ? pixel : farthest;
+        near_m = min(near_m, depth_m);
+        far_m = max(far_m, depth_m);
+        low = min(low, vec4(here.position, dot(here.position, normal)));
+        high = max(high, vec4(here.position, dot(here.position, normal)));
+        least_normal = min(least_normal, here.normal);
+        most_normal = max(most_normal, here.normal);
+    }
+    vec3 centre = 0.5 * (low.xyz + high.xyz);
+    return Cluster(centre, high.xyz - centre, normal, vec2(low.w, high.w) - dot(centre, normal), least_normal, most_normal,
+                   witnessAt(nearest), witnessAt(farthest));
+}
+
+// No less than the greatest height of a light over the planes of a cluster's triangles. For a sun it is a cosine.
+float mostHeight(Cluster cluster, Light light) {
+    vec3 way = light.kind == SUN ? -light.direction : light.position - cluster.centre;
+    vec3 slack = light.kind == SUN ? vec3(0.0) : cluster.half_size * max(-cluster.least_normal, cluster.most_normal);
+    return dot(max(way * cluster.least_normal, way * cluster.most_normal) + slack, vec3(1.0));
+}
+
+// No less than a point or spot light gives any of a cluster.
+float mostLux(Cluster cluster, Light light) {
+    float distance_m = length(max(abs(light.position - cluster.centre) - cluster.half_size, 1e-4));
+    return luminance(light.intensity) * min(mostHeight(cluster, light) / distance_m, 1.0) / square(distance_m);
+}
+
+// 1 if the filter would find light all over a cluster, 0 if nowhere, and otherwise PARTLY_LIT.
+float sharedShadow(Cluster cluster, Light light) {
+    vec3 push = filterPush(cluster.normal, normalize(-cluster.centre));
+    float lit = round(shadowTap(locateShadow(light, cluster.centre, cluster.normal, push, 1.0), vec2(0.0)));
+    // If the plane that lies farther from the light is lit, so is all. If the nearer one is dark, so is all.
+    float height_m = lit == 1.0 ? cluster.heights_m.x : cluster.heights_m.y;
+    ShadowPoint point = locateShadow(light, cluster.centre + cluster.normal * height_m, cluster.normal, push, 1.0);
+
+    vec2 reach = cluster.half_size * mat2x3(abs(point.per_metre[0]), abs(point.per_metre[1]));
+    reach += abs(cluster.normal * point.per_metre * height_m) + filterRadius(light);
+    vec2 gaps = max(ceil(2.0 * reach / TAP_SPACING), 1.0), at = vec2(0.0);
+    vec3 way = light.kind == SUN ? -light.direction : light.position - cluster.centre;
+    bool is_even = point.is_mapped && light.kind != RECTANGLE && dot(cluster.normal, way) > 0.0
+                && all(lessThanEqual(reach, point.room)) && (gaps.x + 1.0) * (gaps.y + 1.0) <= MOST_TAPS;
+    while (is_even && at.y <= gaps.y) {
+        is_even = shadowTap(point, reach * (2.0 * at / gaps - 1.0)) == lit;
+        at = at.x < gaps.x ? vec2(at.x + 1.0, at.y) : vec2(0.0, at.y + 1.0);
+    }
+    return is_even ? lit : PARTLY_LIT;
+}
+
+// Before shadows.
+float luxAt(Witness witness, Light light) {
+    vec3 to_light;
+    float distance_m, lux = luminance(arrivingLight(light, witness.position, to_light, distance_m));
+    return lux * max(dot(witness.normal, to_light), 0.0);
+}
+
+float shadowAt(Witness witness, Light light) {
+    vec3 to_light;
+    float distance_m;
+    arrivingLight(light, witness.position, to_light, distance_m);
+    float lit = shadowAt(light, witness.position, witness.normal, normalize(-witness.position), to_light, distance_m, 0.0);
+    return dot(witness.normal, to_light) > 0.0 ? lit : 0.0;
+}
