@@ -11,6 +11,7 @@ mod picture;
 mod reloading;
 mod response;
 mod shadows;
+mod skinning;
 mod streaming;
 mod studio;
 mod tiers;
