@@ -2,11 +2,18 @@
 
 use std::path::Path;
 
-/// Debian 12 ships `libshaderc` without glslang and SPIRV-Tools linked in. It is recognised by
-/// `libOGLCompiler`, which later glslang releases no longer have.
-const DEBIAN_12_LIBRARIES: &str = "-Wl,--whole-archive,-lSPIRV,--no-whole-archive,--start-group,\
-    -lglslang,-lMachineIndependent,-lOSDependent,-lOGLCompiler,-lGenericCodeGen,\
-    -lSPIRV-Tools-opt,-lSPIRV-Tools,--end-group,-lstdc++,-lm,-lc";
+/// Debian 12 ships `libshaderc` without these linked in. It is recognised by `libOGLCompiler`, which
+/// later glslang releases no longer have.
+const DEBIAN_12_LIBRARIES: [&str; 8] = [
+    "SPIRV",
+    "glslang",
+    "MachineIndependent",
+    "OSDependent",
+    "OGLCompiler",
+    "GenericCodeGen",
+    "SPIRV-Tools-opt",
+    "SPIRV-Tools",
+];
 
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
@@ -14,9 +21,13 @@ fn main() {
     println!("cargo::rerun-if-env-changed=VULKAN_SDK");
     let chosen_by_user =
         ["SHADERC_LIB_DIR", "VULKAN_SDK"].iter().any(|name| std::env::var_os(name).is_some());
-    let arch = std::env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default();
-    let marker = format!("/usr/lib/{arch}-linux-gnu/libOGLCompiler.a");
-    if !chosen_by_user && Path::new(&marker).exists() {
-        println!("cargo::rustc-link-arg={DEBIAN_12_LIBRARIES}");
+    let folder = format!("/usr/lib/{}-linux-gnu", std::env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default());
+    if !chosen_by_user && Path::new(&folder).join("libOGLCompiler.a").exists() {
+        // Libraries reach the programs that use this crate, which link arguments do not. Whole
+        // archives need no order, and keep the symbols that only `libshaderc` asks for.
+        for library in DEBIAN_12_LIBRARIES {
+            println!("cargo::rustc-link-lib=static:-bundle,+whole-archive={library}");
+        }
+        println!("cargo::rustc-link-lib=stdc++");
     }
 }

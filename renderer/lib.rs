@@ -16,6 +16,7 @@
 //! renderer.picture()?.save("cornell.png")
 //! # }
 //! ```
+#![warn(missing_docs)]
 
 mod bake;
 mod baking;

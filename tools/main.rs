@@ -3,6 +3,7 @@
 mod bake;
 mod bench;
 mod compare;
+mod completions;
 mod console;
 mod devices;
 mod flags;
@@ -19,7 +20,7 @@ use conelight::Error;
 
 /// Real-time voxel cone-traced global illumination on Vulkan
 #[derive(Parser)]
-#[command(name = "conelight", version, args_override_self = true, after_help = EXIT_STATUS)]
+#[command(name = "conelight", version, args_override_self = true, after_help = EXAMPLES)]
 enum Command {
     /// Fly through a scene in a window
     View(viewer::Args),
@@ -39,10 +40,22 @@ enum Command {
     Devices(devices::Args),
     /// List every setting with its default, range and meaning
     Settings(settings::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
 }
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 done, 1 a limit was exceeded, 2 bad input or usage, 3 no usable device.";
+const EXAMPLES: &str = "\
+Examples:
+  conelight view level.glb                                  Walk through a model
+  conelight render tower --no-bake -o tower.png             Render a built-in scene
+  conelight info level.toml                                 Find out why a scene looks wrong
+  conelight render level.toml --output gi -o ours.exr       Check the GI: render it,
+  conelight reference level.toml --output gi -o truth.exr   path trace it,
+  conelight compare ours.exr truth.exr --map error.png      and see where they differ
+  conelight bench gallery --size 1920x1080 --html out.html  Time every pass
+  conelight completions bash > conelight.bash               Make a script to source in your shell
+
+Exit status: 0 done, 1 a limit was exceeded, 2 bad input or usage, 3 no usable device.";
 
 /// How a command that ran to its end turned out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +75,7 @@ fn main() -> ExitCode {
         Command::Info(args) => info::run(args),
         Command::Devices(args) => devices::run(args),
         Command::Settings(args) => settings::run(args),
+        Command::Completions(args) => completions::run(args),
     };
     ExitCode::from(match outcome {
         Ok(Outcome::Done) => 0,

@@ -181,6 +181,19 @@ impl SceneBuilder {
         model.warnings.into_iter().for_each(|warning| self.warn(warning));
     }
 
+    /// Multiplies what its lights give, and what its materials glow with.
+    pub(super) fn scale_light(&mut self, of_lights: f32, of_emission: f32) -> Result<(), String> {
+        let lights = self.lights.iter_mut().chain(self.draft.lamps.iter_mut().map(|lamp| &mut lamp.light));
+        let glows = self.materials.iter_mut().map(|material| (&mut material.emission, of_emission));
+        for (strength, scale) in lights.map(|light| (&mut light.intensity, of_lights)).chain(glows) {
+            *strength *= scale;
+            if f64::from(strength.max_element()) > super::limits::MAX_INTENSITY {
+                return Err(format!("a scale takes its light to {strength}, which is over the limit"));
+            }
+        }
+        Ok(())
+    }
+
     /// Every shape, still or movable, and about where it is at time 0.
     pub(super) fn shapes(&self) -> impl Iterator<Item = (&Shape, DAffine3)> {
         self.instances.iter().map(|(shape, _, placement)| (&**shape, *placement)).chain(self.draft.shapes())

@@ -1,13 +1,10 @@
-//! A summary of a scene, and the mistakes that scenes often have.
+//! A summary of a scene.
 
 use std::fmt;
 
 use glam::Vec3;
 
 use super::{Mesh, Scene};
-
-/// Few levels are this wide, and a room modelled in millimetres always is.
-const SUSPICIOUSLY_LARGE_M: f32 = 2000.0;
 
 /// What a scene holds. It serialises to the JSON of `conelight info --json`.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -98,32 +95,12 @@ impl Scene {
         }
     }
 
-    /// What is legal but probably not meant, each with its fix.
-    pub(super) fn likely_mistakes(&self) -> Vec<String> {
-        let mut mistakes = Vec::new();
-        if self.meshes().all(|mesh| mesh.triangles.is_empty()) {
-            mistakes.push("the scene has no triangles; check that its meshes were exported".into());
-        }
-        let has_lamp = self.lights_at_full_strength().iter().any(|light| light.intensity != Vec3::ZERO);
-        if !has_lamp && self.sky == Vec3::ZERO && self.glowing_triangle_count() == 0 {
-            mistakes.push("the scene has no light, so it will be black; add a [sky] or a [[light]]".into());
-        }
-        let width_m = self.bounds.size().max_element();
-        if width_m > SUSPICIOUSLY_LARGE_M {
-            mistakes.push(format!(
-                "the scene is {width_m:.0} m across; if a model is in millimetres, give it `scale = 0.001` \
-                 in a scene file, or 0.01 for centimetres"
-            ));
-        }
-        mistakes
-    }
-
-    fn glowing_triangle_count(&self) -> usize {
+    pub(super) fn glowing_triangle_count(&self) -> usize {
         let glows = |material: &&u32| self.materials[**material as usize].emission != Vec3::ZERO;
         self.meshes().flat_map(|mesh| &mesh.materials).filter(glows).count()
     }
 
-    fn meshes(&self) -> impl Iterator<Item = &Mesh> {
+    pub(super) fn meshes(&self) -> impl Iterator<Item = &Mesh> {
         std::iter::once(&self.mesh).chain(self.objects.iter().map(|object| &object.mesh))
     }
 }

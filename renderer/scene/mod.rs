@@ -12,6 +12,7 @@ mod light;
 pub(crate) mod limits;
 mod material;
 mod mesh;
+mod mistakes;
 pub(crate) mod motion;
 mod open;
 mod texture;

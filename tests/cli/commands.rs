@@ -151,3 +151,14 @@ fn the_manual_lists_the_settings_as_the_program_does() {
     let table = String::from_utf8(printed).unwrap();
     assert!(table.contains("`gi.levels`") && include_str!("../../docs/settings.md").ends_with(&table));
 }
+
+#[test]
+fn help_has_examples_and_every_shell_gets_completions() {
+    let folder = Folder::new();
+    assert!(folder.run("--help").out.contains("conelight view level.glb"));
+    assert_eq!(folder.run("--version").out.trim(), concat!("conelight ", env!("CARGO_PKG_VERSION")));
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = folder.run(&format!("completions {shell}")).out;
+        assert!(script.contains("reference") && script.contains("no-bake"), "{shell}");
+    }
+}

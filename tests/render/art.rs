@@ -31,7 +31,7 @@ fn volumes_tint_and_add_light_inside_and_fade_out_around_them() {
             studio.renderer.replace_scene(scene_file(&format!("{CORNELL}{text}"))).unwrap();
             [0.0, -0.7, -1.0, -1.25].map(|x| {
                 studio
-                    .render(View { fov_deg: 1.0, ..look([x, 0.5, 1.21], [x, 0.0, 1.2]) }, Output::Gi, 30)
+                    .render(View::looking_at(vec3(x, 0.5, 1.21), vec3(x, 0.0, 1.2), 1.0), Output::Gi, 30)
                     .mean()
             })
         };

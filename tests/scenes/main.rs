@@ -6,7 +6,9 @@ mod bad_scene_file;
 mod geometry;
 mod lights;
 mod live;
+mod mangled;
 mod materials;
+mod mistakes;
 mod model;
 mod scene_file;
 

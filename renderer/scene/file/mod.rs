@@ -8,7 +8,7 @@ mod value;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use super::gltf::Playing;
 use super::limits::{self, MAX_COORDINATE_M, MAX_INTENSITY, MAX_SCENE_FILE_BYTES};
@@ -129,10 +129,22 @@ struct Model<'a> {
     name: &'a str,
     playing: Playing<'a>,
     world_from_model: DAffine3,
+    light_scale: f32,
+    emission_scale: f32,
 }
 
 fn read_model(model: Value<'_>) -> Result<Model<'_>> {
-    model.check_keys(&["path", "name", "animation", "position", "rotation", "scale"])?;
+    model.check_keys(&[
+        "path",
+        "name",
+        "animation",
+        "position",
+        "rotation",
+        "scale",
+        "up",
+        "light_scale",
+        "emission_scale",
+    ])?;
     let playing = model.optional("animation", Playing::All, |value| match value.flag() {
         Ok(plays) => Ok(if plays { Playing::All } else { Playing::None }),
         Err(_) => value.string().map(Playing::Preferring),
@@ -144,11 +156,18 @@ fn read_model(model: Value<'_>) -> Result<Model<'_>> {
             if value.is_list() { value.vector(COORDINATE)? } else { DVec3::splat(value.number(COORDINATE)?) };
         if scale.element_product() == 0.0 { Err(value.error("`scale` must not be 0")) } else { Ok(scale) }
     })?;
+    let ups = [
+        ("y", DAffine3::IDENTITY),
+        ("z", DAffine3::from_mat3(DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y))),
+    ];
+    let upright = model.optional("up", DAffine3::IDENTITY, |value| value.keyword(&ups))?;
     Ok(Model {
+        light_scale: model.optional("light_scale", 1.0, |value| value.number(INTENSITY))? as f32,
+        emission_scale: model.optional("emission_scale", 1.0, |value| value.number(INTENSITY))? as f32,
         path: model.required("path")?,
         name: model.optional("name", "", |_| read_name(model))?,
         playing,
-        world_from_model: DAffine3::from_scale_rotation_translation(scale, rotation, position),
+        world_from_model: DAffine3::from_scale_rotation_translation(scale, rotation, position) * upright,
     })
 }
 
@@ -162,6 +181,7 @@ fn add_model(scene: &mut SceneBuilder, folder: &Path, path: &str, entry: &Model)
     };
     let mut model = model.map_err(|cause| cause.to_string())?;
     model.warnings.iter_mut().for_each(|warning| *warning = format!("{path}: {warning}"));
+    model.scale_light(entry.light_scale, entry.emission_scale)?;
     scene.absorb(model, entry.name, entry.world_from_model);
     scene.draft.check_limits()?;
     limits::check_triangles(scene.triangle_count())?;

@@ -1,0 +1,67 @@
+//! Likely mistakes are pointed out, and the fix that the warning names ends it.
+
+use conelight::{Output, Scene};
+use serde_json::json;
+
+use crate::model::Model;
+use crate::{Folder, assert_bounds, assert_near, assert_warns, probe};
+
+fn cornell(rest: &str) -> Scene {
+    Folder::new().open("scene.toml", format!("version = 1\n[[model]]\npath = 'cornell'\n{rest}"))
+}
+
+#[test]
+fn no_built_in_scene_is_taken_for_a_mistake() {
+    for name in ["gallery", "cornell", "spheres", "tower:floors=1"] {
+        assert_eq!(Scene::open(name).unwrap().warnings(), [""; 0], "{name}");
+    }
+}
+
+#[test]
+fn a_level_with_z_up_is_noticed_and_stood_up() {
+    let folder = Folder::new();
+    let floor = Model::square().with("/nodes/0/scale", json!([6, 5, 1]));
+    folder.write("level.glb", floor.with_root(json!({ "mesh": 0, "translation": [1, 2, 3] })).glb());
+    let scene = |rest| {
+        folder.open(
+            "scene.toml",
+            format!("version = 1\nsky.color = [1, 1, 1]\n[[model]]\npath = 'level.glb'\n{rest}"),
+        )
+    };
+    assert_warns(&scene(""), "up = \"z\"");
+    let upright = scene("up = 'Z'\nscale = [1, 2, 1]");
+    assert_eq!(upright.warnings(), [""; 0]);
+    assert_bounds(&upright, [-6.0, 0.0, -5.0], [6.0, 6.0, 5.0]);
+}
+
+#[test]
+fn lamps_that_drown_the_glow_are_noticed_and_either_scale_mends_it() {
+    let folder = Folder::new();
+    let model = Model::square().with("/materials/0/emissiveFactor", json!([1, 1, 1]));
+    let lamp = json!({ "type": "point", "intensity": 5464 });
+    folder.write("level.glb", model.with_light(lamp, json!({ "translation": [0, 0, 2] })).glb());
+    let scene = |rest| {
+        folder.open(
+            "scene.toml",
+            format!("version = 1\nshading = 'lambert'\n[[model]]\npath = 'level.glb'\n{rest}"),
+        )
+    };
+    assert_warns(&scene(""), "emission_scale = 683");
+    let lit = 5464.0 / 4.0 / std::f32::consts::PI;
+    for (fix, radiance) in
+        [("light_scale = 0.001464", lit * 0.001464 + 1.0), ("emission_scale = 683", lit + 683.0)]
+    {
+        assert_eq!(scene(fix).warnings(), [""; 0]);
+        assert_near(probe(&scene(fix), [0.0, 0.0], Output::Hdr) / radiance, [1.0; 3]);
+    }
+}
+
+#[test]
+fn a_camera_in_a_wall_is_noticed_and_one_beside_it_is_not() {
+    let at =
+        |x: f32| cornell(&format!("[[camera]]\nname = 'mine'\nposition = [{x}, 2, 1]\ntarget = [0, 1, 0]"));
+    assert_warns(&at(-1.55), "the camera `mine` is inside a wall");
+    for x in [-1.45, -1.7] {
+        assert_eq!(at(x).warnings(), [""; 0]);
+    }
+}
