@@ -36,7 +36,7 @@ pub fn record(
     movables.update(graph, &pose.objects, counters)?;
     if let Some(probes) = probes {
         probes.update(graph, movables, |bounds| {
-            gi.as_ref().is_none_or(|gi| gi.fades_in(frame.camera, bounds))
+            gi.as_ref().is_none_or(|gi| gi.fades_in(frame.camera, bounds)) && visible.may_see(bounds)
         })?;
     }
     zone.next("shadows");

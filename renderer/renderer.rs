@@ -57,6 +57,8 @@ pub struct Renderer {
     last_time_s: f32,
     /// The shaders to go back to, until reloaded ones have drawn a frame.
     proven_shaders: Option<ShaderSources>,
+    /// Whether the last frame failed half way, which leaves the stage half updated.
+    has_failed: bool,
 }
 
 impl Renderer {
@@ -100,7 +102,15 @@ impl Renderer {
         };
         stage.warnings.extend(warnings);
         let profiler = Profiler::new(&mut graph)?;
-        Ok(Self { graph, stage, profiler, last: None, last_time_s: 0.0, proven_shaders: None })
+        Ok(Self {
+            graph,
+            stage,
+            profiler,
+            last: None,
+            last_time_s: 0.0,
+            proven_shaders: None,
+            has_failed: false,
+        })
     }
 
     /// The options of the bake that the scene and the settings need, if the renderer lacks it.
@@ -251,7 +261,12 @@ impl Renderer {
     }
 
     fn record(&mut self, shot: &Shot, for_display: bool) -> Result<Image> {
+        if self.has_failed {
+            self.start_again(self.stage.wanted.clone(), &|_| ())?;
+        }
+        self.has_failed = false;
         self.check(shot)?;
+        self.has_failed = true;
         let _zone = Zone::new("record");
         let mut counters = Counters::default();
         self.profiler.begin(&self.graph);
@@ -273,7 +288,7 @@ impl Renderer {
         };
         self.profiler.recorded(&self.graph, counters);
         self.last = Some((image.clone(), shot.output));
-        (self.last_time_s, self.proven_shaders) = (shot.time_s, None);
+        (self.last_time_s, self.proven_shaders, self.has_failed) = (shot.time_s, None, false);
         Ok(image)
     }
 

@@ -130,7 +130,9 @@ impl Stage {
         let gi = gi.transpose()?;
         if !keeps_bake || settings.geometry_part() != self.settings.geometry_part() {
             self.geometry = Geometry::new(graph, &scene, baking.bake(), &settings)?;
+            // A new atlas cannot tell which lights have changed since the last frame.
             self.shadows = ShadowAtlas::default();
+            self.gi.iter_mut().for_each(|gi| gi.relight(&scene, graph.frame()));
         }
         if let Some(gi) = gi {
             (self.gi, self.probes) = gi;

@@ -104,10 +104,12 @@ void main() {
 #if PBR
     albedo *= (1.0 - surface.metallic) * (1.0 - DIELECTRIC_F0);
     vec2 reflected = textureLod(brdf_table, vec2(dot(surface.normal, to_viewer), surface.roughness), 0.0).xy;
-    specular += (unpackRgbe(gathered.y) * tint + ambient) * (f0 * reflected.x + reflected.y) * surface.occlusion;
+    specular += (unpackRgbe(gathered.y) * min(tint, 1.0) + ambient) * (f0 * reflected.x + reflected.y) * surface.occlusion;
 #endif
     vec3 radiance = albedo * (direct + gi) + specular + unpackRgbe(glowing.x);
-    imageStore(hdr, pixel, vec4(min(radiance, FAR), surface.is_lamp ? -depth_m : depth_m));
+    // What a volume adds must not bounce, or it could feed on itself. For that reason it never brightens a reflection.
+    bool is_altered = tint != vec3(1.0) || ambient != vec3(0.0);
+    imageStore(hdr, pixel, vec4(min(radiance, FAR), surface.is_lamp || is_altered ? -depth_m : depth_m));
 #if PROBED
     if (pixel == frame.probe) probed_lux = vec2(luminance(direct), luminance(gi)) * PI;
 #endif

@@ -107,8 +107,8 @@ impl Emitters {
             let (mesh, corners, area_normal) = lamp.triangle(scene, poses, triangle);
             let (material, uv) =
                 (&scene.materials[lamp.material as usize], mesh.blend(&mesh.uvs, triangle, shares));
-            let is_solid = f32::from(material.is_solid_at(&scene.textures, uv));
-            let radiance = material.emission_at(&scene.textures, uv, 0.0) * is_solid;
+            let coverage = material.coverage_at(&scene.textures, uv);
+            let radiance = material.emission_at(&scene.textures, uv, 0.0) * coverage;
             let stretch = area_normal.length() / mesh.area_normal(triangle).length();
             let position = corners[0] * shares.x + corners[1] * shares.y + corners[2] * shares.z;
             let normal = area_normal.normalize_or(Vec3::Y);

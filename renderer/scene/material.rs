@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3, Vec4};
 
 use super::Texture;
+use crate::color::luminance;
 
 /// How surfaces reflect light.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
@@ -118,14 +119,16 @@ impl Material {
         self.transmission > 0.0 || self.alpha == Alpha::Blend && is_partial
     }
 
-    /// The alpha below which it blocks no light, or `None` if it blocks light everywhere.
+    /// The alpha below which it blocks no light, or `None` if it is opaque everywhere.
     pub(crate) fn alpha_cutoff(&self) -> Option<f32> {
-        let blended = BLOCKING_SHARE / (1.0 - self.transmission).max(1e-3);
+        let metallic = self.metallic_roughness_texture.map_or(self.metallic, |_| 0.0);
+        let passed = self.transmission * (1.0 - metallic) * luminance(self.base_color.truncate());
+        let blended = BLOCKING_SHARE / (1.0 - passed).max(1e-3);
         match self.alpha {
             Alpha::Blend => Some(blended).filter(|_| self.is_see_through()),
             _ if blended > 1.0 => Some(blended),
             Alpha::Mask(cutoff) => Some(cutoff),
-            Alpha::Opaque => None,
+            Alpha::Opaque => Some(0.0).filter(|_| self.is_see_through()),
         }
     }
 

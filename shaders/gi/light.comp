@@ -27,16 +27,16 @@ vec3 samplePlace(Element element, uint word, uint index) {
 }
 
 // Lux from one light, averaged over the element.
-vec3 mappedLight(Element element, uint word, uint samples, Light light) {
+vec3 mappedLight(Element element, uint word, Page page, Light light) {
     vec3 lux = vec3(0.0);
     float lit = 0.0;
-    for (uint tap = 0u; tap < samples; ++tap) {
+    for (uint tap = 0u; tap < page.samples; ++tap) {
         vec3 place = samplePlace(element, word, tap), to_light;
         float distance_m;
         vec3 arriving = arrivingLight(light, place, to_light, distance_m) * max(dot(element.normal, to_light), 0.0);
         // A lamp nearer than the samples are apart would give one of them any amount of light.
         arriving *= light.kind == SUN ? 1.0 : saturate(square(distance_m / (0.3 * cellMetres(element.level))));
-        ShadowPoint point = locateShadow(light, place, element.normal, element.normal * 1.5, 0.0);
+        ShadowPoint point = locateShadow(light, place + element.normal * (page.lift * cellMetres(element.level)), element.normal, element.normal * 1.5, 0.0);
         bool is_lit = most(arriving) > 0.0 && (!point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999);
         lux += is_lit ? arriving : vec3(0.0);
         lit += float(is_lit);
@@ -48,12 +48,12 @@ vec3 mappedLight(Element element, uint word, uint samples, Light light) {
         lux = lit * rectangleLux(outlineOf(light, position, axesAround(element.normal)));
     }
 #endif
-    return lux / float(samples);
+    return lux / float(page.samples);
 }
 
 vec3 directLight(Element element, uint word) {
     vec3 position = metresFromCells(element.level, element.position), sum = vec3(0.0);
-    uint samples = ownPage().samples;
+    Page page = ownPage();
     // A chunk may have hundreds of lights, of which few reach one element. So they are sifted in batches,
     // first by their sights and then by their maps, in loops of their own that walk no cone.
     uint batch[32], held = 0u;
@@ -71,7 +71,7 @@ vec3 directLight(Element element, uint word) {
             Light light = lights[entry.x];
             light.intensity *= uintBitsToFloat(entry.y);
             arrivingLight(light, position, to_light, distance_m);
-            lux = mappedLight(element, word, samples, light);
+            lux = mappedLight(element, word, page, light);
         }
         float guard_m = most(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(element.level), distance_m) : 0.0;
         Walk guard = walk(element.level, element.cell, position, to_light, 1e-6, guard_m);
@@ -102,7 +102,7 @@ void main() {
     vec3 direct = directLight(element, word);
     vec4 bounced = imageLoad(bounced_light, element.texel);
 #if !HAS_BAKE
-    if (bounced.a == 0.0) bounced = inheritedLight(element, word);
+    if (bounced.a == 0.0 && element.turn == 0u) bounced = inheritedLight(element, word);
     imageStore(bounced_light, element.texel, bounced);
 #endif
     imageStore(direct_light, element.texel, uvec4(packRgbe(direct)));

@@ -161,3 +161,11 @@ fn voxels_show_their_albedo_and_links_and_a_frozen_volume_stays_behind() {
     studio.renderer.configure(settings(changes), &|_| ()).unwrap();
     assert!(brightest(&studio.render(down(20.0), Output::Links, 1)) > 0.0);
 }
+
+#[test]
+fn a_volume_that_brightens_does_not_feed_on_itself() {
+    let mut studio = Studio::new(scene_file(CORNELL), QUICK).sized(64, 36);
+    let plain = level(mean_gi(&mut studio, ""));
+    let bright = "[[volume]]\nposition = [0, 0, 0]\nradius = 9\nbrightness = 50";
+    assert_near(level(mean_gi(&mut studio, bright)), 50.0 * plain, 0.08);
+}

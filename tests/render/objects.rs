@@ -166,8 +166,12 @@ fn objects_at_rest_cost_no_voxel_work_and_one_that_moves_rewrites_only_its_cells
     studio.renderer.place(crates[0], at(0.0, 1.5, 0.0)).unwrap();
     studio.render(overview(), Output::Gi, 3);
     let moved: Vec<_> = counters(&mut studio).iter().map(|frame| frame.voxels_moved).collect();
+    // It is cut once more when it is known to have stopped.
     // In each of two places a cube of 2.4 cells touches at most 5³ cells, 4³ of the next level and 3³ of the last.
-    assert!((50..=2 * (125 + 64 + 27)).contains(&moved[0]) && moved[1..] == [0, 0], "{moved:?}");
+    assert!(
+        (50..=2 * (125 + 64 + 27)).contains(&moved[0]) && moved[1] < moved[0] && moved[2] == 0,
+        "{moved:?}"
+    );
 }
 
 #[test]
@@ -176,7 +180,7 @@ fn a_small_object_only_receives_light_unless_it_is_told_otherwise() {
         [(0.08, None, false), (0.08, Some(true), true), (0.15, Some(false), false)]
     {
         let (mut studio, crates) = crate_yard(half_m, blocks_gi);
-        studio.renderer.place(crates[0], at(0.3, 1.5, 2.0)).unwrap();
+        studio.renderer.place(crates[0], turned(45.0, vec3(0.3, 1.5, 2.0))).unwrap();
         let picture = studio.render(look([0.3, 1.5, 2.3], [0.3, 1.5, 0.0]), Output::Gi, 8);
         assert_eq!(counters(&mut studio)[0].voxels_moved > 0, is_in_volume);
         assert!(level(picture.at(16, 9)) > 0.3 * level(picture.mean()));
@@ -238,4 +242,47 @@ fn in_the_hybrid_tier_an_object_bounces_light_as_in_the_realtime_one() {
     scene.object("box", [(block([-0.4, 0.0, -0.4], [0.4, 1.2, 0.4]), red)], at(0.5, 0.0, -0.5));
     let mut studio = Studio::new(scene.build(), "gi.tier=hybrid gi.levels=2 bake.vertex_budget=5000");
     assert_alike(&studio.both(overview(), Output::Gi), 0.07, 0.4);
+}
+
+#[test]
+fn a_lid_that_vanishes_lets_the_sky_in_at_once() {
+    let mut scene = lambert_scene();
+    let wall = grey(&mut scene, 0.3);
+    scene.sky(Vec3::splat(1000.0)).add(ground(3.0), wall);
+    let lid = scene.object("lid", [(block([-2.0, -0.1, -2.0], [2.0, 2.0, 2.0]), wall)], DAffine3::IDENTITY);
+    let (mut studio, view) =
+        (Studio::new(scene.build(), LIVE).sized(32, 18), look([0.0, 1.0, 0.5], Vec3::ZERO));
+    assert_eq!(brightest(&studio.render(view, Output::Gi, 110)), 0.0);
+    studio.renderer.place(lid, DAffine3::from_scale(DVec3::ZERO)).unwrap();
+    assert_near(level(studio.render(view, Output::Gi, 15).mean()), 1000.0, 0.15);
+}
+
+#[test]
+fn a_board_that_creeps_towards_a_lamp_bounces_its_light_in_every_frame() {
+    let mut scene = lambert_scene();
+    let white = grey(&mut scene, 0.8);
+    scene
+        .light(Light::point(vec3(0.0, 0.0, 3.0), Vec3::splat(100.0)))
+        .add(block([-2.0, -2.1, -1.0], [2.0, -2.0, 3.0]), white);
+    let board =
+        scene.object("board", [(block([-1.0, -1.0, -0.3], [1.0, 1.0, 0.0]), white)], DAffine3::IDENTITY);
+    let (mut studio, view) =
+        (Studio::new(scene.build(), LIVE).sized(16, 16), look([0.0, 0.0, 1.0], Vec3::ZERO));
+    let first = level(studio.render(view, Output::Voxels, 30).mean());
+    for step in 1..=12 {
+        studio.renderer.place(board, at(0.0, 0.0, f64::from(step) * 0.008)).unwrap();
+        assert_near(level(studio.render(view, Output::Voxels, 1).mean()), first, 0.12);
+    }
+}
+
+#[test]
+fn an_object_that_falls_away_takes_no_voxels_from_the_scene() {
+    let mut scene = lit_room();
+    let paint = grey(&mut scene, 0.5);
+    let stone = scene.object("stone", [(block([0.0; 3], [0.3; 3]), paint)], DAffine3::IDENTITY);
+    let mut studio = Studio::new(scene.build(), "gi.levels=1 gi.volume_size=64").sized(32, 18);
+    studio.renderer.place(stone, at(-90.0, -90.0, 0.0)).unwrap();
+    // The room is sealed and has no bake, so outside the volume it would be grey.
+    let color = studio.render(look([-2.4, 0.1, 0.0], [2.5, 2.0, 0.0]), Output::Levels, 2).at(16, 9);
+    assert!(color.x > 10.0 * color.y, "{color}");
 }

@@ -122,3 +122,22 @@ fn the_path_tracer_dims_light_by_what_a_pane_lets_through() {
         assert_color(picture.mean(), tint * 0.75);
     }
 }
+
+#[test]
+fn a_glowing_glass_bulb_lights_a_floor_and_dark_glass_shades_it() {
+    let mut scene = lambert_scene();
+    let floor = grey(&mut scene, 0.0);
+    let [bulb, dark] =
+        [Material::glass(Vec3::ONE).emission(Vec3::splat(100.0)), Material::glass(Vec3::splat(0.02))]
+            .map(|material| scene.material(material));
+    scene
+        .add(ground(3.0), floor)
+        .add(Shape::sphere(Vec3::Y, 0.1), bulb)
+        .light(Light::directional(Vec3::NEG_Y, Vec3::ONE));
+    scene.place(ground(3.0), dark, DAffine3::from_translation(DVec3::Y * 2.0));
+    let (mut studio, view) =
+        (Studio::new(scene.build(), "gi.levels=2").sized(32, 18), look([0.0, 0.3, 0.1], Vec3::ZERO));
+    // A ball of radiance L gives L (r / d)² straight below it.
+    assert_near(level(studio.render(view, Output::Gi, 30).at(16, 9)), 1.0, 0.1);
+    assert_eq!(brightest(&studio.render(view, Output::Direct, 1)), 0.0);
+}

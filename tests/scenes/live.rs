@@ -90,7 +90,7 @@ fn a_rectangle_s_width_lies_level_unless_it_is_turned() {
 }
 
 #[test]
-fn what_is_movable_can_be_looked_up_and_stays_out_of_the_digest() {
+fn what_is_movable_can_be_looked_up_and_stays_out_of_the_bake() {
     let still = open(&format!("{WALL}{BULB}"));
     let busy = |x: u32| {
         let second =
@@ -98,7 +98,10 @@ fn what_is_movable_can_be_looked_up_and_stays_out_of_the_digest() {
         open(&format!("{WALL}{BULB}name = 'baked'\n{second}{BULB}name = 'torch'\nmovable = true"))
     };
     let scene = busy(3);
-    assert_eq!(scene.digest(), busy(5000).digest());
+    let options = conelight::BakeOptions { vertex_budget: Some(0), samples: 1 };
+    let bake = conelight::Bake::load_or_make(&scene, &options, &conelight::Cache::none(), &|_| ());
+    assert_eq!(bake.stale_because(&busy(5000)), None);
+    assert_ne!(scene.digest(), busy(5000).digest());
     assert_eq!((scene.info().triangles, scene.info().movable_triangles), (2 * still.info().triangles, 2));
     assert_eq!(scene.info().light_names, ["baked", "torch"]);
     assert_eq!(scene.info().live_lights, 1);

@@ -99,7 +99,8 @@ fn alpha_cuts_holes_as_its_mode_and_cutoff_say() {
         ("MASK", None, [true, true, false, false]),
         ("MASK", Some(0.2), [true, true, true, false]),
         ("MASK", Some(0.9), [true, false, false, false]),
-        ("BLEND", None, [true, true, false, false]),
+        // Depth is that of the first opaque surface.
+        ("BLEND", None, [true, false, false, false]),
     ] {
         let model = textured(BASE_TEXTURE, TEXELS).with("/materials/0/alphaMode", mode);
         let scene = model.with("/materials/0/alphaCutoff", cutoff).open();
@@ -108,7 +109,7 @@ fn alpha_cuts_holes_as_its_mode_and_cutoff_say() {
             solid,
             "{mode} {cutoff:?}"
         );
-        assert_eq!(scene.warnings().len(), usize::from(mode == "BLEND"));
+        assert_eq!(scene.warnings(), [""; 0]);
     }
 }
 

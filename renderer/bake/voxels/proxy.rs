@@ -7,6 +7,8 @@ use crate::scene::{Bounds, Mesh, Object, ObjectPose};
 
 /// An object with no more triangles is its own proxy.
 const FEW_TRIANGLES: usize = 256;
+/// What is straight at rest needs vertices to bend at, so a skinned or morphed part keeps this many.
+const BENDING_TRIANGLES: usize = 1024;
 /// A proxy strays from its object by no more than this share of a voxel, or of the object's size.
 const ERROR_CELLS: f32 = 0.1;
 const ERROR_SHARE: f32 = 0.01;
@@ -25,8 +27,7 @@ impl Proxy {
         let source = &object.mesh;
         let size = Bounds::around(source.positions.iter().copied()).size().length();
         let error = (ERROR_CELLS * finest_m / object.bounds(pose).size().length()).min(ERROR_SHARE) * size;
-        // A morph can pull apart what is flat at rest.
-        let is_kept = source.triangles.len() <= FEW_TRIANGLES || !object.morphs.is_empty();
+        let is_kept = source.triangles.len() <= FEW_TRIANGLES;
         let (mut proxy, mut places) =
             (Self { mesh: Mesh::default(), vertices: Vec::new() }, FxHashMap::default());
         let mut first = 0;
@@ -79,8 +80,8 @@ fn simplified(object: &Object, triangles: &[[u32; 3]], error: f32) -> Vec<[u32; 
     else {
         return triangles.to_vec();
     };
-    // A limb that is straight at rest needs vertices to bend at.
-    let least = if object.skin.is_empty() { 0 } else { 3 * (2 * FEW_TRIANGLES).min(triangles.len()) };
+    let is_rigid = object.skin.is_empty() && object.morphs.is_empty();
+    let least = if is_rigid { 0 } else { 3 * BENDING_TRIANGLES.min(triangles.len()) };
     let options = Options::LockBorder | Options::ErrorAbsolute | Options::Sparse;
     meshopt::simplify(&indices, &positions, least, error, options, None).as_chunks().0.to_vec()
 }

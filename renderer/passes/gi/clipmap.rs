@@ -105,6 +105,16 @@ impl Clipmap {
         Window::around(camera, self.source.lattice, level, self.side, &self.extent)
     }
 
+    /// Follows objects out of the scene's bounds, unless that would cost a scene with no bake its far parts.
+    pub fn extend_to(&mut self, extent: &Bounds) {
+        let holds = |bounds| {
+            Window::around(Vec3::ZERO, self.source.lattice, self.levels - 1, self.side, bounds).holds_scene()
+        };
+        if self.source.baked.is_some() || holds(extent) || !holds(&self.extent) {
+            self.extent = *extent;
+        }
+    }
+
     pub fn top_window(&self, camera: Vec3) -> Window {
         self.window(camera, self.levels - 1)
     }

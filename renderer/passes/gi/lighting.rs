@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::clipmap::{Clipmap, run_pages};
+use super::objects::MOST_LAG_CELLS;
 use super::residency::{Direct, Page, Resident};
 use super::savings::Savings;
 use crate::Result;
@@ -70,12 +71,17 @@ impl Lighting {
                 break;
             }
             let samples = if resident.owner.is_some_and(|owner| owner.is_moving) { 1 } else { SAMPLES };
+            // An object that has moved on would shadow the elements that lag behind it.
+            let lift = resident.owner.map_or(0.0, |_| MOST_LAG_CELLS);
             let reaching = lights.reaching(&resident.key.bounds(source.lattice));
-            let pages = Page { source: lists.len() as u32, samples, ..Page::default() }.split(
-                resident.key,
-                windows,
-                resident.all(),
-            );
+            let pages = Page {
+                source: lists.len() as u32,
+                samples,
+                lift,
+                turn: u32::from(!is_new),
+                ..Page::default()
+            }
+            .split(resident.key, windows, resident.all());
             if is_new {
                 new.extend(pages);
             } else {

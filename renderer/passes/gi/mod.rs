@@ -116,14 +116,14 @@ impl VoxelGi {
         let source = Arc::new(source);
         let rim =
             source.baked.is_some().then(|| Rim::new(source.clone(), levels - 1, side as i32 / CHUNK_SIDE));
-        let count = source.scene.objects.len();
+        let objects = &source.scene.objects;
         Ok(Self {
             has_glossy_surfaces: has_glossy_surfaces(&source.scene),
             sky: source.scene.sky,
             trusts_screen: !source.scene.has_altered_bounces(),
             centre: None,
-            objects: (count > 0)
-                .then(|| ObjectVoxels::new(graph, count, levels, settings.object_size_m))
+            objects: (!objects.is_empty())
+                .then(|| ObjectVoxels::new(graph, objects, levels, settings.object_size_m))
                 .transpose()?,
             lighting: Lighting::default(),
             spare_cones: Savings::default(),
@@ -144,6 +144,7 @@ impl VoxelGi {
     /// Lights every element again, for a scene with the same surfaces.
     pub fn relight(&mut self, scene: &Scene, frame: u64) {
         (self.sky, self.trusts_screen) = (scene.sky, !scene.has_altered_bounces());
+        self.dense.iter_mut().for_each(|dense| dense.unit = DenseVolume::unit(scene));
         Lighting::mark_all_stale(&mut self.clipmap, frame);
         self.watch.advance(true, false);
     }
@@ -157,7 +158,7 @@ impl VoxelGi {
         (lights, movables): (&Lights<'_>, &Movables),
         counters: &mut Counters,
     ) -> Result<Bind> {
-        self.clipmap.extent = *movables.extent();
+        self.clipmap.extend_to(movables.extent());
         let centre = *self.centre.insert(self.centre.filter(|_| settings.is_frozen).unwrap_or(camera));
         let arrivals = self.clipmap.scroll(graph, centre)?;
         let is_fresh = 2 * arrivals.element_count() > self.clipmap.residency.element_count(|_| true);

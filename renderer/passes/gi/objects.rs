@@ -33,6 +33,9 @@ struct Posed {
 impl Posed {
     /// How far the vertex that has gone farthest is from where it was.
     fn distance_to(&self, other: &Self) -> f32 {
+        if self.mesh.positions.len() != other.mesh.positions.len() {
+            return f32::INFINITY;
+        }
         let pairs = self.mesh.positions.iter().zip(&other.mesh.positions);
         pairs.map(|(a, b)| a.distance_squared(*b)).fold(0.0, f32::max).sqrt()
     }
@@ -50,20 +53,24 @@ impl Posed {
 
 #[derive(Default)]
 struct Tracked {
-    proxy: Option<Proxy>,
+    /// The box around the object as it was modelled.
+    modelled_size: Vec3,
+    /// With the size in metres that it was made for.
+    proxy: Option<(Proxy, f32)>,
     /// None for an object that only receives light, or is beyond the volume.
     now: Option<Arc<Posed>>,
     is_current: bool,
-    /// In metres a frame.
+    /// In metres a frame. It is infinite for an object that has just moved into or out of being.
     speed: f32,
-    /// What each level holds of it.
-    imprinted: Vec<Option<Arc<Posed>>>,
+    /// What each level holds of it, and whether that was cut while it moved.
+    imprinted: Vec<(Option<Arc<Posed>>, bool)>,
 }
 
 pub struct ObjectVoxels {
     tracked: Vec<Tracked>,
     patches: Patches,
     least_size_m: f32,
+    has_begun: bool,
 }
 
 /// What has to be written for the objects in this frame.
@@ -78,9 +85,14 @@ pub struct Changes {
 
 impl ObjectVoxels {
     /// Objects that are smaller than `least_size_m` every way only receive light.
-    pub fn new(graph: &mut Graph, count: usize, levels: u32, least_size_m: f32) -> Result<Self> {
-        let track = |_| Tracked { imprinted: vec![None; levels as usize], ..Tracked::default() };
-        Ok(Self { tracked: (0..count).map(track).collect(), patches: Patches::new(graph)?, least_size_m })
+    pub fn new(graph: &mut Graph, objects: &[Object], levels: u32, least_size_m: f32) -> Result<Self> {
+        let track = |object: &Object| Tracked {
+            modelled_size: Bounds::around(object.mesh.positions.iter().copied()).size(),
+            imprinted: vec![(None, false); levels as usize],
+            ..Tracked::default()
+        };
+        let tracked = objects.iter().map(track).collect();
+        Ok(Self { tracked, patches: Patches::new(graph)?, least_size_m, has_begun: false })
     }
 
     pub fn table(&self) -> &Image {
@@ -96,17 +108,15 @@ impl ObjectVoxels {
         arrivals: &Arrivals,
     ) -> Result<Changes> {
         self.patches.evict_outside(&clipmap.windows);
-        let is_first = self.tracked.iter().all(|tracked| tracked.proxy.is_none());
         self.follow(&clipmap.source, &clipmap.windows, movables);
         let mut changes = Changes::default();
         let jobs = self.jobs(clipmap, arrivals, &mut changes);
-        changes.has_moved &= !is_first;
         if jobs.is_empty() {
             return Ok(changes);
         }
         let (source, tracked) = (&clipmap.source, &self.tracked);
         let imprint = |&(object, key): &(u32, ChunkKey)| {
-            let posed = tracked[object as usize].imprinted[key.level as usize].as_ref()?;
+            let posed = tracked[object as usize].imprinted[key.level as usize].0.as_ref()?;
             Some(Imprint::new(source, &posed.mesh, key)).filter(|imprint| imprint.cells().next().is_some())
         };
         let imprints: Vec<_> = jobs.par_iter().with_min_len(8).map(imprint).collect();
@@ -134,23 +144,29 @@ impl ObjectVoxels {
 
     /// Poses the proxies of the objects that have moved, as far as they are in the volume.
     fn follow(&mut self, source: &ChunkSource, windows: &[Window], movables: &Movables) {
-        movables.moved().iter().for_each(|(object, _)| self.tracked[*object as usize].is_current = false);
-        let (volume, least_size_m) = (windows[windows.len() - 1].bounds(source.lattice), self.least_size_m);
+        self.tracked.iter_mut().for_each(|tracked| tracked.speed = 0.0);
+        let leap = if std::mem::replace(&mut self.has_begun, true) { f32::INFINITY } else { 0.0 };
+        for (object, _) in movables.moved() {
+            let tracked = &mut self.tracked[*object as usize];
+            (tracked.is_current, tracked.speed) = (false, leap);
+        }
+        let volume = windows[windows.len() - 1].bounds(source.lattice);
         let mut due = Vec::new();
         for (index, (tracked, bounds)) in self.tracked.iter_mut().zip(movables.bounds()).enumerate() {
-            let object = &source.scene.objects[index];
-            let blocks = object.blocks_gi.unwrap_or(bounds.size().max_element() >= least_size_m);
-            tracked.speed = 0.0;
-            if !blocks || !bounds.overlaps(&volume) {
+            let (object, pose) = (&source.scene.objects[index], &movables.poses()[index]);
+            // The box around a turning object swells and shrinks, so its own is measured.
+            let scale = Vec3::from([0, 1, 2].map(|axis| pose.joints[0].matrix3.col(axis).length()));
+            let size_m = if object.morphs.is_empty() { tracked.modelled_size * scale } else { bounds.size() }
+                .max_element();
+            if !object.blocks_gi.unwrap_or(size_m >= self.least_size_m) || !bounds.overlaps(&volume) {
                 (tracked.now, tracked.is_current) = (None, false);
             } else if !tracked.is_current {
-                due.push((tracked, object, &movables.poses()[index]));
+                due.push((tracked, object, pose, size_m));
             }
         }
         let finest_m = source.lattice.finest_m;
-        due.into_par_iter()
-            .with_min_len(8)
-            .for_each(|(tracked, object, pose)| tracked.pose(object, pose, finest_m));
+        let due = due.into_par_iter().with_min_len(8);
+        due.for_each(|(tracked, object, pose, size_m)| tracked.pose(object, pose, size_m, finest_m));
     }
 
     /// The chunks in which each object has to be cut again, or taken out.
@@ -163,17 +179,19 @@ impl ObjectVoxels {
         let (lattice, arrived): (_, FxHashSet<_>) = (clipmap.source.lattice, arrivals.keys.iter().collect());
         let mut jobs = Vec::new();
         for (object, Tracked { now, speed, imprinted, .. }) in (0..).zip(&mut self.tracked) {
-            for (window, imprinted) in clipmap.windows.iter().zip(imprinted) {
+            for (window, (imprinted, was_moving)) in clipmap.windows.iter().zip(imprinted) {
                 let is_due = match (&*now, &*imprinted) {
                     (Some(now), Some(then)) => {
                         let most_lag_m = MOST_LAG_CELLS * lattice.cell_m(window.level);
-                        !Arc::ptr_eq(now, then) && (*speed == 0.0 || now.distance_to(then) > most_lag_m)
+                        let has_stopped = *speed == 0.0 && (*was_moving || !Arc::ptr_eq(now, then));
+                        has_stopped || *speed > 0.0 && now.distance_to(then) > most_lag_m
                     }
                     (now, then) => now.is_some() != then.is_some(),
                 };
                 if !is_due && arrived.is_empty() {
                     continue;
                 }
+                *was_moving = *speed > 0.0 || *was_moving && !is_due;
                 let then = if is_due { std::mem::replace(imprinted, now.clone()) } else { None };
                 let both = || then.iter().chain(&*imprinted);
                 let mut keys: Vec<_> = both().flat_map(|posed| posed.keys(lattice, window)).collect();
@@ -207,10 +225,13 @@ impl ObjectVoxels {
 }
 
 impl Tracked {
-    fn pose(&mut self, object: &Object, pose: &ObjectPose, finest_m: f32) {
-        let mesh = self.proxy.get_or_insert_with(|| Proxy::new(object, pose, finest_m)).posed(object, pose);
+    fn pose(&mut self, object: &Object, pose: &ObjectPose, size_m: f32, finest_m: f32) {
+        // An object that has grown needs a finer proxy.
+        self.proxy.take_if(|(_, made_for_m)| size_m > 2.0 * *made_for_m);
+        let (proxy, _) = self.proxy.get_or_insert_with(|| (Proxy::new(object, pose, finest_m), size_m));
+        let mesh = proxy.posed(object, pose);
         let posed = Posed { bounds: Bounds::around(mesh.positions.iter().copied()), mesh };
-        self.speed = self.now.as_ref().map_or(0.0, |earlier| posed.distance_to(earlier));
+        self.speed = self.now.as_ref().map_or(self.speed, |earlier| posed.distance_to(earlier));
         (self.now, self.is_current) = (Some(Arc::new(posed)), true);
     }
 }

@@ -38,7 +38,8 @@ shader_struct! {
         pub waited: u32,
         /// The points of each element that `gi/light` samples.
         pub samples: u32,
-        pub unused: u32,
+        /// How many cells above them it asks the shadow maps.
+        pub lift: f32,
     }
 }
 

@@ -36,7 +36,7 @@ impl DenseVolume {
     }
 
     /// A thousandth of the brightest radiance to expect, which centres it in the range of 16-bit floats.
-    fn unit(scene: &Scene) -> f32 {
+    pub fn unit(scene: &Scene) -> f32 {
         /// A white surface is taken to be no nearer to a lamp than this.
         const NEAREST_M: f32 = 0.3;
         let lights =
