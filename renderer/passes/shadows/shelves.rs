@@ -6,9 +6,9 @@ use crate::gpu::Region;
 
 /// For the suns, and again for the lamps.
 const PAGES: u32 = 4;
-/// Where the lamps are too many to all have large maps: how often a page is halved for a shelf's
-/// tiles, and how many of them it has. These take under three pages, and the smallest maps the fourth.
-const RANKED_SHELVES: [(u32, u32); 3] = [(2, 16), (3, 96), (4, 64)];
+/// Where the lamps are too many to all have large maps: how often a page is halved for a shelf's tiles,
+/// and how many half pages the shelf takes. The smallest maps get one more page.
+const RANKED_SHELVES: [(u32, u32); 3] = [(2, 2), (3, 2), (4, 1)];
 /// No map is smaller, even if that breaks the budget.
 const LEAST_TILE: u32 = 32;
 
@@ -54,8 +54,14 @@ impl Shelves {
         let mut smallest = fitting(page / 2, demand.faces, PAGES);
         if smallest.0 < page >> RANKED_SHELVES[0].0 {
             smallest = fitting(page / 2, demand.faces, 1);
-            let ranked = RANKED_SHELVES.map(|(halvings, count)| (page >> halvings, count));
-            wanted.extend(ranked.into_iter().filter(|&(tile, _)| tile > smallest.0));
+            let (kept, dropped): (Vec<_>, Vec<_>) =
+                RANKED_SHELVES.into_iter().partition(|&(halvings, _)| page >> halvings > smallest.0);
+            // A shelf that would be no better than the smallest leaves its room to the one above it.
+            let spare: u32 = dropped.iter().map(|(_, halves)| halves).sum();
+            for (index, &(halvings, halves)) in kept.iter().enumerate() {
+                let halves = halves + if index + 1 == kept.len() { spare } else { 0 };
+                wanted.push((page >> halvings, halves * 4_u32.pow(halvings) / 2));
+            }
         }
         wanted.push(smallest);
 
