@@ -22,6 +22,8 @@ mod bake;
 mod baking;
 mod color;
 mod compare;
+#[doc(hidden)]
+pub mod editor;
 mod error;
 mod files;
 mod frame;

@@ -1,5 +1,7 @@
 //! Draws frames of a scene, to a window or to a picture.
 
+mod editing;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -175,6 +177,11 @@ impl Renderer {
     /// Switches a light on or off from the next frame on, whatever the scene has it do.
     pub fn switch_light(&mut self, id: LightId, is_on: bool) -> Result<()> {
         self.stage.controls.switch_light(&self.stage.scene, id, is_on)
+    }
+
+    /// Sets the doors and lights that a recorded path works as it has them at a scene time.
+    pub fn follow(&mut self, path: &crate::Camera, time_s: f32) -> Result<()> {
+        self.stage.controls.follow(&self.stage.scene, path, time_s)
     }
 
     /// As [`Scene::frozen_at`] the time of the last frame, with all that was placed and set here.

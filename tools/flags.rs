@@ -58,7 +58,7 @@ pub struct SettingFlags {
     no_bake: bool,
     /// A trade of speed against accuracy
     #[arg(long, default_value = "medium", ignore_case = true)]
-    quality: Quality,
+    pub quality: Quality,
     /// Override a setting; `conelight settings` lists them
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -74,15 +74,18 @@ impl SettingFlags {
     pub fn settings_over(&self, scene: &Scene, assignments: &[String]) -> Result<Settings> {
         let mut settings = Settings::for_scene(scene, self.quality)?;
         assign(&mut settings, assignments)?;
-        if let Some(tier) = self.gi {
-            settings.tier(tier);
+        for (key, value) in self.overrides()? {
+            settings.set(&key, &value)?;
         }
-        if self.no_bake {
-            settings.set("gi.bake", "false")?;
-        }
-        assign(&mut settings, &self.set)?;
         settings.check()?;
         Ok(settings)
+    }
+
+    /// The keys and values that the flags set, in the order that they apply.
+    pub fn overrides(&self) -> Result<Vec<(String, String)>> {
+        let tier = self.gi.map(|tier| format!("gi.tier={tier:?}"));
+        let bake = self.no_bake.then(|| "gi.bake=false".to_string());
+        tier.iter().chain(&bake).chain(&self.set).map(|assignment| key_and_value(assignment)).collect()
     }
 
     /// These flags and one more, where `key` is a setting or `quality`.
@@ -101,11 +104,16 @@ impl SettingFlags {
 
 fn assign(settings: &mut Settings, assignments: &[String]) -> Result<()> {
     for assignment in assignments {
-        let malformed = || Error::Input(format!("--set takes KEY=VALUE, not `{assignment}`"));
-        let (key, value) = assignment.split_once('=').ok_or_else(malformed)?;
-        settings.set(key, value)?;
+        let (key, value) = key_and_value(assignment)?;
+        settings.set(&key, &value)?;
     }
     Ok(())
+}
+
+fn key_and_value(assignment: &str) -> Result<(String, String)> {
+    let malformed = || Error::Input(format!("--set takes KEY=VALUE, not `{assignment}`"));
+    let (key, value) = assignment.split_once('=').ok_or_else(malformed)?;
+    Ok((key.trim().to_lowercase(), value.into()))
 }
 
 #[derive(clap::Args)]

@@ -22,7 +22,7 @@ use conelight::Error;
 #[derive(Parser)]
 #[command(name = "conelight", version, args_override_self = true, after_help = EXAMPLES)]
 enum Command {
-    /// Fly through a scene in a window
+    /// Walk through a scene in a window, and edit its light
     View(viewer::Args),
     /// Render without a display, to a PNG or EXR
     Render(render::Args),

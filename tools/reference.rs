@@ -22,8 +22,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let output = args.picture.output()?;
-    let scene = flags::open_scene(&args.scene)?.frozen_at(args.picture.time);
-    let view = scene.camera(args.view.camera.as_deref())?.at(args.picture.time);
+    let scene = flags::open_scene(&args.scene)?;
+    let camera = scene.camera(args.view.camera.as_deref())?;
+    let view = camera.at(args.picture.time);
+    let scene = scene.frozen_along(camera, args.picture.time)?;
     let picture = console::with_progress("tracing", |progress| {
         conelight::reference(&scene, &view, args.view.size, output, args.samples, progress)
     })?;

@@ -10,14 +10,16 @@ mod probes;
 pub(crate) mod rays;
 mod rim;
 mod sampler;
+mod solids;
 mod vertex_gi;
 pub(crate) mod voxels;
 
 pub use cache::Cache;
 pub(crate) use emitters::{Emitters, LampPoint};
 pub(crate) use loader::Loader;
-pub use path_tracer::reference;
+pub use path_tracer::{reference, reference_until};
 pub(crate) use probes::{AmbientCube, Probes};
 pub(crate) use rim::Rim;
+pub use solids::{Pick, Solids};
 pub(crate) use vertex_gi::BakedScene;
 pub use vertex_gi::{Bake, BakeOptions};

@@ -5,6 +5,7 @@
 //! frees it only once the GPU is done with it.
 #![allow(unsafe_code)]
 
+mod blend;
 mod device;
 mod graph;
 mod hazards;
@@ -20,6 +21,7 @@ mod swapchain;
 mod transfer;
 
 pub use ash::vk::Format;
+pub use blend::Layer;
 pub use device::{Gpu, GpuOptions, Sampler};
 pub use graph::{Graph, History};
 pub use instance::{DeviceInfo, devices};

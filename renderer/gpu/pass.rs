@@ -84,7 +84,7 @@ impl Bind {
 }
 
 /// A pipeline with everything it reads, ready to record.
-struct Prepared {
+pub(super) struct Prepared {
     pipeline: Rc<Pipeline>,
     set: vk::DescriptorSet,
     vertex_buffers: Vec<(u32, vk::Buffer, u64)>,
@@ -92,7 +92,7 @@ struct Prepared {
 }
 
 impl Prepared {
-    fn new(graph: &mut Graph, key: PipelineKey, bind: &Bind, uses: &mut Uses) -> Result<Self> {
+    pub(super) fn new(graph: &mut Graph, key: PipelineKey, bind: &Bind, uses: &mut Uses) -> Result<Self> {
         let shader = key.shader;
         let pipeline = graph.pipeline(key)?;
         let set = graph.slot()?.descriptor_set(pipeline.set_layout)?;
@@ -151,7 +151,7 @@ impl Prepared {
         Ok(Self { pipeline, set, vertex_buffers, push: bind.push.clone() })
     }
 
-    fn record(&self, device: &ash::Device, commands: vk::CommandBuffer) {
+    pub(super) fn record(&self, device: &ash::Device, commands: vk::CommandBuffer) {
         let Pipeline { raw, bind_point, layout, .. } = *self.pipeline;
         // SAFETY: The set was made for this layout, and the pass holds the buffers.
         unsafe {
@@ -167,7 +167,7 @@ impl Prepared {
     }
 }
 
-const GEOMETRY: Use = Use {
+pub(super) const GEOMETRY: Use = Use {
     stages: Stages::VERTEX_INPUT,
     access: Access::from_raw(Access::VERTEX_ATTRIBUTE_READ.as_raw() | Access::INDEX_READ.as_raw()),
     layout: Layout::UNDEFINED,

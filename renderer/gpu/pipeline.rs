@@ -18,6 +18,8 @@ pub enum DepthTest {
     Plain,
     /// Pushes each triangle away by its own depth slope over one texel, as shadow maps need.
     SlopeBiased,
+    /// There is no depth. Premultiplied colours are blended in the order drawn.
+    Blended,
 }
 
 /// All that decides a pipeline.
@@ -145,12 +147,18 @@ impl Pipeline {
             .depth_bias_slope_factor(-1.0);
         let samples = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let is_blended = depth_test == DepthTest::Blended;
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(true)
-            .depth_write_enable(true)
+            .depth_test_enable(!is_blended)
+            .depth_write_enable(!is_blended)
             .depth_compare_op(vk::CompareOp::GREATER);
         let blends = vec![
             vk::PipelineColorBlendAttachmentState::default()
+                .blend_enable(is_blended)
+                .src_color_blend_factor(vk::BlendFactor::ONE)
+                .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
+                .src_alpha_blend_factor(vk::BlendFactor::ONE)
+                .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
                 .color_write_mask(vk::ColorComponentFlags::RGBA);
             formats.len()
         ];
@@ -159,7 +167,7 @@ impl Pipeline {
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let mut targets = vk::PipelineRenderingCreateInfo::default()
             .color_attachment_formats(formats)
-            .depth_attachment_format(vk::Format::D32_SFLOAT);
+            .depth_attachment_format(if is_blended { vk::Format::UNDEFINED } else { vk::Format::D32_SFLOAT });
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(stages)
             .vertex_input_state(&input)

@@ -26,6 +26,7 @@ pub struct Surface {
     images: Vec<(Image, vk::Semaphore)>,
     /// The frame size that the swapchain was made for, unless it has gone out of date.
     made_for: Option<UVec2>,
+    has_vsync: bool,
     /// The window must outlive its surface.
     _window: Arc<dyn std::any::Any>,
 }
@@ -60,6 +61,7 @@ impl Surface {
             swapchain: vk::SwapchainKHR::null(),
             images: Vec::new(),
             made_for: None,
+            has_vsync: true,
             _window: window,
         };
         // SAFETY: The adapter and the surface are of the same instance.
@@ -73,15 +75,24 @@ impl Surface {
         if supported { Ok(made) } else { Err(cannot_present()) }
     }
 
+    /// Chooses whether frames wait for the display, as they do at first. Some displays always make them wait.
+    pub fn set_vsync(&mut self, has_vsync: bool) {
+        if std::mem::replace(&mut self.has_vsync, has_vsync) != has_vsync {
+            self.made_for = None;
+        }
+    }
+
     fn recreate(&mut self, wanted: UVec2) -> Result<()> {
         self.destroy_swapchain();
         let device = &self.gpu.0;
         // SAFETY: The adapter and the surface are of the same instance.
-        let (limits, formats) = unsafe {
+        let (limits, formats, modes) = unsafe {
             (
                 self.surfaces
                     .get_physical_device_surface_capabilities(device.adapter.handle, self.surface)?,
                 self.surfaces.get_physical_device_surface_formats(device.adapter.handle, self.surface)?,
+                self.surfaces
+                    .get_physical_device_surface_present_modes(device.adapter.handle, self.surface)?,
             )
         };
         let [least, most] = [limits.min_image_extent, limits.max_image_extent]
@@ -94,6 +105,8 @@ impl Surface {
         let plain = [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM];
         let format = (formats.iter().find(|offered| plain.contains(&offered.format)))
             .ok_or_else(|| Error::Device("the display offers no 8-bit colour format".into()))?;
+        let unsynchronized = [vk::PresentModeKHR::IMMEDIATE, vk::PresentModeKHR::MAILBOX];
+        let mode = unsynchronized.into_iter().find(|mode| !self.has_vsync && modes.contains(mode));
         let most_images = if limits.max_image_count == 0 { u32::MAX } else { limits.max_image_count };
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(self.surface)
@@ -105,7 +118,7 @@ impl Surface {
             .image_usage(vk::ImageUsageFlags::TRANSFER_DST | vk::ImageUsageFlags::COLOR_ATTACHMENT)
             .pre_transform(limits.current_transform)
             .composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
-            .present_mode(vk::PresentModeKHR::FIFO)
+            .present_mode(mode.unwrap_or(vk::PresentModeKHR::FIFO))
             .clipped(true);
         // SAFETY: The surface has no other swapchain, and the request is within its capabilities.
         unsafe {

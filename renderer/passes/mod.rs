@@ -7,6 +7,7 @@ pub mod geometry;
 pub mod gi;
 pub mod meters;
 pub mod movables;
+pub mod overlay;
 pub mod post;
 pub mod shade;
 pub mod shadows;

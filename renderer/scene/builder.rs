@@ -19,7 +19,7 @@ const ORIGIN_STEP_M: f64 = 1000.0;
 pub struct MaterialId(pub(super) u32);
 
 /// Collects the parts of a [`Scene`]. All positions are in world coordinates.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SceneBuilder {
     name: String,
     pub(super) instances: Vec<(Arc<Shape>, MaterialId, DAffine3)>,
@@ -99,7 +99,7 @@ impl SceneBuilder {
             time_s,
             view: View::looking_at(position, target, fov_deg),
         });
-        self.cameras.push(Camera { name: name.into(), keys: keys.collect(), loops: false });
+        self.cameras.push(Camera { name: name.into(), keys: keys.collect(), loops: false, cues: Vec::new() });
     }
 
     /// Adds a model's camera, numbered if its name is taken.
@@ -210,6 +210,9 @@ impl SceneBuilder {
     /// Flattens all still shapes into one mesh. A scene with no camera gets one that shows all of it.
     pub fn build(mut self) -> Scene {
         let mut assembly = self.draft.assemble(&mut self.lights);
+        let names = vec![String::new(); self.instances.len()]
+            .into_iter()
+            .chain(std::mem::take(&mut assembly.still_names));
         self.instances.append(&mut assembly.still_shapes);
         let points = self.instances.iter().flat_map(|(shape, _, world_from_object)| {
             shape.positions.iter().map(|point| world_from_object.transform_point3(point.as_dvec3()).as_vec3())
@@ -221,9 +224,10 @@ impl SceneBuilder {
         let origin =
             if centre.is_finite() { (centre / ORIGIN_STEP_M).round() * ORIGIN_STEP_M } else { DVec3::ZERO };
 
-        let mut mesh = Mesh::default();
-        for (shape, material, world_from_object) in &self.instances {
+        let (mut mesh, mut node_names) = (Mesh::default(), Vec::new());
+        for ((shape, material, world_from_object), name) in self.instances.iter().zip(names) {
             mesh.append(shape, material.0, DAffine3::from_translation(-origin) * *world_from_object);
+            node_names.push((mesh.triangles.len(), name));
         }
         assembly.add_statues(origin, &mut mesh);
         let bounds = Bounds::around((0..mesh.triangles.len()).flat_map(|triangle| mesh.corners(triangle)));
@@ -237,6 +241,7 @@ impl SceneBuilder {
             name: self.name,
             origin,
             mesh,
+            node_names,
             objects: assembly.objects,
             motion: assembly.motion,
             bounds,

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, Mat3, Quat, UVec2, Vec2, Vec3};
 
-use super::motion::looped;
+use super::motion::{Cue, looped};
 
 /// Where a picture is taken from. The view looks along its own -Z, with +Y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,11 +73,18 @@ pub struct Camera {
     pub(crate) keys: Vec<CameraKey>,
     /// A model's animated camera starts again with the model.
     pub(crate) loops: bool,
+    /// What it does to doors and lights while it is followed.
+    pub(crate) cues: Vec<Cue>,
 }
 
 impl Camera {
     pub(crate) fn still(name: &str, view: View) -> Self {
-        Self { name: name.into(), keys: vec![CameraKey { time_s: 0.0, view }], loops: false }
+        Self {
+            name: name.into(),
+            keys: vec![CameraKey { time_s: 0.0, view }],
+            loops: false,
+            cues: Vec::new(),
+        }
     }
 
     /// The time of the last key, after which a path rests and a model's animated camera starts again.
@@ -117,7 +124,7 @@ mod tests {
         let first = View::looking_at(Vec3::ZERO, Vec3::new(1.0, 0.5, 0.0), 60.0);
         let last = View::looking_at(Vec3::X * 4.0, Vec3::new(3.0, -0.5, 0.2), 60.0);
         let keys = vec![CameraKey { time_s: 1.0, view: first }, CameraKey { time_s: 3.0, view: last }];
-        let path = Camera { name: "walk".into(), keys, loops: false };
+        let path = Camera { name: "walk".into(), keys, loops: false, cues: Vec::new() };
         assert_eq!(path.at(0.0), first);
         assert_eq!(path.at(3.0), last);
         assert_eq!(path.at(9.0), last);

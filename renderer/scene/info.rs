@@ -68,7 +68,7 @@ impl Scene {
     pub fn info(&self) -> SceneInfo {
         let world = |point: Vec3| (point.as_dvec3() + self.origin).as_vec3().to_array();
         let paths = self.cameras.iter().filter(|camera| camera.keys.len() > 1);
-        let mips = self.textures.iter().flat_map(|texture| &texture.mips);
+        let mips = self.textures.iter().flat_map(|texture| texture.mips.iter());
         let motion = &self.motion;
         SceneInfo {
             name: self.name.clone(),

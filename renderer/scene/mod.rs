@@ -10,9 +10,11 @@ mod info;
 mod input;
 mod light;
 pub(crate) mod limits;
+mod loader;
 mod material;
 mod mesh;
 mod mistakes;
+mod models;
 pub(crate) mod motion;
 mod open;
 mod texture;
@@ -25,10 +27,13 @@ use glam::{DVec3, Vec3};
 
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
+pub use file::ModelLight;
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
+pub use loader::{Opened, SceneLoader};
 pub use material::{Alpha, Material, OPAQUE_ALPHA, Shading, TextureId};
 pub use mesh::{Bounds, Mesh, Shape};
+pub use models::Stamp;
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
 pub use texture::{Texture, Wrap};
 pub use volume::AmbientVolume;
@@ -47,6 +52,8 @@ pub struct Scene {
     pub(crate) origin: DVec3,
     /// All that never moves. It alone is baked.
     pub(crate) mesh: Mesh,
+    /// Runs of the mesh: the end of each in its triangles, and the name of the node that it came from.
+    node_names: Vec<(usize, String)>,
     pub(crate) objects: Vec<Object>,
     pub(crate) motion: motion::Motion,
     /// Around the mesh, and the objects wherever their animations take them.
@@ -100,6 +107,12 @@ impl Scene {
 
     pub(crate) fn material_of(&self, triangle: usize) -> &Material {
         &self.materials[self.mesh.materials[triangle] as usize]
+    }
+
+    /// Empty if the triangle's node has no name.
+    pub(crate) fn node_name_of(&self, triangle: usize) -> &str {
+        let run = self.node_names.partition_point(|(end, _)| *end <= triangle);
+        self.node_names.get(run).map_or("", |(_, name)| name)
     }
 
     /// Changes whenever geometry, a material or a texture does.

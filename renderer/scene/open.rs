@@ -7,6 +7,7 @@ use glam::{DVec3, Vec3};
 
 use super::gltf::Playing;
 use super::limits::{self, MAX_COORDINATE_M};
+use super::models::{Files, Models};
 use super::{Light, LightKind, Scene, SceneBuilder, Shading, built_in, file, gltf};
 use crate::color::luminance;
 use crate::error::unknown;
@@ -16,7 +17,7 @@ use crate::{Error, Result};
 const DAY_SKY: Vec3 = Vec3::new(4000.0, 5500.0, 8000.0);
 const DAY_SUN_LUX: Vec3 = Vec3::new(80_000.0, 76_000.0, 70_000.0);
 /// From the front left, so that the overview camera sees both a lit and a shaded side.
-const DAY_SUN_DIRECTION: Vec3 = Vec3::new(0.3, -0.8, -0.5);
+pub(super) const DAY_SUN_DIRECTION: Vec3 = Vec3::new(0.3, -0.8, -0.5);
 /// The sky's brightness next to a model's own lights. It shows what they miss without drowning them.
 const FILL_SKY_SHARE: f32 = 0.05;
 
@@ -28,28 +29,34 @@ impl Scene {
     ///
     /// Whatever looks wrong but can still be rendered is left in [`Scene::warnings`].
     pub fn open(source: impl AsRef<Path>) -> Result<Self> {
-        let source = source.as_ref();
-        let builder = match (built_in_name(source), &*extension(source)) {
-            (Some(name), _) => built_in::generate(name)?,
-            (None, "toml") => file::load(source)?,
-            (None, "") if !source.exists() => {
-                let hint =
-                    unknown("built-in scene", &source.to_string_lossy(), Self::BUILT_IN.iter().copied());
-                return Err(Error::file(source, format!("there is no such file, and it is an {hint}")));
-            }
-            (None, _) => load_model(source, Shading::default(), Playing::All)?,
-        };
-        check_limits(&builder).map_err(|cause| Error::file(source, cause))?;
-        let mut scene = builder.build();
-        check_reach(&scene).map_err(|cause| Error::file(source, cause))?;
-        scene.name = source.display().to_string();
-        if built_in_name(source).is_none() && extension(source) != "toml" {
-            light_bare_model(&mut scene);
-        }
-        let mistakes = scene.likely_mistakes();
-        scene.warnings.extend(mistakes);
-        Ok(scene)
+        open(source.as_ref(), &mut Models::default())
     }
+}
+
+pub(super) fn open(source: &Path, models: &mut Models) -> Result<Scene> {
+    let builder = match (built_in_name(source), &*extension(source)) {
+        (None, "toml") => file::parse(source, &file::read_text(source)?, models)?.0,
+        (None, "") if !source.exists() => {
+            let hint = unknown("built-in scene", &source.to_string_lossy(), Scene::BUILT_IN.iter().copied());
+            return Err(Error::file(source, format!("there is no such file, and it is an {hint}")));
+        }
+        _ => models.get(source, Shading::default(), Playing::All)?,
+    };
+    build(builder, source, built_in_name(source).is_none() && extension(source) != "toml")
+}
+
+/// Checks and finishes what was read from `source`.
+pub(super) fn build(builder: SceneBuilder, source: &Path, is_bare_model: bool) -> Result<Scene> {
+    check_limits(&builder).map_err(|cause| Error::file(source, cause))?;
+    let mut scene = builder.build();
+    check_reach(&scene).map_err(|cause| Error::file(source, cause))?;
+    scene.name = source.display().to_string();
+    if is_bare_model {
+        light_bare_model(&mut scene);
+    }
+    let mistakes = scene.likely_mistakes();
+    scene.warnings.extend(mistakes);
+    Ok(scene)
 }
 
 /// `source` as text, if it names a built-in scene.
@@ -60,9 +67,15 @@ pub(super) fn built_in_name(source: &Path) -> Option<&str> {
 }
 
 /// Loads only those textures that `shading` reads.
-pub(super) fn load_model(path: &Path, shading: Shading, playing: Playing) -> Result<SceneBuilder> {
+pub(super) fn load_model(
+    path: &Path,
+    shading: Shading,
+    playing: Playing,
+    files: &Files,
+) -> Result<SceneBuilder> {
+    files.note(path);
     match &*extension(path) {
-        "gltf" | "glb" => gltf::load(path, shading, playing),
+        "gltf" | "glb" => gltf::load(path, shading, playing, files),
         _ if !path.exists() => Err("there is no such file".into()),
         _ if path.is_dir() => Err("it is a folder; name the scene file or model in it".into()),
         "toml" => Err("a scene file cannot be the model of another".into()),
@@ -71,7 +84,7 @@ pub(super) fn load_model(path: &Path, shading: Shading, playing: Playing) -> Res
     .map_err(|cause: String| Error::file(path, cause))
 }
 
-fn extension(path: &Path) -> String {
+pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
@@ -120,6 +133,10 @@ fn light_bare_model(scene: &mut Scene) {
         scene.sky = DAY_SKY;
         // Any lights that it has are dark, and must not take the sun's place within the limit.
         scene.motion.lamps.clear();
-        scene.lights = vec![Light::directional(DAY_SUN_DIRECTION, DAY_SUN_LUX)];
+        scene.lights = vec![day_sun()];
     }
+}
+
+pub(super) fn day_sun() -> Light {
+    Light::directional(DAY_SUN_DIRECTION, DAY_SUN_LUX)
 }

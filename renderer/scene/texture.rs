@@ -1,6 +1,6 @@
 //! RGBA8 textures with their mip chains, and lookups for the CPU.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use glam::{UVec2, Vec2, Vec4};
 
@@ -34,8 +34,8 @@ impl Wrap {
 #[derive(Clone, Debug)]
 pub struct Texture {
     pub size: UVec2,
-    /// From the full size down to 1x1. Each is half the last, rounded down.
-    pub mips: Vec<Vec<[u8; 4]>>,
+    /// From the full size down to 1x1. Each is half the last, rounded down. Copies of a scene share them.
+    pub mips: Arc<Vec<Vec<[u8; 4]>>>,
     /// Whether RGB is sRGB-encoded. Alpha is always linear.
     pub srgb: bool,
     pub wrap: [Wrap; 2],
@@ -48,10 +48,10 @@ impl Texture {
         assert_eq!(texels.len(), size.element_product() as usize);
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{size} {srgb} {wrap:?}").as_bytes()).update(texels.as_flattened());
-        let mut texture = Self { size, mips: vec![texels], srgb, wrap, hash: hasher.finalize() };
+        let mut texture = Self { size, mips: Arc::new(vec![texels]), srgb, wrap, hash: hasher.finalize() };
         for mip in 0..size.max_element().ilog2() as usize {
             let halved = texture.halve(mip);
-            texture.mips.push(halved);
+            Arc::make_mut(&mut texture.mips).push(halved);
         }
         texture
     }

@@ -7,6 +7,7 @@ use glam::Vec3;
 
 use crate::error::unknown;
 use crate::{BakeOptions, Error, Result, Scene};
+pub use value::Values;
 use value::{Choice, Color, Domain, Switch, Whole};
 
 /// A trade of speed against accuracy, which sets the defaults of other settings.
@@ -54,12 +55,18 @@ pub struct Setting {
     pub range: String,
     /// What it does.
     pub help: &'static str,
+    #[doc(hidden)]
+    pub values: Values,
 }
 
 /// A whole number, or `auto` for none.
 struct OrAuto(Whole);
 
 impl Domain<Option<u32>> for OrAuto {
+    fn values(&self) -> Values {
+        Values::WholeOrAuto(self.0.0.clone())
+    }
+
     fn parse(&self, text: &str) -> std::result::Result<Option<u32>, String> {
         if text.eq_ignore_ascii_case("auto") {
             return Ok(None);
@@ -108,6 +115,7 @@ macro_rules! settings {
                     value: $domain.json(self.$field),
                     range: $domain.describe(),
                     help: $help.trim(),
+                    values: $domain.values(),
                 }),*]
             }
         }

@@ -7,14 +7,32 @@ use glam::Vec3;
 
 use crate::error::unknown;
 
+/// The values that a setting may take, for an editor to pick a widget by.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Values {
+    Switch,
+    Choice(Vec<String>),
+    Number(RangeInclusive<f32>),
+    /// The multiples of a step.
+    Whole(RangeInclusive<u32>, u32),
+    WholeOrAuto(RangeInclusive<u32>),
+    /// Linear red, green and blue.
+    Color,
+}
+
 /// The values that one setting may take, and their text form.
 pub trait Domain<T> {
     fn parse(&self, text: &str) -> Result<T, String>;
     fn json(&self, value: T) -> serde_json::Value;
     fn describe(&self) -> String;
+    fn values(&self) -> Values;
 }
 
 impl Domain<f32> for RangeInclusive<f32> {
+    fn values(&self) -> Values {
+        Values::Number(self.clone())
+    }
+
     fn parse(&self, text: &str) -> Result<f32, String> {
         let number = text.parse().ok().filter(|number| self.contains(number));
         number.ok_or_else(|| format!("`{text}` is not a number from {}", self.describe()))
@@ -34,6 +52,10 @@ impl Domain<f32> for RangeInclusive<f32> {
 pub struct Whole(pub RangeInclusive<u32>, pub u32);
 
 impl Domain<u32> for Whole {
+    fn values(&self) -> Values {
+        Values::Whole(self.0.clone(), self.1)
+    }
+
     fn parse(&self, text: &str) -> Result<u32, String> {
         let number = text.parse().ok().filter(|number| self.0.contains(number) && number % self.1 == 0);
         number.ok_or_else(|| format!("`{text}` is not a whole number from {}", self.describe()))
@@ -53,6 +75,10 @@ impl Domain<u32> for Whole {
 pub struct Color(pub f32);
 
 impl Domain<Vec3> for Color {
+    fn values(&self) -> Values {
+        Values::Color
+    }
+
     fn parse(&self, text: &str) -> Result<Vec3, String> {
         let numbers =
             text.trim_matches(['[', ']']).split(',').map(|number| (0.0..=self.0).parse(number.trim()));
@@ -74,6 +100,10 @@ impl Domain<Vec3> for Color {
 pub struct Switch;
 
 impl Domain<bool> for Switch {
+    fn values(&self) -> Values {
+        Values::Switch
+    }
+
     fn parse(&self, text: &str) -> Result<bool, String> {
         match &*text.to_lowercase() {
             "true" | "on" | "yes" | "1" => Ok(true),
@@ -99,6 +129,10 @@ fn name(variant: &impl ValueEnum) -> String {
 }
 
 impl<T: ValueEnum> Domain<T> for Choice<T> {
+    fn values(&self) -> Values {
+        Values::Choice(self.0.iter().map(name).collect())
+    }
+
     fn parse(&self, text: &str) -> Result<T, String> {
         let names: Vec<String> = self.0.iter().map(name).collect();
         T::from_str(text, true).map_err(|_| unknown("value", text, names.iter().map(String::as_str)))

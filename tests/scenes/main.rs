@@ -3,6 +3,7 @@
 mod animation;
 mod bad_gltf;
 mod bad_scene_file;
+mod editing;
 mod geometry;
 mod lights;
 mod live;

@@ -89,11 +89,16 @@ impl Plan {
         Shot::new(self.camera.at(time_s), self.size, output).at(time_s)
     }
 
+    fn draw(&self, renderer: &mut Renderer, frame: u32) -> Result<()> {
+        renderer.follow(&self.camera, self.time_s(frame))?;
+        renderer.draw(&self.shot(frame, Output::Final))
+    }
+
     pub fn fly(&self, renderer: &mut Renderer, progress: Progress<'_>) -> Result<Flight> {
         let all_frames = self.warmup_frames as f32 + self.frames as f32;
         for frame in 0..self.warmup_frames {
             progress(frame as f32 / all_frames);
-            renderer.draw(&self.shot(0, Output::Final))?;
+            self.draw(renderer, 0)?;
         }
         renderer.wait()?;
         renderer.take_profiles();
@@ -102,7 +107,7 @@ impl Plan {
         let mut frames = Vec::new();
         for frame in 0..self.frames {
             progress((self.warmup_frames as f32 + frame as f32) / all_frames);
-            renderer.draw(&self.shot(frame, Output::Final))?;
+            self.draw(renderer, frame)?;
             frames.extend(renderer.take_profiles());
         }
         renderer.wait()?;

@@ -121,7 +121,8 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 fn trace_last_view(args: &Args, Job { scene, plan, .. }: &Job) -> Result<Picture> {
-    let view = plan.last_shot(args.error_of).view;
+    let conelight::Shot { view, time_s, .. } = plan.last_shot(args.error_of);
+    let scene = &scene.frozen_along(&plan.camera, time_s)?;
     console::with_progress("tracing", |progress| {
         conelight::reference(scene, &view, plan.size, args.error_of, args.samples, progress)
     })

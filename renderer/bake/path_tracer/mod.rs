@@ -41,6 +41,19 @@ pub fn reference(
     samples: u32,
     progress: &(dyn Fn(f32) + Sync),
 ) -> Result<Picture> {
+    reference_until(scene, view, size, output, samples, progress, &|| false)
+}
+
+/// As [`reference`], but the rows that are left once `is_unwanted` stay black.
+pub fn reference_until(
+    scene: &Scene,
+    view: &View,
+    size: UVec2,
+    output: Output,
+    samples: u32,
+    progress: &(dyn Fn(f32) + Sync),
+    is_unwanted: &(dyn Fn() -> bool + Sync),
+) -> Result<Picture> {
     if output.needs_volume() {
         return Err(Error::Input(
             "the path tracer uses no voxels, so it has none of the outputs that show them".into(),
@@ -62,7 +75,7 @@ pub fn reference(
     let mut pixels = vec![Vec3::ZERO; size.element_product() as usize];
     let rows_done = Mutex::new(0);
     pixels.par_chunks_mut(size.x as usize).enumerate().with_max_len(1).for_each(|(y, row)| {
-        for (x, pixel) in row.iter_mut().enumerate() {
+        for (x, pixel) in row.iter_mut().enumerate().take_while(|_| !is_unwanted()) {
             let at = UVec2::new(x as u32, y as u32);
             *pixel = if output == Output::Final { film.over_area(at) } else { film.at_centre(at, output) };
         }

@@ -43,15 +43,19 @@ pub fn read_lamp(entry: Value<'_>) -> Result<(Lamp, Option<Value<'_>>)> {
     let mut lamp = Lamp::new(name, Light { indirect, ..read_light(entry)? });
     lamp.is_movable = entry.optional("movable", false, Value::flag)?;
     lamp.flicker = entry.get("flicker").map(read_flicker).transpose()?;
-    let toggles_s = read_times(entry.get("toggles").map(Value::items).unwrap_or_default())?;
-    let period_s = read_repeat(entry, &toggles_s)?;
-    lamp.switch = Switch { starts_off: !entry.optional("on", true, Value::flag)?, toggles_s, period_s };
+    lamp.switch = read_switch(entry)?;
     match entry.get("attach") {
         Some(target) if target.string()?.trim().eq_ignore_ascii_case("camera") => {
             Ok((Lamp { carrier: Carrier::Camera, ..lamp }, None))
         }
         node => Ok((lamp, node)),
     }
+}
+
+pub fn read_switch(entry: Value) -> Result<Switch> {
+    let toggles_s = read_times(entry.get("toggles").map(Value::items).unwrap_or_default())?;
+    let period_s = read_repeat(entry, &toggles_s)?;
+    Ok(Switch { starts_off: !entry.optional("on", true, Value::flag)?, toggles_s, period_s })
 }
 
 fn read_light(light: Value) -> Result<Light> {

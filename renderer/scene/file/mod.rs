@@ -1,7 +1,9 @@
 //! The scene file: models, lights, doors, the sky, cameras and settings in TOML.
 
 mod art;
+mod cues;
 mod lights;
+mod model_lights;
 mod objects;
 mod value;
 
@@ -12,10 +14,12 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use super::gltf::Playing;
 use super::limits::{self, MAX_COORDINATE_M, MAX_INTENSITY, MAX_SCENE_FILE_BYTES};
+use super::models::Models;
 use super::motion::{Anchor, Carrier};
-use super::open::{built_in_name, load_model};
-use super::{Camera, CameraKey, SceneBuilder, Shading, View, built_in, input};
+use super::open::built_in_name;
+use super::{Camera, CameraKey, SceneBuilder, Shading, View, input};
 use crate::Error;
+pub use model_lights::ModelLight;
 use value::{Result, Value};
 
 const VERSION: f64 = 1.0;
@@ -26,24 +30,44 @@ const INTENSITY: RangeInclusive<f64> = 0.0..=MAX_INTENSITY;
 /// An `f32` still tells frames apart after a day.
 const TIME_S: RangeInclusive<f64> = 0.0..=86_400.0;
 
-pub fn load(path: &Path) -> crate::Result<SceneBuilder> {
-    let read = || {
-        let bytes = input::read(path, MAX_SCENE_FILE_BYTES)?;
-        let text = input::text(&bytes)?;
-        let document = value::parse(&text)?;
-        read_scene(Value::root(&text, &document), path.parent().unwrap_or(Path::new("")))
+/// The text of a file that holds valid TOML.
+pub fn read_text(path: &Path) -> crate::Result<String> {
+    let read = || -> Result<String> {
+        let text = input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?)?.into_owned();
+        value::parse(&text)?;
+        Ok(text)
     };
     read().map_err(|cause| Error::file(path, cause))
 }
 
-fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
+/// Reads `text` as if it were in the file at `path`.
+pub fn parse(path: &Path, text: &str, models: &mut Models) -> crate::Result<(SceneBuilder, Vec<ModelLight>)> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let read =
+        value::parse(text).and_then(|document| read_scene(Value::root(text, &document), folder, models));
+    read.map_err(|cause| Error::file(path, cause))
+}
+
+fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneBuilder, Vec<ModelLight>)> {
     // The version comes first: a newer file's unknown keys are not spelling mistakes.
     if let Some(version) = root.get("version") {
         check_version(version)?;
     }
     root.check_keys(&[
-        "version", "shading", "bake", "model", "sky", "light", "object", "door", "volume", "material",
-        "camera", "path", "settings",
+        "version",
+        "shading",
+        "bake",
+        "model",
+        "sky",
+        "light",
+        "model_light",
+        "object",
+        "door",
+        "volume",
+        "material",
+        "camera",
+        "path",
+        "settings",
     ])?;
     root.get("version").ok_or(format!("it has no version; start the file with `version = {VERSION}`"))?;
     let all = |key| root.get(key).map(Value::items).unwrap_or_default();
@@ -89,8 +113,9 @@ fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
     let restyles = all("material").into_iter().map(art::Restyle::read).collect::<Result<Vec<_>>>()?;
     // Mistakes in the text are all reported before any time goes into loading.
     let models: Result<Vec<_>> = all("model").into_iter().map(read_model).collect();
+    let own_lamps = scene.draft.lamps.len();
     for model in models? {
-        add_model(&mut scene, folder, model.path.string()?, &model)
+        add_model(&mut scene, folder, model.path.string()?, &model, loaded)
             .map_err(|cause| model.path.error(cause))?;
     }
     for (lamp, node) in attachments {
@@ -99,7 +124,9 @@ fn read_scene(root: Value, folder: &Path) -> Result<SceneBuilder> {
     }
     restyles.iter().try_for_each(|restyle| restyle.apply(&mut scene.materials))?;
     objects::apply(movables, &mut scene.draft)?;
-    Ok(scene)
+    let model_lights = model_lights::apply(all("model_light"), own_lamps, &mut scene)?;
+    cues::connect(&mut scene);
+    Ok((scene, model_lights))
 }
 
 fn check_version(version: Value) -> Result<()> {
@@ -171,15 +198,21 @@ fn read_model(model: Value<'_>) -> Result<Model<'_>> {
     })
 }
 
-fn add_model(scene: &mut SceneBuilder, folder: &Path, path: &str, entry: &Model) -> Result<()> {
-    let model = match built_in_name(Path::new(path)) {
+fn add_model(
+    scene: &mut SceneBuilder,
+    folder: &Path,
+    path: &str,
+    entry: &Model,
+    loaded: &mut Models,
+) -> Result<()> {
+    let source = match built_in_name(Path::new(path)) {
         Some(_) if !matches!(entry.playing, Playing::All) => {
             return Err("a built-in scene takes no `animation`".into());
         }
-        Some(name) => built_in::generate(name),
-        None => load_model(&input::locate(folder, path)?, scene.shading, entry.playing),
+        Some(name) => name.into(),
+        None => input::locate(folder, path)?,
     };
-    let mut model = model.map_err(|cause| cause.to_string())?;
+    let mut model = loaded.get(&source, scene.shading, entry.playing).map_err(|cause| cause.to_string())?;
     model.warnings.iter_mut().for_each(|warning| *warning = format!("{path}: {warning}"));
     model.scale_light(entry.light_scale, entry.emission_scale)?;
     scene.absorb(model, entry.name, entry.world_from_model);
@@ -230,7 +263,7 @@ fn read_camera(camera: Value) -> Result<Camera> {
 }
 
 fn read_path(path: Value) -> Result<Camera> {
-    path.check_keys(&["name", "fov", "keys"])?;
+    path.check_keys(&["name", "fov", "keys", "door", "light"])?;
     let fov_deg = read_fov(path)?;
     let keys = path.required("keys")?.items();
     keys.iter().try_for_each(|key| key.check_keys(&["time", "position", "target"]))?;
@@ -243,7 +276,7 @@ fn read_path(path: Value) -> Result<Camera> {
     if keys.is_empty() {
         return Err(path.error("a path needs at least one key"));
     }
-    Ok(Camera { name: read_name(path)?.into(), keys, loops: false })
+    Ok(Camera { name: read_name(path)?.into(), keys, loops: false, cues: cues::read(path)? })
 }
 
 fn read_name(table: Value<'_>) -> Result<&str> {
@@ -276,8 +309,7 @@ mod tests {
         let path = folder.path().join("scene.toml");
         let text = "version = 1\nbake = 'out/level.bake'\n[settings]\ngi.levels = 4\n'GI.voxel_size' = 0.25\n\
                     [settings.post]\nbloom = false\nmode = 'manual'\ntint = [1, 0.5]";
-        std::fs::write(&path, text).unwrap();
-        let scene = load(&path).unwrap();
+        let (scene, _) = parse(&path, text, &mut Models::default()).unwrap();
         let settings: Vec<_> = scene.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let expected =
             ["gi.levels=4", "gi.voxel_size=0.25", "post.bloom=false", "post.mode=manual", "post.tint=1,0.5"];

@@ -45,7 +45,7 @@ fn read_movable(entry: Value<'_>, door: Option<Door>) -> Result<Movable<'_>> {
     Ok(Movable { node: entry.required("node")?, blocks_gi, door })
 }
 
-fn read_angles(door: Value) -> Result<Track> {
+pub fn read_angles(door: Value) -> Result<Track> {
     let keys = door.get("keys").map(Value::items).unwrap_or_default();
     keys.iter().try_for_each(|key| key.check_keys(&["time", "angle"]))?;
     let times_s = read_times(keys.iter().map(|key| key.required("time")).collect::<Result<_>>()?)?;

@@ -11,24 +11,30 @@ use super::schema::Document;
 use super::{Result, SUPPORTED_EXTENSIONS, item};
 use crate::scene::input;
 use crate::scene::limits::MAX_MODEL_BYTES;
+use crate::scene::models::Files;
 
 const CUT_OFF: &str = "the file is cut off";
 
 pub struct Container {
     pub document: Document,
     folder: PathBuf,
+    files: Files,
     /// Each buffer is a range of a file, so that a `.glb` is never copied.
     buffers: Vec<(Vec<u8>, Range<usize>)>,
 }
 
 impl Container {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path, files: Files) -> Result<Self> {
         let file = input::read(path, MAX_MODEL_BYTES)?;
         let is_binary = file.iter().zip(b"glTF").all(|(byte, magic)| byte == magic);
         let (json, binary) = if is_binary { split_glb(&file)? } else { (0..file.len(), None) };
         let document = parse(&file[json])?;
-        let mut container =
-            Self { document, folder: path.parent().unwrap_or(Path::new("")).into(), buffers: Vec::new() };
+        let mut container = Self {
+            document,
+            files,
+            folder: path.parent().unwrap_or(Path::new("")).into(),
+            buffers: Vec::new(),
+        };
         let mut own = binary.map(|range| (file, range));
         let mut room = MAX_MODEL_BYTES;
         for (index, buffer) in container.document.buffers.iter().enumerate() {
@@ -68,6 +74,7 @@ impl Container {
             return bytes.map(Some).map_err(|cause| format!("a data URI is damaged: {cause}"));
         }
         let path = input::locate(&self.folder, uri)?;
+        self.files.note(&path);
         if !path.exists() {
             return Ok(None);
         }

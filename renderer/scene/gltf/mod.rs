@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 
+use super::models::Files;
 use super::motion::{Anchor, Body, Piece, Track};
 use super::{SceneBuilder, Shading, limits};
 pub use animation::Playing;
@@ -41,8 +42,8 @@ struct Part<'a> {
 }
 
 /// The file's default scene.
-pub fn load(path: &Path, shading: Shading, playing: Playing) -> Result<SceneBuilder> {
-    let container = Container::read(path)?;
+pub fn load(path: &Path, shading: Shading, playing: Playing, files: &Files) -> Result<SceneBuilder> {
+    let container = Container::read(path, files.clone())?;
     let mut scene = SceneBuilder::default();
     scene.shading(shading);
     warn_of_ignored_features(&container.document, &mut scene);

@@ -99,7 +99,7 @@ pub fn add_light_and_camera(
         }
         let name = first_name([&node.name, &camera.name]).unwrap_or("camera").into();
         let keys = camera_keys(&mut scene.draft, place, fov_deg)?;
-        scene.camera_under_free_name(Camera { name, keys, loops: true });
+        scene.camera_under_free_name(Camera { name, keys, loops: true, cues: Vec::new() });
     }
     Ok(())
 }

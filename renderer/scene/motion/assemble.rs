@@ -45,7 +45,7 @@ pub struct Body {
 }
 
 /// Nodes and what hangs from them, while a scene is being built.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Draft {
     owner: Owner,
     /// Parents first.
@@ -64,6 +64,8 @@ pub struct Assembly {
     pub motion: Motion,
     pub objects: Vec<Object>,
     pub still_shapes: Vec<(Arc<Shape>, MaterialId, DAffine3)>,
+    /// The name of the node of each of them.
+    pub still_names: Vec<String>,
     /// Skinned or morphed, but by nothing that moves.
     statues: Vec<Object>,
 }
@@ -186,6 +188,7 @@ impl Draft {
         }
 
         let (mut objects, mut statues, mut still_shapes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut still_names = Vec::new();
         let mut rigid: BTreeMap<usize, Vec<Piece>> = BTreeMap::new();
         for body in self.bodies {
             let anchor = anchors[body.node];
@@ -198,6 +201,7 @@ impl Draft {
                     Some(node) => rigid.entry(node).or_default().extend(pieces.map(Piece::rigid)),
                     None => still_shapes.extend(pieces),
                 }
+                still_names.resize(still_shapes.len(), self.nodes[body.node].name.clone());
                 continue;
             }
             let joints = match body.joints.is_empty() {
@@ -221,7 +225,7 @@ impl Draft {
             let bare = Object { name: name.clone(), blocks_gi: *blocks_gi, joints, ..Object::default() };
             objects.extend(flesh_out(bare, pieces, false));
         }
-        Assembly { motion, objects, still_shapes, statues }
+        Assembly { motion, objects, still_shapes, still_names, statues }
     }
 }
 

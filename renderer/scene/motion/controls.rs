@@ -14,7 +14,7 @@ pub struct Controls {
     pub(super) placements: FxHashMap<usize, DAffine3>,
     pub(super) angles_deg: FxHashMap<usize, f32>,
     lights: FxHashMap<usize, Light>,
-    switches: FxHashMap<usize, bool>,
+    pub(super) switches: FxHashMap<usize, bool>,
 }
 
 impl Controls {

@@ -47,6 +47,7 @@ impl Scene {
             origin: self.origin,
             bounds: Bounds::around(added.chain([self.bounds.min, self.bounds.max])),
             mesh,
+            node_names: Vec::new(),
             objects: Vec::new(),
             motion,
             materials: self.materials.clone(),

@@ -45,7 +45,7 @@ impl Lamp {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Switch {
     pub starts_off: bool,
     /// In increasing order.

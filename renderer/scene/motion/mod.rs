@@ -4,6 +4,7 @@
 
 mod assemble;
 mod controls;
+mod cues;
 mod freeze;
 mod lamp;
 mod node;
@@ -18,6 +19,7 @@ use glam::{Affine3A, DAffine3};
 
 pub use assemble::{Body, Draft, Piece};
 pub use controls::Controls;
+pub use cues::{Cue, FLASHLIGHT};
 pub use lamp::{Carrier, Flicker, FlickerStyle, Lamp, Switch};
 pub use node::{Anchor, Hinge, Node};
 pub use object::{Influence, Morph, Object, ObjectPose};

@@ -13,7 +13,7 @@ pub enum Interpolation {
 }
 
 /// It holds its first value before the first key, and its last after the last.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Track {
     /// At least one, and never decreasing.
     pub times_s: Arc<[f32]>,

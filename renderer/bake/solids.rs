@@ -1,0 +1,140 @@
+//! A scene's surfaces, still and movable, for walking into and pointing at.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use glam::{DVec3, UVec2, Vec2, Vec3};
+
+use super::rays::Rays;
+use crate::scene::{Bounds, Mesh, ObjectPose, Scene, View};
+
+/// What a pixel shows.
+#[derive(Clone, Debug)]
+pub struct Pick {
+    /// The name of its node in the model, which may be empty.
+    pub object: String,
+    /// Its name, which may be empty too.
+    pub material: String,
+    /// The door that it is part of.
+    pub door: Option<String>,
+    pub is_movable: bool,
+    /// In world coordinates.
+    pub position: DVec3,
+    /// Of unit length, on the side that is seen.
+    pub normal: Vec3,
+    pub distance_m: f32,
+    pub base_color: Vec3,
+}
+
+struct Posed {
+    pose: ObjectPose,
+    bounds: Bounds,
+    /// Made when something first comes near.
+    positions: OnceCell<Vec<Vec3>>,
+}
+
+pub struct Solids {
+    scene: Arc<Scene>,
+    still: Arc<Rays<Arc<Scene>>>,
+    objects: Vec<Posed>,
+}
+
+impl Solids {
+    /// Shares the index of `earlier` if the still surfaces are the same, and otherwise takes a while.
+    pub fn new(scene: Arc<Scene>, earlier: Option<&Self>) -> Self {
+        // Hashed in any case, so that the thread that draws finds it done.
+        let hash = scene.surface_hash();
+        let still = match earlier.filter(|earlier| earlier.scene.surface_hash() == hash) {
+            Some(earlier) => earlier.still.clone(),
+            None => Arc::new(Rays::new(scene.clone())),
+        };
+        let mut solids = Self { scene, still, objects: Vec::new() };
+        solids.pose(solids.scene.first_poses());
+        solids
+    }
+
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.scene
+    }
+
+    pub(crate) fn pose(&mut self, poses: Vec<ObjectPose>) {
+        let mut earlier = std::mem::take(&mut self.objects).into_iter();
+        for (object, pose) in self.scene.objects.iter().zip(poses) {
+            let resting = earlier.next().filter(|posed| posed.pose == pose);
+            let moved = || Posed { bounds: object.bounds(&pose), pose, positions: OnceCell::new() };
+            self.objects.push(resting.unwrap_or_else(moved));
+        }
+    }
+
+    /// The triangles that may touch a box around a point in the world, relative to that point.
+    pub fn triangles_around(&self, centre: DVec3, half_size: Vec3) -> Vec<[Vec3; 3]> {
+        let centre = centre - self.scene.origin;
+        let bounds = Bounds { min: centre.as_vec3() - half_size, max: centre.as_vec3() + half_size };
+        let mut found = Vec::new();
+        let mut add = |corners: [Vec3; 3]| {
+            if Bounds::around(corners).overlaps(&bounds) {
+                found.push(corners.map(|corner| (corner.as_dvec3() - centre).as_vec3()));
+            }
+        };
+        self.still.triangles_near(&bounds, |triangle| add(self.scene.mesh.corners(triangle)));
+        for object in (0..self.objects.len()).filter(|&object| self.objects[object].bounds.overlaps(&bounds))
+        {
+            self.triangles_of(object).for_each(&mut add);
+        }
+        found
+    }
+
+    /// The surface at a position in the pixels of a picture of this size.
+    pub fn pick(&self, view: &View, pixel: Vec2, size: UVec2) -> Option<Pick> {
+        let scene = &*self.scene;
+        let (origin, direction) =
+            (scene.local_view(view).position, view.ray_through(pixel, size).normalize());
+        let still = self.still.nearest(origin, direction, f32::INFINITY);
+        let mut nearest = still
+            .map(|hit| (hit.distance, hit.weights, None, hit.triangle, scene.mesh.corners(hit.triangle)));
+        for (object, Posed { bounds, .. }) in self.objects.iter().enumerate() {
+            let off_the_ray = (bounds.centre() - origin).reject_from_normalized(direction);
+            if off_the_ray.length() > bounds.size().length() / 2.0 {
+                continue;
+            }
+            for (triangle, corners) in self.triangles_of(object).enumerate() {
+                if let Some((distance, weights)) = intersect(origin, direction, corners)
+                    && nearest.is_none_or(|(least, ..)| distance < least)
+                {
+                    nearest = Some((distance, weights, Some(&scene.objects[object]), triangle, corners));
+                }
+            }
+        }
+        let (distance_m, weights, object, triangle, [a, b, c]) = nearest?;
+        let mesh: &Mesh = object.map_or(&scene.mesh, |object| &object.mesh);
+        let material = mesh.materials[triangle] as usize;
+        let uv = mesh.blend(&mesh.uvs, triangle, weights);
+        let normal = (b - a).cross(c - a).normalize_or(-direction);
+        Some(Pick {
+            object: object.map_or_else(|| scene.node_name_of(triangle), |object| &object.name).into(),
+            material: scene.materials[material].name.clone(),
+            door: object.and_then(|object| scene.door_of(object)).map(Into::into),
+            is_movable: object.is_some(),
+            position: (origin + direction * distance_m).as_dvec3() + scene.origin,
+            normal: normal * -normal.dot(direction).signum(),
+            distance_m,
+            base_color: scene.materials[material].base_color_at(&scene.textures, uv, 0.0).truncate(),
+        })
+    }
+
+    fn triangles_of(&self, index: usize) -> impl Iterator<Item = [Vec3; 3]> {
+        let (object, Posed { pose, positions, .. }) = (&self.scene.objects[index], &self.objects[index]);
+        let vertices = 0..object.mesh.positions.len() as u32;
+        let positions = positions.get_or_init(|| vertices.map(|at| object.position(at, pose)).collect());
+        object.mesh.triangles.iter().map(|triangle| triangle.map(|vertex| positions[vertex as usize]))
+    }
+}
+
+/// The distance along a ray to a triangle, and the weights of its corners there (Möller and Trumbore).
+fn intersect(origin: Vec3, direction: Vec3, [a, b, c]: [Vec3; 3]) -> Option<(f32, Vec3)> {
+    let (across, up) = (direction.cross(c - a), (origin - a).cross(b - a));
+    let [distance, u, v] =
+        [(c - a).dot(up), (origin - a).dot(across), direction.dot(up)].map(|x| x / (b - a).dot(across));
+    let weights = Vec3::new(1.0 - u - v, u, v);
+    (distance > 0.0 && weights.cmpge(Vec3::ZERO).all()).then_some((distance, weights))
+}

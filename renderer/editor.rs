@@ -1,0 +1,7 @@
+//! What the `conelight` viewer needs beyond the library's promised interface. Any release may change it.
+
+pub use crate::bake::{Pick, Solids, reference_until};
+pub use crate::passes::overlay::{Overlay, OverlayMesh};
+pub use crate::scene::motion::FLASHLIGHT;
+pub use crate::scene::{ModelLight, Opened, SceneLoader, Stamp};
+pub use crate::settings::Values;

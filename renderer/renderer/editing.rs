@@ -1,0 +1,46 @@
+//! The renderer's part of [`crate::editor`].
+
+use super::{Renderer, Shot};
+use crate::editor::{Overlay, Solids};
+use crate::profile::Zone;
+use crate::{LightId, ObjectId, Result, Surface, View};
+
+#[doc(hidden)]
+impl Renderer {
+    /// As [`Renderer::present`], with an overlay on top.
+    pub fn present_under(&mut self, shot: &Shot, overlay: &mut Overlay, surface: &mut Surface) -> Result<()> {
+        let picture = self.record(shot, true)?;
+        let zone = Zone::new("present");
+        let window = overlay.draw(&mut self.graph, &picture)?;
+        self.graph.present(surface, &window)?;
+        drop(zone);
+        self.end_frame()
+    }
+
+    /// Draws a frame as a texture of an overlay, which another renderer on the same device then shows.
+    pub fn draw_into(&mut self, shot: &Shot, overlay: &mut Overlay, texture: u64) -> Result<()> {
+        overlay.images.insert(texture, self.record(shot, true)?);
+        self.end_frame()
+    }
+
+    /// Puts the movable objects of `solids`, which are of this scene, where a frame at this time has them.
+    pub fn pose_solids(&self, solids: &mut Solids, time_s: f32, view: &View) {
+        let (scene, controls) = (self.scene(), &self.stage.controls);
+        solids.pose(scene.pose(time_s, controls, &scene.local_view(view)).objects);
+    }
+
+    /// Where a door stands in a frame at this time.
+    pub fn door_angle_deg(&self, door: ObjectId, time_s: f32) -> Option<f32> {
+        self.stage.controls.door_angle_deg(self.scene(), door, time_s)
+    }
+
+    /// Whether a light is switched on in a frame at this time.
+    pub fn is_on(&self, light: LightId, time_s: f32) -> Option<bool> {
+        self.stage.controls.is_on(self.scene(), light, time_s)
+    }
+
+    /// Hands all doors, objects and lights back to the scene.
+    pub fn release_controls(&mut self) {
+        self.stage.controls = Default::default();
+    }
+}

@@ -1,0 +1,158 @@
+//! Reads and changes a scene file's TOML in any of the spellings that it allows: keys in any letter
+//! case, dotted or nested, and entries as `[[light]]`, `[light]` or a list.
+
+use conelight::glam::DVec3;
+use toml_edit::{Array, ArrayOfTables, Item, Table, TableLike, Value};
+
+pub fn get<'a>(table: &'a dyn TableLike, key: &str) -> Option<&'a Item> {
+    table.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, item)| item)
+}
+
+/// `key` as the table spells it.
+fn spelling(table: &dyn TableLike, key: &str) -> String {
+    table.iter().map(|(name, _)| name).find(|name| name.eq_ignore_ascii_case(key)).unwrap_or(key).into()
+}
+
+fn get_mut<'a>(table: &'a mut dyn TableLike, key: &str) -> Option<&'a mut Item> {
+    table.get_mut(&spelling(table, key))
+}
+
+/// A value that is already there keeps its place and its comment.
+pub fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
+    match get_mut(table, key).and_then(Item::as_value_mut) {
+        Some(old) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        None => _ = table.insert(&spelling(table, key), value.into()),
+    }
+}
+
+pub fn remove(table: &mut dyn TableLike, key: &str) {
+    table.remove(&spelling(table, key));
+}
+
+pub fn entries<'a>(root: &'a Table, kind: &str) -> Vec<&'a dyn TableLike> {
+    match get(root, kind) {
+        Some(Item::ArrayOfTables(tables)) => tables.iter().map(|table| table as _).collect(),
+        Some(Item::Value(Value::Array(list))) => {
+            list.iter().filter_map(|value| Some(value.as_inline_table()? as _)).collect()
+        }
+        single => single.and_then(Item::as_table_like).into_iter().collect(),
+    }
+}
+
+pub fn entry_mut<'a>(root: &'a mut Table, kind: &str, index: usize) -> Option<&'a mut dyn TableLike> {
+    match get_mut(root, kind)? {
+        Item::ArrayOfTables(tables) => Some(tables.get_mut(index)?),
+        Item::Value(Value::Array(list)) => Some(list.get_mut(index)?.as_inline_table_mut()?),
+        single => single.as_table_like_mut().filter(|_| index == 0),
+    }
+}
+
+/// Adds an entry after the others of its kind.
+pub fn push(root: &mut Table, kind: &str, entry: Table) {
+    let item = root.entry(&spelling(root, kind)).or_insert(ArrayOfTables::new().into());
+    *item = match std::mem::take(item) {
+        Item::Table(mut single) => {
+            single.set_dotted(false);
+            ArrayOfTables::from_iter([single]).into()
+        }
+        Item::Value(single @ Value::InlineTable(_)) => Array::from_iter([single]).into(),
+        list => list,
+    };
+    match item {
+        Item::ArrayOfTables(tables) => tables.push(entry),
+        Item::Value(Value::Array(list)) => list.push(entry.into_inline_table()),
+        _ => {}
+    }
+}
+
+pub fn remove_entry(root: &mut Table, kind: &str, index: usize) {
+    match (entries(root, kind).len(), get_mut(root, kind)) {
+        (count, _) if index >= count => {}
+        (1, _) => remove(root, kind),
+        (_, Some(Item::ArrayOfTables(tables))) => _ = tables.remove(index),
+        (_, Some(Item::Value(Value::Array(list)))) => _ = list.remove(index),
+        _ => {}
+    }
+}
+
+/// The table called `key`, which is added if it is missing.
+pub fn section<'a>(
+    parent: &'a mut dyn TableLike,
+    key: &str,
+    is_dotted: bool,
+) -> Option<&'a mut dyn TableLike> {
+    if get(parent, key).is_none() {
+        let mut table = Table::new();
+        table.set_dotted(is_dotted);
+        parent.insert(key, table.into());
+    }
+    get_mut(parent, key)?.as_table_like_mut()
+}
+
+/// Sets or removes a key such as `gi.levels`.
+pub fn set_dotted(table: &mut dyn TableLike, key: &str, value: Option<Value>) {
+    match (key.split_once('.').filter(|_| get(table, key).is_none()), value) {
+        (None, Some(value)) => set(table, key, value),
+        (None, None) => remove(table, key),
+        (Some((group, rest)), value) => {
+            let Some(inner) = section(table, group, true) else { return };
+            set_dotted(inner, rest, value);
+            if inner.is_empty() {
+                remove(table, group);
+            }
+        }
+    }
+}
+
+/// Every value under a table by its dotted key.
+pub fn flattened(table: &dyn TableLike) -> Vec<(String, String)> {
+    let mut all = Vec::new();
+    for (key, item) in table.iter() {
+        let key = key.to_lowercase();
+        let inner = item.as_table_like().into_iter().flat_map(flattened);
+        all.extend(inner.map(|(rest, text)| (format!("{key}.{rest}"), text)));
+        all.extend(item.as_value().filter(|value| !value.is_inline_table()).map(|value| (key, plain(value))));
+    }
+    all
+}
+
+/// A value as `--set` would take it.
+pub fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.value().clone(),
+        Value::Boolean(flag) => flag.value().to_string(),
+        Value::Array(list) => list.iter().map(plain).collect::<Vec<_>>().join(","),
+        other => as_number(other).map_or_else(|| other.to_string(), |number| number.to_string()),
+    }
+}
+
+pub fn as_number(value: &Value) -> Option<f64> {
+    value.as_float().or_else(|| Some(value.as_integer()? as f64))
+}
+
+pub fn as_numbers(value: &Value) -> Option<Vec<f64>> {
+    value.as_array()?.iter().map(as_number).collect()
+}
+
+/// With four decimals, or four significant digits if that is finer.
+pub fn number(value: f64) -> Value {
+    let text = if value.abs() < 0.1 { format!("{value:.3e}") } else { format!("{value:.4}") };
+    let rounded = text.parse().unwrap_or(value);
+    if rounded.fract() == 0.0 && rounded.abs() < 1e15 { (rounded as i64).into() } else { rounded.into() }
+}
+
+pub fn numbers(values: impl IntoIterator<Item = f64>) -> Value {
+    values.into_iter().map(number).collect()
+}
+
+/// A position or a direction, to a tenth of a millimetre.
+pub fn vector(value: DVec3) -> Value {
+    numbers(((value * 1e4).round() / 1e4).to_array())
+}
+
+pub fn table<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Table {
+    fields.into_iter().collect()
+}

@@ -1,0 +1,170 @@
+//! The camera under the user's hands: it walks or it flies.
+
+use conelight::editor::Solids;
+use conelight::glam::{DVec3, EulerRot, Quat, Vec2, Vec3, Vec3Swizzles};
+use conelight::{View, WorldBounds};
+
+use super::flight::Flight;
+use super::walk::{Stride, Walker};
+
+const RADIANS_PER_COUNT: f32 = 0.0025;
+const STEEPEST_LOOK_RAD: f32 = 1.55;
+const SPEED_PER_NOTCH: f32 = 1.2;
+const WALK_M_S: f32 = 2.2;
+/// A camera at most this far over a floor was put there as a person's eye.
+const EYE_REACH_M: f32 = 2.6;
+/// A walker this far below the whole scene has left it for good.
+const ABYSS_M: f32 = 5.0;
+
+/// What the keys ask for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Intent {
+    /// Right, up and back, each from -1 to 1. Only flight goes up.
+    pub way: Vec3,
+    pub hurries: bool,
+    pub jumps: bool,
+    pub crouches: bool,
+}
+
+impl Intent {
+    pub fn moves(&self) -> bool {
+        self.way != Vec3::ZERO || self.jumps || self.crouches
+    }
+}
+
+enum Body {
+    Walking(Walker),
+    Flying(Flight),
+}
+
+pub struct Player {
+    pub view: View,
+    body: Body,
+    /// A walker leaves the view exactly where a camera put it until a key moves it.
+    is_awake: bool,
+    /// Whether it takes to walking wherever it is put at eye height.
+    likes_walking: bool,
+    walk_m_s: f32,
+    flight_m_s: f32,
+}
+
+impl Player {
+    pub fn new(view: View, solids: &Solids, bounds: &WorldBounds, likes_walking: bool) -> Self {
+        let flight_m_s = (Vec3::from(bounds.max).distance(bounds.min.into()) / 3.0).clamp(0.01, 3.0);
+        let body = Body::Flying(Flight::new(view.position.into()));
+        let mut player = Self { view, body, is_awake: false, likes_walking, walk_m_s: WALK_M_S, flight_m_s };
+        player.put(view, solids);
+        player
+    }
+
+    pub fn put(&mut self, view: View, solids: &Solids) {
+        (self.view, self.is_awake) = (view, false);
+        self.stand(view.position.into(), solids);
+    }
+
+    fn stand(&mut self, eye: DVec3, solids: &Solids) {
+        let walker = self.likes_walking.then(|| Walker::new(solids, eye, EYE_REACH_M)).flatten();
+        self.body = walker.map_or_else(|| Body::Flying(Flight::new(eye)), Body::Walking);
+    }
+
+    pub fn is_walking(&self) -> bool {
+        matches!(self.body, Body::Walking(_))
+    }
+
+    /// Returns `false`, and flies on, if there is no floor to land on.
+    pub fn switch_between_walking_and_flying(&mut self, solids: &Solids, bounds: &WorldBounds) -> bool {
+        let eye = self.view.position;
+        self.body = match self.body {
+            Body::Walking(_) => Body::Flying(Flight::new(eye.into())),
+            Body::Flying(_) => {
+                match Walker::new(solids, eye.into(), (eye.y - bounds.min[1]).max(0.0) + 1.0) {
+                    Some(walker) => Body::Walking(walker),
+                    None => return false,
+                }
+            }
+        };
+        (self.is_awake, self.likes_walking) = (true, self.is_walking());
+        true
+    }
+
+    pub fn look(&mut self, counts: Vec2) {
+        let (yaw, pitch, _) = self.view.rotation.to_euler(EulerRot::YXZ);
+        let turned = Vec2::new(yaw, pitch) - counts * RADIANS_PER_COUNT;
+        let pitch = turned.y.clamp(-STEEPEST_LOOK_RAD, STEEPEST_LOOK_RAD);
+        self.view.rotation = Quat::from_euler(EulerRot::YXZ, turned.x, pitch, 0.0);
+    }
+
+    pub fn speed_m_s(&self) -> f32 {
+        if self.is_walking() { self.walk_m_s } else { self.flight_m_s }
+    }
+
+    pub fn change_speed(&mut self, notches: f32) {
+        let speed_m_s = self.speed_m_s() * SPEED_PER_NOTCH.powf(notches);
+        match self.body {
+            Body::Walking(_) => self.walk_m_s = speed_m_s.clamp(0.2, 8.0),
+            Body::Flying(_) => self.flight_m_s = speed_m_s.clamp(0.001, 1000.0),
+        }
+    }
+
+    /// Returns `false` if it fell out of the scene, and was put back.
+    pub fn advance(&mut self, intent: Intent, solids: &Solids, bounds: &WorldBounds, elapsed_s: f32) -> bool {
+        self.is_awake |= intent.moves();
+        let Intent { way, hurries, jumps, crouches } = intent;
+        match &mut self.body {
+            _ if !self.is_awake => {}
+            Body::Flying(flight) => {
+                let way = self.view.rotation * way.with_y(0.0) + Vec3::Y * way.y;
+                let speed_m_s = self.flight_m_s * if hurries { 4.0 } else { 1.0 };
+                flight.advance(way.normalize_or_zero() * speed_m_s, elapsed_s);
+                self.view.position = flight.eye.as_vec3();
+            }
+            Body::Walking(walker) => {
+                let heading = Quat::from_rotation_y(self.view.rotation.to_euler(EulerRot::YXZ).0);
+                let pace = if crouches { 0.5 } else { 1.0 } * if hurries { 2.2 } else { 1.0 };
+                let velocity_m_s = (heading * way).xz().normalize_or_zero() * self.walk_m_s * pace;
+                walker.advance(solids, Stride { velocity_m_s, jumps, crouches }, elapsed_s);
+                self.view.position = walker.eye().as_vec3();
+                if self.view.position.y < bounds.min[1] - ABYSS_M {
+                    let eye = walker.last_footing;
+                    self.view.position = eye.as_vec3();
+                    self.stand(eye, solids);
+                    return false;
+                }
+            }
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use conelight::{Material, SceneBuilder, Shape};
+
+    use super::*;
+
+    #[test]
+    fn it_walks_only_over_a_floor_and_comes_back_from_a_fall() {
+        let mut builder = SceneBuilder::new("raft");
+        let material = builder.material(Material::new(Vec3::ONE));
+        builder.add(Shape::cuboid(Vec3::splat(-1.0), Vec3::new(1.0, 0.0, 1.0)), material);
+        let solids = Solids::new(Arc::new(builder.build()), None);
+        let bounds = solids.scene().info().bounds;
+        let from = |eye| Player::new(View::looking_at(eye, eye + Vec3::X, 60.0), &solids, &bounds, true);
+
+        let mut outside = from(Vec3::new(5.0, 1.5, 0.0));
+        assert!(!outside.switch_between_walking_and_flying(&solids, &bounds) && !outside.is_walking());
+        let mut above = from(Vec3::Y * 9.0);
+        assert!(!above.is_walking());
+        assert!(above.switch_between_walking_and_flying(&solids, &bounds) && above.is_walking());
+
+        let mut player = from(Vec3::Y * 1.2);
+        player.advance(Intent::default(), &solids, &bounds, 1.0);
+        assert!(player.is_walking() && player.view.position == Vec3::Y * 1.2);
+        let ahead = Intent { way: Vec3::NEG_Z, ..Intent::default() };
+        assert!((0..50).any(|_| !player.advance(ahead, &solids, &bounds, 0.1)));
+        player.advance(Intent::default(), &solids, &bounds, 1.0);
+        assert!(player.is_walking() && player.view.position.y > 1.5, "{}", player.view.position);
+    }
+}
