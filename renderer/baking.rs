@@ -33,7 +33,8 @@ impl Baking {
     }
 
     pub fn with(self, bake: Arc<Bake>, scene: &Scene) -> Self {
-        match self.needed.is_some() && bake.stale_because(scene).is_none() {
+        let is_wanted = self.needed.is_some_and(|needed| bake.options.is_none_or(|made| made == needed));
+        match is_wanted && bake.stale_because(scene).is_none() {
             true => Self { bake: Some(bake), is_the_needed_one: true, ..self },
             false => self,
         }

@@ -120,7 +120,8 @@ impl Renderer {
         self.stage.baking.missing()
     }
 
-    /// Takes the bake that [`Renderer::missing_bake`] asked for. One that no longer fits the scene is ignored.
+    /// Takes the bake that [`Renderer::missing_bake`] asked for. One that no longer fits the scene or the
+    /// settings is ignored.
     pub fn set_bake(&mut self, bake: Arc<Bake>) -> Result<()> {
         self.stage.set_bake(&mut self.graph, bake)
     }

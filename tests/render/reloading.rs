@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use conelight::glam::{Vec3, vec3};
-use conelight::{Bake, Cache, Light, Output, Scene, View};
+use conelight::{Bake, BakeOptions, Cache, Light, Output, Scene, View};
 
 use crate::studio::*;
 
@@ -61,6 +61,8 @@ fn until_its_bake_comes_a_renderer_draws_live_light_and_it_takes_no_stale_one() 
     let is_live = |studio: &Studio| studio.renderer.can_draw(Output::Voxels);
     let live = level(studio.render(view(), Output::Gi, 40).mean());
 
+    let rough = Bake::load_or_make(&scene, &BakeOptions { samples: 1, ..options }, &Cache::none(), &|_| ());
+    studio.renderer.set_bake(Arc::new(rough)).unwrap();
     studio.renderer.set_bake(bake(&relit)).unwrap();
     assert!(is_live(&studio) && studio.renderer.missing_bake().is_some());
     studio.renderer.set_bake(bake(&scene)).unwrap();

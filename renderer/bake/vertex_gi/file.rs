@@ -86,7 +86,7 @@ impl Bake {
         let is_sound = bytes.read(&mut [0]).ok()? == 0
             && mesh.triangles.as_flattened().iter().all(|&vertex| vertex < vertices)
             && mesh.positions.iter().chain(&mesh.normals).all(|vector| vector.is_finite());
-        is_sound.then_some(Self { mesh, light, fingerprint })
+        is_sound.then_some(Self { mesh, light, fingerprint, options: None })
     }
 }
 

@@ -66,6 +66,8 @@ pub struct Bake {
     /// The front and the back of each vertex.
     light: Vec<[PackedIrradiance; 2]>,
     fingerprint: Fingerprint,
+    /// A file does not keep them, and a shipped bake is taken as it is.
+    pub(crate) options: Option<BakeOptions>,
 }
 
 impl Bake {
@@ -85,12 +87,12 @@ impl Bake {
         let cached = cache.get(&entry).and_then(|bytes| Self::from_bytes(&bytes[..]));
         let bake = cached.filter(|bake| bake.fits_materials_of(scene)).unwrap_or_else(|| {
             let (mesh, light) = baker::bake(scene, options, cache, progress);
-            let bake = Self { mesh, light, fingerprint };
+            let bake = Self { mesh, light, fingerprint, options: None };
             cache.put(&entry, &bake.to_bytes());
             bake
         });
         progress(1.0);
-        bake
+        Self { options: Some(*options), ..bake }
     }
 
     /// How many vertices hold light.
