@@ -105,8 +105,11 @@ pub enum Sampler {
     Linear,
     /// Compares depth, and filters the four results.
     Shadow,
-    /// Trilinear, and anisotropic where the device can. Per axis, `(repeats, mirrors)`.
-    Material([(bool, bool); 2]),
+    /// Trilinear, and anisotropic where the device can. `wrap` is `(repeats, mirrors)` for each axis.
+    Material {
+        wrap: [(bool, bool); 2],
+        is_blocky: bool,
+    },
 }
 
 pub struct Device {
@@ -222,7 +225,7 @@ impl Device {
             .address_mode_w(Mode::CLAMP_TO_EDGE);
         if kind == Sampler::Shadow {
             info = info.compare_enable(true).compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        } else if let Sampler::Material(wrap) = kind {
+        } else if let Sampler::Material { wrap, is_blocky } = kind {
             let [u, v] = wrap.map(|axis| match axis {
                 (true, true) => Mode::MIRRORED_REPEAT,
                 (true, false) => Mode::REPEAT,
@@ -234,7 +237,9 @@ impl Device {
             info = (info.address_mode_u(u).address_mode_v(v))
                 .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
                 .max_lod(vk::LOD_CLAMP_NONE)
-                .anisotropy_enable(anisotropic)
+                .mag_filter(if is_blocky { vk::Filter::NEAREST } else { filter })
+                // Some drivers blur magnified texels whenever anisotropy is on.
+                .anisotropy_enable(anisotropic && !is_blocky)
                 .max_anisotropy(self.adapter.limits.max_sampler_anisotropy.min(8.0));
         }
         // SAFETY: The device is alive, and anisotropy is used only where it was enabled.

@@ -115,7 +115,8 @@ fn upload_texture(graph: &mut Graph, index: usize, texture: &Texture) -> Result<
         mips: (texture.mips.len() - first) as u32,
         ..ImageDesc::flat(format, texture.mip_size(first))
     };
-    let sampler = Sampler::Material(texture.wrap.map(|wrap| (wrap != Wrap::Clamp, wrap == Wrap::Mirror)));
+    let wrap = texture.wrap.map(|wrap| (wrap != Wrap::Clamp, wrap == Wrap::Mirror));
+    let sampler = Sampler::Material { wrap, is_blocky: texture.is_blocky };
     Ok((graph.texture(&format!("texture/{index}"), desc, &texture.mips[first..])?, sampler))
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::motion::{Anchor, Body, Draft, Lamp, LightId, Node, ObjectId, Piece};
+use super::texture::{SCALED_DOWN, halvings_to_fit};
 use super::{
     AmbientVolume, Bounds, Camera, CameraKey, Light, Material, Mesh, Scene, Shading, Shape, Texture,
     TextureId, View,
@@ -130,6 +131,17 @@ impl SceneBuilder {
             self.textures.push(texture);
             self.textures.len() - 1
         }) as u32)
+    }
+
+    /// Scales the largest textures down until all fit. Models that each fit may not do so together.
+    pub(super) fn fit_textures(&mut self, budget_bytes: u64) {
+        let halvings = halvings_to_fit(self.textures.iter().map(|texture| texture.size), budget_bytes);
+        if halvings.iter().any(|&count| count > 0)
+            && !self.warnings.iter().any(|given| given.ends_with(SCALED_DOWN))
+        {
+            self.warn(SCALED_DOWN);
+        }
+        self.textures.iter_mut().zip(halvings).for_each(|(texture, count)| texture.shrink(count));
     }
 
     /// Adds a shape where it stands.
@@ -281,6 +293,19 @@ fn overview(bounds: &Bounds, origin: Vec3) -> View {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn textures_over_the_budget_are_scaled_down_with_one_warning() {
+        let mut builder = SceneBuilder::new("stripes");
+        let stripes = (0..64).map(|texel| [if texel % 2 == 0 { 0 } else { 254 }; 4]).collect();
+        builder.texture(Texture::new(glam::UVec2::splat(8), stripes, false, [crate::scene::Wrap::Repeat; 2]));
+        builder.fit_textures(340);
+        assert_eq!((builder.textures[0].size.x, builder.warnings.len()), (8, 0));
+        builder.fit_textures(339);
+        builder.fit_textures(20);
+        assert_eq!(*builder.textures[0].mips, [vec![[127; 4]; 4], vec![[127; 4]]]);
+        assert_eq!(builder.warnings, [SCALED_DOWN]);
+    }
 
     #[test]
     fn shapes_face_outwards_even_when_mirrored() {

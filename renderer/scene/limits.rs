@@ -9,8 +9,14 @@ pub const MAX_SUNS: usize = 32;
 pub const MAX_VOLUMES: usize = 128;
 /// The largest image that desktop Vulkan drivers all accept.
 pub const MAX_TEXTURE_SIDE: u32 = 16384;
-/// All textures together, decoded and without their mips.
-pub const MAX_TEXTURE_BYTES: u64 = 4 << 30;
+/// A model's images together, decoded at full size: 256 of 4096 x 4096. It bounds the time that decoding takes.
+pub const MAX_TEXTURE_BYTES: u64 = 16 << 30;
+/// What a scene's textures are scaled down to, with their mips. It leaves a 2 GiB device room for the rest.
+pub const TEXTURE_BUDGET_BYTES: u64 = 1 << 30;
+/// What a model's Draco or meshopt data may unpack to: 32 bytes for each of 67 million vertices.
+pub const MAX_UNPACKED_BYTES: u64 = 2 << 30;
+/// Placed primitives in one model. Each takes a few hundred bytes while loading, however small it is.
+pub const MAX_INSTANCES: u64 = 4_000_000;
 /// The most that a binary glTF can hold.
 pub const MAX_MODEL_BYTES: u64 = 4 << 30;
 /// All keys and morph targets together, decoded. A face with 52 targets takes a few tens of MiB.
@@ -38,6 +44,14 @@ pub fn check_suns(count: usize) -> Result<(), String> {
 
 pub fn check_texture_bytes(bytes: u64) -> Result<(), String> {
     check(bytes.div_ceil(1 << 20), MAX_TEXTURE_BYTES >> 20, "MiB of decoded textures")
+}
+
+pub fn check_unpacked_bytes(bytes: u64) -> Result<(), String> {
+    check(bytes.div_ceil(1 << 20), MAX_UNPACKED_BYTES >> 20, "MiB of geometry once unpacked")
+}
+
+pub fn check_instances(count: u64) -> Result<(), String> {
+    check(count, MAX_INSTANCES, "instances")
 }
 
 pub fn check_animation_bytes(bytes: u64) -> Result<(), String> {

@@ -6,6 +6,8 @@ mod built_in;
 mod camera;
 mod file;
 mod gltf;
+mod guard;
+mod images;
 mod info;
 mod input;
 mod light;

@@ -1,5 +1,6 @@
 //! RGBA8 textures with their mip chains, and lookups for the CPU.
 
+use std::collections::BinaryHeap;
 use std::sync::{Arc, LazyLock};
 
 use glam::{UVec2, Vec2, Vec4};
@@ -12,6 +13,10 @@ static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> =
 static SRGB_FROM_LINEAR: LazyLock<[u8; 8192]> = LazyLock::new(|| {
     std::array::from_fn(|step| (srgb_from_linear(step as f32 / 8191.0) * 255.0).round() as u8)
 });
+
+/// The warning when textures do not fit the budget.
+pub const SCALED_DOWN: &str = "the textures would take over 1 GiB, so the largest are scaled down to fit";
+const _: () = assert!(super::limits::TEXTURE_BUDGET_BYTES == 1 << 30);
 
 /// What lies outside 0..1 along one texture axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +44,8 @@ pub struct Texture {
     /// Whether RGB is sRGB-encoded. Alpha is always linear.
     pub srgb: bool,
     pub wrap: [Wrap; 2],
+    /// Whether a magnified texel shows as a sharp square.
+    pub is_blocky: bool,
     pub hash: blake3::Hash,
 }
 
@@ -48,12 +55,26 @@ impl Texture {
         assert_eq!(texels.len(), size.element_product() as usize);
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{size} {srgb} {wrap:?}").as_bytes()).update(texels.as_flattened());
-        let mut texture = Self { size, mips: Arc::new(vec![texels]), srgb, wrap, hash: hasher.finalize() };
+        let (mips, hash) = (Arc::new(vec![texels]), hasher.finalize());
+        let mut texture = Self { size, mips, srgb, wrap, is_blocky: false, hash };
         for mip in 0..size.max_element().ilog2() as usize {
             let halved = texture.halve(mip);
             Arc::make_mut(&mut texture.mips).push(halved);
         }
         texture
+    }
+
+    pub fn blocky(self) -> Self {
+        Self { is_blocky: true, hash: blake3::keyed_hash(self.hash.as_bytes(), b"blocky"), ..self }
+    }
+
+    /// Drops the largest mips.
+    pub fn shrink(&mut self, halvings: usize) {
+        if halvings > 0 {
+            self.size = self.mip_size(halvings);
+            self.mips = Arc::new(self.mips[halvings..].to_vec());
+            self.hash = blake3::keyed_hash(self.hash.as_bytes(), &(halvings as u64).to_le_bytes());
+        }
     }
 
     pub fn mip_size(&self, mip: usize) -> UVec2 {
@@ -67,6 +88,7 @@ impl Texture {
         let size = self.mip_size(mip).as_ivec2();
         let position = uv * size.as_vec2() - 0.5;
         let (first, blend) = (position.floor().as_ivec2(), position - position.floor());
+        let blend = if self.is_blocky && mip == 0 { blend.round() } else { blend };
         let columns = [0, 1].map(|x| self.wrap[0].apply(first.x.saturating_add(x), size.x));
         let [top, bottom] = [0, 1].map(|y| {
             let row =
@@ -115,6 +137,28 @@ impl Texture {
     }
 }
 
+/// How often to halve each texture, so that all fit the budget with their mips. The largest goes first, which
+/// keeps small ones, where every texel counts, as they are.
+pub fn halvings_to_fit(sizes: impl Iterator<Item = UVec2>, budget_bytes: u64) -> Vec<usize> {
+    let bytes = |size: UVec2| -> u64 {
+        let mips = (0..=size.max_element().ilog2()).map(|mip| (size >> mip).max(UVec2::ONE));
+        mips.map(|mip| 4 * mip.as_u64vec2().element_product()).sum()
+    };
+    let mut by_bytes: BinaryHeap<_> =
+        sizes.enumerate().map(|(at, size)| (bytes(size), at, size.to_array())).collect();
+    let (mut total, mut halvings) =
+        (by_bytes.iter().map(|entry| entry.0).sum::<u64>(), vec![0; by_bytes.len()]);
+    while total > budget_bytes
+        && let Some((before, index, size)) = by_bytes.pop().filter(|&(.., size)| size != [1, 1])
+    {
+        let half = (UVec2::from(size) / 2).max(UVec2::ONE);
+        total -= before - bytes(half);
+        halvings[index] += 1;
+        by_bytes.push((bytes(half), index, half.to_array()));
+    }
+    halvings
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -124,6 +168,17 @@ mod tests {
         let texture = Texture::new(UVec2::new(2, 1), vec![[0; 4], [255; 4]], true, [Wrap::Repeat; 2]);
         assert_eq!(texture.mips[1], [[188, 188, 188, 128]]);
         assert!((texture.sample(Vec2::ZERO, 1.0).x - 0.5).abs() < 0.005);
+    }
+
+    #[test]
+    fn only_the_largest_textures_are_halved_and_only_until_all_fit() {
+        let sizes = [UVec2::splat(4), UVec2::splat(16), UVec2::new(8, 1)];
+        let halvings = |budget_bytes| halvings_to_fit(sizes.into_iter(), budget_bytes);
+        // With their mips they have 21, 341 and 15 texels.
+        assert_eq!(halvings(4 * 377), [0, 0, 0]);
+        assert_eq!(halvings(4 * 377 - 1), [0, 1, 0]);
+        assert_eq!(halvings(4 * 57), [0, 2, 0]);
+        assert_eq!(halvings(0), [2, 4, 3]);
     }
 
     #[test]

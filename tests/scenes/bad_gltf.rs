@@ -34,7 +34,7 @@ fn each_wrong_value_is_named() {
     for (path, value, cause) in [
         ("/asset", Value::Null, "`asset.version` is missing"),
         ("/asset/version", json!("3.0"), "it is glTF 3.0"),
-        ("/extensionsRequired", json!(["KHR_draco_mesh_compression"]), "requires KHR_draco_mesh_compression"),
+        ("/extensionsRequired", json!(["KHR_materials_sheen"]), "requires KHR_materials_sheen"),
         ("/scene", json!(4), "scene 4 is out of range"),
         ("/scenes/0/nodes", json!([7]), "node 7 is out of range"),
         ("/nodes/0/children", json!([0]), "node 0 is in a cycle"),

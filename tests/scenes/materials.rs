@@ -55,8 +55,7 @@ fn images_come_from_files_and_data_uris_in_any_pixel_format() {
 fn a_missing_or_foreign_image_is_named_and_shown_grey() {
     let folder = Folder::new();
     folder.write("wall.dds", "DDS and so on");
-    for (uri, warning) in
-        [("gone.png", "`gone.png` is missing"), ("wall.dds", "`wall.dds` is neither PNG nor JPEG")]
+    for (uri, warning) in [("gone.png", "`gone.png` is missing"), ("wall.dds", "`wall.dds` is not PNG, JPEG")]
     {
         let model = textured(BASE_TEXTURE, TEXELS).with("/images/0", json!({ "uri": uri }));
         let scene = folder.open("model.glb", model.glb());

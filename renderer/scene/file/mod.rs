@@ -217,8 +217,8 @@ fn add_model(
     model.scale_light(entry.light_scale, entry.emission_scale)?;
     scene.absorb(model, entry.name, entry.world_from_model);
     scene.draft.check_limits()?;
-    limits::check_triangles(scene.triangle_count())?;
-    limits::check_texture_bytes(scene.textures.iter().map(|texture| 4 * texture.mips[0].len() as u64).sum())
+    scene.fit_textures(limits::TEXTURE_BUDGET_BYTES);
+    limits::check_triangles(scene.triangle_count())
 }
 
 fn read_rotation(entry: Value) -> Result<DQuat> {

@@ -112,7 +112,7 @@ impl<'a, const N: usize> Accessor<'a, N> {
         let size = N * component.bytes();
         let dense = match accessor.buffer_view {
             Some(view) => Some(Elements::new(container, view, accessor.byte_offset, count, size)?),
-            None if count as usize > container.buffer_bytes() => {
+            None if u64::from(count) > container.buffer_bytes() => {
                 return Err(format!("it claims {count} elements, more than the file can hold"));
             }
             None => None,

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::Value;
 
-use super::schema::Document;
-use super::{Result, SUPPORTED_EXTENSIONS, item};
+use super::schema::{BufferView, Document};
+use super::{Result, SUPPORTED_EXTENSIONS, draco, item};
 use crate::scene::input;
-use crate::scene::limits::MAX_MODEL_BYTES;
+use crate::scene::limits::{self, MAX_MODEL_BYTES};
 use crate::scene::models::Files;
 
 const CUT_OFF: &str = "the file is cut off";
@@ -21,6 +22,10 @@ pub struct Container {
     files: Files,
     /// Each buffer is a range of a file, so that a `.glb` is never copied.
     buffers: Vec<(Vec<u8>, Range<usize>)>,
+    /// For each of the file's buffer views, its bytes once meshopt has been asked for them.
+    unpacked: Vec<OnceLock<Result<Vec<u8>>>>,
+    /// What all buffers and meshopt views hold.
+    total_bytes: u64,
 }
 
 impl Container {
@@ -29,7 +34,12 @@ impl Container {
         let is_binary = file.iter().zip(b"glTF").all(|(byte, magic)| byte == magic);
         let (json, binary) = if is_binary { split_glb(&file)? } else { (0..file.len(), None) };
         let document = parse(&file[json])?;
+        let packed = document.buffer_views.iter().filter_map(|view| view.extensions.get());
+        let unpacked_bytes = packed.map(|packed| packed.unpacked_bytes()).fold(0, u64::saturating_add);
+        limits::check_unpacked_bytes(unpacked_bytes)?;
         let mut container = Self {
+            unpacked: document.buffer_views.iter().map(|_| OnceLock::new()).collect(),
+            total_bytes: unpacked_bytes,
             document,
             files,
             folder: path.parent().unwrap_or(Path::new("")).into(),
@@ -38,6 +48,10 @@ impl Container {
         let mut own = binary.map(|range| (file, range));
         let mut room = MAX_MODEL_BYTES;
         for (index, buffer) in container.document.buffers.iter().enumerate() {
+            if buffer.extensions.get().is_some_and(|meshopt| meshopt.fallback) {
+                container.buffers.push(Default::default());
+                continue;
+            }
             let (bytes, range) = match &buffer.uri {
                 Some(uri) => {
                     let bytes = container.fetch(uri, room)?;
@@ -59,8 +73,10 @@ impl Container {
                 return Err(format!("buffer {index} is cut off: it has {has} of {needs} bytes"));
             }
             room = room.saturating_sub(range.len() as u64);
+            container.total_bytes += range.len() as u64;
             container.buffers.push((bytes, range));
         }
+        draco::unpack_all(&mut container)?;
         Ok(container)
     }
 
@@ -84,14 +100,33 @@ impl Container {
     /// The bytes of a buffer view, and its stride if it has one.
     pub fn view(&self, index: usize) -> Result<(&[u8], Option<usize>)> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
-        let (file, range) = item(&self.buffers, view.buffer, "buffer")?;
-        let bytes = file[range.clone()].get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length));
-        let bytes = bytes.ok_or_else(|| format!("buffer view {index} reaches past the end of its buffer"))?;
+        let part = |buffer: usize, offset: usize, length: usize| {
+            let (file, range) = item(&self.buffers, buffer, "buffer")?;
+            let bytes = file[range.clone()].get(offset..).and_then(|rest| rest.get(..length));
+            bytes.ok_or_else(|| format!("buffer view {index} reaches past the end of its buffer"))
+        };
+        let bytes = match view.extensions.get() {
+            None => part(view.buffer, view.byte_offset, view.byte_length)?,
+            Some(meshopt) => {
+                let packed = part(meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)?;
+                let unpacked = self.unpacked[index].get_or_init(|| meshopt.unpack(packed));
+                unpacked.as_ref().map_err(|cause| format!("buffer view {index}: {cause}"))?
+            }
+        };
         Ok((bytes, view.byte_stride.filter(|&stride| stride != 0)))
     }
 
-    pub fn buffer_bytes(&self) -> usize {
-        self.buffers.iter().map(|(_, range)| range.len()).sum()
+    /// Adds a buffer view of what an extension has decoded. Returns its index.
+    pub fn add_view(&mut self, bytes: Vec<u8>) -> usize {
+        let (buffer, byte_length) = (self.buffers.len(), bytes.len());
+        self.buffers.push((bytes, 0..byte_length));
+        self.total_bytes += byte_length as u64;
+        self.document.buffer_views.push(BufferView { buffer, byte_length, ..BufferView::default() });
+        self.document.buffer_views.len() - 1
+    }
+
+    pub fn buffer_bytes(&self) -> u64 {
+        self.total_bytes
     }
 }
 

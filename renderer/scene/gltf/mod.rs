@@ -4,7 +4,10 @@ mod accessor;
 mod animation;
 mod container;
 mod deform;
+mod draco;
+mod instances;
 mod material;
+mod meshopt;
 mod node;
 mod primitive;
 mod schema;
@@ -17,19 +20,26 @@ use std::sync::Arc;
 use glam::DAffine3;
 
 use super::models::Files;
-use super::motion::{Anchor, Body, Piece, Track};
+use super::motion::{Anchor, Body, Node, Piece, Track};
 use super::{SceneBuilder, Shading, limits};
 pub use animation::Playing;
 use container::Container;
+use instances::Instances;
 use schema::{Document, Primitive};
 
 type Result<T> = std::result::Result<T, String>;
 
 const SUPPORTED_EXTENSIONS: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_transmission",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
 
@@ -39,6 +49,14 @@ struct Part<'a> {
     primitive: &'a Primitive,
     /// Its mesh's.
     morph_count: usize,
+}
+
+/// A node that shows a mesh.
+struct User<'a> {
+    node: usize,
+    /// Its index in the draft.
+    place: usize,
+    instances: Instances<'a>,
 }
 
 /// The file's default scene.
@@ -54,11 +72,13 @@ pub fn load(path: &Path, shading: Shading, playing: Playing, files: &Files) -> R
     let mut nodes: Vec<_> =
         places.iter().zip(0..).filter_map(|(place, node)| Some(((*place)?, node))).collect();
     nodes.sort();
-    let mut users: BTreeMap<usize, Vec<(usize, usize)>> = BTreeMap::new();
+    let mut users: BTreeMap<usize, Vec<User>> = BTreeMap::new();
     for (place, node) in nodes {
         node::add_light_and_camera(document, &document.nodes[node], place, &mut scene)?;
         if let Some(mesh) = document.nodes[node].mesh {
-            users.entry(mesh).or_default().push((place, node));
+            let instances = Instances::of(&container, &document.nodes[node]);
+            let instances = instances.map_err(|cause| format!("node {node}: {cause}"))?;
+            users.entry(mesh).or_default().push(User { node, place, instances });
         }
     }
     limits::check_lights(scene.light_count())?;
@@ -78,7 +98,7 @@ pub fn load(path: &Path, shading: Shading, playing: Playing, files: &Files) -> R
         };
         let pieces = parts.iter().map(read).collect::<Result<Vec<_>>>();
         let pieces = pieces.map_err(|cause| format!("mesh {mesh}: {cause}"))?;
-        for &(place, index) in &users[&mesh] {
+        for user @ &User { node: index, .. } in &users[&mesh] {
             let node = &document.nodes[index];
             let mut add = || {
                 let joints = node.skin.map(|skin| deform::joints(&container, skin, &places)).transpose()?;
@@ -87,7 +107,7 @@ pub fn load(path: &Path, shading: Shading, playing: Playing, files: &Files) -> R
                     morph_count,
                 )?;
                 let track = tracks.get(&index).and_then(|[.., weights]| weights.clone());
-                add_bodies(&mut scene, place, &pieces, joints.unwrap_or_default(), (weights, track))
+                add_instances(&mut scene, user, &pieces, joints.unwrap_or_default(), (weights, track))
             };
             add().map_err(|cause| format!("node {index}: {cause}"))?;
         }
@@ -100,6 +120,27 @@ fn resting_weights(given: &[f32], count: usize) -> Result<Vec<f32>> {
         Some(weight) => Err(format!("a morph weight cannot be {weight:e}")),
         None => Ok(given.iter().copied().chain(std::iter::repeat(0.0)).take(count).collect()),
     }
+}
+
+/// Instances move with their node. Those with morph targets need a node each, since they are posed one by one.
+fn add_instances(
+    scene: &mut SceneBuilder,
+    user: &User,
+    pieces: &[Piece],
+    joints: Vec<Anchor>,
+    morphing: (Vec<f32>, Option<Track>),
+) -> Result<()> {
+    let placements = user.instances.placements()?;
+    if morphing.0.is_empty() || placements == [DAffine3::IDENTITY] {
+        let placed =
+            |node_from_shape| pieces.iter().map(move |piece| Piece { node_from_shape, ..piece.clone() });
+        let pieces: Vec<_> = placements.into_iter().flat_map(placed).collect();
+        return add_bodies(scene, user.place, &pieces, joints, morphing);
+    }
+    placements.into_iter().try_for_each(|placement| {
+        let node = scene.draft.add_node(Node::new("", Anchor::at(user.place).then(placement)));
+        add_bodies(scene, node, pieces, Vec::new(), morphing.clone())
+    })
 }
 
 /// Hangs a mesh on a node. A primitive with no joints of its own follows the node, even under a skin.
@@ -130,23 +171,25 @@ fn add_bodies(
 /// Counts the triangles and morph offsets of all instances before any is decoded.
 fn list_parts<'a>(
     container: &'a Container,
-    users: &BTreeMap<usize, Vec<(usize, usize)>>,
+    users: &BTreeMap<usize, Vec<User>>,
     scene: &mut SceneBuilder,
 ) -> Result<Vec<Part<'a>>> {
-    let (mut parts, mut triangles) = (Vec::new(), 0_u64);
+    let (mut parts, mut triangles, mut instances) = (Vec::new(), 0_u64, 0_u64);
     /// A position and a normal for each corner, since no corner need be shared.
     const NUMBERS_PER_MORPHED_TRIANGLE: u64 = 18;
     for (&mesh, users) in users {
         let source = item(&container.document.meshes, mesh, "mesh")?;
         let morph_count = source.morph_count();
+        let copies: u64 = users.iter().map(|user| u64::from(user.instances.count)).sum();
         for primitive in &source.primitives {
             match primitive::triangle_count(container, primitive)
                 .map_err(|cause| format!("mesh {mesh}: {cause}"))?
             {
                 None => scene.warn("points and lines are left out"),
-                Some(0) => {}
+                Some(count) if count == 0 || copies == 0 => {}
                 Some(count) => {
-                    let count = u64::from(count) * users.len() as u64;
+                    let count = u64::from(count).saturating_mul(copies);
+                    instances = instances.saturating_add(copies);
                     triangles = triangles.saturating_add(count);
                     scene.draft.reserve_numbers(
                         count.saturating_mul(morph_count as u64 * NUMBERS_PER_MORPHED_TRIANGLE),
@@ -160,6 +203,7 @@ fn list_parts<'a>(
         }
     }
     limits::check_triangles(triangles)?;
+    limits::check_instances(instances)?;
     Ok(parts)
 }
 

@@ -14,19 +14,31 @@ const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
 const FAN: u32 = 6;
 
+impl Primitive {
+    /// Whether it is more than points or lines.
+    pub fn has_faces(&self) -> bool {
+        self.mode.unwrap_or(TRIANGLES) >= TRIANGLES
+    }
+
+    /// How many triangles it makes of this many corners.
+    pub fn triangles_of(&self, corners: u32) -> Result<u32> {
+        match self.mode.unwrap_or(TRIANGLES) {
+            TRIANGLES => Ok(corners / 3),
+            STRIP | FAN => Ok(corners.saturating_sub(2)),
+            mode => Err(format!("{mode} is no primitive mode")),
+        }
+    }
+}
+
 /// How many triangles [`read`] gives, without decoding them. Points and lines have `None`.
 pub fn triangle_count(container: &Container, primitive: &Primitive) -> Result<Option<u32>> {
     let corners = match (primitive.indices, primitive.attributes.get("POSITION")) {
+        _ if !primitive.has_faces() => return Ok(None),
         (_, None) => 0,
         (Some(indices), _) => Accessor::<1>::new(container, indices)?.count,
         (None, Some(&positions)) => Accessor::<3>::new(container, positions)?.count,
     };
-    match primitive.mode.unwrap_or(TRIANGLES) {
-        ..TRIANGLES => Ok(None),
-        TRIANGLES => Ok(Some(corners / 3)),
-        STRIP | FAN => Ok(Some(corners.saturating_sub(2))),
-        mode => Err(format!("{mode} is no primitive mode")),
-    }
+    primitive.triangles_of(corners).map(Some)
 }
 
 /// The primitive's triangles, with only the vertices that they use, and which those are in the file.

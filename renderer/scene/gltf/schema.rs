@@ -30,12 +30,25 @@ pub struct Document {
     pub extensions: Extensions,
 }
 
-/// Each extension has one name wherever it appears, and its objects' fields do not collide.
+/// Those of the document and of its nodes.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Extensions {
     #[serde(rename = "KHR_lights_punctual")]
     pub lights: Lights,
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub instancing: Instancing,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Instancing {
+    pub attributes: BTreeMap<String, usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct MaterialExtensions {
     #[serde(rename = "KHR_materials_emissive_strength")]
     pub emissive: EmissiveStrength,
     #[serde(rename = "KHR_materials_transmission")]
@@ -93,6 +106,22 @@ pub struct Primitive {
     pub mode: Option<u32>,
     #[serde(default)]
     pub targets: Vec<BTreeMap<String, usize>>,
+    #[serde(default)]
+    pub extensions: PrimitiveExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct PrimitiveExtensions {
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    pub draco: Option<Draco>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Draco {
+    pub buffer_view: usize,
+    /// Each attribute's number in the stream.
+    pub attributes: BTreeMap<String, u32>,
 }
 
 #[derive(Deserialize)]
@@ -162,7 +191,7 @@ pub struct SparsePart {
     pub component_type: u32,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BufferView {
     pub buffer: usize,
@@ -170,6 +199,49 @@ pub struct BufferView {
     pub byte_offset: usize,
     pub byte_length: usize,
     pub byte_stride: Option<usize>,
+    #[serde(default)]
+    pub extensions: WithMeshopt<Meshopt>,
+}
+
+#[derive(Deserialize)]
+pub struct WithMeshopt<T> {
+    #[serde(rename = "EXT_meshopt_compression")]
+    ext: Option<T>,
+    #[serde(rename = "KHR_meshopt_compression")]
+    khr: Option<T>,
+}
+
+impl<T> WithMeshopt<T> {
+    pub fn get(&self) -> Option<&T> {
+        self.khr.as_ref().or(self.ext.as_ref())
+    }
+}
+
+impl<T> Default for WithMeshopt<T> {
+    fn default() -> Self {
+        Self { ext: None, khr: None }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Meshopt {
+    pub buffer: usize,
+    #[serde(default)]
+    pub byte_offset: usize,
+    pub byte_length: usize,
+    pub byte_stride: u32,
+    pub count: u32,
+    pub mode: String,
+    #[serde(default)]
+    pub filter: String,
+}
+
+/// A buffer that is only for readers without meshopt.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Fallback {
+    pub fallback: bool,
 }
 
 #[derive(Deserialize)]
@@ -177,6 +249,8 @@ pub struct BufferView {
 pub struct Buffer {
     pub uri: Option<String>,
     pub byte_length: usize,
+    #[serde(default)]
+    pub extensions: WithMeshopt<Fallback>,
 }
 
 #[derive(Default, Deserialize)]
@@ -190,7 +264,7 @@ pub struct Material {
     pub emissive_factor: [f32; 3],
     pub alpha_mode: String,
     pub alpha_cutoff: Option<f32>,
-    pub extensions: Extensions,
+    pub extensions: MaterialExtensions,
 }
 
 #[derive(Default, Deserialize)]
@@ -225,7 +299,7 @@ pub struct TextureUse {
     #[serde(alias = "strength")]
     pub scale: Option<f32>,
     #[serde(default)]
-    pub extensions: Extensions,
+    pub extensions: MaterialExtensions,
 }
 
 #[derive(Default, Deserialize)]
@@ -241,11 +315,28 @@ pub struct TextureTransform {
 pub struct Texture {
     pub source: Option<usize>,
     pub sampler: Option<usize>,
+    #[serde(default)]
+    pub extensions: TextureExtensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct TextureExtensions {
+    #[serde(rename = "EXT_texture_webp")]
+    pub webp: Source,
+    #[serde(rename = "KHR_texture_basisu")]
+    pub basis: Source,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Source {
+    pub source: Option<usize>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Sampler {
+    pub mag_filter: Option<u32>,
     pub wrap_s: Option<u32>,
     pub wrap_t: Option<u32>,
 }

@@ -1,16 +1,16 @@
-//! Decodes the glTF textures that are in use, in parallel.
+//! Finds the images of the glTF textures that are in use.
 
 use std::borrow::Cow;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Cursor;
 
-use image::{ImageFormat, ImageReader};
-use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::container::Container;
 use super::{Result, item};
-use crate::scene::limits::{self, MAX_MODEL_BYTES, MAX_TEXTURE_SIDE};
-use crate::scene::{SceneBuilder, Texture, TextureId, Wrap};
+use crate::scene::images::{self, Encoded, Sampling};
+use crate::scene::limits::MAX_MODEL_BYTES;
+use crate::scene::{SceneBuilder, TextureId, Wrap};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Request {
@@ -18,21 +18,8 @@ pub struct Request {
     pub srgb: bool,
 }
 
-/// What makes a decoded texture distinct. Exporters often make a texture per material from one image.
-#[derive(Clone, Copy, PartialEq)]
-struct Variant {
-    image: usize,
-    srgb: bool,
-    wrap: [Wrap; 2],
-}
-
-/// An image whose header has been checked.
-struct Encoded<'a> {
-    label: String,
-    bytes: Cow<'a, [u8]>,
-    format: ImageFormat,
-    decoded_bytes: u64,
-}
+/// An image, or why there is none.
+type Found<'a> = std::result::Result<Encoded<'a>, String>;
 
 /// Adds the requested textures. One that is missing gets a warning and `None`.
 pub fn add_all(
@@ -40,35 +27,33 @@ pub fn add_all(
     requests: BTreeSet<Request>,
     scene: &mut SceneBuilder,
 ) -> Result<BTreeMap<Request, Option<TextureId>>> {
-    let mut images: BTreeMap<usize, Option<Encoded>> = BTreeMap::new();
-    let (mut variants, mut chosen, mut total_bytes) = (Vec::new(), Vec::new(), 0);
+    let mut found = BTreeMap::new();
+    // Exporters often make a texture per material from one image.
+    let (mut variants, mut places, mut chosen) = (Vec::new(), FxHashMap::default(), Vec::new());
     for request in requests {
-        let Some(variant) = variant(container, request)? else {
-            scene
-                .warn(format!("texture {} has no PNG or JPEG image; a plain one stands in", request.texture));
-            chosen.push((request, None));
-            continue;
+        let sampling = sampling(container, request)?;
+        let place = match pick_image(container, request.texture, &mut found)? {
+            Ok(image) => Some(*places.entry((image, sampling)).or_insert_with(|| {
+                variants.push((image, sampling));
+                variants.len() - 1
+            })),
+            Err(lack) => {
+                scene.warn(format!("{lack}; a plain one stands in"));
+                None
+            }
         };
-        if let std::collections::btree_map::Entry::Vacant(entry) = images.entry(variant.image) {
-            entry.insert(fetch(container, variant.image, scene)?);
-        }
-        if let Some(image) = images[&variant.image].as_ref().filter(|_| !variants.contains(&variant)) {
-            total_bytes += image.decoded_bytes;
-            limits::check_texture_bytes(total_bytes)?;
-            variants.push(variant);
-        }
-        chosen.push((request, variants.iter().position(|known| *known == variant)));
+        chosen.push((request, place));
     }
-    let decoded: Vec<_> = (variants.par_iter().with_max_len(1))
-        .filter_map(|variant| Some(decode(images[&variant.image].as_ref()?, variant)))
-        .collect();
-    let ids = decoded.into_iter().map(|texture| Ok(scene.texture(texture?))).collect::<Result<Vec<_>>>()?;
-    Ok(chosen.into_iter().map(|(request, index)| (request, index.map(|index| ids[index]))).collect())
+    let wanted =
+        variants.iter().filter_map(|(image, sampling)| Some((found[image].as_ref().ok()?, *sampling)));
+    let ids = images::add_all(&wanted.collect::<Vec<_>>(), scene)?;
+    Ok(chosen.into_iter().map(|(request, place)| (request, place.map(|place| ids[place]))).collect())
 }
 
-fn variant(container: &Container, request: Request) -> Result<Option<Variant>> {
+fn sampling(container: &Container, request: Request) -> Result<Sampling> {
     const CLAMP_TO_EDGE: u32 = 33071;
     const MIRRORED_REPEAT: u32 = 33648;
+    const NEAREST: u32 = 9728;
     let texture = item(&container.document.textures, request.texture, "texture")?;
     let sampler = texture.sampler.map(|at| item(&container.document.samplers, at, "sampler")).transpose()?;
     let wrap = sampler.map_or([None; 2], |sampler| [sampler.wrap_s, sampler.wrap_t]).map(|code| match code {
@@ -76,14 +61,32 @@ fn variant(container: &Container, request: Request) -> Result<Option<Variant>> {
         Some(MIRRORED_REPEAT) => Wrap::Mirror,
         _ => Wrap::Repeat,
     });
-    Ok(texture.source.map(|image| Variant { image, srgb: request.srgb, wrap }))
+    let is_blocky = sampler.is_some_and(|sampler| sampler.mag_filter == Some(NEAREST));
+    Ok(Sampling { srgb: request.srgb, wrap, is_blocky })
 }
 
-fn fetch<'a>(
+/// The first of a texture's images that can be read, or why none can. An extension's comes before the fallback.
+fn pick_image<'a>(
     container: &'a Container,
     index: usize,
-    scene: &mut SceneBuilder,
-) -> Result<Option<Encoded<'a>>> {
+    found: &mut BTreeMap<usize, Found<'a>>,
+) -> Result<std::result::Result<usize, String>> {
+    let texture = item(&container.document.textures, index, "texture")?;
+    let mut lack = format!("texture {index} has no image");
+    let sources = [texture.extensions.webp.source, texture.extensions.basis.source, texture.source];
+    for image in sources.into_iter().flatten() {
+        if let Entry::Vacant(entry) = found.entry(image) {
+            entry.insert(fetch(container, image)?);
+        }
+        match &found[&image] {
+            Ok(_) => return Ok(Ok(image)),
+            Err(cause) => lack.clone_from(cause),
+        }
+    }
+    Ok(Err(lack))
+}
+
+fn fetch(container: &Container, index: usize) -> Result<Found<'_>> {
     let image = item(&container.document.images, index, "image")?;
     let label = match image.uri.as_ref().filter(|uri| !uri.starts_with("data:")) {
         Some(file) => format!("image `{file}`"),
@@ -94,34 +97,7 @@ fn fetch<'a>(
         (None, Some(view)) => Some(Cow::Borrowed(container.view(view)?.0)),
         (None, None) => None,
     };
-    let Some(bytes) = bytes else {
-        scene.warn(format!("{label} is missing; a plain one stands in"));
-        return Ok(None);
-    };
-    let Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) = image::guess_format(&bytes) else {
-        scene.warn(format!("{label} is neither PNG nor JPEG; a plain one stands in"));
-        return Ok(None);
-    };
-    let header = ImageReader::with_format(Cursor::new(&*bytes), format).into_dimensions();
-    let (width, height) = header.map_err(|cause| format!("{label} is damaged: {cause}"))?;
-    if width.min(height) == 0 || width.max(height) > MAX_TEXTURE_SIDE {
-        return Err(format!("{label} is {width}x{height}; each side must be from 1 to {MAX_TEXTURE_SIDE}"));
-    }
-    Ok(Some(Encoded { label, bytes, format, decoded_bytes: 4 * u64::from(width) * u64::from(height) }))
-}
-
-fn decode(image: &Encoded, variant: &Variant) -> Result<Texture> {
-    /// Room for a decoder's own buffers and an image's metadata.
-    const WORKSPACE_BYTES: u64 = 64 << 20;
-    let mut reader = ImageReader::with_format(Cursor::new(&*image.bytes), image.format);
-    let mut limits = image::Limits::default();
-    // A PNG may have 16 bits a channel.
-    limits.max_alloc = Some(2 * image.decoded_bytes + WORKSPACE_BYTES);
-    reader.limits(limits);
-    let pixels =
-        reader.decode().map_err(|cause| format!("{} is damaged: {cause}", image.label))?.into_rgba8();
-    let size = pixels.dimensions().into();
-    let texels = bytemuck::try_cast_vec(pixels.into_raw())
-        .unwrap_or_else(|(_, bytes): (_, Vec<u8>)| bytes.as_chunks().0.to_vec());
-    Ok(Texture::new(size, texels, variant.srgb, variant.wrap))
+    let Some(bytes) = bytes else { return Ok(Err(format!("{label} is missing"))) };
+    let encoded = Encoded::new(&label, bytes)?;
+    Ok(encoded.ok_or_else(|| format!("{label} is not PNG, JPEG, WebP, KTX2 with Basis, TGA or BMP")))
 }
