@@ -17,12 +17,15 @@ pub struct Pick {
     pub material: String,
     /// The door that it is part of.
     pub door: Option<String>,
+    /// Whether it is part of a movable object.
     pub is_movable: bool,
     /// In world coordinates.
     pub position: DVec3,
     /// Of unit length, on the side that is seen.
     pub normal: Vec3,
+    /// From where the ray starts.
     pub distance_m: f32,
+    /// Linear, with the texture.
     pub base_color: Vec3,
 }
 
@@ -33,6 +36,7 @@ struct Posed {
     positions: OnceCell<Vec<Vec3>>,
 }
 
+/// The triangles of a scene where they are drawn, to pick and to collide with.
 pub struct Solids {
     scene: Arc<Scene>,
     still: Arc<Rays<Arc<Scene>>>,
@@ -53,6 +57,7 @@ impl Solids {
         solids
     }
 
+    /// The scene that they are of.
     pub fn scene(&self) -> &Arc<Scene> {
         &self.scene
     }

@@ -9,13 +9,17 @@ use crate::{Error, Result};
 /// Triangles of one texture. Colours and texels are sRGB with premultiplied alpha, and are blended as such.
 #[derive(Clone, Debug, Default)]
 pub struct OverlayMesh {
+    /// As given to [`Overlay::set_texture`].
     pub texture: u64,
     /// The least and the greatest corner of the pixels that it may cover.
     pub clip: [UVec2; 2],
     /// In pixels from the top left.
     pub positions: Vec<Vec2>,
+    /// One for each position.
     pub uvs: Vec<Vec2>,
+    /// One for each position, to multiply the texture by.
     pub colors: Vec<Vec4>,
+    /// Three for each triangle.
     pub indices: Vec<u32>,
 }
 
@@ -37,6 +41,7 @@ impl Overlay {
         self.uploads.insert(id, (size, texels));
     }
 
+    /// Forgets a texture, if there is one with this `id`.
     pub fn free_texture(&mut self, id: u64) {
         self.images.remove(&id);
         self.uploads.remove(&id);

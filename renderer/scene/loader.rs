@@ -17,11 +17,13 @@ use crate::{Error, Result};
 pub struct Opened {
     /// It has a light called [`FLASHLIGHT`], unless there is no room for another light.
     pub scene: Scene,
+    /// The lights that came with its models.
     pub model_lights: Vec<ModelLight>,
     /// The names that `[[material]]` takes, each with whether it glows.
     pub materials: BTreeMap<String, bool>,
 }
 
+/// Loads a scene again and again, and reads only the models that have changed.
 pub struct SceneLoader {
     models: Models,
 }

@@ -10,11 +10,15 @@ use crate::error::unknown;
 /// The values that a setting may take, for an editor to pick a widget by.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Values {
+    /// On or off.
     Switch,
+    /// One of these names.
     Choice(Vec<String>),
+    /// Any number of a range.
     Number(RangeInclusive<f32>),
     /// The multiples of a step.
     Whole(RangeInclusive<u32>, u32),
+    /// A whole number of a range, or `auto`.
     WholeOrAuto(RangeInclusive<u32>),
     /// Linear red, green and blue.
     Color,

@@ -136,6 +136,15 @@ pub fn ceiling_light(kit: &mut Kit, finishes: &Finishes) {
     kit.lathe([0.0; 3], &[[0.23, -0.03], [0.26, -0.03], [0.26, 0.0]], finishes.brass);
 }
 
+/// A metal shade with nothing that glows, for a lamp that goes out.
+pub fn downlight(kit: &mut Kit, finishes: &Finishes) {
+    kit.lathe(
+        [0.0; 3],
+        &[[0.0, -0.06], [0.13, -0.14], [0.14, -0.13], [0.06, -0.03], [0.06, 0.0]],
+        finishes.brass,
+    );
+}
+
 /// A panelled door hinged at the origin. When shut it fills its opening, so no light gets round it.
 pub fn door(kit: &mut Kit, [width, height]: [f32; 2], finishes: &Finishes) {
     /// The leaf reaches this far into its frame, so that no light passes it when shut.

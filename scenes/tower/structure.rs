@@ -72,14 +72,15 @@ pub fn carve(shell: &mut Carving, floors: u32, finishes: &Finishes) {
 pub fn fit_corridor(kit: &mut Kit, has_failing_lamp: bool, finishes: &Finishes) {
     let lamps = (0..CORRIDOR_LAMPS).map(|lamp| (lamp as f32 + 0.5) * LENGTH_M / CORRIDOR_LAMPS as f32);
     for (number, x) in lamps.chain([LENGTH_M + 1.0]).enumerate() {
-        kit.prop(("ceiling light", 0), [x, CEILING_M, 0.0], 0.0, |kit| {
-            furniture::ceiling_light(kit, finishes)
-        });
         let light =
             Light::spot(vec3(x, CEILING_M - 0.15, 0.0), Vec3::NEG_Y, LAMP_COLOR * LAMP_CD, 45.0, 80.0);
-        match has_failing_lamp && number + 1 == CORRIDOR_LAMPS {
-            true => kit.flickering_light("failing lamp", light, FAILING),
-            false => kit.light(light),
+        let place = [x, CEILING_M, 0.0];
+        if has_failing_lamp && number + 1 == CORRIDOR_LAMPS {
+            kit.prop(("downlight", 0), place, 0.0, |kit| furniture::downlight(kit, finishes));
+            kit.flickering_light("failing lamp", light, FAILING);
+        } else {
+            kit.prop(("ceiling light", 0), place, 0.0, |kit| furniture::ceiling_light(kit, finishes));
+            kit.light(light);
         }
     }
     kit.prop(("corridor", 0), [0.0; 3], 0.0, |kit| {

@@ -166,7 +166,7 @@ fn mistakes_are_refused_before_anything_is_timed() {
         ("--sweep gi.cone=1,2", "did you mean `gi.cones`"),
         ("--sweep gi.cones=1,0", "gi.cones: `0`"),
         ("--sweep quality=low,best", "unknown quality `best`"),
-        ("--sweep gi.cones=1,2 --error-of voxels", "no `voxels`"),
+        ("--sweep gi.cones=1,2 --error-of voxels", "uses no voxels"),
         ("--standard", "--standard"),
     ] {
         let printed =

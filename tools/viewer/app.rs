@@ -142,9 +142,11 @@ impl Open {
         }
         let size = self.size().max(UVec2::ONE);
         session.window_size = size;
+        // A window can be told of a cursor that is outside it.
+        let is_inside = |pixel: Vec2| pixel.min_element() >= 0.0 && pixel.cmplt(size.as_vec2()).all();
         session.cursor = match self.mouse.is_looking() {
             true => Some(size.as_vec2() / 2.0),
-            false => self.mouse.position.filter(|&pixel| !self.interface.covers(pixel)),
+            false => self.mouse.position.filter(|&pixel| is_inside(pixel) && !self.interface.covers(pixel)),
         };
         session.advance(self.held.take_intents(), elapsed_s);
         let revision = session.project.document().revision();

@@ -12,13 +12,17 @@ use crate::scene::{LightKind, SceneBuilder};
 /// A model's light as the scene file leaves it, in the terms of a `[[model_light]]`.
 #[derive(Clone, Debug)]
 pub struct ModelLight {
+    /// What a `[[model_light]]` finds it by.
     pub name: String,
     /// The `type` that a `[[light]]` like it has.
     pub kind: &'static str,
+    /// Where it is at rest.
     pub position: Vec3,
+    /// The way that it shines at rest.
     pub direction: Vec3,
     /// That of its strongest channel.
     pub intensity: f32,
+    /// Linear, with 1 in its strongest channel.
     pub color: Vec3,
 }
 

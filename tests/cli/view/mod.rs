@@ -201,7 +201,7 @@ fn a_recorded_walk_replays_with_its_door_and_flashlight() {
 #[test]
 fn it_bakes_splits_and_path_traces_in_the_background() {
     let folder = Folder::new();
-    let mut desk = Desk::open(&folder, "cornell", &format!("{ROUGH_BAKE} --validate"));
+    let mut desk = Desk::open(&folder, "cornell", &format!("{ROUGH_BAKE} --camera inside --validate"));
     desk.press("3", "gi.tier: baked");
     desk.says("the baked light is ready");
     let error = desk.press("p", "paths a pixel");

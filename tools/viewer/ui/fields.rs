@@ -112,7 +112,8 @@ impl Entry<'_> {
         let mut tint = if strength > 0.0 { radiance / strength } else { DVec3::ONE }.to_array();
         let is_scaled = field.row(ui, |ui| ui.add(style::slider(&mut strength, 0.0..=1e5)).changed());
         if row(ui, "Colour", "", |ui| style::color(ui, &mut tint).changed()) || is_scaled {
-            self.set(field.key, tables::numbers((DVec3::from(tint) * strength).to_array()));
+            let five_digits = |share: f64| format!("{:.4e}", share * strength).parse().unwrap_or(strength);
+            self.set(field.key, tables::numbers(tint.map(five_digits)));
         }
     }
 
@@ -201,8 +202,8 @@ pub fn list_item(
     detail: String,
 ) -> bool {
     let is_selected = selected.as_ref() == Some(place);
-    let button =
-        egui::Button::selectable(is_selected, name).right_text(style::faint(detail).small()).truncate();
+    let detail = if is_selected { detail.into() } else { style::faint(detail) };
+    let button = egui::Button::selectable(is_selected, name).right_text(detail.small()).truncate();
     let response = ui.add(button.min_size(egui::vec2(ui.available_width(), 0.0)));
     if response.clicked() {
         *selected = (!is_selected).then(|| place.clone());

@@ -63,8 +63,8 @@ fn one(ui: &mut Ui, session: &mut Session, setting: &Setting) {
     let key = setting.key;
     let is_in_file = session.project.document().settings().iter().any(|(saved, _)| saved == key);
     let is_set = is_in_file || session.tuning.is_tried(key);
-    let mut name =
-        key.split_once('.').map_or(key, |(_, name)| name).replace('_', " ").replace("ev100", "EV100");
+    let name = key.split_once('.').map_or(key, |(_, name)| name);
+    let mut name = name.replace('_', " ").replace("ev100", "EV100").replace("color", "colour");
     name[..1].make_ascii_uppercase();
     let label = RichText::new(name).color(if is_set { style::ACCENT } else { style::TEXT });
     row(ui, label, &format!("{key}: {}", setting.help.replace('`', "")), |ui| {
