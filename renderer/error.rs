@@ -28,17 +28,29 @@ impl Error {
     }
 }
 
-/// Says that `name` is no known `kind`, and suggests the nearest of `known` or lists them all.
+/// Some of a file's text, fit for a message: not too long, and with nothing that a terminal would obey.
+pub(crate) fn shortened(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 120;
+    let shown = text.chars().take(MOST_CHARACTERS).filter(|letter| !letter.is_control());
+    shown.chain(text.chars().nth(MOST_CHARACTERS).map(|_| '…')).collect()
+}
+
+/// Says that `name` is no known `kind`, and suggests the nearest of `known` or lists the first ones.
 pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const SIMILAR: f64 = 0.6;
-    let known: Vec<&str> = known.into_iter().collect();
+    const MOST_LISTED: usize = 100;
+    let (name, known) = (&*shortened(name), Vec::from_iter(known));
     let nearest = known
         .iter()
-        .map(|candidate| (strsim::normalized_damerau_levenshtein(name, candidate), candidate))
+        .map(|candidate| (strsim::normalized_damerau_levenshtein(name, &shortened(candidate)), candidate))
         .max_by(|a, b| a.0.total_cmp(&b.0));
     match nearest {
         Some((similarity, nearest)) if similarity >= SIMILAR => {
             format!("unknown {kind} `{name}`; did you mean `{nearest}`?")
+        }
+        Some(_) if known.len() > MOST_LISTED => {
+            let (first, rest) = known.split_at(MOST_LISTED);
+            format!("unknown {kind} `{name}`; choose from {} and {} more", first.join(", "), rest.len())
         }
         Some(_) => format!("unknown {kind} `{name}`; choose from {}", known.join(", ")),
         None => format!("unknown {kind} `{name}`; there are none"),

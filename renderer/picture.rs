@@ -6,6 +6,8 @@ use std::path::Path;
 use glam::{UVec2, Vec3};
 
 use crate::color::{FILM_GREY, METERED_FROM, METERED_TO, linear_from_srgb, luminance, srgb_from_linear};
+use crate::scene::input;
+use crate::scene::limits::MAX_MODEL_BYTES;
 use crate::{Error, Result, write_atomically};
 
 /// What each pixel of a render holds.
@@ -118,8 +120,9 @@ impl Picture {
     /// Reads an EXR as it is, or a PNG or JPEG decoded from sRGB.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let reader = image::ImageReader::open(path)
-            .and_then(|reader| reader.with_guessed_format())
+        let bytes = input::read(path, MAX_MODEL_BYTES).map_err(|cause| Error::file(path, cause))?;
+        let reader = image::ImageReader::new(Cursor::new(bytes))
+            .with_guessed_format()
             .map_err(|cause| Error::file(path, cause))?;
         let absolute = reader.format() == Some(image::ImageFormat::OpenExr);
         let image = reader.decode().map_err(|cause| Error::file(path, cause))?.into_rgb32f();

@@ -154,11 +154,13 @@ pub fn renderer(gpu: &Gpu, scene: impl Into<std::sync::Arc<Scene>>, settings: Se
 }
 
 fn size(text: &str) -> std::result::Result<UVec2, String> {
-    let side = |text: &str| text.trim().parse::<u32>().ok().filter(|&side| side > 0);
+    /// The largest image that desktop Vulkan drivers all accept.
+    const MOST: u32 = 16384;
+    let side = |text: &str| text.trim().parse::<u32>().ok().filter(|side| (1..=MOST).contains(side));
     let sides = text
         .split_once(['x', 'X', '×'])
         .and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
-    sides.ok_or("give a width and a height of at least 1, such as 1280x720".into())
+    sides.ok_or(format!("give a width and a height from 1 to {MOST}, such as 1280x720"))
 }
 
 pub fn not_negative(text: &str) -> std::result::Result<f32, String> {

@@ -32,7 +32,7 @@ pub struct SceneBuilder {
     sky: Vec3,
     pub(super) volumes: Vec<AmbientVolume>,
     pub(crate) cameras: Vec<Camera>,
-    pub(crate) settings: Vec<(String, String)>,
+    pub(crate) settings: Vec<super::file::Assignment>,
     pub(super) bake_file: Option<PathBuf>,
     pub(crate) warnings: Vec<String>,
 }

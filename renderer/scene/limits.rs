@@ -25,6 +25,21 @@ pub const MAX_ANIMATION_BYTES: u64 = 1 << 30;
 pub const MAX_JOINTS: u64 = 250_000;
 /// Room for a camera path with a hundred thousand keys.
 pub const MAX_SCENE_FILE_BYTES: u64 = 16 << 20;
+/// Of one kind in a scene file, such as `[[model]]` or `[[camera]]`.
+pub const MAX_ENTRIES: usize = 10_000;
+/// Several times the bake of a level at the triangle limit.
+pub const MAX_BAKE_BYTES: u64 = 16 << 30;
+/// Room for a hundred thousand materials.
+pub const MAX_MTL_BYTES: u64 = 16 << 20;
+/// An OBJ file's groups, its pairs of a group and a material, or its materials. Also those of a whole scene.
+pub const MAX_PARTS: usize = 1_000_000;
+pub const MAX_LIBRARIES: usize = 4096;
+/// The outline of a whole page of lettering.
+pub const MAX_FACE_CORNERS: usize = 10_000;
+/// Of an OBJ file's large faces together. A tangled one takes up to about 10 ns a pair to cut up.
+pub const MAX_CORNER_PAIRS: u64 = 1_000_000_000;
+/// The longest path that Linux takes.
+pub const MAX_NAME_BYTES: usize = 4096;
 /// Beyond the radius of the Earth, so that georeferenced models fit.
 pub const MAX_COORDINATE_M: f64 = 1e7;
 /// In candela, lux or cd/m². The sun's disc has 1.6e9 cd/m², and squares of this still fit an `f32`.
@@ -32,6 +47,19 @@ pub const MAX_INTENSITY: f64 = 1e12;
 
 pub fn check_triangles(count: u64) -> Result<(), String> {
     check(count, MAX_TRIANGLES, "triangles")
+}
+
+/// Each corner of each triangle may have a position, normal and texture coordinate of its own.
+pub fn check_vertices(count: usize) -> Result<(), String> {
+    check(count as u64, 3 * MAX_TRIANGLES, "vertices")
+}
+
+pub fn check_parts(count: usize) -> Result<(), String> {
+    check(count as u64, MAX_PARTS as u64, "nodes or materials")
+}
+
+pub fn check_libraries(count: usize) -> Result<(), String> {
+    check(count as u64, MAX_LIBRARIES as u64, "material libraries")
 }
 
 pub fn check_lights(count: usize) -> Result<(), String> {

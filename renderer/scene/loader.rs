@@ -1,7 +1,7 @@
 //! Opens one scene again and again, as an editor does, without parsing models that have not changed.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::Vec3;
 
@@ -24,17 +24,17 @@ pub struct Opened {
 }
 
 /// Loads a scene again and again, and reads only the models that have changed.
+#[derive(Default)]
 pub struct SceneLoader {
     models: Models,
 }
 
-impl Default for SceneLoader {
-    fn default() -> Self {
-        Self { models: Models::keeping() }
-    }
-}
-
 impl SceneLoader {
+    /// The file that a typed path means, as [`Scene::open`] finds it.
+    pub fn locate(source: &Path) -> Result<PathBuf> {
+        open::locate(source)
+    }
+
     /// Whether `source` names a scene file, and not a model or a built-in scene.
     pub fn is_scene_file(source: &Path) -> bool {
         built_in_name(source).is_none() && open::extension(source) == "toml"
@@ -94,12 +94,6 @@ fn stand_in(source: &Path, scene: &Scene) -> Result<String> {
         text += "\n[[light]]\nname = \"sun\"\ntype = \"directional\"\n";
         text += &format!("direction = {}\n", list(open::DAY_SUN_DIRECTION));
         text += &format!("intensity = {lux}\ncolor = {}\n", list(sun.intensity / lux));
-    }
-    if !scene.settings.is_empty() {
-        text += "\n[settings]\n";
-        for (key, value) in &scene.settings {
-            text += &format!("{key} = {}\n", toml_edit::Value::from(value));
-        }
     }
     Ok(text)
 }

@@ -9,10 +9,16 @@ use super::{Bounds, LightKind, Scene};
 use crate::color::luminance;
 
 impl Scene {
-    pub(super) fn likely_mistakes(&self) -> Vec<String> {
-        let checks =
-            [Self::is_empty, Self::is_dark, Self::is_huge, Self::lies_on_its_back, Self::drowns_its_glow];
-        checks.into_iter().filter_map(|check| check(self)).chain(self.buried_cameras()).collect()
+    /// `has_no_unit` if neither its format nor a scene file says that it is in metres.
+    pub(super) fn likely_mistakes(&self, has_no_unit: bool) -> Vec<String> {
+        let found = [
+            self.is_empty(),
+            self.is_dark(),
+            self.is_huge(has_no_unit),
+            self.lies_on_its_back(),
+            self.drowns_its_glow(),
+        ];
+        found.into_iter().flatten().chain(self.buried_cameras()).collect()
     }
 
     fn is_empty(&self) -> Option<String> {
@@ -26,11 +32,13 @@ impl Scene {
             .then(|| "the scene has no light, so it will be black; add a [sky] or a [[light]]".into())
     }
 
-    fn is_huge(&self) -> Option<String> {
+    fn is_huge(&self, has_no_unit: bool) -> Option<String> {
         /// Few levels are this wide, and a room modelled in millimetres always is.
         const SUSPICIOUSLY_LARGE_M: f32 = 2000.0;
+        /// The same room in centimetres.
+        const LARGE_WITH_NO_UNIT_M: f32 = SUSPICIOUSLY_LARGE_M / 10.0;
         let width_m = self.bounds.size().max_element();
-        (width_m > SUSPICIOUSLY_LARGE_M).then(|| {
+        (width_m > if has_no_unit { LARGE_WITH_NO_UNIT_M } else { SUSPICIOUSLY_LARGE_M }).then(|| {
             format!(
                 "the scene is {width_m:.0} m across; if a model is in millimetres, give it `scale = 0.001` \
                  in a scene file, or 0.01 for centimetres"

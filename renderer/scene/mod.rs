@@ -9,7 +9,7 @@ mod gltf;
 mod guard;
 mod images;
 mod info;
-mod input;
+pub(crate) mod input;
 mod light;
 pub(crate) mod limits;
 mod loader;
@@ -18,6 +18,7 @@ mod mesh;
 mod mistakes;
 mod models;
 pub(crate) mod motion;
+mod obj;
 mod open;
 mod texture;
 mod volume;
@@ -71,7 +72,7 @@ pub struct Scene {
     /// Never empty. The first is the default.
     pub(crate) cameras: Vec<Camera>,
     /// Settings that the scene file overrides, as `--set` would take them.
-    pub(crate) settings: Vec<(String, String)>,
+    pub(crate) settings: Vec<file::Assignment>,
     /// The bake that the scene file names. It need not exist yet.
     pub(crate) bake_file: Option<PathBuf>,
     pub(crate) warnings: Vec<String>,

@@ -1,13 +1,14 @@
-//! Loads the models that a scene names, and can keep them until their files change.
+//! Loads the models that a scene names, and keeps them until their files change.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use super::gltf::Playing;
 use super::open::{built_in_name, load_model};
-use super::{SceneBuilder, Shading, built_in};
-use crate::Result;
+use super::{SceneBuilder, Shading, built_in, limits};
+use crate::{Error, Result};
 
 /// Tells one version of a file from another, and from there being none.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,15 +32,16 @@ impl Stamp {
 
 /// The files that an importer has read or looked for.
 #[derive(Clone, Default)]
-pub struct Files(Arc<Mutex<Vec<Stamp>>>);
+pub struct Files(Arc<Mutex<BTreeMap<PathBuf, Stamp>>>);
 
 impl Files {
     pub fn note(&self, path: &Path) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(Stamp::of(path));
+        let mut stamps = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        stamps.entry(path.into()).or_insert_with(|| Stamp::of(path));
     }
 
     fn stamps(&self) -> Vec<Stamp> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }
 }
 
@@ -50,48 +52,46 @@ struct Kept {
     is_used: bool,
 }
 
-/// By default it keeps nothing.
+/// A model that is placed many times is read once.
 #[derive(Default)]
 pub struct Models {
-    kept: Option<Vec<Kept>>,
+    kept: Vec<Kept>,
     /// What the models since [`Models::begin`] came from, those that failed included.
     pub files: Vec<Stamp>,
 }
 
 impl Models {
-    pub fn keeping() -> Self {
-        Self { kept: Some(Vec::new()), files: Vec::new() }
-    }
-
     /// Starts on a scene.
     pub fn begin(&mut self) {
         self.files.clear();
-        self.kept.iter_mut().flatten().for_each(|kept| kept.is_used = false);
+        self.kept.iter_mut().for_each(|kept| kept.is_used = false);
     }
 
     /// Drops the models that the scene has not asked for.
     pub fn end(&mut self) {
-        self.kept.iter_mut().for_each(|kept| kept.retain(|kept| kept.is_used));
+        self.kept.retain(|kept| kept.is_used);
     }
 
     /// A model file or a built-in scene.
     pub fn get(&mut self, source: &Path, shading: Shading, playing: Playing) -> Result<SceneBuilder> {
         let built_in = built_in_name(source);
         let request = built_in.map_or_else(|| format!("{source:?} {shading:?} {playing:?}"), String::from);
-        if let Some(kept) = &mut self.kept {
-            kept.retain(|kept| kept.request != request || kept.files.iter().all(|at| at.renewed() == *at));
-            if let Some(kept) = kept.iter_mut().find(|kept| kept.request == request) {
-                kept.is_used = true;
+        let is_fresh = |kept: &Kept| kept.is_used || kept.files.iter().all(|at| at.renewed() == *at);
+        self.kept.retain(|kept| kept.request != request || is_fresh(kept));
+        if let Some(kept) = self.kept.iter_mut().find(|kept| kept.request == request) {
+            if !std::mem::replace(&mut kept.is_used, true) {
                 self.files.extend_from_slice(&kept.files);
-                return Ok(kept.model.clone());
             }
+            return Ok(kept.model.clone());
         }
         let files = Files::default();
         let model = built_in.map_or_else(|| load_model(source, shading, playing, &files), built_in::generate);
         self.files.extend(files.stamps());
-        if let (Some(kept), Ok(model)) = (&mut self.kept, &model) {
-            kept.push(Kept { request, files: files.stamps(), model: model.clone(), is_used: true });
-        }
-        model
+        let model = model?;
+        self.kept.push(Kept { request, files: files.stamps(), model: model.clone(), is_used: true });
+        let textures = self.kept.iter().filter(|kept| kept.is_used).flat_map(|kept| &kept.model.textures);
+        limits::check_texture_bytes(textures.map(|texture| 4 * texture.mips[0].len() as u64).sum())
+            .map_err(|cause| Error::file(source, format!("with the models before it, {cause}")))?;
+        Ok(model)
     }
 }

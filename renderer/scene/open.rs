@@ -1,14 +1,14 @@
 //! Opens a scene file, a model or a built-in scene by its path or name.
 
 use std::f32::consts::PI;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::{DVec3, Vec3};
 
 use super::gltf::Playing;
 use super::limits::{self, MAX_COORDINATE_M};
 use super::models::{Files, Models};
-use super::{Light, LightKind, Scene, SceneBuilder, Shading, built_in, file, gltf};
+use super::{Light, LightKind, Scene, SceneBuilder, Shading, built_in, file, gltf, input, obj};
 use crate::color::luminance;
 use crate::error::unknown;
 use crate::{Error, Result};
@@ -25,11 +25,19 @@ impl Scene {
     /// The names of the built-in scenes. The first is the default.
     pub const BUILT_IN: &[&str] = built_in::NAMES;
 
-    /// Opens a `.toml` scene file, a `.gltf` or `.glb` model, or one of [`Scene::BUILT_IN`].
+    /// Opens a `.toml` scene file, a `.gltf`, `.glb` or `.obj` model, or one of [`Scene::BUILT_IN`].
     ///
     /// Whatever looks wrong but can still be rendered is left in [`Scene::warnings`].
     pub fn open(source: impl AsRef<Path>) -> Result<Self> {
-        open(source.as_ref(), &mut Models::default())
+        open(&locate(source.as_ref())?, &mut Models::default())
+    }
+}
+
+/// The file that a typed path means, despite backslashes, escapes or the wrong letter case.
+pub(super) fn locate(source: &Path) -> Result<PathBuf> {
+    match source.to_str().filter(|_| built_in_name(source).is_none() && !source.exists()) {
+        Some(typed) => input::locate_as_typed(typed).map_err(|cause| Error::file(source, cause)),
+        None => Ok(source.into()),
     }
 }
 
@@ -54,7 +62,7 @@ pub(super) fn build(builder: SceneBuilder, source: &Path, is_bare_model: bool) -
     if is_bare_model {
         light_bare_model(&mut scene);
     }
-    let mistakes = scene.likely_mistakes();
+    let mistakes = scene.likely_mistakes(is_bare_model && extension(source) == "obj");
     scene.warnings.extend(mistakes);
     Ok(scene)
 }
@@ -76,10 +84,15 @@ pub(super) fn load_model(
     files.note(path);
     match &*extension(path) {
         "gltf" | "glb" => gltf::load(path, shading, playing, files),
+        "obj" => match playing {
+            Playing::Preferring(name) => Err(unknown("animation", name, [])),
+            _ => obj::load(path, shading, files),
+        },
         _ if !path.exists() => Err("there is no such file".into()),
         _ if path.is_dir() => Err("it is a folder; name the scene file or model in it".into()),
         "toml" => Err("a scene file cannot be the model of another".into()),
-        _ => Err("this kind of file is not read; export it as glTF 2.0 (.glb or .gltf)".into()),
+        "mtl" => Err("it holds only materials; name the .obj file that uses it".into()),
+        _ => Err("this kind of file is not read; export it as glTF 2.0 (.glb or .gltf) or OBJ".into()),
     }
     .map_err(|cause: String| Error::file(path, cause))
 }
@@ -124,17 +137,32 @@ fn light_bare_model(scene: &mut Scene) {
         LightKind::Directional => luminance(light.intensity) / PI,
         _ => luminance(light.intensity) / (radius_m * radius_m) / PI,
     };
-    let glow = scene.materials.iter().map(|material| luminance(material.emission));
-    let brightest =
-        scene.lights_at_full_strength().iter().map(white_surface_radiance).chain(glow).fold(0.0, f32::max);
-    if brightest > 0.0 {
-        scene.sky = DAY_SKY * (FILL_SKY_SHARE * brightest / luminance(DAY_SKY)).min(1.0);
+    let lit = scene.lights_at_full_strength().iter().map(white_surface_radiance).fold(0.0, f32::max);
+    let fill = (FILL_SKY_SHARE * lit).max(fill_beside_glow(scene));
+    if fill > 0.0 {
+        scene.sky = DAY_SKY * (fill / luminance(DAY_SKY)).min(1.0);
     } else {
         scene.sky = DAY_SKY;
         // Any lights that it has are dark, and must not take the sun's place within the limit.
         scene.motion.lamps.clear();
         scene.lights = vec![day_sun()];
     }
+}
+
+/// The luminance of a sky that drowns neither the glowing surfaces nor the light that they give.
+fn fill_beside_glow(scene: &Scene) -> f32 {
+    let glows = Vec::from_iter(scene.materials.iter().map(|material| luminance(material.emission)));
+    let most = FILL_SKY_SHARE * glows.iter().copied().fold(0.0, f32::max);
+    let (mut area_m2, mut candela) = (0.0, 0.0);
+    for mesh in scene.meshes().filter(|_| most > 0.0) {
+        for (triangle, &material) in mesh.materials.iter().enumerate() {
+            let own_m2 = f64::from(mesh.area_normal(triangle).length());
+            area_m2 += own_m2;
+            candela += own_m2 * f64::from(glows[material as usize]);
+        }
+    }
+    // In a closed room the mean glow is the mean direct light. The floor is for a glow too small to light anything.
+    ((candela / area_m2) as f32).max(FILL_SKY_SHARE * most).min(most)
 }
 
 pub(super) fn day_sun() -> Light {

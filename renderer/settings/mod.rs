@@ -209,8 +209,9 @@ impl Settings {
     /// The defaults at a quality, with what the scene file overrides.
     pub fn for_scene(scene: &Scene, quality: Quality) -> Result<Self> {
         let mut settings = Self::preset(quality);
-        for (key, value) in &scene.settings {
-            settings.set(key, value).map_err(|cause| Error::file(&scene.name, cause))?;
+        for entry in &scene.settings {
+            let at_line = |cause| Error::file(&scene.name, format!("line {}: {cause}", entry.line));
+            settings.set(&entry.key, &entry.value).map_err(at_line)?;
         }
         Ok(settings)
     }

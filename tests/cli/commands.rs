@@ -12,8 +12,9 @@ fn a_missing_or_broken_scene_is_named() {
     let folder = Folder::new();
     folder.write("broken.toml", "version = 1\n[[light]\n");
     folder.write("broken.glb", "glTF");
+    folder.write("broken.obj", "v 0 0 0\nf 1 2 3\n");
     for command in SCENE_COMMANDS {
-        for scene in ["missing.toml", "broken.toml", "broken.glb", "cornel"] {
+        for scene in ["missing.toml", "broken.toml", "broken.glb", "broken.obj", "cornel"] {
             assert_eq!(folder.assert_fails(2, &format!("{command} {scene}"), &[scene]).out, "");
         }
     }
@@ -41,7 +42,16 @@ fn bad_flags_exit_with_2_and_leave_an_existing_file_alone() {
     folder.assert_fails(2, &format!("render cornell {SMALL} --gi off --output voxels -o a.png"), &["voxel"]);
     folder.assert_fails(2, "render cornell -o a.gif", &["a.gif", ".png or .exr"]);
     folder.assert_fails(2, "reference cornell -o nowhere/a.png", &["nowhere/a.png"]);
+    folder.assert_fails(2, "reference cornell --size 16385x1 -o a.png", &["16385x1", "1 to 16384"]);
     assert_eq!(folder.text("a.png"), "precious");
+}
+
+#[test]
+fn running_out_of_device_memory_exits_with_3_and_says_what_to_lower() {
+    let flags = format!("{SMALL} --no-bake --size 4096x4096 --memory-limit 64");
+    for command in DEVICE_COMMANDS {
+        Folder::new().assert_fails(3, &format!("{command} {flags}"), &["out of memory", "lower --size"]);
+    }
 }
 
 #[test]
@@ -118,6 +128,8 @@ fn compare_holds_an_image_to_a_limit() {
     assert!(map.mean().max_element() > 0.0);
     folder.assert_fails(2, "compare small.exr truth.exr", &["small.exr", "8x8", "16x12"]);
     folder.assert_fails(2, "compare missing.exr truth.exr", &["missing.exr"]);
+    folder.write("pointer.exr", "version https://git-lfs.github.com/spec/v1\n");
+    folder.assert_fails(2, "compare pointer.exr truth.exr", &["pointer.exr", "git lfs pull"]);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Mistakes in a scene file are refused with its name, the line and the cause.
 
-use conelight::Scene;
+use conelight::{Quality, Scene, Settings};
 
 use crate::scene_file::{STUDIO, folder_with_wall};
+use crate::{Folder, assert_refused};
 
 #[test]
 fn each_mistake_is_named_with_its_line() {
@@ -17,7 +18,7 @@ fn each_mistake_is_named_with_its_line() {
         ("wall.glb", "gone.glb", "gone.glb: there is no such file"),
         ("wall.glb", "cut.glb", "cut.glb: the file is cut off"),
         ("models/wall.glb", "bad.toml", "a scene file cannot be the model of another"),
-        ("models/wall.glb", r"models\wall.glb", "write a path with / or in single quotes"),
+        ("\"front\"", r#""left\middle""#, "line 21: "),
         ("scale = 2.0", "scale = 0", "line 6: `scale` must not be 0"),
         ("scale = 2.0", "scale = 2,5", "line 6: "),
         ("scale = 2.0", "scale = 2\nScale = 3", "line 7: `scale` is given twice"),
@@ -43,8 +44,40 @@ fn each_mistake_is_named_with_its_line() {
         assert_eq!(STUDIO.matches(right).count(), 1, "{right}");
         folder.assert_refused("bad.toml", STUDIO.replace(right, wrong), cause);
     }
-    folder.assert_refused("bad.toml", b"version = 1\n# gr\xf6\xdfer", "line 2 is not UTF-8");
+    folder.assert_refused("bad.toml", b"\xff\xfe\0\0v\0\0\0", "UTF-32");
+    folder.assert_refused("bad.toml", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull");
     folder.assert_refused("bad.toml", "version = 1\n[[path]]\nname = 'a'\nkeys = []", "at least one key");
+}
+
+#[test]
+fn an_unknown_or_bad_setting_is_named_with_its_line() {
+    for (entry, cause) in [
+        ("level = 2", "line 4: unknown setting `gi.level`; did you mean `gi.levels`?"),
+        ("levels = 0", "line 4: gi.levels: "),
+    ] {
+        let scene = Folder::new().open("bad.toml", format!("version = 1\n[settings.gi]\n\n{entry}"));
+        let error = Settings::for_scene(&scene, Quality::Low).unwrap_err().to_string();
+        assert!(error.contains(&format!("bad.toml: {cause}")), "{error}");
+    }
+}
+
+#[test]
+fn endless_entries_and_names_get_a_short_refusal() {
+    let folder = folder_with_wall();
+    let many = |entry: &str| format!("version = 1\n{}", entry.repeat(10_001));
+    for (text, cause) in [
+        (many("[[camera]]\n"), "line 10002: there are 10001 `camera` entries; the limit is 10000"),
+        (many("[[model]]\npath = 'tower'\n"), "10001 `model` entries"),
+        (many("[[model_light]]\nname = 'a'\n"), "the limit is 640"),
+        (format!("version = 1\n{} = 1", "k".repeat(1 << 20)), "unknown key `kkk"),
+        (format!("version = 1\nmodel.path = '{}'", "../".repeat(1 << 20)), "a path has 3145728 bytes"),
+    ] {
+        let error = Scene::open(folder.write("bad.toml", text)).unwrap_err().to_string();
+        assert!(error.contains(cause) && error.len() < 500, "{error:.500}");
+    }
+    let huge = std::fs::File::create(folder.0.path().join("huge.toml")).unwrap();
+    huge.set_len(17 << 20).unwrap();
+    assert_refused(folder.0.path().join("huge.toml"), "the limit is 16777216");
 }
 
 #[test]

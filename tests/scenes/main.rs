@@ -1,7 +1,8 @@
-//! Scene files and glTF models, written by the tests and checked by what the path tracer sees in them.
+//! Scene files, glTF and OBJ models, written by the tests and checked by what the path tracer sees in them.
 
 mod animation;
 mod bad_gltf;
+mod bad_obj;
 mod bad_scene_file;
 mod editing;
 mod geometry;
@@ -11,6 +12,8 @@ mod mangled;
 mod materials;
 mod mistakes;
 mod model;
+mod mtl;
+mod obj;
 mod scene_file;
 
 use std::path::PathBuf;

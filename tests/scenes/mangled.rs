@@ -1,11 +1,12 @@
 //! Seeded damage to sound files. Each result opens with finite bounds, or is refused as bad input by name.
 
-use conelight::{Error, Scene};
+use conelight::glam::Vec2;
+use conelight::{Error, Output, Scene};
 use serde_json::{Value, json};
 
-use crate::Folder;
-use crate::model::Model;
+use crate::model::{Model, quarters};
 use crate::scene_file::{STUDIO, folder_with_wall};
+use crate::{Folder, assert_near, probe};
 
 const ROUNDS: u32 = 400;
 
@@ -95,6 +96,51 @@ fn any_damaged_bytes_in_a_model_are_handled() {
         bytes[at] = [0, 0x7f, 0xff, dice.below(256) as u8][dice.below(4)];
         bytes
     });
+}
+
+#[test]
+fn any_word_anywhere_in_an_obj_or_its_library_is_handled() {
+    const OBJ: &str = "mtllib a.mtl\no hall\nv -1 -1 0 1 0 0\nv 1 -1 0\nv 0 0 1\nv 1 1 0\nv -1 1 0\nvt 0 1\nvn 0 0 1\n\
+                       g wall\ns 1\nusemtl oak\nf 1/1 2/1 3/1 4/1 5/1\ns off\nf -1//1 -2//1 -3//1\n";
+    const MTL: &str = "newmtl oak\nKd 1 0.5 0\nKs 1\nNs 10\nKe 1 1 1\nd 0.5\nillum 2\nPr 0.5\nPm 0\n\
+                       map_Kd -s 2 2 1 -o 0 0 -clamp on a.png\nmap_d -imfchan r a.png\nbump a.png -bm 2\n";
+    let odd = "0 -1 -9223372036854775808 4294967296 1e-320 1e9 1e39 nan -inf 1/ // é \\ # -s f \n \0";
+    let mangle = |text: &str, dice: &mut Dice| {
+        let odd = Vec::from_iter(odd.split(' '));
+        let mut words = Vec::from_iter(text.split_inclusive([' ', '\n', '/']).map(String::from));
+        let at = dice.below(words.len());
+        words[at] = format!("{}{}", odd[dice.below(odd.len())], words[at].chars().last().unwrap());
+        words.concat()
+    };
+    let folder = Folder::new();
+    folder.write("a.png", quarters([[0; 4], [90; 4], [170; 4], [255; 4]]));
+    folder.write("a.mtl", MTL);
+    assert_all_handled(&folder, "a.obj", |dice| mangle(OBJ, dice).into());
+    assert_all_handled(&folder, "a.obj", |dice| {
+        folder.write("a.mtl", mangle(MTL, dice));
+        OBJ.into()
+    });
+}
+
+#[test]
+fn any_star_shaped_polygon_is_covered_exactly() {
+    let (folder, mut dice) = (Folder::new(), Dice(2));
+    for _ in 0..20 {
+        let count = 5 + dice.below(20);
+        let corner = |at: usize| {
+            Vec2::from_angle(std::f32::consts::TAU * at as f32 / count as f32) * (1 + dice.below(9)) as f32
+        };
+        let corners = Vec::from_iter((0..count).map(corner));
+        let vertices = corners.iter().map(|corner| format!("v {} {} 0\n", corner.x, corner.y));
+        let face = String::from_iter((1..=count).map(|index| format!(" {index}")));
+        let scene = folder.open("star.obj", format!("{}f{face}\n", String::from_iter(vertices)));
+        for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+            let [inside, outside] = [0.95, 1.05].map(|share| (from.lerp(to, 0.4) * share).to_array());
+            assert_near(probe(&scene, inside, Output::Depth), [5.0; 3]);
+            assert_near(probe(&scene, outside, Output::Depth), [0.0; 3]);
+        }
+        assert!(scene.info().triangles <= count - 2);
+    }
 }
 
 #[test]

@@ -85,7 +85,8 @@ fn it_reads_the_same_however_it_was_saved_or_typed() {
     let absolute = folder.0.path().join("models/wall.glb").display().to_string();
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let with_bom = format!("\u{feff}{STUDIO}");
-    let saved: [Vec<u8>; 3] = [
+    let saved: [Vec<u8>; 4] = [
+        [b"# gr\xf6\xdfer\n", STUDIO.as_bytes()].concat(),
         utf16(&with_bom, u16::to_le_bytes),
         utf16(&with_bom, u16::to_be_bytes),
         utf16(STUDIO, u16::to_le_bytes),
@@ -100,9 +101,26 @@ fn it_reads_the_same_however_it_was_saved_or_typed() {
         STUDIO.replace("400", "4e2").replace("[10, 20, 40]", "[1_0, +20.0, 40,]"),
         STUDIO.replace("\"models/wall.glb\"", r"'.\Models\WALL.glb'"),
         STUDIO.replace("\"models/wall.glb\"", &format!("'{absolute}'")),
+        STUDIO.replace("models/wall.glb", r"models\wall.glb "),
+        STUDIO.replace("models/wall.glb", r"models\\wall.glb"),
+        STUDIO.replace("models/wall.glb", r"C:\Users\nina\level\models\wall.glb"),
+        STUDIO.replace("models/wall.glb", "file:///C:/My%20Level/models/wall.glb"),
     ];
     for bytes in saved.into_iter().chain(typed.map(String::into_bytes)) {
         assert_is_studio(&folder.open("My Studio.TOML", bytes));
+    }
+}
+
+#[test]
+fn names_in_any_script_are_found_however_they_are_typed() {
+    let folder = Folder::new();
+    folder.write("Модели/壁 Ä%.glb", Model::square().glb());
+    for name in ["Модели/壁 Ä%.glb", "модели/壁 ä%.GLB", "Модели/%E5%A3%81%20%C4%25.glb"]
+    {
+        assert_is_studio(&folder.open("Σκηνή 1.toml", STUDIO.replace("models/wall.glb", name)));
+    }
+    for typed in ["σκηνή 1.TOML", "Модели\\..\\Σκηνή%201.toml"] {
+        assert_is_studio(&Scene::open(folder.0.path().join(typed)).unwrap());
     }
 }
 

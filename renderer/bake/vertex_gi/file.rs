@@ -6,7 +6,8 @@ use std::path::Path;
 use bytemuck::Pod;
 
 use super::Bake;
-use crate::scene::{Mesh, Scene};
+use crate::scene::limits::MAX_BAKE_BYTES;
+use crate::scene::{Mesh, Scene, input};
 use crate::{Error, Result, write_atomically};
 
 const MAGIC: &[u8; 8] = b"CONEBAKE";
@@ -39,7 +40,7 @@ impl Bake {
     /// If the file is missing, cut off, damaged or of a newer version, or uses materials that `scene` lacks.
     pub fn load(path: impl AsRef<Path>, scene: &Scene) -> Result<Self> {
         let path = path.as_ref();
-        let file = std::fs::read(path).map_err(|cause| Error::file(path, cause))?;
+        let file = input::read(path, MAX_BAKE_BYTES).map_err(|cause| Error::file(path, cause))?;
         let bake = decode(&file).map_err(|cause| Error::file(path, cause))?;
         if !bake.fits_materials_of(scene) {
             return Err(Error::file(
@@ -85,7 +86,8 @@ impl Bake {
         };
         let is_sound = bytes.read(&mut [0]).ok()? == 0
             && mesh.triangles.as_flattened().iter().all(|&vertex| vertex < vertices)
-            && mesh.positions.iter().chain(&mesh.normals).all(|vector| vector.is_finite());
+            && mesh.positions.iter().chain(&mesh.normals).all(|vector| vector.is_finite())
+            && mesh.uvs.iter().all(|uv| uv.is_finite());
         is_sound.then_some(Self { mesh, light, fingerprint, options: None })
     }
 }

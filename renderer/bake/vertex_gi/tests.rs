@@ -370,8 +370,9 @@ fn a_file_comes_back_whole_or_says_what_is_wrong() {
         std::fs::write(&path, bytes).unwrap();
         Bake::load(&path, &scene).unwrap_err().to_string()
     };
+    assert!(complaint(b"version https://git-lfs.github.com/spec/v1\n").contains("git lfs pull"));
     for at in (0..64).chain((64..whole.len()).step_by(97)) {
-        assert!(complaint(&whole[..at]).contains("cut off"));
+        assert!(complaint(&whole[..at]).contains(if at == 0 { "empty" } else { "cut off" }));
         let mut flipped = whole.clone();
         flipped[at] ^= 2;
         let expected = if at < 8 {

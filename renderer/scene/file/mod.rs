@@ -1,6 +1,7 @@
 //! The scene file: models, lights, doors, the sky, cameras and settings in TOML.
 
 mod art;
+mod backslashes;
 mod cues;
 mod lights;
 mod model_lights;
@@ -13,12 +14,13 @@ use std::path::Path;
 use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use super::gltf::Playing;
-use super::limits::{self, MAX_COORDINATE_M, MAX_INTENSITY, MAX_SCENE_FILE_BYTES};
+use super::limits::{self, MAX_COORDINATE_M, MAX_ENTRIES, MAX_INTENSITY, MAX_LIGHTS, MAX_SCENE_FILE_BYTES};
 use super::models::Models;
 use super::motion::{Anchor, Carrier};
 use super::open::built_in_name;
 use super::{Camera, CameraKey, SceneBuilder, Shading, View, input};
 use crate::Error;
+use crate::error::shortened;
 pub use model_lights::ModelLight;
 use value::{Result, Value};
 
@@ -30,10 +32,18 @@ const INTENSITY: RangeInclusive<f64> = 0.0..=MAX_INTENSITY;
 /// An `f32` still tells frames apart after a day.
 const TIME_S: RangeInclusive<f64> = 0.0..=86_400.0;
 
+/// An entry of `[settings]`, as `--set` would take it.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub line: usize,
+    pub key: String,
+    pub value: String,
+}
+
 /// The text of a file that holds valid TOML.
 pub fn read_text(path: &Path) -> crate::Result<String> {
     let read = || -> Result<String> {
-        let text = input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?)?.into_owned();
+        let text = backslashes::mend(&input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?)?);
         value::parse(&text)?;
         Ok(text)
     };
@@ -70,7 +80,7 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
         "settings",
     ])?;
     root.get("version").ok_or(format!("it has no version; start the file with `version = {VERSION}`"))?;
-    let all = |key| root.get(key).map(Value::items).unwrap_or_default();
+    let all = |key| root.list(key, MAX_ENTRIES);
 
     let mut scene = SceneBuilder::default();
     if let Some(shading) = root.get("shading") {
@@ -90,7 +100,7 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
         flatten_settings(settings, "", &mut scene.settings)?;
     }
     let mut attachments = Vec::new();
-    for entry in all("light") {
+    for entry in all("light")? {
         let (lamp, node) = lights::read_lamp(entry)?;
         if !lamp.name.is_empty() && scene.draft.lamps.iter().any(|earlier| earlier.name == lamp.name) {
             return Err(entry.error(format!("another light is already called `{}`", lamp.name)));
@@ -98,10 +108,11 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
         attachments.extend(node.map(|node| (scene.draft.lamps.len(), node)));
         scene.draft.add_lamp(lamp);
     }
-    let doors = all("door").into_iter().map(objects::read_door);
-    let movables = all("object").into_iter().map(objects::read_object).chain(doors).collect::<Result<_>>()?;
-    let stills = all("camera").into_iter().map(|entry| (entry, read_camera(entry)));
-    let paths = all("path").into_iter().map(|entry| (entry, read_path(entry)));
+    let doors = all("door")?.into_iter().map(objects::read_door);
+    let movables =
+        all("object")?.into_iter().map(objects::read_object).chain(doors).collect::<Result<_>>()?;
+    let stills = all("camera")?.into_iter().map(|entry| (entry, read_camera(entry)));
+    let paths = all("path")?.into_iter().map(|entry| (entry, read_path(entry)));
     for (entry, camera) in stills.chain(paths) {
         let camera = camera?;
         if scene.cameras.iter().any(|earlier| earlier.name == camera.name) {
@@ -109,14 +120,19 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
         }
         scene.cameras.push(camera);
     }
-    scene.volumes = art::read_volumes(all("volume"))?;
-    let restyles = all("material").into_iter().map(art::Restyle::read).collect::<Result<Vec<_>>>()?;
+    scene.volumes = art::read_volumes(all("volume")?)?;
+    let restyles = all("material")?.into_iter().map(art::Restyle::read).collect::<Result<Vec<_>>>()?;
     // Mistakes in the text are all reported before any time goes into loading.
-    let models: Result<Vec<_>> = all("model").into_iter().map(read_model).collect();
+    let models: Result<Vec<_>> = all("model")?.into_iter().map(read_model).collect();
     let own_lamps = scene.draft.lamps.len();
-    for model in models? {
-        add_model(&mut scene, folder, model.path.string()?, &model, loaded)
-            .map_err(|cause| model.path.error(cause))?;
+    let mut triangles = 0;
+    for entry in models? {
+        let at_path = |cause| entry.path.error(cause);
+        let model =
+            load_model(scene.shading, folder, entry.path.string()?, &entry, loaded).map_err(at_path)?;
+        triangles += model.triangle_count();
+        scene.absorb(model, entry.name, entry.world_from_model);
+        keep_within_limits(&mut scene, triangles).map_err(at_path)?;
     }
     for (lamp, node) in attachments {
         scene.draft.lamps[lamp].carrier =
@@ -124,7 +140,7 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
     }
     restyles.iter().try_for_each(|restyle| restyle.apply(&mut scene.materials))?;
     objects::apply(movables, &mut scene.draft)?;
-    let model_lights = model_lights::apply(all("model_light"), own_lamps, &mut scene)?;
+    let model_lights = model_lights::apply(root.list("model_light", MAX_LIGHTS)?, own_lamps, &mut scene)?;
     cues::connect(&mut scene);
     Ok((scene, model_lights))
 }
@@ -139,13 +155,17 @@ fn check_version(version: Value) -> Result<()> {
     }
 }
 
-fn flatten_settings(table: Value, prefix: &str, settings: &mut Vec<(String, String)>) -> Result<()> {
+fn flatten_settings(table: Value, prefix: &str, settings: &mut Vec<Assignment>) -> Result<()> {
+    /// Many times as many as there are.
+    const MOST: usize = 1000;
     for entry in table.entries() {
-        let key = format!("{prefix}{}", entry.key.to_lowercase());
+        let key = shortened(&format!("{prefix}{}", entry.key.to_lowercase()));
         if entry.is_table() {
             flatten_settings(entry, &format!("{key}."), settings)?;
+        } else if settings.len() == MOST {
+            return Err(entry.error(format!("there are over {MOST} settings")));
         } else {
-            settings.push((key, entry.plain_text()?));
+            settings.push(Assignment { line: entry.line(), key, value: entry.plain_text()? });
         }
     }
     Ok(())
@@ -198,13 +218,13 @@ fn read_model(model: Value<'_>) -> Result<Model<'_>> {
     })
 }
 
-fn add_model(
-    scene: &mut SceneBuilder,
+fn load_model(
+    shading: Shading,
     folder: &Path,
     path: &str,
     entry: &Model,
     loaded: &mut Models,
-) -> Result<()> {
+) -> Result<SceneBuilder> {
     let source = match built_in_name(Path::new(path)) {
         Some(_) if !matches!(entry.playing, Playing::All) => {
             return Err("a built-in scene takes no `animation`".into());
@@ -212,13 +232,19 @@ fn add_model(
         Some(name) => name.into(),
         None => input::locate(folder, path)?,
     };
-    let mut model = loaded.get(&source, scene.shading, entry.playing).map_err(|cause| cause.to_string())?;
+    let mut model = loaded.get(&source, shading, entry.playing).map_err(|cause| cause.to_string())?;
     model.warnings.iter_mut().for_each(|warning| *warning = format!("{path}: {warning}"));
     model.scale_light(entry.light_scale, entry.emission_scale)?;
-    scene.absorb(model, entry.name, entry.world_from_model);
+    Ok(model)
+}
+
+/// For after each model, since many that each fit may not do so together.
+fn keep_within_limits(scene: &mut SceneBuilder, triangles: u64) -> Result<()> {
     scene.draft.check_limits()?;
     scene.fit_textures(limits::TEXTURE_BUDGET_BYTES);
-    limits::check_triangles(scene.triangle_count())
+    limits::check_lights(scene.light_count())?;
+    limits::check_parts(scene.draft.nodes.len().max(scene.materials.len()))?;
+    limits::check_triangles(triangles)
 }
 
 fn read_rotation(entry: Value) -> Result<DQuat> {
@@ -310,7 +336,8 @@ mod tests {
         let text = "version = 1\nbake = 'out/level.bake'\n[settings]\ngi.levels = 4\n'GI.voxel_size' = 0.25\n\
                     [settings.post]\nbloom = false\nmode = 'manual'\ntint = [1, 0.5]";
         let (scene, _) = parse(&path, text, &mut Models::default()).unwrap();
-        let settings: Vec<_> = scene.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let settings: Vec<_> =
+            scene.settings.iter().map(|entry| format!("{}={}", entry.key, entry.value)).collect();
         let expected =
             ["gi.levels=4", "gi.voxel_size=0.25", "post.bloom=false", "post.mode=manual", "post.tint=1,0.5"];
         assert_eq!(settings, expected);

@@ -23,8 +23,11 @@ pub fn parse(text: &str) -> Result<Spanned<DeValue<'_>>> {
 }
 
 fn at_line(text: &str, span: Range<usize>, problem: impl Display) -> String {
-    let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
-    format!("line {line}: {problem}")
+    format!("line {}: {problem}", line_of(text, span))
+}
+
+fn line_of(text: &str, span: Range<usize>) -> usize {
+    1 + text.as_bytes()[..span.start.min(text.len())].iter().filter(|&&byte| byte == b'\n').count()
 }
 
 /// A value with its key and its place in the text. Keys and keywords match in any letter case.
@@ -38,6 +41,10 @@ pub struct Value<'a> {
 impl<'a> Value<'a> {
     pub fn root(text: &'a str, value: &'a Spanned<DeValue<'a>>) -> Self {
         Self { text, key: "", value }
+    }
+
+    pub fn line(self) -> usize {
+        line_of(self.text, self.value.span())
     }
 
     pub fn error(self, problem: impl Display) -> String {
@@ -102,6 +109,17 @@ impl<'a> Value<'a> {
         match self.value.get_ref() {
             DeValue::Array(items) => items.iter().map(|value| Self { value, ..self }).collect(),
             _ => vec![self],
+        }
+    }
+
+    /// The items of the entry `key`, of which there may be from none to `most`.
+    pub fn list(self, key: &str, most: usize) -> Result<Vec<Self>> {
+        let items = self.get(key).map(Self::items).unwrap_or_default();
+        match items.get(most) {
+            Some(extra) => {
+                Err(extra.error(format!("there are {} `{key}` entries; the limit is {most}", items.len())))
+            }
+            None => Ok(items),
         }
     }
 

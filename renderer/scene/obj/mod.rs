@@ -1,0 +1,49 @@
+//! Imports Wavefront OBJ with its MTL materials. Errors give the cause; the caller adds the file.
+//!
+//! The parser is our own because `tobj` gives no line numbers, checks no limits and only fans polygons.
+
+mod library;
+mod maps;
+mod material;
+mod mtl;
+mod outline;
+mod parse;
+mod polygon;
+mod shapes;
+mod texels;
+mod text;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::DAffine3;
+
+use super::limits::MAX_MODEL_BYTES;
+use super::models::Files;
+use super::motion::{Anchor, Body, Node, Piece};
+use super::{SceneBuilder, Shading, input};
+use library::Library;
+use shapes::Shaper;
+
+type Result<T> = std::result::Result<T, String>;
+
+/// Each object and group becomes a node.
+pub fn load(path: &Path, shading: Shading, files: &Files) -> Result<SceneBuilder> {
+    let mut document = parse::parse(&text::decode(&input::read(path, MAX_MODEL_BYTES)?, "OBJ")?)?;
+    let mut scene = SceneBuilder::default();
+    scene.shading(shading).warnings.append(&mut document.warnings);
+    let library = Library::read(path, &document, files, &mut scene)?;
+    let looks = material::add_all(&library, &document.materials, &mut scene)?;
+
+    let mut shaper = Shaper::new(&document);
+    scene.draft.add_node(Node::new("", Anchor::fixed(DAffine3::from_translation(shaper.origin))));
+    for (parent, name) in &document.outline.nodes[1..] {
+        scene.draft.add_node(Node::new(name, Anchor::at(*parent)));
+    }
+    for (&(node, material), faces) in &document.parts {
+        let look = &looks[material];
+        let piece = Piece::rigid((Arc::new(shaper.shape(faces, look)), look.material, DAffine3::IDENTITY));
+        scene.draft.bodies.push(Body { node, pieces: vec![piece], ..Body::default() });
+    }
+    Ok(scene)
+}
