@@ -115,7 +115,8 @@ fn a_setting_changed_in_the_panel_shows_and_is_saved_beside_the_comments() {
     let before = desk.picture_that("has no panel", |_| true);
     desk.xdotool("key ctrl+f");
     desk.picture_that("has the panel", |shown| shown.at(300, 100) != before.at(300, 100));
-    desk.xdotool("type exposure.ev100=3\n");
+    desk.xdotool("type exposure.ev100=3");
+    desk.xdotool("key Return");
     desk.picture_that("is brighter", |shown| shown.at(20, 100) > before.at(20, 100) + 100);
     poll("the title to tell of the edit", || desk.title().contains("(edited)").then_some(()));
 
@@ -210,7 +211,7 @@ fn it_bakes_splits_and_path_traces_in_the_background() {
     desk.press("4", "gi.tier: off");
     // With no GI and no lights the room is black, so its right half shows the other tier or nothing.
     desk.press("x", "gi.tier = realtime");
-    desk.picture_that("is split", |shown| shown.at(10, 16) == 0 && shown.at(22, 16) > 0);
+    desk.picture_that("is split", |shown| shown.at(10, 22) == 0 && shown.at(22, 22) > 0);
     desk.press("p", "paths a pixel");
     desk.close_with("ctrl+q");
 }
