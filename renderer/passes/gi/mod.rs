@@ -202,7 +202,7 @@ impl VoxelGi {
     fn watch(&mut self, graph: &mut Graph, volume: &Bind, wakes: &[Wake]) -> Result<()> {
         let Clipmap { residency, windows, .. } = &mut self.clipmap;
         residency.hurry(&self.watch.restless(graph)?, graph.frame());
-        let budget = self.watch.chunks_per_frame(self.age < BUILDING_FRAMES);
+        let budget = self.watch.take_budget(self.age < BUILDING_FRAMES);
         let watched = residency.next_watched(windows, graph.frame(), budget);
         self.watch.run(graph, volume, watched, wakes)
     }

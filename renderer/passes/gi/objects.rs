@@ -134,9 +134,9 @@ impl ObjectVoxels {
                     first: first_element,
                     elements: imprint.elements.clone(),
                 });
-                Result::Ok(Piece { imprint, first_element })
+                Result::Ok(Piece { imprint, first_element, is_moving })
             };
-            self.patches.replace(key, object, imprint.map(admit).transpose()?, is_moving);
+            self.patches.replace(key, object, imprint.map(admit).transpose()?);
         }
         changes.rewrites = self.patches.plan(graph, clipmap)?;
         Ok(changes)

@@ -52,6 +52,7 @@ shader_struct! {
 pub struct Piece {
     pub imprint: Imprint,
     pub first_element: u32,
+    pub is_moving: bool,
 }
 
 /// The first and last cell of a box.
@@ -98,7 +99,7 @@ impl Patches {
     }
 
     /// Takes away what an object had in a chunk, and puts `piece` there.
-    pub fn replace(&mut self, key: ChunkKey, object: u32, piece: Option<Piece>, is_moving: bool) {
+    pub fn replace(&mut self, key: ChunkKey, object: u32, piece: Option<Piece>) {
         if piece.is_none() && !self.chunks.contains_key(&key) {
             return;
         }
@@ -109,8 +110,10 @@ impl Patches {
             chunk.changed_cells.extend(earlier.imprint.cells());
             earlier_fence = fence;
         }
-        let fence = piece.as_ref().and_then(|piece| fence(&piece.imprint, earlier_fence, is_moving));
-        chunk.has_new_fences |= fence != earlier_fence;
+        let fence = piece.as_ref().and_then(|piece| fence(piece, earlier_fence));
+        // A fence that is left behind costs only steps, and goes when the next piece needs a new one.
+        let can_wait = piece.is_none() && chunk.pieces.iter().any(|(_, other, _)| other.is_moving);
+        chunk.has_new_fences |= fence != earlier_fence && !can_wait;
         if let Some(piece) = piece {
             chunk.changed_cells.extend(piece.imprint.cells());
             chunk.pieces.push((object, piece, fence));
@@ -145,7 +148,11 @@ impl Patches {
                     unused: 0,
                 });
             }
-            rewrites.fenced.extend(std::mem::take(&mut patched.has_new_fences).then_some(*key));
+            if std::mem::take(&mut patched.has_new_fences) {
+                // All get their slack back, so that a crowd is marked hardly more often than one object.
+                patched.pieces.iter_mut().for_each(|(_, piece, old)| *old = fence(piece, None));
+                rewrites.fenced.push(*key);
+            }
         }
         self.chunks.retain(|_, patched| !patched.pieces.is_empty());
         if self.table_end > self.table.size().element_product() {
@@ -198,7 +205,8 @@ fn table(graph: &mut Graph, rows: u32) -> Result<Image> {
     graph.lasting_image("gi/patches", ImageDesc::flat(Format::R32_UINT, UVec2::new(POOL_WIDTH, rows)))
 }
 
-fn fence(imprint: &Imprint, earlier: Option<Fence>, is_moving: bool) -> Option<Fence> {
+fn fence(piece: &Piece, earlier: Option<Fence>) -> Option<Fence> {
+    let (imprint, is_moving) = (&piece.imprint, piece.is_moving);
     let cells = imprint.elements.iter().map(|element| [element.cell().as_ivec3(); 2]);
     let [first, last] = cells.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
     let slack = if is_moving { FENCE_SLACK_CELLS } else { 0 };
@@ -229,7 +237,7 @@ impl Patched {
             (cell, Merged { links, nearest, own_first: first_element + first, is_cut_by_object: false })
         };
         let mut cells: FxHashMap<_, _> = self.changed_cells.drain(..).map(own).collect();
-        for (_, Piece { imprint, first_element }, _) in &self.pieces {
+        for (_, Piece { imprint, first_element, .. }, _) in &self.pieces {
             for (element, index) in imprint.elements.iter().zip(*first_element..) {
                 let Some(cell) = cells.get_mut(&element.cell().as_ivec3()) else { continue };
                 let nearest = &mut cell.nearest[element.link() as usize];

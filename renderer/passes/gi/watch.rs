@@ -8,6 +8,7 @@ use glam::{IVec3, UVec3};
 
 use super::clipmap::run_pages;
 use super::residency::{PAGE_ELEMENTS, Page};
+use super::savings::Savings;
 use super::window::Window;
 use crate::Result;
 use crate::bake::voxels::{ChunkKey, Lattice};
@@ -23,6 +24,9 @@ const STIRRED_FRAMES: u32 = 150;
 /// Chunks that are watched in a frame: after a change, and otherwise to keep up with scrolling.
 const BUSY_CHUNKS: u32 = 96;
 const IDLE_CHUNKS: u32 = 12;
+/// Change that never rests gets this many, and what it leaves unused is saved for so many frames.
+const LASTING_CHUNKS: u32 = 48;
+const SAVED_FRAMES: u32 = 32;
 /// A chunk whose light has changed by this share gets more bounce cones.
 const RESTLESS_CHANGE: f32 = 0.15;
 /// Wakes that allow a longer history than this are not worth writing.
@@ -55,6 +59,7 @@ pub struct Watch {
     steady_since: Image,
     frames_since_change: u32,
     frames_since_scroll: u32,
+    savings: Savings,
     /// The change in each of the chunks that were watched, on its way to the CPU.
     reports: Mailbox<Vec<ChunkKey>>,
 }
@@ -69,6 +74,7 @@ impl Watch {
             steady_since,
             frames_since_change: u32::MAX,
             frames_since_scroll: 0,
+            savings: Savings::default(),
             reports: Mailbox::default(),
         })
     }
@@ -93,11 +99,19 @@ impl Watch {
         self.frames_since_change < STIRRED_FRAMES
     }
 
-    pub fn chunks_per_frame(&self, is_building_up: bool) -> u32 {
-        match self.is_stirred() || is_building_up {
+    /// How many chunks to watch in this frame.
+    pub fn take_budget(&mut self, is_building_up: bool) -> u32 {
+        self.savings.earn(LASTING_CHUNKS, SAVED_FRAMES);
+        if is_building_up {
+            return BUSY_CHUNKS;
+        }
+        let wanted = match self.is_stirred() {
             true => BUSY_CHUNKS,
             false => IDLE_CHUNKS * u32::from(self.frames_since_scroll < 2 * STIRRED_FRAMES),
-        }
+        };
+        let chunks = wanted.min(self.savings.left());
+        self.savings.spend(chunks);
+        chunks
     }
 
     /// The chunks whose light was found to change much, a fixed number of frames ago.
