@@ -44,7 +44,9 @@ pub fn record(
     shadows.update(graph, settings, &pose.lights, (&frame, &visible), casters, counters)?;
     zone.next("wait for a free frame");
     graph.write("camera", &stage.uniforms, &[(0, &[frame][..])])?;
-    let camera = (&Bind::new().buffer("frame", &stage.uniforms), size);
+    let lens =
+        Bind::new().buffer("frame", &stage.uniforms).define("PARALLEL", frame.viewpoint().is_parallel());
+    let camera = (&lens, size);
     zone.next("gbuffer");
     let mut in_view = InView { objects: movables.find(|bounds| visible.may_see(bounds)), mesh: visible };
     let opaque = gbuffer::draw(graph, camera, stage.casters(), &in_view, None, counters)?;

@@ -5,7 +5,7 @@ mod editing;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::{DAffine3, UVec2, Vec3};
+use glam::{DAffine3, UVec2};
 
 use crate::baking::Baking;
 use crate::gpu::{Graph, Image, ShaderSources};
@@ -323,12 +323,11 @@ impl Renderer {
 
     fn check(&self, &Shot { view, size, output, elapsed_s, time_s, .. }: &Shot) -> Result<()> {
         let most = self.graph.gpu().max_image_side();
-        let is_finite = (view.position + view.rotation * Vec3::ONE).is_finite();
         let problem = if size.min_element() == 0 || size.max_element() > most {
             format!("cannot draw {}x{}: this device draws 1 to {most} pixels a side", size.x, size.y)
         } else if !self.can_draw(output) {
             "that output shows the voxel volume, which only the realtime and hybrid tiers have".into()
-        } else if !(is_finite && view.fov_deg > 0.0 && view.fov_deg < 180.0) {
+        } else if !view.is_sound() {
             format!("cannot draw from {view:?}")
         } else if elapsed_s.is_nan() || elapsed_s < 0.0 {
             format!("the time since the last frame cannot be {elapsed_s}")

@@ -7,7 +7,7 @@ use crate::bake::{BakedScene, Emitters, Probes};
 use crate::baking::Baking;
 use crate::gpu::{Buffer, Graph};
 use crate::passes::camera::{CameraTrack, Frame};
-use crate::passes::gbuffer::{self, Finish};
+use crate::passes::finishes::{self, Finish};
 use crate::passes::geometry::Geometry;
 use crate::passes::gi::VoxelGi;
 use crate::passes::meters::Meters;
@@ -64,7 +64,7 @@ impl Stage {
             geometry: Geometry::new(graph, &scene, baking.bake(), &settings)?,
             movables: Movables::new(graph, &scene)?,
             probes,
-            finishes: gbuffer::upload_materials(graph, &scene, &emitters)?,
+            finishes: finishes::upload(graph, &scene, &emitters)?,
             shadows: ShadowAtlas::default(),
             gi,
             emitters,

@@ -1,5 +1,5 @@
 #version 460
-// The share of even light that GGX reflects, as f0 × x + y, by view cosine and roughness.
+// The share of even light that GGX reflects, as f0 × x + f90 × y, by view cosine and roughness.
 #include "include/brdf.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;

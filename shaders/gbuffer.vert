@@ -1,13 +1,12 @@
 #version 460
 #include "include/frame.glsl"
+#include "include/map_attributes.glsl"
 #include "include/packing.glsl"
 
 layout(location = 0) in vec3 positions;
 layout(location = 1) in vec3 normals;
-layout(location = 2) in vec2 uvs;
 layout(location = 0) out vec3 position;
 layout(location = 1) out vec3 normal;
-layout(location = 2) out vec2 uv;
 #if BAKED
 layout(location = 3) in uvec4 vertex_light;
 layout(location = 3) out vec3 baked_light[2];
@@ -21,7 +20,7 @@ layout(location = 7) out vec4 vertex_motion;
 void main() {
     position = positions - frame.camera;
     normal = normals;
-    uv = uvs;
+    passMapAttributes();
     gl_Position = frame.clip_from_relative * vec4(position, 1.0);
 #if MOVABLE
     vertex_motion = motions;

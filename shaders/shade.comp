@@ -12,6 +12,9 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(rg32ui) uniform readonly uimage2D glow;
+#if HAS_FRESNEL
+uniform sampler2D fresnel;
+#endif
 // Diffuse irradiance / π, and the radiance that the specular lobe sees.
 layout(rg32ui) uniform readonly uimage2D indirect;
 uniform sampler2D brdf_table;
@@ -40,8 +43,14 @@ void main() {
     Surface surface = unpackSurface(imageLoad(surfaces, pixel));
     uvec2 glowing = imageLoad(glow, pixel).xy;
     vec3 position = positionAt(frame.lens, pixel, depth_m);
-    vec3 to_camera = normalize(-position), to_viewer = raisedView(surface.normal, to_camera);
-    vec3 f0 = mix(vec3(DIELECTRIC_F0), surface.base_color, surface.metallic);
+    vec3 to_camera = towardsCamera(position), to_viewer = raisedView(surface.normal, to_camera);
+#if HAS_FRESNEL
+    vec4 dielectric = texelFetch(fresnel, pixel, 0);
+    dielectric.rgb *= dielectric.rgb;
+#else
+    const vec4 dielectric = vec4(vec3(DIELECTRIC_F0), 1.0);
+#endif
+    vec4 mirrored = mix(dielectric, vec4(surface.base_color, 1.0), surface.metallic);
     float noise = pixelNoise(pixel, frame.jitter_index);
 
     vec3 direct = vec3(0.0), specular = vec3(0.0);
@@ -54,7 +63,7 @@ void main() {
         if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         direct += lux / PI;
 #if PBR
-        specular += lux * ggx(f0, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
+        specular += lux * ggx(mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
 #endif
     }
 #endif
@@ -68,7 +77,7 @@ void main() {
         lux *= shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise);
         direct += lux / PI;
 #if PBR
-        specular += lux * ggx(f0, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
+        specular += lux * ggx(mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
 #endif
     }
 #if HAS_RECTANGLES
@@ -84,7 +93,7 @@ void main() {
         float lit = softShadowAt(lights[index], position, surface.flat_normal, to_light, sharp, noise);
         direct += lux * (lit / PI);
 #if PBR
-        specular += rectangleGloss(outline, f0, alphaOf(surface.roughness), to_viewer * axes) * lit;
+        specular += rectangleGloss(outline, mirrored, alphaOf(surface.roughness), to_viewer * axes) * lit;
 #endif
     }
 #endif
@@ -102,9 +111,9 @@ void main() {
     vec3 gi = (unpackRgbe(gathered.x) * tint + ambient) * surface.occlusion;
     vec3 albedo = surface.base_color;
 #if PBR
-    albedo *= (1.0 - surface.metallic) * (1.0 - DIELECTRIC_F0);
+    albedo *= (1.0 - surface.metallic) * (1.0 - most(dielectric.rgb));
     vec2 reflected = textureLod(brdf_table, vec2(dot(surface.normal, to_viewer), surface.roughness), 0.0).xy;
-    specular += (unpackRgbe(gathered.y) * min(tint, 1.0) + ambient) * (f0 * reflected.x + reflected.y) * surface.occlusion;
+    specular += (unpackRgbe(gathered.y) * min(tint, 1.0) + ambient) * (mirrored.rgb * reflected.x + mirrored.a * reflected.y) * surface.occlusion;
 #endif
     vec3 radiance = albedo * (direct + gi) + specular + unpackRgbe(glowing.x);
     // What a volume adds must not bounce, or it could feed on itself. For that reason it never brightens a reflection.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::rays::{Rays, clearance};
 use crate::color::luminance;
-use crate::scene::{Bounds, Mesh, Object, ObjectPose, Scene};
+use crate::scene::{Bounds, Material, Mesh, Object, ObjectPose, Scene};
 
 /// A material is a lamp if none of its connected pieces is larger. Cones find larger ones well enough.
 const LARGEST_LAMP_M2: f32 = 4.0;
@@ -46,8 +46,10 @@ pub struct Emitters {
 impl Emitters {
     /// An object's pieces count with the size that they have at the start.
     pub fn new(scene: &Scene) -> Self {
-        let mut lamp_materials: Vec<_> =
-            scene.materials.iter().map(|material| luminance(material.emission) > 0.0).collect();
+        // A lamp's samples shine forwards only, so what glows on both sides is left to the cones.
+        let may_be_lamp =
+            |material: &Material| luminance(material.emission) > 0.0 && !material.glows_on(false);
+        let mut lamp_materials: Vec<_> = scene.materials.iter().map(may_be_lamp).collect();
         let objects = scene.objects.iter().enumerate().map(|(index, object)| (Some(index), &object.mesh));
         let mut lamps = Vec::new();
         for (object, mesh) in [(None, &scene.mesh)].into_iter().chain(objects) {
@@ -105,10 +107,10 @@ impl Emitters {
             let shares = Vec3::new(1.0 - outwards, outwards * across, outwards * (1.0 - across));
 
             let (mesh, corners, area_normal) = lamp.triangle(scene, poses, triangle);
-            let (material, uv) =
-                (&scene.materials[lamp.material as usize], mesh.blend(&mesh.uvs, triangle, shares));
-            let coverage = material.coverage_at(&scene.textures, uv);
-            let radiance = material.emission_at(&scene.textures, uv, 0.0) * coverage;
+            let (material, lookup) =
+                (&scene.materials[lamp.material as usize], mesh.lookup(triangle, shares));
+            let coverage = material.coverage_at(&scene.textures, &lookup);
+            let radiance = material.emission_at(&scene.textures, &lookup) * coverage;
             let stretch = area_normal.length() / mesh.area_normal(triangle).length();
             let position = corners[0] * shares.x + corners[1] * shares.y + corners[2] * shares.z;
             let normal = area_normal.normalize_or(Vec3::Y);
@@ -210,7 +212,7 @@ fn pieces(scene: &Scene, mesh: &Mesh) -> Vec<Vec<u32>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scene::{Material, SceneBuilder, Shape};
+    use crate::scene::{SceneBuilder, Shape};
 
     #[test]
     fn samples_carry_the_power_of_small_emitters_and_leave_out_large_ones() {

@@ -2,11 +2,11 @@
 
 use std::ops::Deref;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 
 use super::bvh::Bvh;
 use super::path_tracer::Surface;
-use crate::scene::{Bounds, Material, Mesh, Scene};
+use crate::scene::{Bounds, Lookup, Lookups, Material, Mesh, Scene};
 
 /// A ray is followed through no more see-through surfaces than this.
 pub const MOST_LAYERS: usize = 256;
@@ -34,7 +34,7 @@ struct Packet {
 
 struct Mask {
     material: u32,
-    uvs: [Vec2; 3],
+    lookups: Lookups,
 }
 
 /// Answers ray queries. `S` is `&Scene` or `Arc<Scene>`.
@@ -74,12 +74,20 @@ impl<S: Deref<Target = Scene>> Rays<S> {
 
     /// The first surface between `origin` and `origin + direction × reach`.
     pub fn nearest(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
-        self.trace::<false>(origin, direction, reach)
+        self.trace::<false>(origin, direction, reach, |_| true)
+    }
+
+    /// The first surface of the scene's own mesh that a camera sees, which the back of a one-sided one is not.
+    pub fn nearest_seen(&self, origin: Vec3, direction: Vec3) -> Option<Hit> {
+        self.trace::<false>(origin, direction, f32::INFINITY, |triangle| {
+            !self.scene.material_of(triangle).is_one_sided
+                || self.scene.mesh.area_normal(triangle).dot(direction) < 0.0
+        })
     }
 
     /// Whether any surface lies between `origin` and `origin + direction × reach`.
     pub fn is_blocked(&self, origin: Vec3, direction: Vec3, reach: f32) -> bool {
-        self.trace::<true>(origin, direction, reach).is_some()
+        self.trace::<true>(origin, direction, reach, |_| true).is_some()
     }
 
     /// The share of light that gets from `origin` to `origin + direction × reach`.
@@ -101,12 +109,12 @@ impl<S: Deref<Target = Scene>> Rays<S> {
     }
 
     /// The share of a point of a surface that is there for these rays.
-    pub fn coverage(&self, material: &Material, uv: Vec2) -> f32 {
+    pub fn coverage(&self, material: &Material, at: &Lookup) -> f32 {
         let textures = &self.scene.textures;
         if self.meets_all {
-            material.coverage_at(textures, uv)
+            material.coverage_at(textures, at)
         } else {
-            material.is_solid_at(textures, uv).into()
+            material.is_solid_at(textures, at).into()
         }
     }
 
@@ -121,7 +129,13 @@ impl<S: Deref<Target = Scene>> Rays<S> {
 
     /// The watertight test of Woop, Benthin and Wald (2013). Corners are sheared so that the ray runs
     /// along an axis; two triangles then compute the same value for the edge they share.
-    fn trace<const ANY: bool>(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
+    fn trace<const ANY: bool>(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        counts: impl Fn(usize) -> bool,
+    ) -> Option<Hit> {
         let z = direction.abs().max_position();
         let axes = [(z + 1) % 3, (z + 2) % 3, z];
         let [origin_x, origin_y, origin_z] = axes.map(|axis| Vec4::splat(origin[axis]));
@@ -152,7 +166,7 @@ impl<S: Deref<Target = Scene>> Rays<S> {
                 let triangle = packet.triangles[lane] as usize;
                 let wins_tie = || nearest.is_some_and(|other: Hit| triangle < other.triangle);
                 let is_nearer = distance[lane] < reach || distance[lane] == reach && wins_tie();
-                if is_nearer && self.is_solid(packet.masks[lane], weights) {
+                if is_nearer && counts(triangle) && self.is_solid(packet.masks[lane], weights) {
                     nearest = Some(Hit { triangle, distance: distance[lane], weights });
                     reach = if ANY { -1.0 } else { distance[lane] };
                 }
@@ -163,9 +177,8 @@ impl<S: Deref<Target = Scene>> Rays<S> {
     }
 
     fn is_solid(&self, mask: u32, weights: Vec3) -> bool {
-        self.masks.get(mask as usize).is_none_or(|Mask { material, uvs }| {
-            let uv = uvs[0] * weights.x + uvs[1] * weights.y + uvs[2] * weights.z;
-            self.coverage(&self.scene.materials[*material as usize], uv) > 0.0
+        self.masks.get(mask as usize).is_none_or(|Mask { material, lookups }| {
+            self.coverage(&self.scene.materials[*material as usize], &lookups.at(weights)) > 0.0
         })
     }
 }
@@ -176,13 +189,10 @@ fn index(scene: &Scene, mesh: &Mesh) -> (Bvh, Vec<Packet>, Vec<Mask>) {
     let mut masks = Vec::new();
     let mut mask_of = |triangle: u32| {
         let material = mesh.materials[triangle as usize];
-        if scene.materials[material as usize].alpha_cutoff().is_none() {
+        if scene.materials[material as usize].is_opaque() {
             return SOLID;
         }
-        masks.push(Mask {
-            material,
-            uvs: mesh.triangles[triangle as usize].map(|vertex| mesh.uvs[vertex as usize]),
-        });
+        masks.push(Mask { material, lookups: mesh.lookups(triangle as usize) });
         masks.len() as u32 - 1
     };
     let pack = |triangles: [u32; 4]| {

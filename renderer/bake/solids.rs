@@ -92,9 +92,9 @@ impl Solids {
     /// The surface at a position in the pixels of a picture of this size.
     pub fn pick(&self, view: &View, pixel: Vec2, size: UVec2) -> Option<Pick> {
         let scene = &*self.scene;
-        let (origin, direction) =
-            (scene.local_view(view).position, view.ray_through(pixel, size).normalize());
-        let still = self.still.nearest(origin, direction, f32::INFINITY);
+        let (origin, way) = scene.local_view(view).ray_through(pixel, size);
+        let direction = way.normalize();
+        let still = self.still.nearest_seen(origin, direction);
         let mut nearest = still
             .map(|hit| (hit.distance, hit.weights, None, hit.triangle, scene.mesh.corners(hit.triangle)));
         for (object, Posed { bounds, .. }) in self.objects.iter().enumerate() {
@@ -105,6 +105,7 @@ impl Solids {
             for (triangle, corners) in self.triangles_of(object).enumerate() {
                 if let Some((distance, weights)) = intersect(origin, direction, corners)
                     && nearest.is_none_or(|(least, ..)| distance < least)
+                    && self.shows(object, triangle, corners, direction)
                 {
                     nearest = Some((distance, weights, Some(&scene.objects[object]), triangle, corners));
                 }
@@ -113,7 +114,6 @@ impl Solids {
         let (distance_m, weights, object, triangle, [a, b, c]) = nearest?;
         let mesh: &Mesh = object.map_or(&scene.mesh, |object| &object.mesh);
         let material = mesh.materials[triangle] as usize;
-        let uv = mesh.blend(&mesh.uvs, triangle, weights);
         let normal = (b - a).cross(c - a).normalize_or(-direction);
         Some(Pick {
             object: object.map_or_else(|| scene.node_name_of(triangle), |object| &object.name).into(),
@@ -123,8 +123,18 @@ impl Solids {
             position: (origin + direction * distance_m).as_dvec3() + scene.origin,
             normal: normal * -normal.dot(direction).signum(),
             distance_m,
-            base_color: scene.materials[material].base_color_at(&scene.textures, uv, 0.0).truncate(),
+            base_color: scene.materials[material]
+                .base_color_at(&scene.textures, &mesh.lookup(triangle, weights))
+                .truncate(),
         })
+    }
+
+    /// Whether a camera that looks along `direction` sees a triangle of an object, which now has these corners.
+    fn shows(&self, index: usize, triangle: usize, [a, b, c]: [Vec3; 3], direction: Vec3) -> bool {
+        let object = &self.scene.objects[index];
+        let is_mirrored = object.is_mirrored(object.mesh.triangles[triangle][0], &self.objects[index].pose);
+        let is_front = ((b - a).cross(c - a).dot(direction) < 0.0) != is_mirrored;
+        is_front || !self.scene.materials[object.mesh.materials[triangle] as usize].is_one_sided
     }
 
     fn triangles_of(&self, index: usize) -> impl Iterator<Item = [Vec3; 3]> {

@@ -28,6 +28,7 @@ pub struct Bind {
     resources: Vec<(&'static str, Resource)>,
     defines: Defines,
     push: Vec<u8>,
+    culls_backs: bool,
 }
 
 impl Bind {
@@ -66,6 +67,11 @@ impl Bind {
         const { assert!(size_of::<T>() <= PUSH_CONSTANT_BYTES as usize) };
         self.push = bytemuck::bytes_of(&constants).to_vec();
         self
+    }
+
+    /// Whether a raster pass leaves out the triangles that face away.
+    pub fn cull_backs(self, culls_backs: bool) -> Self {
+        Self { culls_backs, ..self }
     }
 
     /// Adds another set's resources and macros.
@@ -198,7 +204,12 @@ impl Compute<'_> {
         let mut uses = Uses { images: vec![], buffers: vec![(counts.clone(), read)] };
         let prepared = Prepared::new(
             self.graph,
-            PipelineKey { shader: self.name, defines: self.bind.defines.clone(), targets: None },
+            PipelineKey {
+                shader: self.name,
+                defines: self.bind.defines.clone(),
+                targets: None,
+                culls_backs: false,
+            },
             &self.bind,
             &mut uses,
         )?;
@@ -218,7 +229,7 @@ impl Compute<'_> {
         let mut uses = Uses::default();
         let prepared = Prepared::new(
             graph,
-            PipelineKey { shader: name, defines: bind.defines.clone(), targets: None },
+            PipelineKey { shader: name, defines: bind.defines.clone(), targets: None, culls_backs: false },
             &bind,
             &mut uses,
         )?;
@@ -302,6 +313,7 @@ impl Raster<'_> {
             shader: self.name,
             defines: bind.defines.clone(),
             targets: Some((formats, self.depth_test)),
+            culls_backs: bind.culls_backs,
         };
         let prepared = Prepared::new(self.graph, key, bind, &mut self.uses)?;
         self.uses.buffers.push((indices.clone(), GEOMETRY));

@@ -30,6 +30,7 @@ pub struct PipelineKey {
     pub defines: Defines,
     /// Colour formats and depth test. A compute pipeline has none.
     pub targets: Option<(Vec<vk::Format>, DepthTest)>,
+    pub culls_backs: bool,
 }
 
 impl PipelineKey {
@@ -82,7 +83,7 @@ impl Pipeline {
             })
             .collect();
         let created = match &key.targets {
-            Some((formats, depth)) => pipeline.create_graphics(&stages, formats, *depth),
+            Some((formats, depth)) => pipeline.create_graphics(&stages, formats, *depth, key.culls_backs),
             None => {
                 let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(pipeline.layout);
                 // SAFETY: The module and the layout are alive, and the layout was reflected from the module.
@@ -121,6 +122,7 @@ impl Pipeline {
         stages: &[vk::PipelineShaderStageCreateInfo<'_>],
         formats: &[vk::Format],
         depth_test: DepthTest,
+        culls_backs: bool,
     ) -> std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
         // Each attribute has a buffer of its own, so a depth-only pass reads nothing but positions.
         let (buffers, attributes): (Vec<_>, Vec<_>) = (self.inputs.iter())
@@ -143,6 +145,7 @@ impl Pipeline {
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
             .line_width(1.0)
+            .cull_mode(if culls_backs { vk::CullModeFlags::BACK } else { vk::CullModeFlags::NONE })
             .depth_bias_enable(depth_test == DepthTest::SlopeBiased)
             .depth_bias_slope_factor(-1.0);
         let samples = vk::PipelineMultisampleStateCreateInfo::default()

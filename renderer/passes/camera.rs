@@ -11,6 +11,8 @@ pub const NEAR_M: f32 = 0.001;
 /// A camera that moves farther in one frame, or turns by more, has been cut.
 const CUT_DISTANCE_M: f32 = 5.0;
 const CUT_ANGLE: f32 = std::f32::consts::FRAC_PI_2;
+/// An orthographic view sees this far.
+const PARALLEL_REACH_M: f32 = 1e5;
 const JITTER_PHASES: u32 = 16;
 
 shader_struct! {
@@ -33,7 +35,7 @@ shader_struct! {
         pub previous: Lens,
         /// In the scene's coordinates.
         pub camera: Vec3,
-        /// The width of a pixel one metre away.
+        /// The width of a pixel one metre away. An orthographic view goes by its field of view all the same.
         pub pixel_angle: f32,
         pub sky: Vec3,
         pub has_history: u32,
@@ -51,6 +53,22 @@ impl Frame {
     pub fn viewpoint(&self) -> Viewpoint {
         let Self { camera: origin, clip_from_relative, size, .. } = *self;
         Viewpoint { origin, clip_from_relative, size: size.as_uvec2(), reach_m: f32::INFINITY }
+    }
+
+    /// As [`View::ray_through`].
+    pub fn ray_through(&self, pixel: Vec2) -> (Vec3, Vec3) {
+        let Lens { corner, per_column, per_row, forward, .. } = self.lens;
+        let way = corner + per_column * pixel.x + per_row * pixel.y;
+        if self.viewpoint().is_parallel() {
+            (self.camera + way - forward, forward)
+        } else {
+            (self.camera, way)
+        }
+    }
+
+    /// How far ahead a depth of `clip_from_relative` lies.
+    pub fn metres_from_clip(&self, depth: f32) -> f32 {
+        if self.viewpoint().is_parallel() { (1.0 - depth) * PARALLEL_REACH_M } else { NEAR_M / depth }
     }
 }
 
@@ -83,18 +101,21 @@ impl CameraTrack {
         let lens = lens(&view, size, jitter);
         let to_clip =
             |to_pixel: Vec3, pixels: u32| (to_pixel * (2.0 / pixels as f32) - lens.forward).extend(0.0);
-        let rows = [
-            to_clip(lens.to_column, size.x),
-            to_clip(lens.to_row, size.y),
-            Vec4::W * NEAR_M,
-            lens.forward.extend(0.0),
-        ];
+        let [x, y] = [to_clip(lens.to_column, size.x), to_clip(lens.to_row, size.y)];
+        // With parallel rays, every point is projected as if it lay one metre ahead.
+        let flattened = |row: Vec4| {
+            row.truncate().reject_from_normalized(lens.forward).extend(row.truncate().dot(lens.forward))
+        };
+        let rows = match view.orthographic_height_m {
+            None => [x, y, Vec4::W * NEAR_M, lens.forward.extend(0.0)],
+            Some(_) => [flattened(x), flattened(y), (lens.forward / -PARALLEL_REACH_M).extend(1.0), Vec4::W],
+        };
         let mut frame = Frame {
             clip_from_relative: Mat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose(),
             lens,
             previous: lens,
             camera: view.position,
-            pixel_angle: lens.per_row.length(),
+            pixel_angle: 2.0 * (view.fov_deg.to_radians() / 2.0).tan() / size.y as f32,
             sky,
             size: size.as_ivec2(),
             index,
@@ -103,6 +124,7 @@ impl CameraTrack {
         };
         if let Some((last_view, last_jitter, last)) = &self.last
             && last.size == frame.size
+            && last_view.orthographic_height_m.is_some() == view.orthographic_height_m.is_some()
             && last_view.position.distance(view.position) < CUT_DISTANCE_M
             && last_view.rotation.angle_between(view.rotation) < CUT_ANGLE
         {

@@ -2,6 +2,7 @@
 
 pub mod ambience;
 pub mod camera;
+pub mod finishes;
 pub mod gbuffer;
 pub mod geometry;
 pub mod gi;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::{ambience, camera, gbuffer, gi, movables, post, shade, shadows};
+use super::{ambience, camera, finishes, gi, movables, post, shade, shadows};
 use crate::gpu::ShaderSources;
 use crate::{Cache, Error, Output, Result};
 
@@ -55,7 +55,7 @@ fn shared_glsl() -> String {
     });
     let parts = [
         camera::glsl(),
-        gbuffer::glsl(),
+        finishes::glsl(),
         movables::glsl(),
         shadows::glsl(),
         shade::glsl(),

@@ -249,6 +249,9 @@ impl SceneBuilder {
         for light in &mut self.lights {
             light.position = (light.position.as_dvec3() - origin).as_vec3();
         }
+        for mesh in [&mesh].into_iter().chain(assembly.objects.iter().map(|object| &object.mesh)) {
+            note_vertex_colors(mesh, &mut self.materials);
+        }
         let mut scene = Scene {
             name: self.name,
             origin,
@@ -278,6 +281,14 @@ impl SceneBuilder {
             scene.cameras.push(Camera::still("overview", overview(&scene.bounds, origin.as_vec3())));
         }
         scene
+    }
+}
+
+fn note_vertex_colors(mesh: &Mesh, materials: &mut [Material]) {
+    for (triangle, &material) in mesh.triangles.iter().zip(&mesh.materials) {
+        for extra in triangle.iter().filter_map(|&vertex| mesh.extras.get(vertex as usize)) {
+            materials[material as usize].note_vertex_color(extra.color());
+        }
     }
 }
 

@@ -14,6 +14,8 @@ pub struct View {
     pub rotation: Quat,
     /// The vertical field of view.
     pub fov_deg: f32,
+    /// For an orthographic view, the height of what it shows. Its rays are then parallel.
+    pub orthographic_height_m: Option<f32>,
 }
 
 impl View {
@@ -25,6 +27,7 @@ impl View {
             position,
             rotation: Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)),
             fov_deg,
+            orthographic_height_m: None,
         }
     }
 
@@ -33,14 +36,16 @@ impl View {
         Self::looking_at(Vec3::ZERO, Vec3::NEG_Z, 60.0)
     }
 
-    /// The view carried along by a transform, with any scale, shear or mirroring taken out.
+    /// The view carried along by a transform. An orthographic one grows with it, but none is sheared or mirrored.
     pub(super) fn moved(self, transform: DAffine3) -> Self {
         let carried = |axis: Vec3| {
             transform.transform_vector3((self.rotation * axis).as_dvec3()).normalize_or_zero().as_vec3()
         };
         let back = carried(Vec3::Z).normalize_or(Vec3::Z);
         let right = carried(Vec3::Y).cross(back).normalize_or(back.any_orthonormal_vector());
+        let stretch = transform.transform_vector3((self.rotation * Vec3::Y).as_dvec3()).length() as f32;
         Self {
+            orthographic_height_m: self.orthographic_height_m.map(|height_m| height_m * stretch),
             position: transform.transform_point3(self.position.as_dvec3()).as_vec3(),
             rotation: Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)).normalize(),
             ..self
@@ -49,13 +54,27 @@ impl View {
 
     /// Half the width and height of the image plane one metre ahead.
     pub(crate) fn half_extent(&self, size: UVec2) -> Vec2 {
-        Vec2::new(size.x as f32 / size.y as f32, 1.0) * (self.fov_deg.to_radians() / 2.0).tan()
+        Vec2::new(size.x as f32 / size.y as f32, 1.0)
+            * self
+                .orthographic_height_m
+                .map_or((self.fov_deg.to_radians() / 2.0).tan(), |height_m| height_m / 2.0)
     }
 
-    /// The direction through a position in pixels, scaled to advance one metre along the view axis.
-    pub(crate) fn ray_through(&self, pixel: Vec2, size: UVec2) -> Vec3 {
-        let plane = (pixel / size.as_vec2() * 2.0 - 1.0) * self.half_extent(size);
-        self.rotation * Vec3::new(plane.x, -plane.y, -1.0)
+    /// Where the ray through a position in pixels starts, and its way for each metre along the view axis.
+    pub(crate) fn ray_through(&self, pixel: Vec2, size: UVec2) -> (Vec3, Vec3) {
+        let plane = (pixel / size.as_vec2() * 2.0 - 1.0) * self.half_extent(size) * Vec2::new(1.0, -1.0);
+        match self.orthographic_height_m {
+            None => (self.position, self.rotation * plane.extend(-1.0)),
+            Some(_) => (self.position + self.rotation * plane.extend(0.0), self.rotation * Vec3::NEG_Z),
+        }
+    }
+
+    /// Whether a picture can be taken from it.
+    pub(crate) fn is_sound(&self) -> bool {
+        (self.position + self.rotation * Vec3::ONE).is_finite()
+            && self.fov_deg > 0.0
+            && self.fov_deg < 180.0
+            && self.orthographic_height_m.is_none_or(|height_m| height_m.is_normal() && height_m > 0.0)
     }
 }
 
@@ -111,6 +130,7 @@ impl Camera {
             position: from.view.position.lerp(to.view.position, blend),
             rotation: Quat::from_euler(glam::EulerRot::YXZ, angles.x, angles.y, angles.z),
             fov_deg: from.view.fov_deg + (to.view.fov_deg - from.view.fov_deg) * blend,
+            ..from.view
         }
     }
 }

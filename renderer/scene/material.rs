@@ -1,8 +1,8 @@
 //! Metallic-roughness materials, as glTF defines them.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 
-use super::Texture;
+use super::{Lookup, Mapping, Texture};
 use crate::color::luminance;
 
 /// How surfaces reflect light.
@@ -35,7 +35,39 @@ pub enum Alpha {
 pub const OPAQUE_ALPHA: f32 = 0.99;
 /// Shadow maps, voxels and the bake let all light through a surface that stops less than this share
 /// of it, and none through any other.
-const BLOCKING_SHARE: f32 = 0.5;
+pub const BLOCKING_SHARE: f32 = 0.5;
+/// What a usual non-metal, with an index of refraction of 1.5, reflects head on.
+pub const DIELECTRIC_F0: f32 = 0.04;
+
+/// What a material uses a texture for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    BaseColor,
+    Emission,
+    MetallicRoughness,
+    Normal,
+    Occlusion,
+    Specular,
+    SpecularColor,
+    Transmission,
+}
+
+impl Slot {
+    pub const ALL: [Self; 8] = [
+        Self::BaseColor,
+        Self::Emission,
+        Self::MetallicRoughness,
+        Self::Normal,
+        Self::Occlusion,
+        Self::Specular,
+        Self::SpecularColor,
+        Self::Transmission,
+    ];
+
+    pub fn is_read_by(self, shading: Shading) -> bool {
+        shading == Shading::Pbr || matches!(self, Self::BaseColor | Self::Emission | Self::Transmission)
+    }
+}
 
 /// What a surface is made of. Each factor multiplies its texture. Both sides reflect and block light.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +77,10 @@ pub struct Material {
     pub(crate) base_color: Vec4,
     pub(crate) metallic: f32,
     pub(crate) roughness: f32,
+    /// What it reflects head on where it is not metal, before `specular`.
+    pub(crate) reflectance: Vec3,
+    /// Multiplies the reflection of what is not metal, at every angle.
+    pub(crate) specular: f32,
     /// Radiance that leaves the front side, in cd/m².
     pub(crate) emission: Vec3,
     pub(crate) alpha: Alpha,
@@ -60,6 +96,23 @@ pub struct Material {
     pub(crate) normal_texture: Option<TextureId>,
     pub(crate) occlusion_texture: Option<TextureId>,
     pub(crate) emission_texture: Option<TextureId>,
+    /// Its alpha multiplies `specular`.
+    pub(crate) specular_texture: Option<TextureId>,
+    /// Multiplies `reflectance`.
+    pub(crate) specular_color_texture: Option<TextureId>,
+    /// In red.
+    pub(crate) transmission_texture: Option<TextureId>,
+    /// By [`Slot`].
+    pub(crate) mappings: [Mapping; Slot::ALL.len()],
+    /// Whether the alpha of `specular_color_texture` multiplies 1 - roughness.
+    pub(crate) has_gloss_in_alpha: bool,
+    /// Whether its emission stands for its colour. Vertex colours then tint that, and any side that shows glows.
+    pub(crate) is_unlit: bool,
+    /// Whether a camera sees through its back. Light never does.
+    pub(crate) is_one_sided: bool,
+    /// Whether any of its vertices is not white, and whether any is not opaque.
+    pub(crate) has_vertex_colors: bool,
+    pub(crate) has_vertex_alpha: bool,
 }
 
 impl Material {
@@ -81,6 +134,17 @@ impl Material {
             normal_texture: None,
             occlusion_texture: None,
             emission_texture: None,
+            reflectance: Vec3::splat(DIELECTRIC_F0),
+            specular: 1.0,
+            specular_texture: None,
+            specular_color_texture: None,
+            transmission_texture: None,
+            mappings: Default::default(),
+            has_gloss_in_alpha: false,
+            is_unlit: false,
+            is_one_sided: false,
+            has_vertex_colors: false,
+            has_vertex_alpha: false,
         }
     }
 
@@ -113,67 +177,148 @@ impl Material {
         Self { name: name.into(), ..self }
     }
 
-    /// Whether what lies behind the surface may show through it.
-    pub(crate) fn is_see_through(&self) -> bool {
-        let is_partial = self.base_color_texture.is_some() || self.base_color.w < OPAQUE_ALPHA;
-        self.transmission > 0.0 || self.alpha == Alpha::Blend && is_partial
+    pub(super) fn note_vertex_color(&mut self, color: Vec4) {
+        self.has_vertex_colors |= color != Vec4::ONE;
+        self.has_vertex_alpha |= color.w < 1.0;
     }
 
-    /// The alpha below which it blocks no light, or `None` if it is opaque everywhere.
-    pub(crate) fn alpha_cutoff(&self) -> Option<f32> {
-        let metallic = self.metallic_roughness_texture.map_or(self.metallic, |_| 0.0);
-        let passed = self.transmission * (1.0 - metallic) * luminance(self.base_color.truncate());
-        let blended = BLOCKING_SHARE / (1.0 - passed).max(1e-3);
-        match self.alpha {
-            Alpha::Blend => Some(blended).filter(|_| self.is_see_through()),
-            _ if blended > 1.0 => Some(blended),
-            Alpha::Mask(cutoff) => Some(cutoff),
-            Alpha::Opaque => Some(0.0).filter(|_| self.is_see_through()),
-        }
-    }
-
-    /// The share of the point `uv` that the surface covers.
-    pub(crate) fn coverage_at(&self, textures: &[Texture], uv: Vec2) -> f32 {
-        match self.alpha {
-            Alpha::Opaque => 1.0,
-            Alpha::Mask(cutoff) => f32::from(self.base_color_at(textures, uv, 0.0).w >= cutoff),
-            Alpha::Blend => self.base_color_at(textures, uv, 0.0).w,
+    pub(crate) fn texture(&self, slot: Slot) -> Option<TextureId> {
+        match slot {
+            Slot::BaseColor => self.base_color_texture,
+            Slot::Emission => self.emission_texture,
+            Slot::MetallicRoughness => self.metallic_roughness_texture,
+            Slot::Normal => self.normal_texture,
+            Slot::Occlusion => self.occlusion_texture,
+            Slot::Specular => self.specular_texture,
+            Slot::SpecularColor => self.specular_color_texture,
+            Slot::Transmission => self.transmission_texture,
         }
     }
 
     pub(super) fn textures_mut(&mut self) -> impl Iterator<Item = &mut TextureId> {
         [
             &mut self.base_color_texture,
+            &mut self.emission_texture,
             &mut self.metallic_roughness_texture,
             &mut self.normal_texture,
             &mut self.occlusion_texture,
-            &mut self.emission_texture,
+            &mut self.specular_texture,
+            &mut self.specular_color_texture,
+            &mut self.transmission_texture,
         ]
         .into_iter()
         .flatten()
     }
 
-    /// Base colour and alpha around `uv`, averaged over `footprint` in texture coordinates.
-    pub(crate) fn base_color_at(&self, textures: &[Texture], uv: Vec2, footprint: f32) -> Vec4 {
-        self.base_color * look_up(self.base_color_texture, textures, uv, footprint)
+    /// Whether it needs its vertices' colours or their second coordinates.
+    pub(crate) fn reads_extras(&self) -> bool {
+        self.has_vertex_colors || self.mappings.iter().any(|mapping| mapping.is_second)
     }
 
-    pub(crate) fn emission_at(&self, textures: &[Texture], uv: Vec2, footprint: f32) -> Vec3 {
-        self.emission * look_up(self.emission_texture, textures, uv, footprint).truncate()
+    /// Whether it reflects as any non-metal does, wherever it is one.
+    pub(crate) fn has_usual_fresnel(&self) -> bool {
+        (self.reflectance, self.specular) == (Vec3::splat(DIELECTRIC_F0), 1.0)
+            && self.specular_texture.or(self.specular_color_texture).is_none()
+    }
+
+    /// Whether it bounces the same share of light all over.
+    pub(crate) fn has_even_albedo(&self) -> bool {
+        let is_idle = |slot| matches!(slot, Slot::Emission | Slot::Normal | Slot::Occlusion);
+        !self.has_vertex_colors
+            && Slot::ALL.into_iter().all(|slot| is_idle(slot) || self.texture(slot).is_none())
+    }
+
+    pub(crate) fn has_uneven_alpha(&self) -> bool {
+        self.alpha != Alpha::Opaque && (self.base_color_texture.is_some() || self.has_vertex_alpha)
+    }
+
+    /// Whether what lies behind the surface may show through it.
+    pub(crate) fn is_see_through(&self) -> bool {
+        let is_partial = || self.has_uneven_alpha() || self.base_color.w < OPAQUE_ALPHA;
+        self.transmission > 0.0 || self.alpha == Alpha::Blend && is_partial()
+    }
+
+    /// Whether it blocks all light everywhere.
+    pub(crate) fn is_opaque(&self) -> bool {
+        !matches!(self.alpha, Alpha::Mask(_)) && !self.is_see_through()
+    }
+
+    /// Whether emission leaves that side.
+    pub(crate) fn glows_on(&self, is_front: bool) -> bool {
+        is_front || self.is_unlit && !self.is_one_sided
+    }
+
+    /// The share of light that transmission lets through, before its texture.
+    pub(crate) fn passed_share(&self) -> f32 {
+        let metallic = self.metallic_roughness_texture.map_or(self.metallic, |_| 0.0);
+        self.transmission * (1.0 - metallic) * luminance(self.base_color.truncate())
+    }
+
+    /// Whether it blocks light anywhere.
+    pub(crate) fn may_be_solid(&self) -> bool {
+        self.blocks(self.base_color.w, self.transmission_texture.map_or(1.0, |_| 0.0))
+    }
+
+    /// Whether it blocks light there.
+    pub(crate) fn is_solid_at(&self, textures: &[Texture], at: &Lookup) -> bool {
+        self.is_opaque()
+            || self.blocks(self.base_color_at(textures, at).w, self.texel(Slot::Transmission, textures, at).x)
+    }
+
+    /// `shadows.frag` has its twin.
+    fn blocks(&self, alpha: f32, transmission_texel: f32) -> bool {
+        self.coverage(alpha) * (1.0 - self.passed_share() * transmission_texel) >= BLOCKING_SHARE
+    }
+
+    /// The share of a point that the surface covers.
+    pub(crate) fn coverage_at(&self, textures: &[Texture], at: &Lookup) -> f32 {
+        if self.alpha == Alpha::Opaque { 1.0 } else { self.coverage(self.base_color_at(textures, at).w) }
+    }
+
+    fn coverage(&self, alpha: f32) -> f32 {
+        match self.alpha {
+            Alpha::Opaque => 1.0,
+            Alpha::Mask(cutoff) => f32::from(alpha >= cutoff),
+            Alpha::Blend => alpha,
+        }
+    }
+
+    /// With alpha.
+    pub(crate) fn base_color_at(&self, textures: &[Texture], at: &Lookup) -> Vec4 {
+        self.base_color * at.color * self.texel(Slot::BaseColor, textures, at)
+    }
+
+    pub(crate) fn emission_at(&self, textures: &[Texture], at: &Lookup) -> Vec3 {
+        let tint = if self.is_unlit { at.color } else { Vec4::ONE };
+        self.emission * (tint * self.texel(Slot::Emission, textures, at)).truncate()
     }
 
     /// Metalness and perceptual roughness.
-    pub(crate) fn metallic_roughness_at(&self, textures: &[Texture], uv: Vec2, footprint: f32) -> (f32, f32) {
-        let texel = look_up(self.metallic_roughness_texture, textures, uv, footprint);
+    pub(crate) fn metallic_roughness_at(&self, textures: &[Texture], at: &Lookup) -> (f32, f32) {
+        if self.has_gloss_in_alpha {
+            return (
+                self.metallic,
+                1.0 - (1.0 - self.roughness) * self.texel(Slot::SpecularColor, textures, at).w,
+            );
+        }
+        let texel = self.texel(Slot::MetallicRoughness, textures, at);
         (self.metallic * texel.z, self.roughness * texel.y)
     }
 
-    /// Whether the surface blocks light at `uv`.
-    pub(crate) fn is_solid_at(&self, textures: &[Texture], uv: Vec2) -> bool {
-        self.alpha_cutoff().is_none_or(|cutoff| self.base_color_at(textures, uv, 0.0).w >= cutoff)
+    /// What the part that is not metal reflects: a colour head on, and in `w` the share at a grazing angle.
+    pub(crate) fn fresnel_at(&self, textures: &[Texture], at: &Lookup) -> Vec4 {
+        let head_on = self.reflectance * self.texel(Slot::SpecularColor, textures, at).truncate();
+        head_on.min(Vec3::ONE).extend(1.0) * (self.specular * self.texel(Slot::Specular, textures, at).w)
     }
-}
 
-fn look_up(id: Option<TextureId>, textures: &[Texture], uv: Vec2, footprint: f32) -> Vec4 {
-    id.map_or(Vec4::ONE, |id| textures[id.0 as usize].sample(uv, footprint))
+    pub(crate) fn transmission_at(&self, textures: &[Texture], at: &Lookup) -> f32 {
+        self.transmission * self.texel(Slot::Transmission, textures, at).x
+    }
+
+    /// White if the slot has no texture.
+    #[inline]
+    pub(crate) fn texel(&self, slot: Slot, textures: &[Texture], at: &Lookup) -> Vec4 {
+        let sample = |id: TextureId| self.mappings[slot as usize].sample(&textures[id.0 as usize], at);
+        self.texture(slot).map_or(Vec4::ONE, sample)
+    }
 }

@@ -2,6 +2,8 @@
 
 use glam::{DAffine3, Vec2, Vec3};
 
+use super::{Extra, Lookup, Lookups};
+
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
@@ -50,6 +52,8 @@ pub struct Shape {
     pub(crate) normals: Vec<Vec3>,
     /// One per position, or empty.
     pub(crate) uvs: Vec<Vec2>,
+    /// One per position, or empty.
+    pub(crate) extras: Vec<Extra>,
     pub(crate) triangles: Vec<[u32; 3]>,
 }
 
@@ -60,6 +64,7 @@ impl Shape {
             positions: vec![corner, corner + u, corner + u + v, corner + v],
             normals: vec![u.cross(v).normalize_or_zero(); 4],
             uvs: vec![Vec2::Y, Vec2::ONE, Vec2::X, Vec2::ZERO],
+            extras: Vec::new(),
             triangles: vec![[0, 1, 2], [0, 2, 3]],
         }
     }
@@ -120,6 +125,8 @@ pub struct Mesh {
     pub normals: Vec<Vec3>,
     /// One per position.
     pub uvs: Vec<Vec2>,
+    /// One per position, or empty.
+    pub extras: Vec<Extra>,
     pub triangles: Vec<[u32; 3]>,
     /// The material of each triangle.
     pub materials: Vec<u32>,
@@ -158,7 +165,24 @@ impl Mesh {
             self.triangles.push(indices);
             self.materials.push(material);
         }
+        self.add_extras(
+            sources.len(),
+            sources.iter().filter_map(|&at| shape.extras.get(at as usize).copied()),
+        );
         sources
+    }
+
+    /// Gives the last `count` vertices their extras, of which there are that many or none.
+    pub(super) fn add_extras(&mut self, count: usize, extras: impl Iterator<Item = Extra>) {
+        let mut extras = extras.peekable();
+        if extras.peek().is_some() || !self.extras.is_empty() {
+            self.extras.resize(self.positions.len() - count, Extra::NONE);
+            self.extras.extend(extras.chain(std::iter::repeat(Extra::NONE)).take(count));
+        }
+    }
+
+    pub fn extra(&self, vertex: usize) -> Extra {
+        self.extras.get(vertex).copied().unwrap_or(Extra::NONE)
     }
 
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
@@ -180,9 +204,20 @@ impl Mesh {
         a * weights.x + b * weights.y + c * weights.z
     }
 
-    /// How far the texture coordinates move per metre on this triangle.
-    pub fn uv_per_metre(&self, triangle: usize) -> f32 {
-        let [a, b, c] = self.triangles[triangle].map(|vertex| self.uvs[vertex as usize]);
-        ((b - a).perp_dot(c - a).abs() / 2.0 / self.area_normal(triangle).length()).sqrt()
+    #[inline]
+    pub fn lookups(&self, triangle: usize) -> Lookups {
+        let vertices = self.triangles[triangle].map(|vertex| vertex as usize);
+        let extras = (!self.extras.is_empty()).then(|| vertices.map(|vertex| self.extras[vertex]));
+        Lookups { uvs: vertices.map(|vertex| self.uvs[vertex]), extras }
+    }
+
+    #[inline]
+    pub fn lookup(&self, triangle: usize, weights: Vec3) -> Lookup {
+        self.lookups(triangle).at(weights)
+    }
+
+    /// One whose textures are averaged over `width_m`.
+    pub fn blurred_lookup(&self, triangle: usize, weights: Vec3, width_m: f32) -> Lookup {
+        self.lookups(triangle).around(weights, width_m, self.area_normal(triangle).length())
     }
 }

@@ -17,6 +17,7 @@ impl Scene {
             self.is_huge(has_no_unit),
             self.lies_on_its_back(),
             self.drowns_its_glow(),
+            self.drowns_its_unlit(),
         ];
         found.into_iter().flatten().chain(self.buried_cameras()).collect()
     }
@@ -77,6 +78,21 @@ impl Scene {
         })
     }
 
+    /// An unlit surface glows with 1 cd/m² unless it is scaled, which is black in daylight.
+    fn drowns_its_unlit(&self) -> Option<String> {
+        let unlit = self.materials.iter().filter(|material| material.is_unlit);
+        let glow = unlit.map(|material| luminance(material.emission)).fold(0.0, f32::max);
+        let lights = self.lights_at_full_strength();
+        let suns = lights.iter().filter(|light| light.kind == LightKind::Directional);
+        let white = luminance(self.sky) + suns.map(|sun| luminance(sun.intensity)).sum::<f32>() / PI;
+        (glow > 0.0 && glow < white / 100.0).then(|| {
+            format!(
+                "unlit materials glow with {glow:.1} cd/m² and look black beside a white surface with {white:.0}; \
+                 give their model `emission_scale = {white:.0}` in a scene file"
+            )
+        })
+    }
+
     /// A camera is in a wall if, along some axis, the nearest surface each way shows it its back.
     fn buried_cameras(&self) -> Vec<String> {
         const THICKEST_WALL_M: f32 = 1.0;
@@ -85,7 +101,7 @@ impl Scene {
         let eyes: Vec<_> = cameras.iter().map(|camera| self.local_view(&camera.at(0.0)).position).collect();
         let is_near = |&triangle: &usize| {
             let bounds = Bounds::around(self.mesh.corners(triangle));
-            self.material_of(triangle).alpha_cutoff().is_none()
+            self.material_of(triangle).is_opaque()
                 && eyes.iter().any(|&eye| bounds.distance_to(eye) < THICKEST_WALL_M)
         };
         let near: Vec<usize> = (0..self.mesh.triangles.len()).into_par_iter().filter(is_near).collect();

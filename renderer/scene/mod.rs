@@ -13,6 +13,7 @@ pub(crate) mod input;
 mod light;
 pub(crate) mod limits;
 mod loader;
+mod lookup;
 mod material;
 mod mesh;
 mod mistakes;
@@ -34,7 +35,8 @@ pub use file::ModelLight;
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 pub use loader::{Opened, SceneLoader};
-pub use material::{Alpha, Material, OPAQUE_ALPHA, Shading, TextureId};
+pub use lookup::{Extra, Lookup, Lookups, Mapping};
+pub use material::{Alpha, BLOCKING_SHARE, DIELECTRIC_F0, Material, OPAQUE_ALPHA, Shading, Slot, TextureId};
 pub use mesh::{Bounds, Mesh, Shape};
 pub use models::Stamp;
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
@@ -128,6 +130,7 @@ impl Scene {
             hasher.update(bytemuck::cast_slice(&self.mesh.positions));
             hasher.update(bytemuck::cast_slice(&self.mesh.normals));
             hasher.update(bytemuck::cast_slice(&self.mesh.uvs));
+            hasher.update(bytemuck::cast_slice(&self.mesh.extras));
             hasher.update(bytemuck::cast_slice(&self.mesh.triangles));
             hasher.update(bytemuck::cast_slice(&self.mesh.materials));
             for texture in &self.textures {
@@ -145,6 +148,11 @@ impl Scene {
         (self.origin, self.bounds, self.objects.len()) == (other.origin, other.bounds, other.objects.len())
             && self.objects.iter().zip(&other.objects).all(is_same)
             && self.surface_hash() == other.surface_hash()
+    }
+
+    /// Whether shaders need the [`Extra`] of any vertex.
+    pub(crate) fn reads_extras(&self) -> bool {
+        self.materials.iter().any(Material::reads_extras)
     }
 
     /// Whether a light or a material bounces more or less than it would.

@@ -33,7 +33,7 @@ vec2 include(ivec2 texel, float share) {
     texel = clamp(texel, ivec2(0), tapCount() - 1);
     Tap tap = unpackTap(imageLoad(source, texel), texel);
     vec3 other = positionAt(frame.lens, tap.pixel, tap.depth_m);
-    float alike = tap.blur > 0.0 ? likeness(position, plane, own.normal, own.depth_m * frame.pixel_angle, other, tap.normal) : 0.0;
+    float alike = tap.blur > 0.0 ? likeness(position, plane, own.normal, pixelMetres(own.depth_m), other, tap.normal) : 0.0;
     // On a surface seen at a slant, the same gap would span far more of it in one direction.
     float nearness = 1.0 / (1.0 + square(dot(other - position, other - position) / square(reach_m)));
     float weight = tap.blur > 0.0 ? alike * share * nearness * trust(tap.blur) : 0.0;
@@ -69,7 +69,7 @@ void main() {
 
     float widest = USUAL_GAP * (own.blur > 0.0 ? own.blur : 1.0), share = min(widest * 0.5, 1.0);
     int gap = int(pow(max(widest, 1.0), stage) + 0.5);
-    reach_m = 3.0 * max(widest, 2.0) * BLOCK * frame.pixel_angle * max(own.depth_m, NEAR_M);
+    reach_m = 3.0 * max(widest, 2.0) * BLOCK * pixelMetres(max(own.depth_m, NEAR_M));
     vec2 variance = includePair(texel, ivec2(gap, 0), 0.8 * share) + includePair(texel, ivec2(0, gap), 0.8 * share)
                   + includePair(texel, ivec2(gap, gap), 0.6 * share) + includePair(texel, ivec2(gap, -gap), 0.6 * share);
 

@@ -27,17 +27,17 @@ vec3 drawnFace(Walk cone, vec3 position, float pixel_m) {
 }
 
 // The walk starts a few cells before the pixel's surface, in the level that lights it or in a coarser one.
-vec3 voxelsAlong(vec3 ray, float depth_m) {
+vec3 voxelsAlong(vec3 position, float depth_m) {
     if (depth_m == FAR) return INSPECT == OUTPUT_VOXELS ? volume.sky : vec3(0.0);
-    int level = min(max(levelAt(ray * depth_m, 0.5), finest_level), LEVELS - 1);
-    vec3 direction = normalize(ray), origin = direction * max(depth_m * length(ray) - 4.0 * cellMetres(level), 0.0);
+    int level = min(max(levelAt(position, 0.5), finest_level), LEVELS - 1);
+    vec3 direction = -towardsCamera(position), origin = position - direction * min(4.0 * cellMetres(level), metresToCamera(position));
     vec3 cell = floor(cellsFromMetres(level, origin));
     if (!isInWindow(cell)) return vec3(0.0);
     Walk cone = walk(level, cell, origin, direction, 1e-6, FAR);
 #if INSPECT == OUTPUT_VOXELS
     return radianceShown(cone, direction);
 #else
-    vec3 face = drawnFace(cone, origin + direction * cone.distance_m, frame.pixel_angle * depth_m);
+    vec3 face = drawnFace(cone, origin + direction * cone.distance_m, pixelMetres(depth_m));
     return cone.ending == ENDED_ON_SURFACE ? face : vec3(0.0);
 #endif
 }
@@ -45,15 +45,15 @@ vec3 voxelsAlong(vec3 ray, float depth_m) {
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, frame.size))) return;
-    vec3 ray = rayThrough(frame.lens, vec2(pixel) + 0.5), shown = vec3(0.0);
     float depth_m = depthAt(pixel);
+    vec3 position = positionAt(frame.lens, pixel, depth_m), shown = vec3(0.0);
 #if INSPECT == OUTPUT_VOXELS || INSPECT == OUTPUT_VOXELALBEDO || INSPECT == OUTPUT_LINKS
-    shown = voxelsAlong(ray, depth_m);
+    shown = voxelsAlong(position, depth_m);
 #elif INSPECT == OUTPUT_LEVELS
     if (depth_m < FAR) {
         shown = BEYOND_COLOR;
-        for (int level = LEVELS - 1; level >= 0; --level) shown = mix(shown, LEVEL_COLORS[level], levelWeight(level, ray * depth_m));
-        shown *= 0.6 + 0.4 * abs(dot(unpackSurface(imageLoad(surfaces, pixel)).smooth_normal, normalize(ray)));
+        for (int level = LEVELS - 1; level >= 0; --level) shown = mix(shown, LEVEL_COLORS[level], levelWeight(level, position));
+        shown *= 0.6 + 0.4 * abs(dot(unpackSurface(imageLoad(surfaces, pixel)).smooth_normal, towardsCamera(position)));
     }
 #else
     float heat = 3.0 * float(imageLoad(cost, pixel / BLOCK).x >> 8) / WHITE_HOT_STEPS;

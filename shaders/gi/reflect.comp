@@ -13,13 +13,15 @@ layout(rgba32ui) uniform uimage2D glossy_means;
 
 const int MARCH_STEPS = 12, REFINING_STEPS = 4;
 
+// Turns a depth into what changes linearly across the screen, and back.
+float alongScreen(float depth) { return PARALLEL != 0 ? depth : 1.0 / depth; }
+
 // Looks for the ray's first hit in the depth buffer, which has the outlines that voxels lack.
 bool marchScreen(vec3 position, vec3 direction, float reach_m, float noise, out vec3 hit) {
     vec3 from = project(frame.lens, position);
     float towards = -dot(direction, frame.lens.forward);
     vec3 to = project(frame.lens, position + direction * (towards > 0.0 ? min(reach_m, 0.95 * from.z / towards) : reach_m));
-    // The reciprocal of depth is linear on the screen.
-    vec3 start = vec3(from.xy, 1.0 / from.z), span = vec3(to.xy, 1.0 / to.z) - start;
+    vec3 start = vec3(from.xy, alongScreen(from.z)), span = vec3(to.xy, alongScreen(to.z)) - start;
     vec2 room = abs((step(0.0, span.xy) * vec2(frame.size) - start.xy) / span.xy);
     span *= min(min(room.x, room.y), 1.0);
 
@@ -27,7 +29,7 @@ bool marchScreen(vec3 position, vec3 direction, float reach_m, float noise, out 
     float along = stride * (1.0 - noise) + 1.5 / max(length(span.xy), 1e-3);
     for (int refined = 0; refined < REFINING_STEPS && along <= 1.0;) {
         vec3 at = start + span * along;
-        bool is_behind = depthAt(ivec2(at.xy)) * at.z < 0.998;
+        bool is_behind = depthAt(ivec2(at.xy)) < 0.998 * alongScreen(at.z);
         before = is_behind ? before : along;
         after = is_behind ? along : after;
         refined += int(after < FAR);
@@ -37,9 +39,9 @@ bool marchScreen(vec3 position, vec3 direction, float reach_m, float noise, out 
     float depth_m = depthAt(ivec2(at.xy));
     hit = positionAt(frame.lens, ivec2(at.xy), depth_m);
     // A ray that went far behind what is seen has passed it.
-    float thickness_m = 2.0 * abs(1.0 / at.z - 1.0 / (start.z + span.z * before)) + 0.02 * depth_m;
+    float thickness_m = 2.0 * abs(alongScreen(at.z) - alongScreen(start.z + span.z * before)) + 0.02 * depth_m;
     vec3 facing = unpackSurface(imageLoad(surfaces, clamp(ivec2(at.xy), ivec2(0), frame.size - 1))).flat_normal;
-    return after < FAR && 1.0 / at.z - depth_m < thickness_m && dot(facing, direction) < 0.0;
+    return after < FAR && alongScreen(at.z) - depth_m < thickness_m && dot(facing, direction) < 0.0;
 }
 
 vec3 traceReflection(int level, vec3 cell, vec3 position, vec3 direction, float alpha, float noise) {
@@ -64,11 +66,11 @@ void main() {
     Tap tap = unpackTap(imageLoad(taps, texel), texel);
     Mean mean = unpackMean(imageLoad(glossy_means, texel));
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
-    vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), to_viewer = raisedView(surface.normal, normalize(-position));
+    vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), to_viewer = raisedView(surface.normal, towardsCamera(position));
     float alpha = alphaOf(surface.roughness);
     // History stays on the surface, but a reflection slides over it as the camera moves. It is
     // kept for as long as that takes to cross the lobe.
-    float slide = length(cross(normalize(position), normalize(position - frame.previous.position)));
+    float slide = length(cross(towardsCamera(position), towardsLens(frame.previous, position)));
     mean.cones = min(mean.cones, min((alpha + frame.pixel_angle) / max(slide, 1e-9), volume.history_cones));
 
     uint place = hilbertIndex(texel);

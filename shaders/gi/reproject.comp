@@ -87,7 +87,7 @@ void main() {
     Mean diffuse, glossy;
     vec4 way_back = wayBackAt(pixel);
     vec3 earlier = position + way_back.xyz;
-    blendHistory(vec2(texel) + motionOf(earlier, pixel) / BLOCK, earlier, surface, depth_m * frame.pixel_angle, diffuse, glossy);
+    blendHistory(vec2(texel) + motionOf(earlier, pixel) / BLOCK, earlier, surface, pixelMetres(depth_m), diffuse, glossy);
     float frames = validFrames(position, surface.flat_normal, way_back);
     diffuse.cones = min(diffuse.cones, frames * float(volume.cones));
     glossy.cones = min(glossy.cones, frames);

@@ -37,8 +37,8 @@ bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 
     const int CROSSINGS = 3, RETREATS = 3;
     // Both ways are known to be free, and they take the point clear of the walls of a corner.
     const float CLEARANCE = 0.2;
-    float camera_cells = length(position) / cellMetres(level);
-    vec3 point = cellsFromMetres(level, position), to_camera = normalize(-position);
+    float camera_cells = metresToCamera(position) / cellMetres(level);
+    vec3 point = cellsFromMetres(level, position), to_camera = towardsCamera(position);
     // The voxels of an object that moves can lag behind it.
     float lag = wayBackAt(pixel).xyz != vec3(0.0) ? MOST_LAG_CELLS : 0.0;
     vec3 clear = point + normal * (CLEARANCE + lag) + to_camera * min(CLEARANCE, camera_cells);
@@ -53,7 +53,7 @@ bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 
         }
         cell = clamp(next, 0.0, SIDE - 1.0);
         vec3 seen = project(frame.lens, metresFromCells(level, cell + 0.5));
-        float margin_m = 4.0 * frame.pixel_angle * seen.z;
+        float margin_m = 4.0 * pixelMetres(seen.z);
         // A see-through layer knows nothing of what stands before it.
         bool is_seen = IS_LAYER == 0 && isOnScreen(seen) && seen.z + margin_m < depthAt(ivec2(seen.xy));
         uint link = blockingLinkNearby(level, cell, clear, !is_seen);

@@ -51,7 +51,7 @@ void main() {
     Mean mean = unpackMean(imageLoad(means, texel));
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), normal = surface.smooth_normal;
-    float pixel_m = tap.depth_m * frame.pixel_angle;
+    float pixel_m = pixelMetres(tap.depth_m);
 
     uint turn = frame.index >> uint(isSettled(mean, volume.settled_cones));
     uint place = hilbertIndex(texel), order = (place + turn) * GOLDEN_STEP;

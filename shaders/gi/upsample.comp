@@ -31,9 +31,9 @@ void main() {
         Tap tap = unpackTap(imageLoad(taps, texel), texel);
         vec3 other = positionAt(frame.lens, tap.pixel, tap.depth_m);
         vec2 shares = max(1.0 - abs(vec2(side) - blend), 0.0) + 0.02;
-        float weight = square(likeness(position, surface.flat_normal, surface.smooth_normal, depth_m * frame.pixel_angle, other, tap.normal));
+        float weight = square(likeness(position, surface.flat_normal, surface.smooth_normal, pixelMetres(depth_m), other, tap.normal));
         // At a silhouette the plane is seen edge-on, and holds whatever lies far behind it too.
-        weight /= 1.0 + square(square(square((tap.depth_m / depth_m - 1.0) / (12.0 * BLOCK * frame.pixel_angle))));
+        weight /= 1.0 + square(square(square((tap.depth_m - depth_m) / (12.0 * BLOCK * pixelMetres(depth_m)))));
         // Where no texel is like this pixel, those that are near it and face its way are taken.
         weight += 1e-6 * square(1.01 + dot(tap.normal, surface.smooth_normal)) / (1.0 + square(100.0 * (tap.depth_m / depth_m - 1.0)));
         weight *= float(tap.blur > 0.0);

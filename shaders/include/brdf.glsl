@@ -1,12 +1,13 @@
 // Lambert plus single-scattering GGX. `brdf.rs` in the path tracer is its twin.
 #include "include/random.glsl"
 
-const float DIELECTRIC_F0 = 0.04;
 const float MIN_ROUGHNESS = 0.045;
 const float MIN_VIEW_COSINE = 1e-4;
 
 float alphaOf(float roughness) { return square(max(roughness, MIN_ROUGHNESS)); }
 float schlickWeight(float cosine) { return square(square(1.0 - cosine)) * (1.0 - cosine); }
+// `fresnel` is the colour that is reflected head on, and the share at a grazing angle.
+vec3 schlick(vec4 fresnel, float cosine) { return mix(fresnel.rgb, fresnel.aaa, schlickWeight(cosine)); }
 float smithTerm(float cosine, float alpha) { return sqrt(cosine * cosine * (1.0 - alpha * alpha) + alpha * alpha); }
 
 // A bent normal may face away from the viewer, who is then taken to graze the surface.
@@ -14,14 +15,14 @@ vec3 raisedView(vec3 normal, vec3 to_viewer) {
     return normalize(to_viewer + normal * max(MIN_VIEW_COSINE - dot(normal, to_viewer), 0.0));
 }
 
-vec3 ggx(vec3 f0, float alpha, vec3 normal, vec3 to_viewer, vec3 to_light) {
+vec3 ggx(vec4 fresnel, float alpha, vec3 normal, vec3 to_viewer, vec3 to_light) {
     vec3 halfway = normalize(to_light + to_viewer);
     // The sine comes from a cross product, since 1 − cos² cancels to nothing on polished surfaces.
     vec3 sine = cross(normal, halfway);
     float distribution = square(alpha / (dot(sine, sine) + square(alpha * dot(normal, halfway)))) / PI;
     float cos_view = max(dot(normal, to_viewer), MIN_VIEW_COSINE), cos_light = max(dot(normal, to_light), 0.0);
     float visibility = 0.5 / (cos_light * smithTerm(cos_view, alpha) + cos_view * smithTerm(cos_light, alpha));
-    return mix(f0, vec3(1.0), schlickWeight(saturate(dot(halfway, to_light)))) * (distribution * visibility);
+    return schlick(fresnel, saturate(dot(halfway, to_light))) * (distribution * visibility);
 }
 
 // A facet as the viewer would see them, by the spherical caps of Dupuy and Benyoub (2023).

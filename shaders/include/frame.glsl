@@ -4,19 +4,38 @@
 
 layout(std140) uniform FrameBlock { Frame frame; };
 
-// The way through a position in pixels, scaled to advance one metre of depth.
-vec3 rayThrough(Lens lens, vec2 pixel) { return lens.corner + lens.per_column * pixel.x + lens.per_row * pixel.y; }
-
-vec3 positionAt(Lens lens, ivec2 pixel, float depth_m) {
-    return lens.position + rayThrough(lens, vec2(pixel) + 0.5) * depth_m;
+vec3 aMetreAhead(Lens lens, ivec2 pixel) {
+    return lens.corner + lens.per_column * (float(pixel.x) + 0.5) + lens.per_row * (float(pixel.y) + 0.5);
 }
 
-// A position in pixels, and a depth in metres.
+vec2 pixelTimesDepth(Lens lens, vec3 offset) { return vec2(dot(offset, lens.to_column), dot(offset, lens.to_row)); }
+
+// `project` gives a position in pixels and a depth in metres, and `pixelMetres` the width of a pixel at a depth.
+#if PARALLEL
+vec3 positionAt(Lens lens, ivec2 pixel, float depth_m) { return lens.position + aMetreAhead(lens, pixel) + lens.forward * (depth_m - 1.0); }
+
 vec3 project(Lens lens, vec3 position) {
-    vec3 offset = position - lens.position;
-    float depth_m = dot(offset, lens.forward);
-    return vec3(vec2(dot(offset, lens.to_column), dot(offset, lens.to_row)) / depth_m, depth_m);
+    float depth_m = dot(position - lens.position, lens.forward);
+    return vec3(pixelTimesDepth(lens, position - lens.position + lens.forward * (1.0 - depth_m)), depth_m);
 }
+
+vec3 towardsLens(Lens lens, vec3 position) { return -lens.forward; }
+vec3 towardsCamera(vec3 position) { return -frame.lens.forward; }
+float metresToCamera(vec3 position) { return dot(position, frame.lens.forward); }
+float pixelMetres(float depth_m) { return length(frame.lens.per_row); }
+#else
+vec3 positionAt(Lens lens, ivec2 pixel, float depth_m) { return lens.position + aMetreAhead(lens, pixel) * depth_m; }
+
+vec3 project(Lens lens, vec3 position) {
+    float depth_m = dot(position - lens.position, lens.forward);
+    return vec3(pixelTimesDepth(lens, position - lens.position) / depth_m, depth_m);
+}
+
+vec3 towardsLens(Lens lens, vec3 position) { return normalize(lens.position - position); }
+vec3 towardsCamera(vec3 position) { return normalize(-position); }
+float metresToCamera(vec3 position) { return length(position); }
+float pixelMetres(float depth_m) { return frame.pixel_angle * depth_m; }
+#endif
 
 bool isOnScreen(vec3 projected) {
     return least(projected) > 0.0 && all(lessThan(projected.xy, vec2(frame.size)));

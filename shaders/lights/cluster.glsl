@@ -78,7 +78,7 @@ float mostLux(Cluster cluster, Light light) {
 
 // 1 if the filter would find light all over a cluster, 0 if nowhere, and otherwise PARTLY_LIT.
 float sharedShadow(Cluster cluster, Light light) {
-    vec3 push = filterPush(cluster.normal, normalize(-cluster.centre));
+    vec3 push = filterPush(cluster.normal, towardsCamera(cluster.centre));
     float lit = round(shadowTap(locateShadow(light, cluster.centre, cluster.normal, push, 1.0), vec2(0.0)));
     // If the plane that lies farther from the light is lit, so is all. If the nearer one is dark, so is all.
     float height_m = lit == 1.0 ? cluster.heights_m.x : cluster.heights_m.y;
@@ -108,6 +108,6 @@ float shadowAt(Witness witness, Light light) {
     vec3 to_light;
     float distance_m;
     arrivingLight(light, witness.position, to_light, distance_m);
-    float lit = shadowAt(light, witness.position, witness.normal, normalize(-witness.position), to_light, distance_m, 0.0);
+    float lit = shadowAt(light, witness.position, witness.normal, towardsCamera(witness.position), to_light, distance_m, 0.0);
     return dot(witness.normal, to_light) > 0.0 ? lit : 0.0;
 }

@@ -25,7 +25,7 @@ bool isBlockedNearby(vec3 position, vec3 to_light, float reach_m) {
 
 // How far behind a wall a filter of `radius` texels may find light.
 float seamReach(vec3 position, float radius, float texel_m) {
-    return max((radius + 3.0) * texel_m, 2.0 * frame.pixel_angle * length(position));
+    return max((radius + 3.0) * texel_m, 2.0 * pixelMetres(length(position)));
 }
 
 // The way to the camera is known to be free. Going a little along it takes a point in an inner

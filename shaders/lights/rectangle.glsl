@@ -64,7 +64,7 @@ vec3 rectangleLux(Outline outline) {
 // the facets that mirror the outline, gives the share of them that mirror the light. The rest of the BRDF
 // changes slowly, and is taken at their mean. A side's facets lie on a curve, which is followed through
 // the point that is nearest to the mirror direction, where an error would show.
-vec3 rectangleGloss(Outline outline, vec3 f0, float alpha, vec3 to_viewer) {
+vec3 rectangleGloss(Outline outline, vec4 fresnel, float alpha, vec3 to_viewer) {
     vec3 mirrored = vec3(-to_viewer.xy, to_viewer.z), stretch = vec3(1.0, 1.0, alpha), sum = vec3(0.0);
     for (int side = 0; side < 5; ++side) {
         vec3 a = outline.starts[side], b = outline.ends[side], along = b - a;
@@ -80,5 +80,5 @@ vec3 rectangleGloss(Outline outline, vec3 f0, float alpha, vec3 to_viewer) {
     float cos_view = max(to_viewer.z, MIN_VIEW_COSINE);
     float visibility = 0.5 / (cos_light * smithTerm(cos_view, alpha) + cos_view * smithTerm(cos_light, alpha));
     float weight = 4.0 * visibility * cos_light * cos_facet / max(facet.z, 1e-3);
-    return outline.radiance * mix(f0, vec3(1.0), schlickWeight(cos_facet)) * (weight * max(sum.z, 0.0) / PI);
+    return outline.radiance * schlick(fresnel, cos_facet) * (weight * max(sum.z, 0.0) / PI);
 }

@@ -6,6 +6,10 @@ mod camera_motion;
 mod glossy;
 mod leaks;
 mod lights;
+mod materials;
+#[path = "../scenes/model.rs"]
+#[allow(dead_code)]
+mod model;
 mod objects;
 mod picture;
 mod reloading;

@@ -4,6 +4,8 @@ use conelight::Scene;
 use serde_json::{Value, json};
 
 use crate::animation::{morphed, skinned};
+use crate::compressed::{draco_square, meshopt_square};
+use crate::geometry::instanced;
 use crate::model::{CORNERS, F32, Model, PRIMITIVE, U8, U16, data_uri, encode, quarters};
 use crate::{Folder, assert_refused};
 
@@ -49,6 +51,9 @@ fn each_wrong_value_is_named() {
         (&format!("{PRIMITIVE}/indices"), json!(9), "accessor 9 is out of range"),
         (&format!("{PRIMITIVE}/mode"), json!(7), "7 is no primitive mode"),
         (&format!("{PRIMITIVE}/attributes/POSITION"), json!(1), "holds VEC2 where VEC3 is needed"),
+        ("/cameras/0", json!({ "orthographic": { "ymag": 0 } }), "camera 0 shows a height of 0"),
+        ("/cameras/0", json!({}), "neither perspective nor orthographic"),
+        (&format!("{PRIMITIVE}/attributes/COLOR_0"), json!(1), "holds VEC2 where VEC4 is needed"),
         ("/accessors/0/count", json!(u32::MAX), "reach past the end of buffer view 0"),
         ("/accessors/0/count", json!(3), "index 3 is out of range"),
         ("/accessors/1/count", json!(3), "fewer normals or texture coordinates"),
@@ -105,6 +110,38 @@ fn so_does_any_odd_value_in_a_model_that_moves() {
         &[0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 0.0, 0.0],
     );
     try_odd_values_in(model.animated("smile", (0, "weights"), "CUBICSPLINE", &[0.0, 1.0], &[0.5; 12]));
+}
+
+#[test]
+fn so_does_any_odd_value_in_an_extension() {
+    let moved =
+        json!({ "index": 0, "extensions": { "KHR_texture_transform": { "scale": [2, 2], "texCoord": 1 } } });
+    let extensions = json!({
+        "KHR_materials_ior": { "ior": 2 },
+        "KHR_materials_specular": { "specularFactor": 1, "specularColorFactor": [1, 1, 1], "specularTexture": moved },
+        "KHR_materials_transmission": { "transmissionFactor": 1, "transmissionTexture": { "index": 0 } },
+    });
+    let model = instanced()
+        .with_texture("normalTexture", [[200; 4]; 4])
+        .with_attribute("COLOR_0", &[[0.5; 3]; 4])
+        .with("/materials/0/extensions", extensions)
+        .with("/cameras", json!([{ "orthographic": { "ymag": 1 } }]))
+        .with("/nodes/0/camera", 0);
+    [model, draco_square(), meshopt_square()].into_iter().for_each(try_odd_values_in);
+}
+
+#[test]
+fn instances_that_do_not_add_up_are_refused() {
+    let folder = Folder::new();
+    folder.assert_refused("uneven.glb", instanced().with("/accessors/3/count", 1).glb(), "differ in number");
+    let attributes = "/nodes/0/extensions/EXT_mesh_gpu_instancing/attributes";
+    let mut model = Model::square();
+    let lost = model.accessor(&[[f32::NAN; 3]], F32, "VEC3");
+    let swarm = model.accessor(&vec![[0_u8; 3]; 4_000_001], U8, "VEC3");
+    for (translations, cause) in [(lost, "instance 0 is NaN"), (swarm, "4000001 instances; the limit is")] {
+        let model = model.clone().with(attributes, json!({ "TRANSLATION": translations }));
+        folder.assert_refused("instances.glb", model.glb(), cause);
+    }
 }
 
 fn try_odd_values_in(good: Model) {

@@ -2,8 +2,8 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use conelight::glam::{Vec3, vec3};
-use conelight::{Output, Scene};
+use conelight::glam::{UVec2, Vec3, vec3};
+use conelight::{Output, Scene, reference};
 use serde_json::{Value, json};
 
 use crate::model::{CORNERS, F32, I16, Model, PRIMITIVE, U8, U32, data_uri};
@@ -70,7 +70,10 @@ fn a_child_is_scaled_turned_and_moved_by_itself_and_then_by_its_parent() {
 #[test]
 fn a_mirrored_node_keeps_its_front_and_a_turned_one_shows_its_back() {
     assert_is_glowing_square(&glowing_square().with("/nodes/0/scale", json!([-1, 1, 1])).open());
-    let turned = glowing_square().with("/nodes/0/rotation", json!([0, 1, 0, 0])).open();
+    let turned = glowing_square()
+        .with("/materials/0/doubleSided", true)
+        .with("/nodes/0/rotation", json!([0, 1, 0, 0]))
+        .open();
     assert_near(probe(&turned, [0.5, 0.0], Output::Hdr), Vec3::ZERO);
 }
 
@@ -138,11 +141,48 @@ fn interleaved_quantised_and_sparse_positions_make_the_same_square() {
     }
 }
 
+pub fn instanced() -> Model {
+    const HALF: f32 = std::f32::consts::FRAC_1_SQRT_2;
+    let mut model = glowing_square().with("/nodes/0/translation", json!([0, 10, 0]));
+    let attributes = json!({
+        "TRANSLATION": model.accessor(&[[0.0_f32; 3], [5.0, 0.0, 0.0]], F32, "VEC3"),
+        "ROTATION": model.accessor(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, HALF, HALF]], F32, "VEC4"),
+        "SCALE": model.accessor(&[[1.0_f32; 3], [-3.0, 1.0, 1.0]], F32, "VEC3"),
+    });
+    model.with("/nodes/0/extensions/EXT_mesh_gpu_instancing/attributes", attributes)
+}
+
+#[test]
+fn gpu_instances_are_placed_within_their_node_and_move_with_it() {
+    let scene = instanced().open();
+    assert_eq!(scene.info().triangles, 4);
+    assert_bounds(&scene, [-1.0, 7.0, 0.0], [6.0, 13.0, 0.0]);
+    assert_near(probe(&scene, [5.0, 12.5], Output::Hdr), Vec3::ONE);
+    let moving =
+        instanced().animated("rise", (0, "translation"), "STEP", &[0.0, 1.0], &[0.0, 20.0, 0.0].repeat(2));
+    assert_near(probe(&moving.open(), [5.0, 22.5], Output::Hdr), Vec3::ONE);
+}
+
+#[test]
+fn an_orthographic_camera_shows_the_same_height_from_any_distance() {
+    for distance_m in [2, 200] {
+        let scene = glowing_square()
+            .with("/cameras", json!([{ "type": "orthographic", "orthographic": { "xmag": 2, "ymag": 2 } }]))
+            .with_root(json!({ "camera": 0, "translation": [1, 0, distance_m], "scale": [3, 3, 3] }))
+            .open();
+        let view = scene.camera(None).unwrap().at(0.0);
+        let depths = reference(&scene, &view, UVec2::splat(8), Output::Depth, 1, &|_| {}).unwrap();
+        for (x, y) in (0..64).map(|pixel| (pixel % 8, pixel / 8)) {
+            let is_square = x < 4 && (2..6).contains(&y);
+            assert_near(depths.at(x, y), [if is_square { distance_m as f32 } else { 0.0 }; 3]);
+        }
+    }
+}
+
 #[test]
 fn what_is_left_out_gets_a_warning() {
     for (path, value, warning) in [
         (format!("{PRIMITIVE}/mode"), json!(1), "points and lines"),
-        (format!("{PRIMITIVE}/attributes/COLOR_0"), json!(0), "vertex colours"),
         ("/extensionsUsed".into(), json!(["KHR_materials_sheen"]), "KHR_materials_sheen"),
         ("/nodes/0/scale".into(), json!([0, 0, 0]), "no triangles"),
         ("/nodes/0/scale".into(), json!([4000, 4000, 4000]), "millimetres"),

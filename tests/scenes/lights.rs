@@ -7,7 +7,7 @@ use conelight::{Output, reference};
 use serde_json::{Value, json};
 
 use crate::model::Model;
-use crate::{Folder, assert_near, assert_warns, probe};
+use crate::{Folder, assert_near, probe};
 
 /// The lux at `x` on the square, from a light 2 m in front of its middle.
 fn lux(light: Value, x: f32) -> Vec3 {
@@ -68,7 +68,8 @@ fn a_model_with_no_camera_gets_one_that_shows_all_of_it() {
 }
 
 fn with_cameras() -> Model {
-    let cameras = json!([{ "name": "lens", "perspective": { "yfov": PI / 6.0 } }, { "orthographic": {} }]);
+    let cameras =
+        json!([{ "name": "lens", "perspective": { "yfov": PI / 6.0 } }, { "orthographic": { "ymag": 3 } }]);
     let facing_minus_x = [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2];
     Model::square()
         .with("/cameras", cameras)
@@ -83,8 +84,7 @@ fn with_cameras() -> Model {
 #[test]
 fn cameras_take_their_node_s_place_and_name() {
     let scene = with_cameras().open();
-    assert_eq!(scene.info().cameras, ["door", "door.2", "lens"]);
-    assert_warns(&scene, "orthographic");
+    assert_eq!(scene.info().cameras, ["door", "door.2", "lens", "camera"]);
     let view = scene.camera(None).unwrap().at(0.0);
     assert_near(view.position, [1.0, 2.0, 3.0]);
     assert_near(view.rotation * Vec3::NEG_Z, Vec3::NEG_X);
@@ -102,5 +102,5 @@ fn a_placed_model_brings_its_lights_and_cameras_along() {
     let scene = folder.open("scene.toml", text);
     assert_near(scene.camera(Some("door")).unwrap().at(0.0).position, vec3(12.0, 4.0, 6.0));
     assert_near(probe(&scene, [10.0, 0.0], Output::Direct) * PI, [100.0 * 15.0 / 16.0; 3]);
-    assert_warns(&scene, "model.glb: orthographic");
+    assert_eq!(scene.camera(Some("camera")).unwrap().at(0.0).orthographic_height_m, Some(12.0));
 }

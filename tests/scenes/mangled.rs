@@ -4,6 +4,8 @@ use conelight::glam::Vec2;
 use conelight::{Error, Output, Scene};
 use serde_json::{Value, json};
 
+use crate::compressed::{draco_square, meshopt_square};
+use crate::images::{ktx2, quarters_as, showing};
 use crate::model::{Model, quarters};
 use crate::scene_file::{STUDIO, folder_with_wall};
 use crate::{Folder, assert_near, probe};
@@ -140,6 +142,25 @@ fn any_star_shaped_polygon_is_covered_exactly() {
             assert_near(probe(&scene, outside, Output::Depth), [0.0; 3]);
         }
         assert!(scene.info().triangles <= count - 2);
+    }
+}
+
+#[test]
+fn any_damage_to_packed_geometry_or_an_image_is_handled() {
+    let images = [
+        ktx2(false),
+        ktx2(true),
+        quarters_as(image::ImageFormat::WebP),
+        quarters_as(image::ImageFormat::Jpeg),
+    ];
+    let plain_bytes = Model::square().buffer.len();
+    for sound in [draco_square(), meshopt_square()].into_iter().chain(images.map(|image| showing(&image))) {
+        assert_all_handled(&Folder::new(), "packed.glb", |dice| {
+            let mut model = sound.clone();
+            let at = plain_bytes + dice.below(model.buffer.len() - plain_bytes);
+            model.buffer[at] = [0, 0x7f, 0xff, dice.below(256) as u8][dice.below(4)];
+            model.glb()
+        });
     }
 }
 

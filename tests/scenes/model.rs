@@ -6,8 +6,6 @@ use base64::Engine;
 use conelight::Scene;
 use serde_json::{Value, json};
 
-use crate::Folder;
-
 pub const I16: u32 = 5122;
 pub const U8: u32 = 5121;
 pub const U16: u32 = 5123;
@@ -84,6 +82,18 @@ impl Model {
         json!({ "index": self.push("textures", json!({ "source": image })) })
     }
 
+    /// Gives the first material a texture of [`quarters`] at a path below it.
+    pub fn with_texture(mut self, slot: &str, colors: [[u8; 4]; 4]) -> Self {
+        let texture = self.texture(&quarters(colors));
+        self.with(&format!("/materials/0/{slot}"), texture)
+    }
+
+    /// Gives the first primitive an attribute of floats.
+    pub fn with_attribute<const N: usize>(mut self, name: &str, values: &[[f32; N]]) -> Self {
+        let accessor = self.accessor(values, F32, &format!("VEC{N}"));
+        self.with(&format!("{PRIMITIVE}/attributes/{name}"), accessor)
+    }
+
     /// Adds a node to the scene's roots.
     pub fn with_root(mut self, node: Value) -> Self {
         let node = self.push("nodes", node);
@@ -134,7 +144,10 @@ impl Model {
 
     #[track_caller]
     pub fn open(&self) -> Scene {
-        Folder::new().open("model.glb", self.glb())
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("model.glb");
+        std::fs::write(&file, self.glb()).unwrap();
+        Scene::open(&file).unwrap()
     }
 }
 

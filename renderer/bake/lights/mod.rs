@@ -135,7 +135,7 @@ impl Lights {
         let weights = Vec3::new(1.0 - root, root * square.y, root * (1.0 - square.y));
         let Scene { mesh, textures, .. } = rays.scene();
         let point = mesh.blend(&mesh.positions, emitter.triangle, weights);
-        let uv = mesh.blend(&mesh.uvs, emitter.triangle, weights);
+        let lookup = mesh.lookup(emitter.triangle, weights);
         let material = rays.scene().material_of(emitter.triangle);
         let direction = (point - at.origin).try_normalize()?;
         let density = chance * emitter.density(at.origin, point);
@@ -144,10 +144,10 @@ impl Lights {
         if direction.dot(at.normal) <= 0.0 || !density.is_normal() {
             return None;
         }
-        let passed = rays.passed(at.origin, short_of_it - at.origin, 1.0) * rays.coverage(material, uv);
+        let passed = rays.passed(at.origin, short_of_it - at.origin, 1.0) * rays.coverage(material, &lookup);
         (passed != Vec3::ZERO).then(|| Glow {
             direction,
-            radiance: material.emission_at(textures, uv, 0.0) * passed,
+            radiance: material.emission_at(textures, &lookup) * passed,
             density,
         })
     }
@@ -214,8 +214,8 @@ impl Emitter {
             return None;
         }
         let (normal, area) = mesh.area_normal(triangle).normalize_and_length();
-        let uv = mesh.blend(&mesh.uvs, triangle, Vec3::splat(1.0 / 3.0));
-        let mean = material.emission_at(&scene.textures, uv, mesh.uv_per_metre(triangle) * area.sqrt());
+        let lookup = mesh.blurred_lookup(triangle, Vec3::splat(1.0 / 3.0), area.sqrt());
+        let mean = material.emission_at(&scene.textures, &lookup);
         let candela = luminance(mean.max(material.emission * LEAST_SHARE)) * area;
         Some(Self { triangle, corners: mesh.corners(triangle), normal, area, candela })
     }

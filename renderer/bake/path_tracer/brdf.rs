@@ -2,15 +2,13 @@
 
 use std::f32::consts::{FRAC_1_PI, PI, TAU};
 
-use glam::{Mat3, Vec2, Vec3};
+use glam::{Mat3, Vec2, Vec3, Vec4};
 
 use super::Surface;
 use crate::bake::sampler::{Sampler, cosine_direction};
 use crate::color::luminance;
-use crate::scene::{Material, Scene, Shading};
+use crate::scene::{DIELECTRIC_F0, Lookup, Material, Scene, Shading};
 
-/// What a non-metal reflects head on.
-pub const DIELECTRIC_F0: f32 = 0.04;
 /// A bounce strength raises no albedo beyond this.
 const MOST_RAISED_ALBEDO: f32 = 0.9;
 /// Below this a lamp's highlight is narrower than single precision resolves.
@@ -28,22 +26,27 @@ pub struct Reflectance {
 
 #[derive(Clone, Copy)]
 struct Ggx {
-    f0: Vec3,
+    /// The colour that it reflects head on, and in `w` the share at a grazing angle.
+    fresnel: Vec4,
     alpha: f32,
 }
 
 impl Reflectance {
-    /// Textures are averaged over `footprint`, in texture coordinates.
-    pub fn new(scene: &Scene, material: &Material, uv: Vec2, footprint: f32) -> Self {
-        let base = material.base_color_at(&scene.textures, uv, footprint).truncate();
-        let kept = base * (1.0 - material.transmission);
+    pub fn new(scene: &Scene, material: &Material, at: &Lookup) -> Self {
+        let (textures, bounce) = (&scene.textures, material.bounce);
+        let base = material.base_color_at(textures, at).truncate();
+        let kept = base * (1.0 - material.transmission_at(textures, at));
         if scene.shading == Shading::Lambert {
-            return Self { diffuse: kept, specular: None, bounce: material.bounce };
+            return Self { diffuse: kept, specular: None, bounce };
         }
-        let (metallic, roughness) = material.metallic_roughness_at(&scene.textures, uv, footprint);
-        let f0 = Vec3::splat(DIELECTRIC_F0).lerp(base, metallic);
-        let specular = Some(Ggx { f0, alpha: roughness.max(MIN_ROUGHNESS).powi(2) });
-        Self { diffuse: kept * (1.0 - metallic) * (1.0 - DIELECTRIC_F0), specular, bounce: material.bounce }
+        let (metallic, roughness) = material.metallic_roughness_at(textures, at);
+        let dielectric = material.fresnel_at(textures, at);
+        let fresnel = dielectric.lerp(base.extend(1.0), metallic);
+        Self {
+            diffuse: kept * (1.0 - metallic) * (1.0 - dielectric.truncate().max_element()),
+            specular: (fresnel.w > 0.0).then(|| Ggx { fresnel, alpha: roughness.max(MIN_ROUGHNESS).powi(2) }),
+            bounce,
+        }
     }
 
     /// The share of evenly arriving light that bounces on, by both lobes and as the designer has it.
@@ -51,7 +54,10 @@ impl Reflectance {
         /// Single-scattering GGX loses this much at alpha 1, and nearly in proportion below that.
         const LOSS: f32 = 0.6;
         // Schlick's term averages 1/21 over a smooth surface, and rough ones hide their grazing facets.
-        let specular = |Ggx { f0, alpha }| (f0 + (1.0 - f0) * (1.0 - alpha) / 21.0) * (1.0 - LOSS * alpha);
+        let specular = |Ggx { fresnel, alpha }| {
+            let f0 = fresnel.truncate();
+            (f0 + (fresnel.w - f0) * (1.0 - alpha) / 21.0) * (1.0 - LOSS * alpha)
+        };
         let albedo = self.diffuse + self.specular.map_or(Vec3::ZERO, specular);
         // A room that bounced all of its light would never stop getting brighter.
         albedo * self.bounce.min((MOST_RAISED_ALBEDO / albedo.max_element()).max(1.0))
@@ -69,7 +75,7 @@ impl Brdf {
     pub fn new(scene: &Scene, surface: &Surface, to_viewer: Vec3) -> Self {
         let normal = surface.receiver.normal;
         let raised = to_viewer + normal * (MIN_VIEW_COSINE - normal.dot(to_viewer)).max(0.0);
-        let reflectance = Reflectance::new(scene, surface.material, surface.uv, 0.0);
+        let reflectance = Reflectance::new(scene, surface.material, &surface.lookup);
         Self { reflectance, normal, to_viewer: raised.normalize_or(normal) }
     }
 
@@ -94,7 +100,7 @@ impl Brdf {
         }
         let lambert = cos_light * FRAC_1_PI;
         let diffuse = self.reflectance.diffuse * lambert;
-        let Some(Ggx { f0, alpha }) = self.reflectance.specular else { return (diffuse, lambert) };
+        let Some(Ggx { fresnel, alpha }) = self.reflectance.specular else { return (diffuse, lambert) };
 
         let cos_view = self.normal.dot(self.to_viewer).max(MIN_VIEW_COSINE);
         let half = (to_light + self.to_viewer).normalize_or(self.normal);
@@ -104,16 +110,17 @@ impl Brdf {
         let distribution = alpha2 / (PI * spread * spread);
         let smith = |cos: f32| (cos * cos * (1.0 - alpha2) + alpha2).sqrt();
         let visibility = 0.5 / (cos_light * smith(cos_view) + cos_view * smith(cos_light));
-        let specular = schlick(f0, half.dot(to_light)) * (distribution * visibility * cos_light);
+        let specular = schlick(fresnel, half.dot(to_light)) * (distribution * visibility * cos_light);
         let visible_normals = distribution / (2.0 * (cos_view + smith(cos_view)));
-        let chance = self.specular_chance(f0);
+        let chance = self.specular_chance(fresnel);
         (diffuse + specular, lambert * (1.0 - chance) + visible_normals * chance)
     }
 
     /// A direction to look for light in. It may lie below the horizon, where nothing is reflected.
     pub fn sample(&self, sampler: &mut Sampler) -> Vec3 {
         let point = sampler.pair();
-        let lobe = self.reflectance.specular.filter(|ggx| sampler.number() < self.specular_chance(ggx.f0));
+        let lobe =
+            self.reflectance.specular.filter(|ggx| sampler.number() < self.specular_chance(ggx.fresnel));
         let Some(Ggx { alpha, .. }) = lobe else { return cosine_direction(self.normal, point) };
         // Visible normals, by the spherical caps of Dupuy and Benyoub (2023).
         let (tangent, bitangent) = self.normal.any_orthonormal_pair();
@@ -126,12 +133,13 @@ impl Brdf {
         (-self.to_viewer).reflect(half)
     }
 
-    fn specular_chance(&self, f0: Vec3) -> f32 {
-        let specular = luminance(schlick(f0, self.normal.dot(self.to_viewer))).max(DIELECTRIC_F0);
+    fn specular_chance(&self, fresnel: Vec4) -> f32 {
+        let specular = luminance(schlick(fresnel, self.normal.dot(self.to_viewer))).max(DIELECTRIC_F0);
         specular / (specular + luminance(self.reflectance.diffuse))
     }
 }
 
-pub fn schlick(f0: Vec3, cos: f32) -> Vec3 {
-    f0 + (1.0 - f0) * (1.0 - cos).max(0.0).powi(5)
+pub fn schlick(fresnel: Vec4, cos: f32) -> Vec3 {
+    let f0 = fresnel.truncate();
+    f0 + (fresnel.w - f0) * (1.0 - cos).max(0.0).powi(5)
 }

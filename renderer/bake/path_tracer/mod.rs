@@ -17,8 +17,8 @@ use crate::scene::{Controls, OPAQUE_ALPHA, Scene, View};
 use crate::{Error, Output, Picture, Result};
 use brdf::Brdf;
 pub(super) use brdf::Reflectance;
-use paths::Tracer;
 pub(super) use paths::survives;
+use paths::{Sender, Tracer};
 pub(super) use surface::Surface;
 
 /// A picture of 16384 x 16384, which takes 3 GiB.
@@ -106,11 +106,16 @@ struct Film<'a> {
 }
 
 impl Film<'_> {
+    fn ray_through(&self, pixel: Vec2) -> (Sender, Vec3) {
+        let (origin, way) = self.view.ray_through(pixel, self.size);
+        (Sender::Camera(origin), way.normalize())
+    }
+
     /// `hdr` shows see-through surfaces, and every other output the first opaque one behind them.
     fn at_centre(&self, pixel: UVec2, output: Output) -> Vec3 {
-        let direction = self.view.ray_through(pixel.as_vec2() + 0.5, self.size).normalize();
+        let (camera, direction) = self.ray_through(pixel.as_vec2() + 0.5);
         let (mut sum, mut passed) = (Vec3::ZERO, Vec3::ONE);
-        for (_, surface) in self.tracer.layers(self.view.position, direction) {
+        for (_, surface) in self.tracer.layers(camera, direction) {
             let coverage = surface.coverage(self.scene);
             if output == Output::Hdr {
                 sum += passed * coverage * self.shown(pixel, &surface, direction, output);
@@ -139,7 +144,7 @@ impl Film<'_> {
             Output::Direct => direct(&Brdf::white(at.normal)),
             Output::Gi => indirect(&Brdf::white(at.normal)),
             Output::Albedo => {
-                surface.material.base_color_at(&self.scene.textures, surface.uv, 0.0).truncate()
+                surface.material.base_color_at(&self.scene.textures, &surface.lookup).truncate()
             }
             Output::Lux => {
                 let white = Brdf::white(at.normal);
@@ -157,11 +162,9 @@ impl Film<'_> {
     /// Radiance averaged over the whole pixel.
     fn over_area(&self, pixel: UVec2) -> Vec3 {
         self.mean(pixel, |sampler| {
-            let position: Vec2 = pixel.as_vec2() + sampler.pair();
-            let direction = self.view.ray_through(position, self.size).normalize();
+            let (camera, direction) = self.ray_through(pixel.as_vec2() + sampler.pair());
             let mut weight = Vec3::ONE;
-            let Some((_, surface)) = self.tracer.pick(self.view.position, direction, &mut weight, sampler)
-            else {
+            let Some((_, surface)) = self.tracer.pick(camera, direction, &mut weight, sampler) else {
                 return weight * self.scene.sky;
             };
             let brdf = Brdf::new(self.scene, &surface, -direction);

@@ -9,6 +9,13 @@ use crate::bake::rays::{Hit, MOST_LAYERS, Rays};
 use crate::bake::sampler::Sampler;
 use crate::scene::Scene;
 
+/// Where a ray starts. Only a camera sees through the back of a one-sided surface.
+#[derive(Clone, Copy)]
+pub enum Sender {
+    Camera(Vec3),
+    Surface(Vec3),
+}
+
 pub struct Tracer<'a> {
     scene: &'a Scene,
     rays: Rays<&'a Scene>,
@@ -21,23 +28,27 @@ impl<'a> Tracer<'a> {
     }
 
     /// Every surface along a ray of unit `direction`, see-through or not.
-    pub fn layers(&self, origin: Vec3, direction: Vec3) -> impl Iterator<Item = (Hit, Surface<'a>)> {
-        let mut from = origin;
-        std::iter::from_fn(move || self.cast(from, direction).inspect(|(_, surface)| from = surface.beyond))
-            .take(MOST_LAYERS)
+    pub fn layers(&self, mut sender: Sender, direction: Vec3) -> impl Iterator<Item = (Hit, Surface<'a>)> {
+        let next = move || {
+            let (hit, surface) = self.cast(sender, direction)?;
+            let (Sender::Camera(origin) | Sender::Surface(origin)) = &mut sender;
+            *origin = surface.beyond;
+            Some((hit, surface))
+        };
+        std::iter::from_fn(next).take(MOST_LAYERS)
     }
 
     /// One of the surfaces that show along a ray, or none for the sky. It weighs `throughput` to match.
     pub fn pick(
         &self,
-        origin: Vec3,
+        sender: Sender,
         direction: Vec3,
         throughput: &mut Vec3,
         sampler: &mut Sampler,
     ) -> Option<(Hit, Surface<'a>)> {
         /// Even the clearest pane is picked this often, for its reflection.
         const LEAST_CHANCE: f32 = 0.1;
-        self.layers(origin, direction).find(|(_, surface)| {
+        self.layers(sender, direction).find(|(_, surface)| {
             let passed = surface.transmittance(self.scene, direction);
             let chance = (1.0 - passed.max_element()).max(LEAST_CHANCE);
             let stops = chance >= 1.0 || sampler.number() < chance;
@@ -50,8 +61,11 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    fn cast(&self, origin: Vec3, direction: Vec3) -> Option<(Hit, Surface<'a>)> {
-        let hit = self.rays.nearest(origin, direction, f32::INFINITY)?;
+    fn cast(&self, sender: Sender, direction: Vec3) -> Option<(Hit, Surface<'a>)> {
+        let hit = match sender {
+            Sender::Camera(origin) => self.rays.nearest_seen(origin, direction),
+            Sender::Surface(origin) => self.rays.nearest(origin, direction, f32::INFINITY),
+        }?;
         let surface = Surface::new(self.scene, &self.scene.mesh, &hit, direction);
         Some((hit, surface.with_normal_map(self.scene, hit.triangle)))
     }
@@ -97,7 +111,9 @@ impl<'a> Tracer<'a> {
             if bounce > 0 && !survives(&mut throughput, sampler) {
                 break;
             }
-            let Some((hit, surface)) = self.pick(at.origin, direction, &mut throughput, sampler) else {
+            let Some((hit, surface)) =
+                self.pick(Sender::Surface(at.origin), direction, &mut throughput, sampler)
+            else {
                 return total + throughput * self.scene.sky;
             };
             let emission = surface.emission(self.scene);

@@ -57,8 +57,8 @@ impl BakedScene {
         let surface = Surface::new(scene, mesh, &hit, direction);
         let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(surface.receiver.normal) * FRAC_1_PI);
         let direct = self.lights.one_lamp(&self.rays, surface.receiver, &mut Sampler::new(seed, 0), lambert);
-        let footprint = mesh.uv_per_metre(hit.triangle) * BLUR_M;
-        let albedo = Reflectance::new(scene, surface.material, surface.uv, footprint).albedo();
+        let lookup = mesh.blurred_lookup(hit.triangle, hit.weights, BLUR_M);
+        let albedo = Reflectance::new(scene, surface.material, &lookup).albedo();
         let emission =
             if is_sampled(mesh.materials[hit.triangle]) { Vec3::ZERO } else { surface.emission(scene) };
         albedo * (direct + self.gi_at(&hit, surface.is_front)) + emission

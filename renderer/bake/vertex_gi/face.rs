@@ -64,8 +64,7 @@ impl Face {
     pub fn is_buried_at(&self, origin: Vec3, rays: &Rays<&Scene>) -> bool {
         let scene = rays.scene();
         rays.nearest(origin, self.normal, f32::INFINITY).is_some_and(|Hit { triangle, .. }| {
-            scene.mesh.area_normal(triangle).dot(self.normal) > 0.0
-                && scene.material_of(triangle).alpha_cutoff().is_none()
+            scene.mesh.area_normal(triangle).dot(self.normal) > 0.0 && scene.material_of(triangle).is_opaque()
         })
     }
 

@@ -56,8 +56,8 @@ impl Bake {
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
-        let Mesh { positions, normals, uvs, triangles, materials } = &self.mesh;
-        let parts: [&[u8]; 8] = [
+        let Mesh { positions, normals, uvs, extras, triangles, materials } = &self.mesh;
+        let parts: [&[u8]; 9] = [
             bytemuck::bytes_of(&self.fingerprint),
             &[positions.len(), triangles.len()].map(|count| (count as u32).to_le_bytes()).concat(),
             bytemuck::cast_slice(positions),
@@ -66,6 +66,7 @@ impl Bake {
             bytemuck::cast_slice(&self.light),
             bytemuck::cast_slice(triangles),
             bytemuck::cast_slice(materials),
+            bytemuck::cast_slice(extras),
         ];
         parts.concat()
     }
@@ -83,6 +84,7 @@ impl Bake {
             uvs,
             triangles: take(&mut bytes, triangles)?,
             materials: take(&mut bytes, triangles)?,
+            extras: take_if_any(&mut bytes, vertices)?,
         };
         let is_sound = bytes.read(&mut [0]).ok()? == 0
             && mesh.triangles.as_flattened().iter().all(|&vertex| vertex < vertices)
@@ -97,6 +99,15 @@ fn take<T: Pod>(source: &mut impl Read, count: u32) -> Option<Vec<T>> {
     let (length, mut bytes) = (u64::from(count) * size_of::<T>() as u64, Vec::new());
     (source.take(length).read_to_end(&mut bytes).ok()? as u64 == length)
         .then(|| bytemuck::pod_collect_to_vec(&bytes))
+}
+
+/// The same, but nothing if the source has ended.
+fn take_if_any<T: Pod>(source: &mut impl Read, count: u32) -> Option<Vec<T>> {
+    let mut first = [0];
+    match source.read(&mut first).ok()? {
+        0 => Some(Vec::new()),
+        _ => take(&mut first.chain(source), count).filter(|items| !items.is_empty()),
+    }
 }
 
 fn decode(file: &[u8]) -> std::result::Result<Bake, String> {

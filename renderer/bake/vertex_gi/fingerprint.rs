@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use crate::scene::{Bounds, Material, Scene};
+use crate::scene::{Bounds, Extra, Material, Scene};
 
 /// The sky is not part of it, since a bake follows any sky.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -20,7 +20,7 @@ impl Fingerprint {
         geometry.update(format!("{} {}", mesh.positions.len(), mesh.triangles.len()).as_bytes());
         geometry.update(bytemuck::cast_slice(&mesh.positions)).update(bytemuck::cast_slice(&mesh.normals));
         geometry.update(bytemuck::cast_slice(&mesh.uvs)).update(bytemuck::cast_slice(&mesh.triangles));
-        geometry.update(bytemuck::cast_slice(&mesh.materials));
+        geometry.update(bytemuck::cast_slice(&mesh.materials)).update(bytemuck::cast_slice(&mesh.extras));
         Self {
             geometry: geometry.finalize().into(),
             materials: blake3::hash(format!("{:?}", materials(scene)).as_bytes()).into(),
@@ -56,9 +56,22 @@ fn materials(scene: &Scene) -> Vec<blake3::Hash> {
             "{:?} {base_color} {metallic} {roughness} {emission} {alpha:?} {transmission} {bounce} {textures:?}",
             scene.shading
         );
-        blake3::hash(text.as_bytes())
+        blake3::hash((text + &rare_properties(scene, material)).as_bytes())
     };
     scene.materials.iter().map(hash).collect()
+}
+
+/// Empty for a material that has none.
+fn rare_properties(scene: &Scene, material: &Material) -> String {
+    let of = |material: &Material| {
+        let textures =
+            [material.specular_texture, material.specular_color_texture, material.transmission_texture]
+                .map(|texture| texture.map(|texture| scene.textures[texture.0 as usize].hash));
+        let switches = [material.has_gloss_in_alpha, material.is_unlit, material.glows_on(false)];
+        (material.reflectance, material.specular, material.mappings, switches, textures)
+    };
+    let own = of(material);
+    if own == of(&Material::new(glam::Vec3::ONE)) { String::new() } else { format!("{own:?}") }
 }
 
 /// Each triangle's box, and a hash of its vertices and its material.
@@ -69,8 +82,10 @@ pub fn hash_triangles(scene: &Scene) -> Vec<(Bounds, u64)> {
     let mesh = &scene.mesh;
     let hash = |(&[a, b, c], &material): (&[u32; 3], &u32)| {
         let vertex = |at: usize| [mesh.positions[at], mesh.normals[at], mesh.uvs[at].extend(0.0)];
+        let extras = [a, b, c].map(|at| mesh.extra(at as usize).bits());
+        let paint = if extras == [Extra::NONE.bits(); 3] { 0 } else { hash_words(extras.as_flattened()) };
         let vertices @ [a, b, c] = [vertex(a as usize), vertex(b as usize), vertex(c as usize)];
-        let hash = hash_words(bytemuck::cast_slice(&vertices)) ^ materials[material as usize];
+        let hash = hash_words(bytemuck::cast_slice(&vertices)) ^ materials[material as usize] ^ paint;
         (Bounds::around([a[0], b[0], c[0]]), hash)
     };
     mesh.triangles.par_iter().zip(&mesh.materials).map(hash).collect()

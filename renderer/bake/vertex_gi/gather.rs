@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_1_PI;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
 
 use super::irradiance::Irradiance;
@@ -96,7 +96,7 @@ impl<'a> Gatherer<'a> {
                 break;
             };
             let surface = Surface::new(scene, &self.mesh, &hit, direction);
-            if surface.is_front && surface.material.emission != Vec3::ZERO {
+            if surface.material.glows_on(surface.is_front) && surface.material.emission != Vec3::ZERO {
                 let rival =
                     self.lights.glow_density(at, self.sources[hit.triangle] as usize, surface.position);
                 lamps += throughput
@@ -151,18 +151,13 @@ fn mean_albedo(scene: &Scene, mesh: &Mesh, triangle: usize) -> Vec3 {
     /// The centres of the triangle's four quarters, in sixths.
     const CENTRES: [[f32; 3]; 4] = [[2.0, 2.0, 2.0], [4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.0]];
     let material = &scene.materials[mesh.materials[triangle] as usize];
-    if material.base_color_texture.is_none() && material.metallic_roughness_texture.is_none() {
-        return Reflectance::new(scene, material, Vec2::ZERO, 0.0).albedo().min(Vec3::ONE);
+    if material.has_even_albedo() {
+        return Reflectance::new(scene, material, &mesh.lookup(triangle, Vec3::X)).albedo().min(Vec3::ONE);
     }
-    let footprint = mesh.uv_per_metre(triangle) * (mesh.area_normal(triangle).length() / 4.0).sqrt();
+    let width_m = (mesh.area_normal(triangle).length() / 4.0).sqrt();
     let albedo = |sixths: [f32; 3]| {
-        Reflectance::new(
-            scene,
-            material,
-            mesh.blend(&mesh.uvs, triangle, Vec3::from(sixths) / 6.0),
-            footprint,
-        )
-        .albedo()
+        Reflectance::new(scene, material, &mesh.blurred_lookup(triangle, Vec3::from(sixths) / 6.0, width_m))
+            .albedo()
     };
     (CENTRES.map(albedo).iter().sum::<Vec3>() / 4.0).min(Vec3::ONE)
 }

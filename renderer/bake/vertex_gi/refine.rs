@@ -182,6 +182,9 @@ impl Splitter {
             mesh.positions.push(mesh.positions[a].midpoint(mesh.positions[b]));
             mesh.normals.push((mesh.normals[a] + mesh.normals[b]).normalize_or(mesh.normals[a]));
             mesh.uvs.push(mesh.uvs[a].midpoint(mesh.uvs[b]));
+            if !mesh.extras.is_empty() {
+                mesh.extras.push(mesh.extras[a].midpoint(mesh.extras[b]));
+            }
             mesh.positions.len() as u32 - 1
         })
     }

@@ -10,7 +10,7 @@ use super::survey::{QUESTIONS_AT_ONCE, Survey};
 use super::tessellate::{Contact, Tessellation, position_key};
 use crate::bake::lights::Receiver;
 use crate::bake::rays::Rays;
-use crate::scene::{Mesh, Scene};
+use crate::scene::{Extra, Mesh, Scene};
 
 /// Light is measured this far into a triangle, clear of the wall that the vertex may touch.
 const INSET_M: f32 = 0.01;
@@ -81,25 +81,29 @@ impl SiteMesh {
         // Most sites have one vertex, so only the others go through a hash table.
         let (mut first_vertex, mut other_vertices) = (vec![u32::MAX; site_count], FxHashMap::default());
         let Self { mesh, welds, sites_of, .. } = &mut result;
-        let looks = |normal: Vec3, uv: Vec2| (position_key(normal), [uv.x.to_bits(), uv.y.to_bits()]);
+        let looks = |normal: Vec3, uv: Vec2, extra: Option<&Extra>| {
+            (position_key(normal), [uv.x.to_bits(), uv.y.to_bits()], extra.map(|extra| extra.bits()))
+        };
         for (corner, vertex) in mesh.triangles.as_flattened_mut().iter_mut().enumerate() {
             let (from, next) = (*vertex as usize, mesh.positions.len() as u32);
             let sites = [site_of_wedge[wedge(corner, 0)], site_of_wedge[wedge(corner, 1)]];
-            let key = (sites, looks(old.normals[from], old.uvs[from]));
+            let key = (sites, looks(old.normals[from], old.uvs[from], old.extras.get(from)));
             let first = &mut first_vertex[sites[0] as usize];
             *first = next.min(*first);
             let at = *first as usize;
-            let is_first = *first == next || key == (sites_of[at], looks(mesh.normals[at], mesh.uvs[at]));
+            let is_first = *first == next
+                || key == (sites_of[at], looks(mesh.normals[at], mesh.uvs[at], mesh.extras.get(at)));
             *vertex = if is_first { *first } else { *other_vertices.entry(key).or_insert(next) };
             if *vertex == next {
                 mesh.positions.push(old.positions[from]);
                 mesh.normals.push(old.normals[from]);
                 mesh.uvs.push(old.uvs[from]);
+                mesh.extras.extend(old.extras.get(from));
                 welds.push(old_welds[from]);
                 sites_of.push(sites);
             }
         }
-        drop((site_of_wedge, first_vertex, old.positions, old.normals, old.uvs));
+        drop((site_of_wedge, first_vertex, old.positions, old.normals, old.uvs, old.extras));
         result.place_sites(site_count, rays, survey);
         result
     }

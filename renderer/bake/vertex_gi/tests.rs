@@ -51,7 +51,7 @@ fn look(scene: &Scene, baked: &BakedScene, view: &View, size: UVec2) -> Vec<Vec3
     let rays = Rays::new(scene);
     let pixel = |index: u32| {
         let direction =
-            view.ray_through(Vec2::new((index % size.x) as f32, (index / size.x) as f32) + 0.5, size);
+            view.ray_through(Vec2::new((index % size.x) as f32, (index / size.x) as f32) + 0.5, size).1;
         let hit = rays.nearest(view.position, direction, f32::INFINITY).unwrap();
         let normal = scene.mesh.area_normal(hit.triangle);
         baked.gi_near(view.position + direction * hit.distance, normal * -normal.dot(direction)).unwrap()

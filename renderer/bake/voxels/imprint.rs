@@ -31,7 +31,7 @@ impl Imprint {
             for first in links::crowded(corner, corners) {
                 let parent = (corner + first).as_dvec3() + 0.5;
                 let is_solid = |weights: DVec3| {
-                    material.is_solid_at(&scene.textures, mesh.blend(&mesh.uvs, triangle, weights.as_vec3()))
+                    material.is_solid_at(&scene.textures, &mesh.lookup(triangle, weights.as_vec3()))
                 };
                 let around = corners.map(|at| at - parent);
                 let is_blinded =

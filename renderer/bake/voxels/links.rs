@@ -100,7 +100,7 @@ pub fn cut(
             let before = (depth.floor() as i32).saturating_sub(corner[axis]);
             let weights = weights.as_vec3();
             if !(-1..CHUNK_SIDE).contains(&before)
-                || !material.is_solid_at(&scene.textures, mesh.blend(&mesh.uvs, triangle, weights))
+                || !material.is_solid_at(&scene.textures, &mesh.lookup(triangle, weights))
             {
                 continue;
             }

@@ -208,9 +208,8 @@ impl Painter<'_> {
         let material = &scene.materials[mesh.materials[triangle] as usize];
         let front = mesh.area_normal(triangle).normalize_or_zero();
         let is_front = front.dot(link_direction(link).as_vec3()) < 0.0;
-        let uv = mesh.blend(&mesh.uvs, triangle, crossing.weights);
-        let footprint = mesh.uv_per_metre(triangle) * cell_m;
-        let albedo = Reflectance::new(scene, material, uv, footprint).albedo();
+        let lookup = mesh.blurred_lookup(triangle, crossing.weights, cell_m);
+        let albedo = Reflectance::new(scene, material, &lookup).albedo();
         let ten_bits = |codes: Vec3| {
             let codes = codes.round().as_ivec3().as_uvec3() & 1023;
             codes.x | codes.y << 10 | codes.z << 20
@@ -225,8 +224,8 @@ impl Painter<'_> {
             normal: ten_bits(front * if is_front { 511.0 } else { -511.0 }),
             albedo: ten_bits(albedo.min(Vec3::ONE) * 1023.0)
                 | if emitters.is_lamp(mesh.materials[triangle]) { IS_LAMP } else { 0 },
-            emission: if is_front {
-                pack_rgbe(material.emission_at(&scene.textures, uv, footprint))
+            emission: if material.glows_on(is_front) {
+                pack_rgbe(material.emission_at(&scene.textures, &lookup))
             } else {
                 0
             },

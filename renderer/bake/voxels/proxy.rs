@@ -46,6 +46,8 @@ impl Proxy {
             }
         }
         proxy.mesh.uvs = proxy.vertices.iter().map(|&vertex| source.uvs[vertex as usize]).collect();
+        proxy.mesh.extras =
+            proxy.vertices.iter().filter_map(|&at| source.extras.get(at as usize).copied()).collect();
         proxy
     }
 
@@ -70,8 +72,9 @@ fn simplified(object: &Object, triangles: &[[u32; 3]], error: f32) -> Vec<[u32; 
     let mut welded = FxHashMap::default();
     let weld = |&vertex: &u32| {
         let (position, uv) = (mesh.positions[vertex as usize], mesh.uvs[vertex as usize]);
+        let extra = mesh.extra(vertex as usize).bits();
         *welded
-            .entry((position.to_array().map(f32::to_bits), uv.to_array().map(f32::to_bits)))
+            .entry((position.to_array().map(f32::to_bits), uv.to_array().map(f32::to_bits), extra))
             .or_insert(vertex)
     };
     let indices: Vec<u32> = triangles.as_flattened().iter().map(weld).collect();

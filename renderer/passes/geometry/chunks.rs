@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::tree::Tree;
-use crate::scene::{Bounds, Mesh};
+use crate::scene::{Bounds, Extra, Mesh};
 use crate::{Bake, Material, Scene};
 
 /// Small enough to follow a room's shape, and large enough that culling costs the CPU little.
@@ -25,6 +25,8 @@ pub struct MeshChunk {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
     pub uvs: Vec<Vec2>,
+    /// Empty if no material reads any.
+    pub extras: Vec<Extra>,
     /// Empty if there is no bake.
     pub light: Vec<[u32; 4]>,
     pub indices: Vec<u32>,
@@ -37,6 +39,7 @@ pub struct MeshChunks {
     pub tree: Tree,
     /// For each chunk, whether any of its triangles is.
     pub is_see_through: Vec<bool>,
+    reads_extras: bool,
     bake: Option<Arc<Bake>>,
     vertex_light: Vec<[u32; 4]>,
 }
@@ -52,7 +55,7 @@ impl MeshChunks {
         };
         let is_see_through = (0..tree.leaves.len() as u32).map(has_any).collect();
         let vertex_light = bake.as_ref().map(|bake| bake.vertex_light(scene.sky)).unwrap_or_default();
-        Self { scene, tree, is_see_through, bake, vertex_light }
+        Self { reads_extras: scene.reads_extras(), scene, tree, is_see_through, bake, vertex_light }
     }
 
     pub fn is_baked(&self) -> bool {
@@ -100,6 +103,11 @@ impl MeshChunks {
             positions: pick(&mesh.positions, &vertices),
             normals: pick(&mesh.normals, &vertices),
             uvs: pick(&mesh.uvs, &vertices),
+            extras: vertices
+                .iter()
+                .filter(|_| self.reads_extras)
+                .map(|&at| mesh.extra(at as usize))
+                .collect(),
             light: pick(&self.vertex_light, &vertices),
             indices,
             parts,

@@ -93,7 +93,7 @@ impl Geometry {
             pool: Pool::new(
                 graph,
                 source.sizes(),
-                source.is_baked(),
+                (source.is_baked(), scene.reads_extras()),
                 u64::from(settings.geometry_mib) << 20,
             )?,
             loader: Loader::new("mesh loader", move |chunk| shared.chunk(chunk)),
@@ -137,7 +137,7 @@ impl Geometry {
 
     /// `eye` is where to start from, so that what is near comes first.
     pub fn visible(&self, view: Viewpoint, eye: Vec3) -> Visible {
-        cull(&self.source, self.occluders.as_ref(), view, eye, LEAST_CHUNKS_TO_CULL)
+        cull(&self.source, self.occluders.as_ref(), view, eye, Viewer::Camera)
     }
 
     /// The chunks and the space that each view may see from its eye, found on all cores.
@@ -145,7 +145,7 @@ impl Geometry {
         let (source, occluders) = (&*self.source, self.occluders.as_ref());
         let sight = |&(view, eye): &(Viewpoint, Vec3)| {
             let count = if view.is_parallel() { SUN_BANDS } else { 1 };
-            let band = |band: u32| cull(source, occluders, view.band(band, count), eye, 1);
+            let band = |band: u32| cull(source, occluders, view.band(band, count), eye, Viewer::Light);
             let bands: Vec<_> = (0..count).into_par_iter().map(band).collect();
             let mut met = FxHashSet::default();
             let chunks =
@@ -239,21 +239,33 @@ impl Geometry {
     }
 }
 
-/// Walls are asked only if the view holds `least_chunks`.
+#[derive(Clone, Copy, PartialEq)]
+enum Viewer {
+    /// It sees through the backs of one-sided walls.
+    Camera,
+    Light,
+}
+
 fn cull(
     source: &MeshChunks,
     occluders: Option<&Tree>,
     view: Viewpoint,
     eye: Vec3,
-    least_chunks: usize,
+    viewer: Viewer,
 ) -> Visible {
+    let least_chunks = if viewer == Viewer::Camera { LEAST_CHUNKS_TO_CULL } else { 1 };
     let mut occlusion = Occlusion::new(view);
     let mut chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
     if let Some(occluders) = occluders.filter(|_| chunks.len() >= least_chunks) {
         occluders.walk(eye, |bounds, leaf| {
             let may_see = occlusion.may_see(bounds);
             for &triangle in leaf.filter(|_| may_see).map_or(&[][..], |leaf| occluders.triangles(leaf)) {
-                occlusion.add(source.scene.mesh.corners(triangle as usize));
+                let corners = source.scene.mesh.corners(triangle as usize);
+                let may_vanish =
+                    viewer == Viewer::Camera && source.scene.material_of(triangle as usize).is_one_sided;
+                if !may_vanish || occlusion.faces_the_view(corners) {
+                    occlusion.add(corners);
+                }
             }
             may_see
         });
@@ -272,8 +284,7 @@ fn occluders(scene: &Scene) -> Tree {
             .round()
             .as_ivec4()
     };
-    let opaque =
-        (0..mesh.triangles.len()).filter(|&triangle| scene.material_of(triangle).alpha_cutoff().is_none());
+    let opaque = (0..mesh.triangles.len()).filter(|&triangle| scene.material_of(triangle).is_opaque());
     let mut areas = FxHashMap::<_, f32>::default();
     for triangle in opaque.clone() {
         *areas.entry(plane(triangle)).or_default() += mesh.area_normal(triangle).length();

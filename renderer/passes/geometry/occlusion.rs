@@ -87,6 +87,12 @@ impl Occlusion {
         (first.y..=last.y).any(|y| row(y).iter().any(|tile| tile.depth <= seen.max.z * SLACK))
     }
 
+    pub fn faces_the_view(&self, triangle: [Vec3; 3]) -> bool {
+        let [a, b, c] = triangle.map(|corner| self.projection.project(corner).xyw().as_dvec3());
+        // Rows run downwards, which turns the sign.
+        a.dot(b.cross(c)) < 0.0
+    }
+
     /// Edges are taken in homogeneous form, so nothing has to be clipped, and two triangles that
     /// share an edge split its pixels between them exactly.
     pub fn add(&mut self, triangle: [Vec3; 3]) {
@@ -225,12 +231,12 @@ mod tests {
     fn what_shows_through_a_slit_of_one_pixel_is_seen() {
         let view = View::looking_at(Vec3::ZERO, Vec3::NEG_Z, 60.0);
         for column in [0, 31, 32, 77, 100] {
-            let ray = view.ray_through(Vec2::new(column as f32 + 0.5, 20.5), SIZE);
+            let ray = view.ray_through(Vec2::new(column as f32 + 0.5, 20.5), SIZE).1;
             let mut occlusion = looking(view);
             add_wall(&mut occlusion, -50.0, ray.x * 2.0 - 0.001);
             add_wall(&mut occlusion, ray.x * 2.0 + 0.001, 50.0);
             assert!(occlusion.may_see(&cube(ray * 9.0, 0.01)));
-            let elsewhere = view.ray_through(Vec2::new(((column + 50) % 101) as f32, 20.5), SIZE);
+            let elsewhere = view.ray_through(Vec2::new(((column + 50) % 101) as f32, 20.5), SIZE).1;
             assert!(!occlusion.may_see(&cube(elsewhere * 9.0, 0.01)));
         }
     }

@@ -11,11 +11,12 @@ use crate::Result;
 use crate::gpu::{Bind, Buffer, Graph};
 
 /// Each vertex attribute's name in the shaders, its buffer's name, and its size.
-const ATTRIBUTES: [(&str, &str, u64); 4] = [
+const ATTRIBUTES: [(&str, &str, u64); 5] = [
     ("positions", "mesh/positions", 12),
     ("normals", "mesh/normals", 12),
     ("uvs", "mesh/uvs", 8),
     ("vertex_light", "gi/vertex_light", 16),
+    ("extras", "mesh/extras", 16),
 ];
 
 struct Resident {
@@ -29,7 +30,8 @@ struct Resident {
 pub struct Pool {
     pub attributes: Bind,
     pub indices: Buffer,
-    buffers: Vec<Buffer>,
+    /// Each with its place in [`ATTRIBUTES`].
+    buffers: Vec<(usize, Buffer)>,
     /// Each chunk's numbers of vertices and indices.
     sizes: Vec<[u32; 2]>,
     residents: Vec<Option<Resident>>,
@@ -40,10 +42,17 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(graph: &mut Graph, sizes: Vec<[u32; 2]>, is_baked: bool, budget_bytes: u64) -> Result<Self> {
-        let attributes = &ATTRIBUTES[..3 + usize::from(is_baked)];
+    pub fn new(
+        graph: &mut Graph,
+        sizes: Vec<[u32; 2]>,
+        (is_baked, has_extras): (bool, bool),
+        budget_bytes: u64,
+    ) -> Result<Self> {
+        let is_needed = [true, true, true, is_baked, has_extras];
+        let attributes = ATTRIBUTES.into_iter().enumerate().filter(|&(kind, _)| is_needed[kind]);
         let totals = [0, 1].map(|kind| sizes.iter().map(|size| u64::from(size[kind])).sum::<u64>());
-        let total_bytes = totals[0] * attributes.iter().map(|(.., bytes)| bytes).sum::<u64>() + totals[1] * 4;
+        let total_bytes =
+            totals[0] * attributes.clone().map(|(_, (.., bytes))| bytes).sum::<u64>() + totals[1] * 4;
         let share = (budget_bytes as f64 / total_bytes as f64).min(1.0);
         let capacities = [0, 1].map(|kind| {
             sizes
@@ -52,10 +61,10 @@ impl Pool {
         });
 
         let (mut bind, mut buffers) = (Bind::new().define("BAKED", is_baked), Vec::new());
-        for &(input, name, bytes) in attributes {
+        for (kind, (input, name, bytes)) in attributes {
             let buffer = graph.empty_buffer(name, u64::from(capacities[0]) * bytes)?;
             bind = bind.buffer(input, &buffer);
-            buffers.push(buffer);
+            buffers.push((kind, buffer));
         }
         Ok(Self {
             attributes: bind,
@@ -133,12 +142,13 @@ impl Pool {
                 ..*part
             };
             resident.parts = content.parts.iter().map(moved).collect();
-            let MeshChunk { positions, normals, uvs, light, .. } = &**content;
+            let MeshChunk { positions, normals, uvs, light, extras, .. } = &**content;
             let bytes = [
                 bytemuck::cast_slice(positions),
                 bytemuck::cast_slice(normals),
                 bytemuck::cast_slice(uvs),
                 bytemuck::cast_slice(light),
+                bytemuck::cast_slice(extras),
             ];
             for (kind, bytes) in bytes.into_iter().enumerate() {
                 attributes[kind].push((first_vertex as usize * ATTRIBUTES[kind].2 as usize, bytes));
@@ -148,8 +158,8 @@ impl Pool {
                 content.indices.iter().map(|index| first_vertex + index).collect::<Vec<_>>(),
             ));
         }
-        for (buffer, pieces) in self.buffers.iter().zip(&attributes) {
-            graph.write("stream", buffer, pieces)?;
+        for (kind, buffer) in &self.buffers {
+            graph.write("stream", buffer, &attributes[*kind])?;
         }
         graph.write(
             "stream",

@@ -84,6 +84,12 @@ impl Vertices {
             indices.extend(mesh.triangles.iter().flatten().map(|vertex| first + vertex));
         }
         let mut attributes = Bind::new().buffer("uvs", &filled(graph, "movables/uvs", &uvs)?);
+        if scene.reads_extras() {
+            let meshes = scene.objects.iter().map(|object| &object.mesh);
+            let extras: Vec<_> =
+                meshes.flat_map(|mesh| (0..mesh.positions.len()).map(|at| mesh.extra(at))).collect();
+            attributes = attributes.buffer("extras", &filled(graph, "movables/extras", &extras)?);
+        }
         for (name, bytes) in [("positions", 12), ("normals", 12), ("motions", 16), ("vertex_light", 16)] {
             let zeros = vec![0_u8; rest.len() * bytes];
             attributes = attributes.buffer(name, &filled(graph, &format!("movables/{name}"), &zeros)?);

@@ -8,7 +8,7 @@ use super::source::Map;
 use crate::Result;
 use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
 use crate::passes::Counters;
-use crate::passes::gbuffer::Finish;
+use crate::passes::finishes::Finish;
 use crate::passes::geometry::{Geometry, Projection, Target, Viewpoint, Visible};
 use crate::passes::movables::Movables;
 use crate::scene::Bounds;
@@ -59,7 +59,7 @@ impl Depths {
         let Casters { geometry, movables, finishes } = casters;
         let group = |material: u32| {
             let finish = &finishes[material as usize];
-            finish.casts_shadow.then(|| finish.texture_cutoff.map_or(SOLID, |_| material))
+            finish.casts_shadow.then(|| finish.holes.map_or(SOLID, |_| material))
         };
         let depth_test = DepthTest::SlopeBiased;
         let whole = Region { corner: UVec2::ZERO, size: self.atlas.size() };
@@ -148,7 +148,8 @@ fn meet(a: &Region, b: &Region) -> bool {
 
 fn bind(finishes: &[Finish], group: u32, view: &Viewpoint) -> Bind {
     let finish = finishes.get(group as usize);
-    let alpha_cutoff = finish.and_then(|finish| finish.texture_cutoff).unwrap_or(0.0);
-    let caster = Caster { clip_from_relative: view.clip_from_relative, origin: view.origin, alpha_cutoff };
+    let holes = finish.and_then(|finish| finish.holes).unwrap_or_default();
+    let caster =
+        Caster { clip_from_relative: view.clip_from_relative, origin: view.origin, unused: 0.0, holes };
     finish.map_or_else(|| Bind::new().define("MASKED", false), |finish| finish.bind.clone()).push(caster)
 }

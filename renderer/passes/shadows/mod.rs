@@ -79,7 +79,8 @@ shader_struct! {
     pub struct Caster {
         pub clip_from_relative: Mat4,
         pub origin: Vec3,
-        pub alpha_cutoff: f32,
+        pub unused: f32,
+        pub holes: super::finishes::Holes,
     }
 }
 

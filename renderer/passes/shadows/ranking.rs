@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec3};
 
 use super::source::Source;
-use crate::passes::camera::{Frame, NEAR_M};
+use crate::passes::camera::Frame;
 use crate::passes::geometry::Visible;
 use crate::scene::{self, Bounds};
 
@@ -56,13 +56,16 @@ pub fn weights(lamps: &[&mut Source], frame: &Frame, visible: &Visible, extent: 
 fn places(frame: &Frame, visible: &Visible, extent: &Bounds) -> impl Iterator<Item = Vec3> {
     (0..RAYS.element_product()).flat_map(move |index| {
         let pixel = (UVec2::new(index % RAYS.x, index / RAYS.x) * 2 + 1) * frame.size.as_uvec2() / (2 * RAYS);
-        let ray =
-            frame.lens.corner + frame.lens.per_column * pixel.x as f32 + frame.lens.per_row * pixel.y as f32;
-        let [a, b] = [extent.min, extent.max].map(|corner| (corner - frame.camera) / ray);
+        let (origin, ray) = frame.ray_through(pixel.as_vec2());
+        let [a, b] = [extent.min, extent.max].map(|corner| (corner - origin) / ray);
         let start_m = a.min(b).max_element().max(0.0);
-        let end_m = a.max(b).min_element().min(NEAR_M / visible.depth_at(pixel)).min(start_m + FARTHEST_M);
+        let end_m = a
+            .max(b)
+            .min_element()
+            .min(frame.metres_from_clip(visible.depth_at(pixel)))
+            .min(start_m + FARTHEST_M);
         let stops = STOPS.into_iter().filter(move |_| start_m <= end_m);
-        stops.map(move |share| frame.camera + ray * (start_m + (end_m - start_m) * share))
+        stops.map(move |share| origin + ray * (start_m + (end_m - start_m) * share))
     })
 }
 

@@ -133,6 +133,11 @@ impl<'a, const N: usize> Accessor<'a, N> {
         Ok(Self { count, component, normalized: accessor.normalized, dense, sparse: sparse.transpose()? })
     }
 
+    /// Makes the largest integer stand for 1.
+    pub fn normalized(self) -> Self {
+        Self { normalized: true, ..self }
+    }
+
     /// The element at `index`, which must be below `count`.
     pub fn get(&self, index: u32) -> [f32; N] {
         let scaled = self.normalized && self.component != Component::F32;

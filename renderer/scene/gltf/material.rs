@@ -1,36 +1,29 @@
 //! Turns glTF materials into ours.
 
+use std::collections::BTreeMap;
+
 use glam::{Affine2, Vec2, Vec3, Vec4};
 
 use super::container::Container;
-use super::schema::{self, TextureUse};
+use super::material_schema::{self as schema, SpecularGlossiness, TextureUse};
 use super::texture::{self, Request};
 use super::{Result, item};
-use crate::scene::limits::MAX_INTENSITY;
-use crate::scene::{Alpha, Material, MaterialId, SceneBuilder, Shading, TextureId};
+use crate::scene::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
+use crate::scene::{
+    Alpha, DIELECTRIC_F0, Mapping, Material, MaterialId, SceneBuilder, Shading, Slot, TextureId,
+};
 
 /// For a surface with no material or a missing texture. glTF's own default is a white metal,
 /// which would leave such a level with no diffuse bounce at all.
 const NEUTRAL_ALBEDO: f32 = 0.6;
 const DEFAULT_ALPHA_CUTOFF: f32 = 0.5;
+const DEFAULT_IOR: f32 = 1.5;
 
-/// Which texture coordinates a material reads. A vertex has one pair, so its textures share them.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Mapping {
-    pub set: u32,
-    pub transform: Affine2,
-}
-
-impl Mapping {
-    fn of(texture: &TextureUse) -> Self {
-        let moved = &texture.extensions.transform;
-        let scale = moved.scale.map_or(Vec2::ONE, Vec2::from);
-        Self {
-            set: moved.tex_coord.unwrap_or(texture.tex_coord),
-            // The extension turns anticlockwise as seen on the image, whose V runs down.
-            transform: Affine2::from_scale_angle_translation(scale, -moved.rotation, moved.offset.into()),
-        }
-    }
+/// Which of a primitive's sets of texture coordinates become a vertex's first and second.
+#[derive(Clone, Copy, Default)]
+pub struct UvSets {
+    pub first: u32,
+    pub second: Option<u32>,
 }
 
 /// Adds the materials in `used`, where `None` is that of a primitive with none, and their textures.
@@ -38,80 +31,198 @@ pub fn add_all(
     container: &Container,
     used: &[Option<usize>],
     scene: &mut SceneBuilder,
-) -> Result<Vec<(MaterialId, Mapping)>> {
+) -> Result<Vec<(MaterialId, UvSets)>> {
     let shading = scene.shading;
-    let source = |index: &Option<usize>| index.map(|at| item(&container.document.materials, at, "material"));
-    let sources = used.iter().map(|index| source(index).transpose()).collect::<Result<Vec<_>>>()?;
-    let wanted = sources.iter().flatten().flat_map(|source| slots(source, shading)).flatten();
-    let textures = texture::add_all(container, wanted.map(request).collect(), scene)?;
-
-    let add = |source: Option<&schema::Material>| {
-        let Some(source) = source else {
-            return Ok((scene.material(Material::new(Vec3::splat(NEUTRAL_ALBEDO))), Mapping::default()));
-        };
-        let slots = slots(source, shading);
-        let mut mappings = slots.iter().flatten().map(|(texture, _)| Mapping::of(texture));
-        let mapping = mappings.next().unwrap_or_default();
-        if mappings.any(|other| other != mapping) {
-            scene.warn("a material's textures differ in UV set or transform; all follow its first texture");
-        }
-        let material = convert(source, slots.map(|slot| slot.map(|slot| textures[&request(slot)])))?;
-        Ok((scene.material(material), mapping))
+    let source = |index: &Option<usize>| {
+        let json = index.map(|at| item(&container.document.materials, at, "material")).transpose()?;
+        Ok(json.map(|json| Source::new(json, shading)))
     };
-    sources.into_iter().map(add).collect()
+    let sources = used.iter().map(source).collect::<Result<Vec<_>>>()?;
+    let wanted =
+        sources.iter().flatten().flat_map(Source::uses).map(|(slot, texture)| request(slot, texture));
+    let textures = texture::add_all(container, wanted.collect(), scene)?;
+
+    let add = |source: &Option<Source>| {
+        let Some(source) = source else {
+            return Ok((scene.material(Material::new(Vec3::splat(NEUTRAL_ALBEDO))), UvSets::default()));
+        };
+        let mut material = source.convert(&textures)?;
+        let sets = source.map_textures(&mut material, scene)?;
+        Ok((scene.material(material), sets))
+    };
+    sources.iter().map(add).collect()
 }
 
-/// A use of a texture, and whether it holds sRGB colour.
-type Slot<'a> = (&'a TextureUse, bool);
-
-fn request((texture, srgb): Slot) -> Request {
-    Request { texture: texture.index, srgb }
-}
-
-/// The base colour, emission, metallic-roughness, normal and occlusion textures that `shading` reads.
-fn slots(source: &schema::Material, shading: Shading) -> [Option<Slot<'_>>; 5] {
-    let pbr = &source.pbr_metallic_roughness;
-    let [base, emission] =
-        [&pbr.base_color_texture, &source.emissive_texture].map(|slot| Some((slot.as_ref()?, true)));
-    let [metal, normal, occlusion] =
-        [&pbr.metallic_roughness_texture, &source.normal_texture, &source.occlusion_texture]
-            .map(|slot| Some((slot.as_ref().filter(|_| shading == Shading::Pbr)?, false)));
-    [base, emission.filter(|_| source.emissive_factor != [0.0; 3]), metal, normal, occlusion]
-}
-
-/// In `textures`, `Some(None)` is one that was asked for but is missing.
-fn convert(source: &schema::Material, textures: [Option<Option<TextureId>>; 5]) -> Result<Material> {
-    let [base, emission, metal, normal, occlusion] = textures;
-    let pbr = &source.pbr_metallic_roughness;
-    let unit = |factor: Option<f32>| factor.unwrap_or(1.0).clamp(0.0, 1.0);
-    let if_missing = |texture, factor: f32| if texture == Some(None) { factor } else { 1.0 };
-    let glow =
-        Vec3::from(source.emissive_factor) * source.extensions.emissive.emissive_strength.unwrap_or(1.0);
-    if !glow.is_finite() || f64::from(glow.max_element()) > MAX_INTENSITY {
-        return Err(format!("a material glows with {glow} cd/m²; the limit is {MAX_INTENSITY:e}"));
+fn request(slot: Slot, texture: &TextureUse) -> Request {
+    Request {
+        texture: texture.index,
+        srgb: matches!(slot, Slot::BaseColor | Slot::Emission | Slot::SpecularColor),
     }
-    let base_color = pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from).clamp(Vec4::ZERO, Vec4::ONE);
-    let normal_scale = source.normal_texture.as_ref().and_then(|texture| texture.scale);
-    Ok(Material {
-        name: source.name.clone().unwrap_or_default(),
-        bounce: 1.0,
-        base_color: base_color * Vec3::splat(if_missing(base, NEUTRAL_ALBEDO)).extend(1.0),
-        metallic: unit(pbr.metallic_factor) * if_missing(metal, 0.0),
-        roughness: unit(pbr.roughness_factor),
-        emission: glow.max(Vec3::ZERO) * if_missing(emission, 0.0),
-        transmission: unit(source.extensions.transmission.transmission_factor.or(Some(0.0))),
-        alpha: match &*source.alpha_mode.to_uppercase() {
-            "" | "OPAQUE" => Alpha::Opaque,
-            "MASK" => Alpha::Mask(source.alpha_cutoff.unwrap_or(DEFAULT_ALPHA_CUTOFF).clamp(0.0, 2.0)),
-            "BLEND" => Alpha::Blend,
-            mode => return Err(format!("`{mode}` is no alpha mode")),
-        },
-        normal_scale: normal_scale.filter(|scale| scale.is_finite()).unwrap_or(1.0),
-        occlusion_strength: unit(source.occlusion_texture.as_ref().and_then(|texture| texture.scale)),
-        base_color_texture: base.flatten(),
-        metallic_roughness_texture: metal.flatten(),
-        normal_texture: normal.flatten(),
-        occlusion_texture: occlusion.flatten(),
-        emission_texture: emission.flatten(),
-    })
+}
+
+/// The three kinds of material that glTF has.
+#[derive(Clone, Copy)]
+enum Workflow<'a> {
+    MetallicRoughness,
+    SpecularGlossiness(&'a SpecularGlossiness),
+    Unlit,
+}
+
+struct Source<'a> {
+    json: &'a schema::Material,
+    workflow: Workflow<'a>,
+    shading: Shading,
+}
+
+impl<'a> Source<'a> {
+    fn new(json: &'a schema::Material, shading: Shading) -> Self {
+        let workflow = match &json.extensions.specular_glossiness {
+            // Lambert shading promises that every surface reflects its base colour.
+            _ if json.extensions.unlit.is_some() && shading == Shading::Pbr => Workflow::Unlit,
+            Some(glossy) => Workflow::SpecularGlossiness(glossy),
+            None => Workflow::MetallicRoughness,
+        };
+        Self { json, workflow, shading }
+    }
+
+    /// `None` too if the texture would change nothing.
+    fn texture(&self, slot: Slot) -> Option<&'a TextureUse> {
+        let (json, pbr, more) = (self.json, &self.json.pbr_metallic_roughness, &self.json.extensions);
+        let texture = match (slot, self.workflow) {
+            (Slot::BaseColor | Slot::Emission, Workflow::Unlit) => &pbr.base_color_texture,
+            (_, Workflow::Unlit) => &None,
+            (Slot::Emission, _) if json.emissive_factor == [0.0; 3] => &None,
+            (Slot::Emission, _) => &json.emissive_texture,
+            (Slot::Normal, _) => &json.normal_texture,
+            (Slot::Occlusion, _) => &json.occlusion_texture,
+            (Slot::BaseColor, Workflow::SpecularGlossiness(glossy)) => &glossy.diffuse_texture,
+            (Slot::SpecularColor, Workflow::SpecularGlossiness(glossy)) => {
+                &glossy.specular_glossiness_texture
+            }
+            (_, Workflow::SpecularGlossiness(_)) => &None,
+            (Slot::BaseColor, _) => &pbr.base_color_texture,
+            (Slot::MetallicRoughness, _) => &pbr.metallic_roughness_texture,
+            (Slot::Specular, _) => &more.specular.specular_texture,
+            (Slot::SpecularColor, _) => &more.specular.specular_color_texture,
+            (Slot::Transmission, _) if more.transmission.transmission_factor <= 0.0 => &None,
+            (Slot::Transmission, _) => &more.transmission.transmission_texture,
+        };
+        texture.as_ref().filter(|_| slot.is_read_by(self.shading))
+    }
+
+    fn uses(&self) -> impl Iterator<Item = (Slot, &'a TextureUse)> {
+        Slot::ALL.into_iter().filter_map(|slot| Some((slot, self.texture(slot)?)))
+    }
+
+    fn map_textures(&self, material: &mut Material, scene: &mut SceneBuilder) -> Result<UvSets> {
+        let mut sets = Vec::new();
+        for (slot, texture) in self.uses() {
+            let moved = &texture.extensions.transform;
+            let set = moved.tex_coord.unwrap_or(texture.tex_coord);
+            if !sets.contains(&set) {
+                sets.push(set);
+            }
+            let scale = moved.scale.map_or(Vec2::ONE, Vec2::from);
+            // The extension turns anticlockwise as seen on the image, whose V runs down.
+            let texture_from_uv =
+                Affine2::from_scale_angle_translation(scale, -moved.rotation, moved.offset.into());
+            if !texture_from_uv.to_cols_array().iter().all(|number| number.abs() <= MAX_COORDINATE_M as f32) {
+                return Err(format!("the transform of texture {} is NaN or far too large", texture.index));
+            }
+            material.mappings[slot as usize] =
+                Mapping { is_second: sets.get(1) == Some(&set), texture_from_uv };
+        }
+        if sets.len() > 2 {
+            scene.warn("a material uses more than two UV sets; textures on the others take its first");
+        }
+        Ok(UvSets { first: sets.first().copied().unwrap_or(0), second: sets.get(1).copied() })
+    }
+
+    /// A texture that is missing has `None` in `textures`.
+    fn convert(&self, textures: &BTreeMap<Request, Option<TextureId>>) -> Result<Material> {
+        let (json, pbr, more) = (self.json, &self.json.pbr_metallic_roughness, &self.json.extensions);
+        let found = |slot: Slot| textures[&request(slot, self.texture(slot)?)];
+        let is_missing = |slot: Slot| self.texture(slot).is_some() && found(slot).is_none();
+        let if_missing = |slot: Slot, stand_in: f32| if is_missing(slot) { stand_in } else { 1.0 };
+        let unit = |factor: Option<f32>| factor.unwrap_or(1.0).clamp(0.0, 1.0);
+        let base_color = |factor: Option<[f32; 4]>| {
+            let stand_in = Vec3::splat(if_missing(Slot::BaseColor, NEUTRAL_ALBEDO)).extend(1.0);
+            factor.map_or(Vec4::ONE, Vec4::from).clamp(Vec4::ZERO, Vec4::ONE) * stand_in
+        };
+        let tint =
+            |factor: Option<[f32; 3]>| factor.map_or(Vec3::ONE, Vec3::from).clamp(Vec3::ZERO, Vec3::MAX);
+        let normal_scale = json.normal_texture.as_ref().and_then(|texture| texture.scale);
+        let common = Material {
+            name: json.name.clone().unwrap_or_default(),
+            base_color: base_color(pbr.base_color_factor),
+            emission: self.emission()? * if_missing(Slot::Emission, 0.0),
+            alpha: self.alpha()?,
+            is_one_sided: !json.double_sided && self.shading == Shading::Pbr,
+            normal_scale: normal_scale.filter(|scale| scale.is_finite()).unwrap_or(1.0),
+            occlusion_strength: unit(json.occlusion_texture.as_ref().and_then(|texture| texture.scale)),
+            base_color_texture: found(Slot::BaseColor),
+            emission_texture: found(Slot::Emission),
+            metallic_roughness_texture: found(Slot::MetallicRoughness),
+            normal_texture: found(Slot::Normal),
+            occlusion_texture: found(Slot::Occlusion),
+            specular_texture: found(Slot::Specular),
+            specular_color_texture: found(Slot::SpecularColor),
+            transmission_texture: found(Slot::Transmission),
+            ..Material::new(Vec3::ONE)
+        };
+        Ok(match self.workflow {
+            Workflow::MetallicRoughness => Material {
+                metallic: unit(pbr.metallic_factor) * if_missing(Slot::MetallicRoughness, 0.0),
+                roughness: unit(pbr.roughness_factor),
+                reflectance: reflectance_of(more.refraction.ior) * tint(more.specular.specular_color_factor),
+                specular: unit(more.specular.specular_factor),
+                transmission: more.transmission.transmission_factor.clamp(0.0, 1.0)
+                    * if_missing(Slot::Transmission, 0.0),
+                ..common
+            },
+            // With its factors alone, such a material would usually be a perfect mirror.
+            Workflow::SpecularGlossiness(glossy) if is_missing(Slot::SpecularColor) => {
+                Material { base_color: base_color(glossy.diffuse_factor), ..common }
+            }
+            // Its diffuse colour is dimmed by the strongest channel of its reflectance, as any non-metal's is.
+            Workflow::SpecularGlossiness(glossy) => Material {
+                base_color: base_color(glossy.diffuse_factor),
+                reflectance: tint(glossy.specular_factor),
+                roughness: 1.0 - unit(glossy.glossiness_factor),
+                has_gloss_in_alpha: common.specular_color_texture.is_some(),
+                ..common
+            },
+            Workflow::Unlit => Material {
+                emission: common.base_color.truncate(),
+                base_color: Vec4::W * common.base_color.w,
+                specular: 0.0,
+                is_unlit: true,
+                ..common
+            },
+        })
+    }
+
+    fn emission(&self) -> Result<Vec3> {
+        let strength = self.json.extensions.emissive.emissive_strength.unwrap_or(1.0);
+        let glow = Vec3::from(self.json.emissive_factor) * strength;
+        if !glow.is_finite() || f64::from(glow.max_element()) > MAX_INTENSITY {
+            return Err(format!("a material glows with {glow} cd/m²; the limit is {MAX_INTENSITY:e}"));
+        }
+        Ok(glow.max(Vec3::ZERO))
+    }
+
+    fn alpha(&self) -> Result<Alpha> {
+        match &*self.json.alpha_mode.to_uppercase() {
+            "" | "OPAQUE" => Ok(Alpha::Opaque),
+            "MASK" => Ok(Alpha::Mask(self.json.alpha_cutoff.unwrap_or(DEFAULT_ALPHA_CUTOFF).clamp(0.0, 2.0))),
+            "BLEND" => Ok(Alpha::Blend),
+            mode => Err(format!("`{mode}` is no alpha mode")),
+        }
+    }
+}
+
+/// Fresnel's ((n - 1) / (n + 1))², in a form that holds for an infinite index too.
+fn reflectance_of(ior: Option<f32>) -> f32 {
+    ior.filter(|&ior| ior != DEFAULT_IOR)
+        .map_or(DIELECTRIC_F0, |ior| (1.0 - 2.0 / (ior.max(0.0) + 1.0)).powi(2))
 }

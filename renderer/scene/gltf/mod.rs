@@ -7,6 +7,7 @@ mod deform;
 mod draco;
 mod instances;
 mod material;
+mod material_schema;
 mod meshopt;
 mod node;
 mod primitive;
@@ -36,7 +37,11 @@ const SUPPORTED_EXTENSIONS: &[&str] = &[
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_specular",
     "KHR_materials_transmission",
+    "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_texture_basisu",
@@ -90,8 +95,8 @@ pub fn load(path: &Path, shading: Shading, playing: Playing, files: &Files) -> R
     for parts in parts.chunk_by(|a, b| a.mesh == b.mesh) {
         let Part { mesh, morph_count, .. } = parts[0];
         let read = |&Part { primitive, .. }: &Part| {
-            let (material, mapping) = materials[&primitive.material];
-            let (shape, vertices) = primitive::read(&container, primitive, mapping)?;
+            let (material, sets) = materials[&primitive.material];
+            let (shape, vertices) = primitive::read(&container, primitive, sets)?;
             let skin = deform::influences(&container, primitive, &vertices)?;
             let morphs = deform::morphs(&container, primitive, &vertices, morph_count)?;
             Ok(Piece { shape: Arc::new(shape), material, node_from_shape: DAffine3::IDENTITY, skin, morphs })
@@ -196,9 +201,6 @@ fn list_parts<'a>(
                     )?;
                     parts.push(Part { mesh, primitive, morph_count });
                 }
-            }
-            if primitive.attributes.contains_key("COLOR_0") {
-                scene.warn("vertex colours are ignored");
             }
         }
     }

@@ -2,13 +2,13 @@
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
-use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Quat, Vec3};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::animation::Tracks;
 use super::schema::{self, Document, Node};
 use super::{Result, item};
-use crate::scene::limits::MAX_INTENSITY;
+use crate::scene::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
 use crate::scene::motion::{self, Anchor, Carrier, Draft, Lamp, Track};
 use crate::scene::{Camera, CameraKey, Light, SceneBuilder, View};
 
@@ -90,18 +90,30 @@ pub fn add_light_and_camera(
     }
     if let Some(index) = node.camera {
         let camera = item(&document.cameras, index, "camera")?;
-        let Some(fov_deg) = camera.perspective.as_ref().map(|lens| lens.yfov.to_degrees()) else {
-            scene.warn("orthographic cameras are left out");
-            return Ok(());
-        };
-        if fov_deg <= 0.0 || fov_deg >= 180.0 {
-            return Err(format!("camera {index} has a field of view of {fov_deg} degrees"));
-        }
+        let lens = lens_of(camera).map_err(|cause| format!("camera {index} {cause}"))?;
         let name = first_name([&node.name, &camera.name]).unwrap_or("camera").into();
-        let keys = camera_keys(&mut scene.draft, place, fov_deg)?;
+        let keys = camera_keys(&mut scene.draft, place, lens)?;
         scene.camera_under_free_name(Camera { name, keys, loops: true, cues: Vec::new() });
     }
     Ok(())
+}
+
+/// The camera's view in its node's coordinates.
+fn lens_of(camera: &schema::Camera) -> Result<View> {
+    let is_orthographic = camera.kind.eq_ignore_ascii_case("orthographic") || camera.perspective.is_none();
+    match (&camera.perspective, camera.orthographic.as_ref().filter(|_| is_orthographic)) {
+        (_, Some(lens)) => match 2.0 * lens.ymag.abs() {
+            height_m if height_m.is_normal() && f64::from(height_m) <= MAX_COORDINATE_M => {
+                Ok(View { orthographic_height_m: Some(height_m), ..View::at_origin() })
+            }
+            height_m => Err(format!("shows a height of {height_m:e} m")),
+        },
+        (Some(lens), None) => match lens.yfov.to_degrees() {
+            fov_deg if fov_deg > 0.0 && fov_deg < 180.0 => Ok(View { fov_deg, ..View::at_origin() }),
+            fov_deg => Err(format!("has a field of view of {fov_deg} degrees")),
+        },
+        (None, None) => Err("is neither perspective nor orthographic".into()),
+    }
 }
 
 fn first_name(names: [&Option<String>; 2]) -> Option<&str> {
@@ -109,7 +121,7 @@ fn first_name(names: [&Option<String>; 2]) -> Option<&str> {
 }
 
 /// One key if nothing moves the node, and otherwise a loop of the longest animation that does.
-fn camera_keys(draft: &mut Draft, place: usize, fov_deg: f32) -> Result<Vec<CameraKey>> {
+fn camera_keys(draft: &mut Draft, place: usize, lens: View) -> Result<Vec<CameraKey>> {
     let chain: Vec<_> = std::iter::successors(Some(place), |&node| draft.nodes[node].parent.node).collect();
     let tracks = chain.iter().flat_map(|&node| draft.nodes[node].all_tracks());
     let duration_s = tracks.map(Track::duration_s).fold(0.0, f32::max);
@@ -126,10 +138,9 @@ fn camera_keys(draft: &mut Draft, place: usize, fov_deg: f32) -> Result<Vec<Came
         let model_from_node = nodes
             .map(|node| node.parent.node_from_anchor * node.local(sampled_s))
             .fold(DAffine3::IDENTITY, |outer, inner| outer * inner);
-        CameraKey {
-            time_s,
-            view: View { position: Vec3::ZERO, rotation: Quat::IDENTITY, fov_deg }.moved(model_from_node),
-        }
+        // glTF has a camera ignore the scale of its node.
+        let View { position, rotation, .. } = lens.moved(model_from_node);
+        CameraKey { time_s, view: View { position, rotation, ..lens } }
     };
     Ok((0..=steps).map(key).collect())
 }

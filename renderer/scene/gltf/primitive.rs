@@ -1,14 +1,14 @@
 //! Turns a glTF primitive into a shape.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::Result;
 use super::accessor::Accessor;
 use super::container::Container;
-use super::material::Mapping;
+use super::material::UvSets;
 use super::schema::Primitive;
-use crate::scene::Shape;
+use super::{Result, item};
+use crate::scene::{Extra, Shape};
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
@@ -42,16 +42,23 @@ pub fn triangle_count(container: &Container, primitive: &Primitive) -> Result<Op
 }
 
 /// The primitive's triangles, with only the vertices that they use, and which those are in the file.
-pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> Result<(Shape, Vec<u32>)> {
+pub fn read(container: &Container, primitive: &Primitive, sets: UvSets) -> Result<(Shape, Vec<u32>)> {
     let attribute = |name: &str| primitive.attributes.get(name).copied();
     let Some(positions) = attribute("POSITION") else { return Ok(Default::default()) };
     let positions = Accessor::<3>::new(container, positions)?;
     let normals = attribute("NORMAL").map(|index| Accessor::<3>::new(container, index)).transpose()?;
-    let uvs = attribute(&format!("TEXCOORD_{}", mapping.set));
-    let uvs = uvs.map(|index| Accessor::<2>::new(container, index)).transpose()?;
-    let counts = [normals.as_ref().map(|normals| normals.count), uvs.as_ref().map(|uvs| uvs.count)];
-    if counts.into_iter().flatten().any(|count| count < positions.count) {
+    let set = |set: Option<u32>| {
+        let index = set.and_then(|set| attribute(&format!("TEXCOORD_{set}")));
+        index.map(|index| Accessor::<2>::new(container, index)).transpose()
+    };
+    let (uvs, second_uvs) = (set(Some(sets.first))?, set(sets.second)?);
+    let colors = attribute("COLOR_0").map(|index| Colors::new(container, index)).transpose()?;
+    let counts = [&uvs, &second_uvs].into_iter().flatten().map(|uvs| uvs.count);
+    if counts.chain(normals.as_ref().map(|normals| normals.count)).any(|count| count < positions.count) {
         return Err("it has fewer normals or texture coordinates than positions".into());
+    }
+    if colors.as_ref().is_some_and(|colors| colors.count() < positions.count) {
+        return Err("it has fewer colours than positions".into());
     }
     let mut corners = match primitive.indices {
         Some(indices) => Accessor::<1>::new(container, indices)?.indices()?,
@@ -70,13 +77,20 @@ pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> R
             shape.positions.push(Vec3::from(positions.get(vertex)));
             // The builder gives the face's normal to a vertex whose own is zero or not a number.
             shape.normals.extend(normals.as_ref().map(|normals| Vec3::from(normals.get(vertex))));
-            let uv = uvs.as_ref().map(|uvs| mapping.transform.transform_point2(uvs.get(vertex).into()));
-            shape.uvs.extend(uv.map(|uv| if uv.is_finite() { uv } else { Vec2::ZERO }));
+            shape.uvs.extend(uv_at(&uvs, vertex));
+            if colors.is_some() || second_uvs.is_some() {
+                let color = colors.as_ref().map_or(Vec4::ONE, |colors| colors.get(vertex));
+                shape.extras.push(Extra::new(uv_at(&second_uvs, vertex).unwrap_or_default(), color));
+            }
             shape.positions.len() as u32 - 1
         });
     }
     if !shape.positions.iter().all(|position| position.is_finite()) {
         return Err("a vertex position is NaN or infinite".into());
+    }
+    // Some exporters give every mesh white vertices.
+    if shape.extras.iter().all(|extra| *extra == Extra::NONE) {
+        shape.extras = Vec::new();
     }
     let runs = corners.windows(3);
     shape.triangles = match primitive.mode {
@@ -86,4 +100,39 @@ pub fn read(container: &Container, primitive: &Primitive, mapping: Mapping) -> R
         _ => corners.as_chunks().0.to_vec(),
     };
     Ok((shape, vertices))
+}
+
+fn uv_at(uvs: &Option<Accessor<2>>, vertex: u32) -> Option<Vec2> {
+    let uv = Vec2::from(uvs.as_ref()?.get(vertex));
+    Some(if uv.is_finite() { uv } else { Vec2::ZERO })
+}
+
+enum Colors<'a> {
+    Rgb(Accessor<'a, 3>),
+    Rgba(Accessor<'a, 4>),
+}
+
+impl<'a> Colors<'a> {
+    /// Integers run from black to white even where an exporter has not marked them as normalised.
+    fn new(container: &'a Container, index: usize) -> Result<Self> {
+        match item(&container.document.accessors, index, "accessor")?.kind.eq_ignore_ascii_case("VEC3") {
+            true => Ok(Self::Rgb(Accessor::new(container, index)?.normalized())),
+            false => Ok(Self::Rgba(Accessor::new(container, index)?.normalized())),
+        }
+    }
+
+    fn count(&self) -> u32 {
+        match self {
+            Self::Rgb(colors) => colors.count,
+            Self::Rgba(colors) => colors.count,
+        }
+    }
+
+    fn get(&self, vertex: u32) -> Vec4 {
+        let color = match self {
+            Self::Rgb(colors) => Vec3::from(colors.get(vertex)).extend(1.0),
+            Self::Rgba(colors) => colors.get(vertex).into(),
+        };
+        if color.is_finite() { color } else { Vec4::ONE }
+    }
 }

@@ -27,12 +27,12 @@ pub fn add_all(
     requests: BTreeSet<Request>,
     scene: &mut SceneBuilder,
 ) -> Result<BTreeMap<Request, Option<TextureId>>> {
-    let mut found = BTreeMap::new();
+    let (mut found, mut room_bytes) = (BTreeMap::new(), MAX_MODEL_BYTES);
     // Exporters often make a texture per material from one image.
     let (mut variants, mut places, mut chosen) = (Vec::new(), FxHashMap::default(), Vec::new());
     for request in requests {
         let sampling = sampling(container, request)?;
-        let place = match pick_image(container, request.texture, &mut found)? {
+        let place = match pick_image(container, request.texture, &mut found, &mut room_bytes)? {
             Ok(image) => Some(*places.entry((image, sampling)).or_insert_with(|| {
                 variants.push((image, sampling));
                 variants.len() - 1
@@ -70,13 +70,14 @@ fn pick_image<'a>(
     container: &'a Container,
     index: usize,
     found: &mut BTreeMap<usize, Found<'a>>,
+    room_bytes: &mut u64,
 ) -> Result<std::result::Result<usize, String>> {
     let texture = item(&container.document.textures, index, "texture")?;
     let mut lack = format!("texture {index} has no image");
     let sources = [texture.extensions.webp.source, texture.extensions.basis.source, texture.source];
     for image in sources.into_iter().flatten() {
         if let Entry::Vacant(entry) = found.entry(image) {
-            entry.insert(fetch(container, image)?);
+            entry.insert(fetch(container, image, room_bytes)?);
         }
         match &found[&image] {
             Ok(_) => return Ok(Ok(image)),
@@ -86,14 +87,19 @@ fn pick_image<'a>(
     Ok(Err(lack))
 }
 
-fn fetch(container: &Container, index: usize) -> Result<Found<'_>> {
+/// `room_bytes` is what is left for the files of all images, which may name the same one many times.
+fn fetch<'a>(container: &'a Container, index: usize, room_bytes: &mut u64) -> Result<Found<'a>> {
     let image = item(&container.document.images, index, "image")?;
     let label = match image.uri.as_ref().filter(|uri| !uri.starts_with("data:")) {
         Some(file) => format!("image `{file}`"),
         None => format!("image {index}"),
     };
     let bytes = match (&image.uri, image.buffer_view) {
-        (Some(uri), _) => container.fetch(uri, MAX_MODEL_BYTES)?.map(Cow::Owned),
+        (Some(uri), _) => {
+            let bytes = container.fetch(uri, *room_bytes)?;
+            *room_bytes = room_bytes.saturating_sub(bytes.as_ref().map_or(0, Vec::len) as u64);
+            bytes.map(Cow::Owned)
+        }
         (None, Some(view)) => Some(Cow::Borrowed(container.view(view)?.0)),
         (None, None) => None,
     };

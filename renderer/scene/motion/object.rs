@@ -142,6 +142,7 @@ impl Object {
         mesh.positions.extend(vertices.clone().map(|vertex| self.position(vertex, pose)));
         mesh.normals.extend(vertices.map(|vertex| self.normal(vertex, pose)));
         mesh.uvs.extend(&self.mesh.uvs);
+        mesh.add_extras(self.mesh.positions.len(), self.mesh.extras.iter().copied());
         for (&[a, b, c], &material) in self.mesh.triangles.iter().zip(&self.mesh.materials) {
             let is_mirrored = self.is_mirrored(a, pose);
             let triangle = if is_mirrored { [a, c, b] } else { [a, b, c] }.map(|vertex| first + vertex);

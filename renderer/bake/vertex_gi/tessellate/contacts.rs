@@ -161,7 +161,7 @@ fn contacts(rays: &Rays<&Scene>, triangles: &[(Bounds, u64)], triangle: usize) -
     let corners = scene.mesh.corners(triangle);
     let (flat, Bounds { min, max }) = (Flat::new(corners), triangles[triangle].0);
     // Foliage neither seals nor buries anything, and cutting it would spend the whole budget.
-    let is_solid = |triangle| scene.material_of(triangle).alpha_cutoff().is_none();
+    let is_solid = |triangle| scene.material_of(triangle).is_opaque();
     let (mut lines, mut is_clear) = (Vec::new(), flat.width() > 4.0 * WELD_M && is_solid(triangle));
     if is_clear {
         let bounds = Bounds { min: min - GAP_M, max: max + GAP_M };

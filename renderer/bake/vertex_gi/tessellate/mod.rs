@@ -102,6 +102,7 @@ impl<'a> Tessellator<'a> {
             mesh.positions.extend(vertices.positions);
             mesh.normals.extend(vertices.normals);
             mesh.uvs.extend(vertices.uvs);
+            mesh.extras.extend(vertices.extras);
             for triangle in triangles {
                 let vertex = |at: usize| {
                     self.mesh.triangles[source].get(at).map_or_else(|| (first + at - 3) as u32, |&own| own)
@@ -202,6 +203,9 @@ impl<'a> Tessellator<'a> {
             vertices.positions.push(position.as_vec3());
             vertices.normals.push(normal.normalize_or(self.mesh.normals[indices[0] as usize]));
             vertices.uvs.push(self.mesh.blend(&self.mesh.uvs, triangle, weights.as_vec3()));
+            if !self.mesh.extras.is_empty() {
+                vertices.extras.push(self.mesh.lookup(triangle, weights.as_vec3()).extra());
+            }
         }
         vertices
     }

@@ -1,0 +1,95 @@
+//! The glTF extensions that change how a material reflects, checked against their specifications' formulas.
+
+use conelight::glam::{Vec3, vec3};
+use conelight::{Output, Scene};
+use serde_json::{Value, json};
+
+use crate::materials::{COLORS, PBR, QUARTERS, TEXELS};
+use crate::model::Model;
+use crate::{Folder, assert_near, assert_warns, probe};
+
+const HEAD_ON_SUN: &str = "light = [{ type = 'directional', direction = [0, 0, -1], intensity = 314.159 }]";
+
+fn with(extension: &str, value: Value) -> Model {
+    Model::square().with(&format!("/materials/0/extensions/KHR_materials_{extension}"), value)
+}
+
+fn staged(model: &Model, rest: &str) -> Scene {
+    let folder = Folder::new();
+    folder.write("model.glb", model.glb());
+    folder.open("scene.toml", format!("version = 1\nmodel.path = 'model.glb'\n{rest}"))
+}
+
+/// The reflectance and the diffuse albedo at a point. Head on, GGX gives f0 / (4 π alpha²).
+#[track_caller]
+fn assert_reflects(model: &Model, point: [f32; 2], roughness: f32, f0: Vec3, albedo: Vec3) {
+    let scene = staged(model, HEAD_ON_SUN);
+    let specular = probe(&scene, point, Output::Specular);
+    assert_near(specular, f0 * 100.0 / (4.0 * roughness.powi(4)));
+    assert_near(probe(&scene, point, Output::Hdr) - specular, albedo * 100.0);
+}
+
+#[test]
+fn the_index_of_refraction_and_the_specular_factors_set_the_reflectance() {
+    let tinted = with("specular", json!({ "specularFactor": 0.5, "specularColorFactor": [100, 1, 0] }));
+    for (model, f0) in [
+        (Model::square(), Vec3::splat(0.04)),
+        (with("ior", json!({ "ior": 3 })), Vec3::splat(0.25)),
+        (with("ior", json!({ "ior": 0 })), Vec3::ONE),
+        (with("specular", json!({ "specularFactor": 0 })), Vec3::ZERO),
+        (tinted, vec3(0.5, 0.02, 0.0)),
+    ] {
+        assert_reflects(&model, QUARTERS[0], 1.0, f0, Vec3::splat(1.0 - f0.max_element()));
+    }
+}
+
+#[test]
+fn specular_textures_give_a_weight_in_alpha_and_an_srgb_colour() {
+    let model = Model::square()
+        .with_texture("extensions/KHR_materials_specular/specularTexture", TEXELS)
+        .with_texture("extensions/KHR_materials_specular/specularColorTexture", [TEXELS[3]; 4]);
+    for (point, [.., alpha]) in QUARTERS.into_iter().zip(TEXELS) {
+        let f0 = COLORS[3] * 0.04 * f32::from(alpha) / 255.0;
+        assert_reflects(&model, point, 1.0, f0, 1.0 - f0);
+    }
+}
+
+#[test]
+fn specular_glossiness_replaces_the_metallic_roughness_fallback() {
+    let factors = json!({ "diffuseFactor": [1, 0.5, 0, 1], "specularFactor": [0.8, 0.4, 0.2], "glossinessFactor": 0.5 });
+    let plain = with("pbrSpecularGlossiness", factors).with(PBR, json!({ "metallicFactor": 1 }));
+    assert_reflects(&plain, QUARTERS[0], 0.5, vec3(0.8, 0.4, 0.2), vec3(1.0, 0.5, 0.0) * 0.2);
+    let slot = "extensions/KHR_materials_pbrSpecularGlossiness/specularGlossinessTexture";
+    let mapped = plain.with_texture(slot, [[0, 255, 0, 102]; 4]);
+    assert_reflects(&mapped, QUARTERS[0], 0.8, vec3(0.0, 0.4, 0.0), vec3(1.0, 0.5, 0.0) * 0.6);
+}
+
+#[test]
+fn an_unlit_surface_shows_its_colour_in_any_light_and_from_both_sides() {
+    let model = with("unlit", json!({}))
+        .with_texture("pbrMetallicRoughness/baseColorTexture", TEXELS)
+        .with_attribute("COLOR_0", &[[1.0, 0.5, 0.25]; 4])
+        .with("/materials/0/doubleSided", true)
+        .with("/extensionsRequired", json!(["KHR_materials_unlit"]));
+    let color = COLORS[3] * vec3(1.0, 0.5, 0.25);
+    assert_near(probe(&model.open(), QUARTERS[3], Output::Hdr), color);
+    assert_near(probe(&staged(&model, HEAD_ON_SUN), QUARTERS[3], Output::Hdr), color);
+    assert_near(probe(&staged(&model, "model.rotation = [0, 180, 0]"), QUARTERS[2], Output::Hdr), color);
+    assert_eq!(model.open().warnings(), [""; 0]);
+    assert_warns(&staged(&model, "sky.color = [500, 500, 500]"), "`emission_scale = 500`");
+}
+
+#[test]
+fn transmission_is_its_factor_times_the_red_of_its_texture_less_what_is_reflected() {
+    let model = with("transmission", json!({ "transmissionFactor": 0.5 }))
+        .with_texture("extensions/KHR_materials_transmission/transmissionTexture", TEXELS)
+        .with("/materials/0/extensions/KHR_materials_ior/ior", 3);
+    let folder = Folder::new();
+    folder.write("pane.glb", model.glb());
+    folder.write("glow.glb", with("unlit", json!({})).with("/nodes/0/translation", json!([0, 0, -1])).glb());
+    let backlit =
+        folder.open("both.toml", "version = 1\nmodel = [{ path = 'pane.glb' }, { path = 'glow.glb' }]");
+    for (point, [red, ..]) in QUARTERS.into_iter().zip(TEXELS) {
+        assert_near(probe(&backlit, point, Output::Hdr), [0.5 * f32::from(red) / 255.0 * 0.75; 3]);
+    }
+}
