@@ -163,8 +163,8 @@ impl Device {
             debug: instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
             raw,
             queue,
+            memory_limit: options.memory_limit.or_else(|| free_host_bytes(&adapter)).unwrap_or(u64::MAX),
             adapter,
-            memory_limit: options.memory_limit.unwrap_or(u64::MAX),
             allocator: ManuallyDrop::new(RefCell::new(allocator)),
             bytes_by_name: RefCell::default(),
             allocation_count: Cell::new(0),
@@ -266,4 +266,12 @@ impl Drop for Device {
             self.raw.destroy_device(None);
         }
     }
+}
+
+/// A software driver grants any allocation, and Linux ends the process once more is touched than there is.
+fn free_host_bytes(adapter: &Adapter) -> Option<u64> {
+    (adapter.info.kind == "software").then_some(())?;
+    let status = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let kib = status.lines().find_map(|line| line.strip_prefix("MemAvailable:")?.strip_suffix("kB"))?;
+    Some(kib.trim().parse::<u64>().ok()? << 10)
 }

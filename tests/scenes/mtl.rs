@@ -75,9 +75,12 @@ fn texture_options_move_scale_and_clamp_it() {
         assert_quarters(&scene, Output::Albedo, order.map(|quarter| COLORS[quarter]));
         assert_eq!(scene.warnings(), [""; 0]);
     }
+    let scene = painted(&folder, "map_Kd colors.png\nmap_Ke -o 0.5 colors.png", "");
+    assert_quarters(&scene, Output::Albedo, COLORS);
+    assert_quarters(&scene, Output::Hdr, [1, 0, 3, 2].map(|quarter| COLORS[quarter]));
     assert_warns(
-        &painted(&folder, "map_Kd colors.png\nmap_Ke -s 2 2 colors.png", SKY),
-        "all follow the first",
+        &painted(&folder, "map_Kd colors.png\nmap_d -s 2 2 colors.png", SKY),
+        "`map_d` takes the `-s`",
     );
 }
 
@@ -195,4 +198,36 @@ fn norm_takes_normals_and_bump_takes_normals_or_heights() {
     folder.write("heights.png", encode(ramp, ImageFormat::Png));
     let normal = normal_at(&painted(&folder, "bump heights.png -bm 256", SKY), [0.0; 2]);
     assert!(normal.abs_diff_eq(vec3(-0.5, -0.5, 1.0).normalize(), 0.02), "{normal}");
+}
+
+#[test]
+fn ks_switches_the_highlight_and_ni_and_map_ks_scale_it() {
+    let folder = folder();
+    let shine =
+        |keys: &str| probe(&painted(&folder, &format!("Kd 0\nNs 30\n{keys}"), SUN), QUARTERS[0], Output::Hdr);
+    let usual = shine("Ks 0.5");
+    assert!(usual.min_element() > 0.01, "{usual}");
+    for (keys, share) in [
+        ("Ks 0", Vec3::ZERO),
+        ("Ks 0.5\nillum 1", Vec3::ZERO),
+        ("Ks 0\nPr 0.5", Vec3::ONE),
+        ("Ks 0.5\nNi 1", Vec3::ONE),
+        ("Ks 0.5\nNi 3", Vec3::splat(0.25 / 0.04)),
+        ("Ks 0\nmap_Ks colors.png", Vec3::X),
+    ] {
+        assert_near(shine(keys), usual * share);
+    }
+}
+
+#[test]
+fn vertex_colours_tint_whatever_has_no_texture() {
+    let folder = folder();
+    for color in ["1 0.737 0", "255 188 0"] {
+        let model = SQUARE.replace("0.0\n", &format!("0.0 {color}\n"));
+        let scan = folder.open("scan.obj", model.replace("usemtl paint", ""));
+        assert_near(probe(&scan, [0.0; 2], Output::Albedo), [1.0, 0.5, 0.0]);
+        folder.write("square.obj", model);
+        assert_near(probe(&painted(&folder, "Kd 0.5", SKY), [0.0; 2], Output::Albedo), [0.5, 0.25, 0.0]);
+        assert_quarters(&painted(&folder, "map_Kd colors.png", SKY), Output::Albedo, COLORS);
+    }
 }

@@ -6,48 +6,56 @@ use super::Result;
 use super::library::Library;
 use super::maps::{Maps, Recipe};
 use super::mtl::{Entry, Map};
+use super::parse::Document;
 use super::texels::Coverage;
 use super::text::Examples;
 use crate::color::luminance;
+use crate::scene::material::Slot;
 use crate::scene::{Alpha, Material, MaterialId, SceneBuilder, Shading, TextureId};
 
 /// For a surface with no material or a missing texture.
 const NEUTRAL_ALBEDO: f32 = 0.6;
 const CUTOUT_ALPHA: f32 = 0.5;
-/// OBJ's V runs up the image, and ours down.
-const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+/// OBJ's V runs up the image, and ours down. It is its own inverse.
+pub const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+const SLOTS: [Slot; 5] =
+    [Slot::BaseColor, Slot::MetallicRoughness, Slot::Emission, Slot::SpecularColor, Slot::Normal];
 
 /// A material, and what it asks of the vertices that have it.
 pub struct Look {
     pub material: MaterialId,
-    pub texture_from_uv: Affine2,
+    /// A scan has the same colours in its texture and at its vertices, so only one of them may count.
+    pub takes_vertex_colors: bool,
 }
 
 /// A material whose textures are still to be made.
 struct Plan {
     material: Material,
-    texture_from_uv: Affine2,
-    /// The base colour, emission, metallic-roughness and normal textures, as [`Maps::order`] numbers them.
-    textures: [Option<usize>; 4],
+    /// For each of [`SLOTS`], as [`Maps::order`] numbers them.
+    textures: [Option<usize>; SLOTS.len()],
     has_opacity_map: bool,
+    takes_vertex_colors: bool,
 }
 
-/// Adds a material for each name, and their textures.
-pub fn add_all(library: &Library, names: &[String], scene: &mut SceneBuilder) -> Result<Vec<Look>> {
-    let (mut maps, mut mixed, undefined) = (Maps::default(), Examples::default(), Entry::default());
+/// Adds each material that a face has, and their textures.
+pub fn add_all(library: &Library, document: &Document, scene: &mut SceneBuilder) -> Result<Vec<Look>> {
+    let (mut maps, mut mixed) = (Maps::default(), Examples::default());
+    let undefined = Entry { diffuse: (!document.colors.is_empty()).then_some(Vec3::ONE), ..Entry::default() };
     let mut plans = Vec::new();
-    for name in names {
+    for name in &document.materials {
         let entry = library.entry(name).filter(|_| !name.is_empty());
         let mut plan = plan(library, entry.unwrap_or(&undefined), scene.shading, &mut maps, &mut mixed)?;
         plan.material.name = entry.map_or(name, |entry| &entry.name).clone();
         plans.push(plan);
     }
     if let Some(list) = mixed.list() {
-        scene.warn(format!("the textures of {list} differ in `-s` or `-o`; all follow the first"));
+        scene.warn(format!(
+            "in {list}, `map_d` takes the `-s` and `-o` of `map_Kd`, and `map_Pm` those of `map_Pr`"
+        ));
     }
     let textures = maps.make(scene)?;
     let look = |plan: Plan| Look {
-        texture_from_uv: plan.texture_from_uv,
+        takes_vertex_colors: plan.takes_vertex_colors,
         material: scene.material(finish(plan, &textures)),
     };
     Ok(plans.into_iter().map(look).collect())
@@ -60,27 +68,29 @@ fn plan(
     maps: &mut Maps,
     mixed: &mut Examples,
 ) -> Result<Plan> {
-    let relief = entry.normal_map.as_deref().or(entry.bump_map.as_deref());
-    let [roughness, metallic, relief] =
-        [entry.roughness_map.as_deref(), entry.metallic_map.as_deref(), relief]
-            .map(|map| map.filter(|_| shading == Shading::Pbr));
-    let [color, alpha, emission] =
-        [&entry.diffuse_map, &entry.dissolve_map, &entry.emission_map].map(Option::as_deref);
-    let named = [color, alpha, emission, roughness, metallic, relief];
-    let mut transforms = named.iter().flatten().map(|map| transform(map));
-    let first = transforms.next().unwrap_or_default();
-    if transforms.any(|other| other != first) {
-        mixed.add(&entry.name);
+    // The one or two maps that go into each of the slots.
+    let named = [
+        [entry.diffuse_map.as_deref(), entry.dissolve_map.as_deref()],
+        [entry.roughness_map.as_deref(), entry.metallic_map.as_deref()],
+        [entry.emission_map.as_deref(), None],
+        [entry.specular_map.as_deref(), None],
+        [entry.normal_map.as_deref().or(entry.bump_map.as_deref()), None],
+    ];
+    let (mut material, mut sources) = (convert(entry), [[None; 2]; SLOTS.len()]);
+    for (at, slot) in SLOTS.into_iter().enumerate().filter(|(_, slot)| slot.is_read_by(shading)) {
+        let mut placements = named[at].into_iter().flatten().map(texture_from_uv);
+        let first = placements.next().unwrap_or_default();
+        if placements.any(|second| second != first) {
+            mixed.add(&entry.name);
+        }
+        material.mappings[slot as usize].texture_from_uv = first;
+        let is_color = matches!(slot, Slot::BaseColor | Slot::Emission | Slot::SpecularColor);
+        for (part, map) in named[at].into_iter().enumerate() {
+            sources[at][part] =
+                map.map_or(Ok(None), |map| maps.source(library, entry, map, is_color && part == 0))?;
+        }
     }
-
-    let mut material = convert(entry);
-    material.normal_scale = entry.normal_map.as_ref().map_or(1.0, |map| map.bump_strength);
-    let mut sources = [None; 6];
-    let is_srgb = [true, false, true, false, false, false];
-    for ((source, map), srgb) in sources.iter_mut().zip(named).zip(is_srgb) {
-        *source = map.map_or(Ok(None), |map| maps.source(library, entry, map, srgb))?;
-    }
-    let [color, alpha, emission, roughness, metallic, relief] = sources;
+    let [[color, alpha], [roughness, metallic], [emission, _], [specular, _], [relief, _]] = sources;
     if entry.diffuse_map.is_some() && color.is_none() {
         material.base_color *= Vec3::splat(NEUTRAL_ALBEDO).extend(1.0);
     }
@@ -95,10 +105,12 @@ fn plan(
         (Some(_), Some(_)) if material.emission == Vec3::ZERO => Vec3::ONE,
         _ => material.emission,
     };
+    material.normal_scale = entry.normal_map.as_ref().map_or(1.0, |map| map.bump_strength);
     let recipes = [
         alpha.map(|alpha| Recipe::Cutout { color, alpha }).or(color.map(Recipe::Plain)),
-        emission.map(Recipe::Plain),
         roughness.or(metallic).map(|_| Recipe::Surface { roughness, metallic }),
+        emission.map(Recipe::Plain),
+        specular.map(Recipe::Plain),
         relief.map(|source| match (&entry.normal_map, &entry.bump_map) {
             // Slopes from heights are too fine for 8 bits until `-bm` has multiplied them.
             (None, Some(map)) => Recipe::Bumps(source, map.bump_strength.to_bits()),
@@ -106,18 +118,18 @@ fn plan(
         }),
     ];
     let textures = recipes.map(|recipe| recipe.map(|recipe| maps.order(recipe)));
-    Ok(Plan { material, texture_from_uv: FLIP_V * first, textures, has_opacity_map: alpha.is_some() })
+    Ok(Plan { material, textures, has_opacity_map: alpha.is_some(), takes_vertex_colors: color.is_none() })
 }
 
-fn transform(map: &Map) -> Affine2 {
-    Affine2::from_scale_angle_translation(map.scale, 0.0, map.offset)
+fn texture_from_uv(map: &Map) -> Affine2 {
+    FLIP_V * Affine2::from_scale_angle_translation(map.scale, 0.0, map.offset) * FLIP_V
 }
 
 fn finish(
     Plan { material, textures, has_opacity_map, .. }: Plan,
     made: &[(TextureId, Coverage)],
 ) -> Material {
-    let [color, emission, surface, normals] = textures.map(|index| Some(made[index?].0));
+    let [color, surface, emission, specular, normals] = textures.map(|index| Some(made[index?].0));
     let alpha = match textures[0].map_or(Coverage::Full, |index| made[index].1) {
         _ if material.base_color.w < 1.0 => Alpha::Blend,
         Coverage::Cutout => Alpha::Mask(CUTOUT_ALPHA),
@@ -128,8 +140,9 @@ fn finish(
     Material {
         alpha,
         base_color_texture: color,
-        emission_texture: emission,
         metallic_roughness_texture: surface,
+        emission_texture: emission,
+        specular_color_texture: specular,
         normal_texture: normals,
         ..material
     }
@@ -142,11 +155,15 @@ fn convert(entry: &Entry) -> Material {
     let diffuse = diffuse.unwrap_or(Vec3::splat(if is_mapped { 1.0 } else { NEUTRAL_ALBEDO }));
     // MeshLab and others write `Tr 1` for an opaque surface, and nobody exports an unseen one.
     let opacity = entry.dissolve.or(entry.transparency.filter(|&share| share < 1.0).map(|share| 1.0 - share));
-    let plain = Material {
+    let mut plain = Material {
         base_color: diffuse.extend(opacity.unwrap_or(1.0)),
         emission: entry.emission.unwrap_or(Vec3::ZERO),
         ..Material::new(diffuse)
     };
+    // `Ni 1` is what exporters write when they mean nothing by it. Rounding must not make 1.5 unusual.
+    if let Some(ior) = entry.ior.filter(|&ior| ior > 1.0 && ior != 1.5) {
+        plain.reflectance = Vec3::splat(((ior - 1.0) / (ior + 1.0)).powi(2));
+    }
     let material = if entry.is_from_blender { undo_blender(entry, plain) } else { from_phong(entry, plain) };
     Material {
         base_color: material.base_color.min(glam::Vec4::ONE),
@@ -163,18 +180,24 @@ fn from_phong(entry: &Entry, plain: Material) -> Material {
     // A Blinn-Phong lobe of exponent n is as wide as a microfacet lobe with α² = 2 / (n + 2).
     let glossy = entry.exponent.map(|exponent| (2.0 / (exponent + 2.0)).powf(0.25));
     let shows_glass = entry.filter.is_some() || plain.base_color.w < 1.0 || luminance(diffuse) < DARK;
+    let is_only_phong = entry.roughness.or(entry.metallic).is_none()
+        && entry.roughness_map.as_ref().or(entry.metallic_map.as_ref()).is_none();
     match entry.illumination_model {
         // 4 and 9 are glass too by the letter, but Maya and Blender write them for anything.
         Some(6 | 7) if shows_glass && entry.diffuse_map.is_none() => {
             let tint = entry.filter.filter(|&tint| tint != Vec3::ZERO).unwrap_or(Vec3::ONE);
-            Material { emission: plain.emission, ..Material::glass(tint).roughness(glossy.unwrap_or(0.0)) }
+            Material { base_color: tint.extend(1.0), transmission: 1.0, ..plain }
+                .roughness(glossy.unwrap_or(0.0))
         }
         Some(3 | 5 | 8) if entry.metallic.is_none() && luminance(specular) > luminance(diffuse) => {
             let base_color = specular.extend(plain.base_color.w);
             Material { base_color, ..plain }.metallic(1.0).roughness(glossy.unwrap_or(0.0))
         }
-        Some(0 | 1) => plain,
-        _ if specular == Vec3::ZERO => plain,
+        Some(0 | 1) if is_only_phong => Material { specular: 0.0, ..plain },
+        _ if is_only_phong && entry.specular == Some(Vec3::ZERO) && entry.specular_map.is_none() => {
+            Material { specular: 0.0, ..plain }
+        }
+        _ if entry.specular.is_none() && entry.specular_map.is_none() => plain,
         _ => plain.roughness(glossy.unwrap_or(1.0)),
     }
 }

@@ -33,7 +33,7 @@ pub fn load(path: &Path, shading: Shading, files: &Files) -> Result<SceneBuilder
     let mut scene = SceneBuilder::default();
     scene.shading(shading).warnings.append(&mut document.warnings);
     let library = Library::read(path, &document, files, &mut scene)?;
-    let looks = material::add_all(&library, &document.materials, &mut scene)?;
+    let looks = material::add_all(&library, &document, &mut scene)?;
 
     let mut shaper = Shaper::new(&document);
     scene.draft.add_node(Node::new("", Anchor::fixed(DAffine3::from_translation(shaper.origin))));

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::outline::Outline;
 use super::text::{CUT_OFF, Examples, Statement, quoted, statements, unquoted};
+use crate::color::linear_from_srgb;
 use crate::scene::limits::{self, MAX_COORDINATE_M, MAX_CORNER_PAIRS, MAX_FACE_CORNERS, MAX_NAME_BYTES};
 
 /// The index of a texture coordinate or normal that a corner does not have.
@@ -34,7 +35,7 @@ pub struct Face {
 pub struct Document {
     /// In 64 bits, for surveys that lie hundreds of kilometres from the origin.
     pub positions: Vec<DVec3>,
-    /// As written, for the first positions or none. NaN for a position that has no colour.
+    /// Linear, for the first positions or none. They are as written until the whole file is read.
     pub colors: Vec<Vec3>,
     /// V runs up.
     pub uvs: Vec<Vec2>,
@@ -79,6 +80,7 @@ pub fn parse(text: &str) -> Result<Document> {
     if document.parts.is_empty() && !has_points_or_lines && !has_curves {
         return Err(format!("it has vertices but no faces: it is a point cloud, or {CUT_OFF}"));
     }
+    make_linear(&mut document.colors);
     let warnings = [
         has_points_or_lines.then(|| "points and lines are left out".into()),
         has_curves.then(|| "free-form curves and surfaces are left out; export them as polygons".into()),
@@ -86,6 +88,17 @@ pub fn parse(text: &str) -> Result<Document> {
     ];
     document.warnings.extend(warnings.into_iter().flatten());
     Ok(document)
+}
+
+/// Vertex colours are sRGB, and run to 1 or to 255. What is not finite is white.
+fn make_linear(colors: &mut [Vec3]) {
+    /// Rounding and filtering take some colours a little over 1.
+    const MOST_SHARE: f32 = 2.0;
+    let are_codes = colors.iter().any(|color| color.is_finite() && color.max_element() > MOST_SHARE);
+    for color in colors {
+        let shares = if color.is_finite() { *color / if are_codes { 255.0 } else { 1.0 } } else { Vec3::ONE };
+        *color = shares.clamp(Vec3::ZERO, Vec3::ONE).map(linear_from_srgb);
+    }
 }
 
 /// Checks the limits before anything is stored. Returns the length of each of [`LISTS`].
@@ -125,7 +138,11 @@ impl Parser {
             "v" => self.read_position(statement)?,
             "vt" => {
                 let uv = Vec2::from(statement.numbers(1)?.0.map(|number| number as f32));
-                self.document.uvs.push(if uv.is_finite() { uv } else { Vec2::ZERO });
+                self.document.uvs.push(if uv.abs().cmple(Vec2::splat(MAX_COORDINATE_M as f32)).all() {
+                    uv
+                } else {
+                    Vec2::ZERO
+                });
                 self.check_ending(statement, 1)?;
             }
             "vn" => {
@@ -179,7 +196,7 @@ impl Parser {
         let Document { positions, colors, .. } = &mut self.document;
         // A fourth number alone is a weight, which only curves use.
         if count == 6 {
-            colors.resize(positions.len(), Vec3::NAN);
+            colors.resize(positions.len(), Vec3::INFINITY);
             colors.push(DVec3::new(red, green, blue).as_vec3());
         }
         positions.push(position);

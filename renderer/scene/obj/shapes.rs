@@ -3,10 +3,10 @@
 use glam::{DVec3, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::material::Look;
+use super::material::{FLIP_V, Look};
 use super::parse::{ABSENT, Corner, Document, Face};
 use super::polygon::{Triangulator, area_normal};
-use crate::scene::Shape;
+use crate::scene::{Extra, Shape};
 
 /// A model within half of this of the origin keeps its coordinates as they were written.
 const ORIGIN_STEP: f64 = 1000.0;
@@ -46,8 +46,11 @@ impl<'a> Shaper<'a> {
                     let normal = given.or_else(|| normal_sums.get(&(corner.position, group)).copied());
                     shape.normals.push(normal.unwrap_or(Vec3::ZERO));
                     let uv = document.uvs.get(corner.uv as usize).copied().unwrap_or(Vec2::ZERO);
-                    let uv = look.texture_from_uv.transform_point2(uv);
-                    shape.uvs.push(if uv.is_finite() { uv } else { Vec2::ZERO });
+                    shape.uvs.push(FLIP_V.transform_point2(uv));
+                    if look.takes_vertex_colors && !document.colors.is_empty() {
+                        let color = document.colors.get(corner.position as usize).unwrap_or(&Vec3::ONE);
+                        shape.extras.push(Extra::new(Vec2::ZERO, color.extend(1.0)));
+                    }
                     shape.positions.len() as u32 - 1
                 }));
             }
