@@ -17,6 +17,11 @@ pub const TEXTURE_BUDGET_BYTES: u64 = 1 << 30;
 pub const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 /// Placed primitives in one model. Each takes a few hundred bytes while loading, however small it is.
 pub const MAX_INSTANCES: u64 = 4_000_000;
+/// A glTF file's JSON objects, and its values of any kind. A few bytes of either become hundreds in memory.
+const MAX_JSON_OBJECTS: u64 = 4_000_000;
+const MAX_JSON_VALUES: u64 = 40_000_000;
+/// A model's cameras, or the textures that it uses. Large levels have a few thousand textures.
+const MAX_OF_A_KIND: u64 = 20_000;
 /// The most that a binary glTF can hold.
 pub const MAX_MODEL_BYTES: u64 = 4 << 30;
 /// All keys and morph targets together, decoded. A face with 52 targets takes a few tens of MiB.
@@ -76,6 +81,21 @@ pub fn check_texture_bytes(bytes: u64) -> Result<(), String> {
 
 pub fn check_unpacked_bytes(bytes: u64) -> Result<(), String> {
     check(bytes.div_ceil(1 << 20), MAX_UNPACKED_BYTES >> 20, "MiB of geometry once unpacked")
+}
+
+/// Goes by punctuation, so that nothing has to be parsed first.
+pub fn check_json(text: &[u8]) -> Result<(), String> {
+    let count = |marks: [u8; 2]| text.iter().filter(|byte| marks.contains(byte)).count() as u64;
+    check(count([b'{'; 2]), MAX_JSON_OBJECTS, "JSON objects")?;
+    check(count(*b",["), MAX_JSON_VALUES, "JSON values")
+}
+
+pub fn check_cameras(count: usize) -> Result<(), String> {
+    check(count as u64, MAX_OF_A_KIND, "cameras")
+}
+
+pub fn check_textures(count: usize) -> Result<(), String> {
+    check(count as u64, MAX_OF_A_KIND, "textures")
 }
 
 pub fn check_instances(count: u64) -> Result<(), String> {

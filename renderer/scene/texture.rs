@@ -4,6 +4,7 @@ use std::collections::BinaryHeap;
 use std::sync::{Arc, LazyLock};
 
 use glam::{UVec2, Vec2, Vec4};
+use rayon::prelude::*;
 
 use crate::color::{linear_from_srgb, srgb_from_linear};
 
@@ -72,7 +73,10 @@ impl Texture {
     pub fn shrink(&mut self, halvings: usize) {
         if halvings > 0 {
             self.size = self.mip_size(halvings);
-            self.mips = Arc::new(self.mips[halvings..].to_vec());
+            match Arc::get_mut(&mut self.mips) {
+                Some(mips) => drop(mips.drain(..halvings)),
+                None => self.mips = Arc::new(self.mips[halvings..].to_vec()),
+            }
             self.hash = blake3::keyed_hash(self.hash.as_bytes(), &(halvings as u64).to_le_bytes());
         }
     }
@@ -103,16 +107,14 @@ impl Texture {
         let texel = |x: u32, y: u32| {
             self.decode(self.mips[mip][(y.min(from.y - 1) * from.x + x.min(from.x - 1)) as usize])
         };
-        let mut halved = Vec::with_capacity(to.element_product() as usize);
-        for y in (0..to.y).map(|y| 2 * y) {
-            for x in (0..to.x).map(|x| 2 * x) {
-                halved.push(
-                    self.encode(
-                        (texel(x, y) + texel(x + 1, y) + texel(x, y + 1) + texel(x + 1, y + 1)) / 4.0,
-                    ),
-                );
+        let mut halved = vec![[0; 4]; to.element_product() as usize];
+        halved.par_chunks_mut(to.x as usize).enumerate().with_min_len(64).for_each(|(row, texels)| {
+            let y = 2 * row as u32;
+            for (mean, x) in texels.iter_mut().zip((0..).step_by(2)) {
+                *mean = self
+                    .encode((texel(x, y) + texel(x + 1, y) + texel(x, y + 1) + texel(x + 1, y + 1)) / 4.0);
             }
-        }
+        });
         halved
     }
 

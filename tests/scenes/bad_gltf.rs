@@ -202,6 +202,29 @@ fn instances_over_the_triangle_limit_are_refused() {
 }
 
 #[test]
+fn a_small_file_of_very_many_things_is_refused() {
+    let folder = Folder::new();
+    for (item, count, cause) in
+        [("{},", 4_000_000, "4000001 JSON objects"), ("0,", 40_000_000, "40000001 JSON values")]
+    {
+        folder.assert_refused("swarm.gltf", format!("{{\"nodes\": [{}", item.repeat(count)), cause);
+    }
+    const COUNT: usize = 20_001;
+    let crew = furnished().with("/nodes", vec![json!({ "camera": 0 }); COUNT]).with("/scenes", Value::Null);
+    folder.assert_refused(
+        "crew.glb",
+        crew.with("/scene", Value::Null).glb(),
+        "20001 cameras; the limit is 20000",
+    );
+    let materials = (0..COUNT).map(|index| json!({ "normalTexture": { "index": index } }));
+    let primitives = (0..COUNT).map(|index| json!({ "attributes": { "POSITION": 0 }, "material": index }));
+    let museum = furnished()
+        .with("/materials", Vec::from_iter(materials))
+        .with("/meshes/0/primitives", Vec::from_iter(primitives));
+    folder.assert_refused("museum.glb", museum.glb(), "20001 textures; the limit is 20000");
+}
+
+#[test]
 fn a_buffer_on_a_server_is_refused_and_not_fetched() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();

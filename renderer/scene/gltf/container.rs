@@ -166,6 +166,7 @@ fn parse(json: &[u8]) -> Result<Document> {
     if json.iter().find(|byte| !is_lead_in(byte)) != Some(&b'{') {
         return Err("it is not glTF: it starts with neither `glTF` nor `{`".into());
     }
+    limits::check_json(json)?;
     let text = input::text(json)?;
     // Some exporters pad the JSON chunk with zeros where it should have spaces.
     let text = text.trim_end_matches('\0');

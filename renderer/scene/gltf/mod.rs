@@ -77,6 +77,7 @@ pub fn load(path: &Path, shading: Shading, playing: Playing, files: &Files) -> R
     let mut nodes: Vec<_> =
         places.iter().zip(0..).filter_map(|(place, node)| Some(((*place)?, node))).collect();
     nodes.sort();
+    limits::check_cameras(nodes.iter().filter(|(_, node)| document.nodes[*node].camera.is_some()).count())?;
     let mut users: BTreeMap<usize, Vec<User>> = BTreeMap::new();
     for (place, node) in nodes {
         node::add_light_and_camera(document, &document.nodes[node], place, &mut scene)?;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::container::Container;
 use super::{Result, item};
 use crate::scene::images::{self, Encoded, Sampling};
-use crate::scene::limits::MAX_MODEL_BYTES;
+use crate::scene::limits::{self, MAX_MODEL_BYTES};
 use crate::scene::{SceneBuilder, TextureId, Wrap};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,7 @@ pub fn add_all(
     requests: BTreeSet<Request>,
     scene: &mut SceneBuilder,
 ) -> Result<BTreeMap<Request, Option<TextureId>>> {
+    limits::check_textures(requests.len())?;
     let (mut found, mut room_bytes) = (BTreeMap::new(), MAX_MODEL_BYTES);
     // Exporters often make a texture per material from one image.
     let (mut variants, mut places, mut chosen) = (Vec::new(), FxHashMap::default(), Vec::new());
