@@ -165,7 +165,7 @@ fn picking_one_of_500_lamps_adds_up_to_all_of_them() {
     }
     let scene = builder.build();
     let tracer = Tracer::new(&scene);
-    let at = tracer.layers(Vec3::Y, Vec3::NEG_Y).next().unwrap().1.receiver;
+    let at = tracer.layers(super::Sender::Camera(Vec3::Y), Vec3::NEG_Y).next().unwrap().1.receiver;
     let brdf = Brdf::white(at.normal);
     let sum: Vec3 =
         (0..65536).map(|index| tracer.sample_direct(at, &brdf, &mut Sampler::new(1, index))).sum();
