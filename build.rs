@@ -22,7 +22,8 @@ fn main() {
     let chosen_by_user =
         ["SHADERC_LIB_DIR", "VULKAN_SDK"].iter().any(|name| std::env::var_os(name).is_some());
     let folder = format!("/usr/lib/{}-linux-gnu", std::env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default());
-    if !chosen_by_user && Path::new(&folder).join("libOGLCompiler.a").exists() {
+    let has = |library: &str| Path::new(&folder).join(library).exists();
+    if !chosen_by_user && has("libshaderc.so") && has("libOGLCompiler.a") {
         // Libraries reach the programs that use this crate, which link arguments do not. Whole
         // archives need no order, and keep the symbols that only `libshaderc` asks for.
         for library in DEBIAN_12_LIBRARIES {

@@ -190,7 +190,8 @@ impl Renderer {
         self.stage.scene.frozen(self.last_time_s, &self.stage.controls, None)
     }
 
-    /// The settings in force.
+    /// The settings, as far as memory allows them. They keep their tier while its bake is missing.
+    #[expect(clippy::misnamed_getters, reason = "the stage's own settings stand in for a missing bake")]
     pub fn settings(&self) -> &Settings {
         &self.stage.wanted
     }

@@ -50,16 +50,16 @@ struct Finishes {
 
 pub fn generate() -> SceneBuilder {
     let kit = &mut Kit::new("gallery");
-    let plaster = kit.textured(patterns::plaster());
+    let plaster = kit.textured("plaster", patterns::plaster());
     let finishes = &Finishes {
-        stone: kit.textured(patterns::ashlar()),
+        stone: kit.textured("stone", patterns::ashlar()),
         plaster,
-        trim: kit.tinted(plaster, [0.82, 0.8, 0.76]),
-        marble: kit.textured(patterns::marble()),
-        cloth: kit.textured(patterns::cloth()),
-        wood: kit.textured(patterns::wood()),
-        brass: kit.metal([0.92, 0.68, 0.3], 0.25),
-        iron: kit.paint([0.03, 0.035, 0.04], 0.45),
+        trim: kit.tinted("trim", plaster, [0.82, 0.8, 0.76]),
+        marble: kit.textured("marble", patterns::marble()),
+        cloth: kit.textured("cloth", patterns::cloth()),
+        wood: kit.textured("wood", patterns::wood()),
+        brass: kit.metal("brass", [0.92, 0.68, 0.3], 0.25),
+        iron: kit.paint("iron", [0.03, 0.035, 0.04], 0.45),
     };
     walls(kit, finishes);
     vault(kit, finishes);
@@ -107,9 +107,9 @@ fn piers() -> impl Iterator<Item = f32> {
 
 fn walls(kit: &mut Kit, finishes: &Finishes) {
     let &Finishes { stone, plaster, trim, .. } = finishes;
-    let floor = kit.textured(patterns::chequers());
-    let teal = kit.tinted(plaster, [0.04, 0.3, 0.36]);
-    let ochre = kit.tinted(plaster, [0.75, 0.36, 0.08]);
+    let floor = kit.textured("floor", patterns::chequers());
+    let teal = kit.tinted("teal", plaster, [0.04, 0.3, 0.36]);
+    let ochre = kit.tinted("ochre", plaster, [0.75, 0.36, 0.08]);
     let (x, z, top) = (HALF_LENGTH_M, HALF_WIDTH_M, VAULT_SPRING_M + HALF_WIDTH_M);
     let (hall, opening) = (Lining::new(floor, stone, trim), Lining::new(floor, trim, trim));
 
@@ -229,7 +229,7 @@ fn arches(kit: &mut Kit, &Finishes { trim, marble, iron, .. }: &Finishes) {
 fn paintings(kit: &mut Kit, &Finishes { brass, iron, .. }: &Finishes) {
     const LAMP_OUT_M: f32 = 1.9;
     for (number, x) in bays().enumerate() {
-        let canvas = kit.textured(patterns::landscape(number));
+        let canvas = kit.textured("canvas", patterns::landscape(number));
         kit.at([x, 2.15, AISLE_BACK_M], 0.0, |kit| decor::painting(kit, [2.0, 1.5], canvas, brass));
         kit.at([x, AISLE_HEIGHT_M, AISLE_BACK_M + LAMP_OUT_M], 0.0, |kit| {
             kit.rod([0.0; 3], [0.0, -0.2, 0.0], 0.012, iron);
@@ -243,17 +243,17 @@ fn paintings(kit: &mut Kit, &Finishes { brass, iron, .. }: &Finishes) {
 fn furnishings(kit: &mut Kit, &Finishes { cloth, wood, brass, .. }: &Finishes) {
     const BANNER_COLORS: [[f32; 3]; 4] =
         [[0.8, 0.5, 0.03], [0.03, 0.55, 0.16], [0.8, 0.5, 0.03], [0.03, 0.2, 0.8]];
-    let carpet = kit.textured(patterns::carpet(vec3(0.62, 0.035, 0.025), vec3(0.75, 0.5, 0.14)));
+    let carpet = kit.textured("carpet", patterns::carpet(vec3(0.62, 0.035, 0.025), vec3(0.75, 0.5, 0.14)));
     kit.sheet([-8.4, 0.0, -1.2], [8.4, 0.015, 1.2], 7.0, carpet);
     for (x, color) in piers().zip(BANNER_COLORS) {
-        let banner = kit.tinted(cloth, color);
+        let banner = kit.tinted("banner", cloth, color);
         kit.at([x, 4.3, HALF_WIDTH_M - 0.15], 90.0, |kit| {
             kit.rod([-0.05, 0.0, 0.0], [1.3, 0.0, 0.0], 0.025, brass);
             kit.add(Shape::sphere(vec3(1.32, 0.0, 0.0), 0.05), brass);
             kit.at([0.1, 0.0, 0.0], 0.0, |kit| decor::drape(kit, [1.1, 2.9], 3, banner));
         });
     }
-    let leather = kit.paint([0.2, 0.07, 0.03], 0.4);
+    let leather = kit.paint("leather", [0.2, 0.07, 0.03], 0.4);
     for x in [-3.6, 3.6] {
         kit.prop(("bench", 0), [x, 0.0, -2.5], 0.0, |kit| {
             kit.rounded([-0.95, 0.36, -0.28], [0.95, 0.48, 0.28], 0.05, leather);
@@ -263,7 +263,8 @@ fn furnishings(kit: &mut Kit, &Finishes { cloth, wood, brass, .. }: &Finishes) {
             }
         });
     }
-    let (pot, leaves) = (kit.paint([0.5, 0.17, 0.07], 0.7), kit.paint([0.07, 0.26, 0.04], 0.45));
+    let (pot, leaves) =
+        (kit.paint("terracotta", [0.5, 0.17, 0.07], 0.7), kit.paint("leaves", [0.07, 0.26, 0.04], 0.45));
     for position in [[-8.2, 0.0, -2.7], [-8.2, 0.0, 2.7], [1.8, 0.0, -2.85], [-8.1, 0.0, -5.8]] {
         kit.prop(("plant", 0), position, position[2] * 50.0, |kit| decor::plant(kit, 1.9, pot, leaves));
     }
@@ -280,8 +281,9 @@ fn plinth(kit: &mut Kit, half_width: f32, height: f32, finish: Finish) {
 }
 
 fn sculptures(kit: &mut Kit, &Finishes { marble, trim, brass, iron, .. }: &Finishes) {
-    let chrome = kit.metal([0.9, 0.9, 0.92], 0.06);
-    let glazes = [kit.paint([0.02, 0.07, 0.5], 0.12), kit.metal([0.95, 0.55, 0.4], 0.3)];
+    let chrome = kit.metal("chrome", [0.9, 0.9, 0.92], 0.06);
+    let glazes =
+        [kit.paint("blue glaze", [0.02, 0.07, 0.5], 0.12), kit.metal("copper", [0.95, 0.55, 0.4], 0.3)];
     kit.at([3.5, 0.0, 2.0], 0.0, |kit| {
         plinth(kit, 0.3, 0.7, marble);
         kit.add(Shape::sphere(vec3(0.0, 1.06, 0.0), 0.37), chrome);
@@ -297,7 +299,7 @@ fn sculptures(kit: &mut Kit, &Finishes { marble, trim, brass, iron, .. }: &Finis
         plinth(kit, 0.3, 0.8, marble);
         kit.at([0.0, 1.36, 0.0], 0.0, |kit| kit.add(shapes::knot(0.5), trim));
     });
-    let glow = kit.glow(LAMP_COLOR * 900.0);
+    let glow = kit.glow("lantern", LAMP_COLOR * 900.0);
     kit.at([-12.0, 0.0, 0.0], 90.0, |kit| {
         plinth(kit, 0.7, 0.8, marble);
         kit.at([0.0, 2.1, 0.0], 0.0, |kit| kit.add(shapes::knot(1.12), brass));
@@ -310,7 +312,7 @@ fn sculptures(kit: &mut Kit, &Finishes { marble, trim, brass, iron, .. }: &Finis
 
 /// A lawn, a hedge and trees, far enough out to leave the windows in the sun.
 fn garden(kit: &mut Kit, &Finishes { wood, .. }: &Finishes) {
-    let green = kit.textured(patterns::greenery());
+    let green = kit.textured("greenery", patterns::greenery());
     kit.block([-20.0, -0.6, -9.0], [19.0, -0.2, 17.0], green);
     kit.rounded([-19.5, -0.5, 9.0], [18.5, 1.7, 10.2], 0.3, green);
     for x in [-16.5, -10.5, -4.0, 4.5, 15.0] {

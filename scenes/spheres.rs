@@ -25,7 +25,7 @@ const SUN_DIRECTION: Vec3 = vec3(0.1, -0.75, 0.65);
 
 pub fn generate() -> SceneBuilder {
     let mut kit = Kit::new("spheres");
-    let (white, dark) = (kit.paint([0.7; 3], 1.0), kit.paint([0.04; 3], 0.8));
+    let (white, dark) = (kit.paint("white", [0.7; 3], 1.0), kit.paint("dark", [0.04; 3], 0.8));
     let x = HALF_WIDTH_M;
     let mut room = Carving::default();
     room.solid(
@@ -36,13 +36,15 @@ pub fn generate() -> SceneBuilder {
     for (strip, roughness) in ROUGHNESS.into_iter().enumerate() {
         let left = strip as f32 * STRIP_M - x;
         let middle = left + STRIP_M / 2.0;
-        let floor = kit.metal([0.5; 3], roughness);
+        let floor = kit.metal("floor", [0.5; 3], roughness);
         room.room([left, 0.0, BACK_M], [left + STRIP_M, HEIGHT_M, FRONT_M], Lining::new(floor, white, white));
         // A bar on the wall gives each strip a sharp edge to blur.
         kit.block([middle - 0.1, 0.0, BACK_M], [middle + 0.1, 2.8, BACK_M + 0.05], dark);
 
-        let (metal, plastic) =
-            (kit.metal([0.95, 0.9, 0.82], roughness), kit.paint([0.5, 0.04, 0.03], roughness));
+        let (metal, plastic) = (
+            kit.metal("metal", [0.95, 0.9, 0.82], roughness),
+            kit.paint("plastic", [0.5, 0.04, 0.03], roughness),
+        );
         kit.add(Shape::sphere(vec3(middle, 0.9 + RADIUS_M, -1.3), RADIUS_M), metal);
         kit.lathe([middle, 0.0, -1.3], &[[0.22, 0.0], [0.22, 0.92], [0.0, 0.92]], white);
         kit.add(Shape::sphere(vec3(middle, RADIUS_M, 0.0), RADIUS_M), plastic);
@@ -54,7 +56,7 @@ pub fn generate() -> SceneBuilder {
     room.solid([-x, HEIGHT_M, -2.3], [x, HEIGHT_M + 2.8, -2.0], white);
     room.add_to(&mut kit);
     for (panel, color) in PANEL_COLORS.into_iter().enumerate() {
-        let (left, finish) = (panel as f32 * x / 2.0 - x, kit.paint(color, 1.0));
+        let (left, finish) = (panel as f32 * x / 2.0 - x, kit.paint("panel", color, 1.0));
         kit.block([left + 0.1, 0.0, FRONT_M - 0.1], [left + x / 2.0 - 0.1, 3.0, FRONT_M], finish);
     }
 

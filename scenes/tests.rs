@@ -143,7 +143,7 @@ fn most_of_the_gallery_is_lit_mainly_by_bounces() {
 
 #[test]
 fn a_tower_depends_only_on_its_options() {
-    let hash = |seed| open(&format!("tower:floors=1,seed={seed}")).hash();
+    let hash = |seed| open(&format!("tower:floors=1,seed={seed}")).digest();
     let first = hash(7);
     assert_eq!(first, hash(7));
     assert_ne!(first, hash(8));

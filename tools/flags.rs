@@ -6,6 +6,7 @@ use conelight::glam::UVec2;
 use conelight::{
     Cache, Error, GiTier, Gpu, GpuOptions, Output, Picture, Quality, Renderer, Result, Scene, Settings,
 };
+use winit::dpi::{LogicalSize, PhysicalSize, Size};
 
 use crate::console;
 
@@ -21,9 +22,21 @@ pub struct ViewFlags {
     /// A camera or path of the scene [default: the first]
     #[arg(long, value_name = "NAME")]
     pub camera: Option<String>,
-    /// Width and height in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
-    pub size: UVec2,
+    /// Width and height in pixels [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<UVec2>,
+}
+
+impl ViewFlags {
+    pub fn size(&self) -> UVec2 {
+        self.size.unwrap_or(UVec2::new(1280, 720))
+    }
+
+    /// The default is in points, so that the overlay has room on a high-DPI screen.
+    pub fn window_size(&self) -> Size {
+        let UVec2 { x, y } = self.size();
+        if self.size.is_some() { PhysicalSize::new(x, y).into() } else { LogicalSize::new(x, y).into() }
+    }
 }
 
 #[derive(clap::Args)]

@@ -27,7 +27,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let view = camera.at(args.picture.time);
     let scene = scene.frozen_along(camera, args.picture.time)?;
     let picture = console::with_progress("tracing", |progress| {
-        conelight::reference(&scene, &view, args.view.size, output, args.samples, progress)
+        conelight::reference(&scene, &view, args.view.size(), output, args.samples, progress)
     })?;
     picture.save(&args.picture.file)?;
     console::print(args.picture.file.display());

@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             progress((frame - first) as f32 / (1 + last - first) as f32);
             let step_s = if frame > 0 { film.step_s } else { Shot::STEP_S };
             let time_s = (args.picture.time + frame as f32 * step_s).max(0.0);
-            let mut shot = Shot::new(camera.at(time_s), args.view.size, output).at(time_s);
+            let mut shot = Shot::new(camera.at(time_s), args.view.size(), output).at(time_s);
             shot.elapsed_s = step_s;
             renderer.follow(&camera, time_s)?;
             renderer.draw(&shot)?;

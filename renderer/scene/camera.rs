@@ -32,7 +32,7 @@ impl View {
     }
 
     /// A view whose own coordinates are the world's.
-    pub(super) fn at_origin() -> Self {
+    pub(crate) fn at_origin() -> Self {
         Self::looking_at(Vec3::ZERO, Vec3::NEG_Z, 60.0)
     }
 

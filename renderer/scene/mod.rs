@@ -100,11 +100,6 @@ impl Scene {
         })
     }
 
-    /// A hash in hexadecimal that changes whenever the still surfaces, the still lights or the sky do.
-    pub fn digest(&self) -> String {
-        self.hash().to_string()
-    }
-
     /// Moves a view from world coordinates into the scene's own.
     pub(crate) fn local_view(&self, view: &View) -> View {
         View { position: (view.position.as_dvec3() - self.origin).as_vec3(), ..*view }
@@ -160,11 +155,5 @@ impl Scene {
         let mut lights = self.lights.iter().chain(self.motion.lamps.iter().map(|lamp| &lamp.light));
         lights.any(|light| light.indirect != 1.0)
             || self.materials.iter().any(|material| material.bounce != 1.0)
-    }
-
-    /// Changes whenever the surfaces, their motion, the lights or the sky do.
-    pub(crate) fn hash(&self) -> blake3::Hash {
-        let Self { lights, sky, motion: motion::Motion { nodes, lamps, .. }, .. } = self;
-        blake3::hash(format!("{} {lights:?} {sky:?} {nodes:?} {lamps:?}", self.surface_hash()).as_bytes())
     }
 }

@@ -134,25 +134,29 @@ impl Kit {
     }
 
     /// An untextured finish.
-    pub fn plain(&mut self, material: Material) -> Finish {
-        Finish { material: self.scene.material(material), tile_m: 1.0 }
+    fn plain(&mut self, name: &str, material: Material) -> Finish {
+        Finish { material: self.scene.material(material.named(name)), tile_m: 1.0 }
     }
 
-    pub fn paint(&mut self, color: Point, roughness: f32) -> Finish {
-        self.plain(Material::new(color.into()).roughness(roughness))
+    pub fn paint(&mut self, name: &str, color: Point, roughness: f32) -> Finish {
+        self.plain(name, Material::new(color.into()).roughness(roughness))
     }
 
-    pub fn metal(&mut self, color: Point, roughness: f32) -> Finish {
-        self.plain(Material::new(color.into()).metallic(1.0).roughness(roughness))
+    pub fn metal(&mut self, name: &str, color: Point, roughness: f32) -> Finish {
+        self.plain(name, Material::new(color.into()).metallic(1.0).roughness(roughness))
     }
 
     /// A diffuser that gives off `radiance` in cd/m².
-    pub fn glow(&mut self, radiance: Vec3) -> Finish {
-        self.plain(Material::new(Vec3::splat(0.5)).emission(radiance))
+    pub fn glow(&mut self, name: &str, radiance: Vec3) -> Finish {
+        self.plain(name, Material::new(Vec3::splat(0.5)).emission(radiance))
     }
 
     /// Draws the colour, roughness and normal maps of a pattern.
-    pub fn textured(&mut self, pattern: Pattern<impl Fn(Vec2) -> patterns::Sample + Sync>) -> Finish {
+    pub fn textured(
+        &mut self,
+        name: &str,
+        pattern: Pattern<impl Fn(Vec2) -> patterns::Sample + Sync>,
+    ) -> Finish {
         let side = pattern.side;
         let texel = |index: u32| UVec2::new(index % side, index / side);
         let sample = |index| (pattern.sample)((texel(index).as_vec2() + 0.5) / side as f32);
@@ -182,13 +186,13 @@ impl Kit {
             material.metallic_roughness_texture =
                 Some(map(false, &|index| Vec3::Y * samples[index as usize].roughness));
         }
-        Finish { tile_m: pattern.tile_m, ..self.plain(material) }
+        Finish { tile_m: pattern.tile_m, ..self.plain(name, material) }
     }
 
     /// `finish` times a colour. The two share their textures.
-    pub fn tinted(&mut self, finish: Finish, color: Point) -> Finish {
+    pub fn tinted(&mut self, name: &str, finish: Finish, color: Point) -> Finish {
         let mut material = self.scene.materials[finish.material.0 as usize].clone();
         material.base_color *= Vec3::from(color).extend(1.0);
-        Finish { material: self.scene.material(material), ..finish }
+        Finish { tile_m: finish.tile_m, ..self.plain(name, material) }
     }
 }

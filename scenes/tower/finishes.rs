@@ -49,32 +49,32 @@ pub struct Finishes {
 
 impl Finishes {
     pub fn new(kit: &mut Kit) -> Self {
-        let plaster = kit.textured(patterns::plaster());
-        let cloth = kit.textured(patterns::cloth());
-        let wood = kit.textured(patterns::wood());
+        let plaster = kit.textured("bare plaster", patterns::plaster());
+        let cloth = kit.textured("cloth", patterns::cloth());
+        let wood = kit.textured("wood", patterns::wood());
         Self {
-            brick: kit.textured(patterns::brick()),
-            stone: kit.textured(patterns::ashlar()),
-            plaster: kit.tinted(plaster, [0.8, 0.79, 0.76]),
-            boards: kit.textured(patterns::boards()),
-            tiles: kit.textured(patterns::chequers()),
+            brick: kit.textured("brick", patterns::brick()),
+            stone: kit.textured("stone", patterns::ashlar()),
+            plaster: kit.tinted("plaster", plaster, [0.8, 0.79, 0.76]),
+            boards: kit.textured("boards", patterns::boards()),
+            tiles: kit.textured("tiles", patterns::chequers()),
             wood,
-            walnut: kit.tinted(wood, [0.42, 0.33, 0.3]),
-            enamel: kit.paint([0.8, 0.8, 0.78], 0.35),
-            iron: kit.paint([0.03, 0.035, 0.04], 0.45),
-            brass: kit.metal([0.92, 0.68, 0.3], 0.3),
-            linen: kit.tinted(cloth, [0.84, 0.81, 0.75]),
-            runner: kit.textured(patterns::carpet(vec3(0.55, 0.03, 0.025), vec3(0.7, 0.46, 0.13))),
-            stair_carpet: kit.tinted(cloth, [0.55, 0.03, 0.025]),
-            rug: kit.textured(patterns::carpet(vec3(0.66, 0.62, 0.54), vec3(0.08, 0.12, 0.2))),
-            leaves: kit.paint([0.07, 0.26, 0.04], 0.45),
-            green: kit.textured(patterns::greenery()),
-            diffuser: kit.glow(LAMP_COLOR * DIFFUSER_RADIANCE),
-            shade: kit.glow(LAMP_COLOR * SHADE_RADIANCE),
+            walnut: kit.tinted("walnut", wood, [0.42, 0.33, 0.3]),
+            enamel: kit.paint("enamel", [0.8, 0.8, 0.78], 0.35),
+            iron: kit.paint("iron", [0.03, 0.035, 0.04], 0.45),
+            brass: kit.metal("brass", [0.92, 0.68, 0.3], 0.3),
+            linen: kit.tinted("linen", cloth, [0.84, 0.81, 0.75]),
+            runner: kit.textured("runner", patterns::carpet(vec3(0.55, 0.03, 0.025), vec3(0.7, 0.46, 0.13))),
+            stair_carpet: kit.tinted("stair carpet", cloth, [0.55, 0.03, 0.025]),
+            rug: kit.textured("rug", patterns::carpet(vec3(0.66, 0.62, 0.54), vec3(0.08, 0.12, 0.2))),
+            leaves: kit.paint("leaves", [0.07, 0.26, 0.04], 0.45),
+            green: kit.textured("greenery", patterns::greenery()),
+            diffuser: kit.glow("diffuser", LAMP_COLOR * DIFFUSER_RADIANCE),
+            shade: kit.glow("shade", LAMP_COLOR * SHADE_RADIANCE),
             schemes: std::array::from_fn(|number| Scheme {
-                wall: kit.tinted(plaster, SCHEME_COLORS[number][0]),
-                cloth: kit.tinted(cloth, SCHEME_COLORS[number][1]),
-                canvas: kit.textured(patterns::landscape(number)),
+                wall: kit.tinted("feature wall", plaster, SCHEME_COLORS[number][0]),
+                cloth: kit.tinted("upholstery", cloth, SCHEME_COLORS[number][1]),
+                canvas: kit.textured("canvas", patterns::landscape(number)),
             }),
         }
     }

@@ -73,7 +73,7 @@ pub fn add_crates(scene: &mut SceneBuilder, count: u32, floor_m: f32, are_moving
     let half = CRATE_M / 2.0;
     let shape =
         Arc::new(Shape::cuboid(Vec3::new(-half, LIFT_M, -half), Vec3::new(half, LIFT_M + CRATE_M, half)));
-    let material = scene.material(Material::new(Vec3::new(0.55, 0.38, 0.2)).roughness(0.8));
+    let material = scene.material(Material::new(Vec3::new(0.55, 0.38, 0.2)).roughness(0.8).named("crate"));
     let places: Vec<_> = ROUNDS
         .into_iter()
         .flat_map(|round| {

@@ -68,7 +68,7 @@ impl Plan {
         Ok(Self {
             camera_name,
             camera,
-            size: view.size,
+            size: view.size(),
             frames: path.frames.unwrap_or(whole_path),
             warmup_frames: path.warmup,
             speed: path.speed,

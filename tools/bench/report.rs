@@ -113,7 +113,7 @@ impl Setup {
             scene: scene.name().into(),
             scene_hash: scene.digest(),
             camera: plan.camera_name.clone(),
-            camera_hash: blake3::hash(format!("{:?}", plan.camera).as_bytes()).to_string(),
+            camera_hash: camera_hash(&plan.camera),
             // Going through text keeps 0.1 from becoming 0.10000000149.
             speed: plan.speed.to_string().parse().unwrap_or_default(),
             settings: settings
@@ -185,4 +185,22 @@ impl Report {
     pub fn pass_times(&self) -> impl Iterator<Item = (&str, Stats)> {
         self.passes.iter().map(|pass| (&*pass.name, pass.ms))
     }
+}
+
+/// It goes by the views along the way, so that it stays the same between releases.
+fn camera_hash(camera: &conelight::Camera) -> String {
+    const STEPS: u16 = 256;
+    let (mut hasher, duration_s) = (blake3::Hasher::new(), camera.duration_s());
+    for step in 0..=STEPS {
+        let view = camera.at(duration_s * f32::from(step) / f32::from(STEPS));
+        hasher
+            .update(bytemuck::bytes_of(&view.position))
+            .update(bytemuck::cast_slice(&view.rotation.to_array()));
+        hasher.update(bytemuck::cast_slice(&[
+            view.fov_deg,
+            view.orthographic_height_m.unwrap_or(0.0),
+            duration_s,
+        ]));
+    }
+    hasher.finalize().to_string()
 }

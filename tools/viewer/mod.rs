@@ -26,7 +26,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use conelight::{Cache, Error, Output, Result, Scene};
-use winit::dpi::PhysicalSize;
 use winit::event_loop::EventLoop;
 use winit::window::{Fullscreen, Window};
 
@@ -89,7 +88,7 @@ pub fn run(args: Args) -> Result<Outcome> {
 
     let Args { output, fly: flies, scale, .. } = args;
     let start = Start {
-        camera: args.view.camera,
+        camera: args.view.camera.clone(),
         output,
         flies,
         scale,
@@ -98,7 +97,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         cache: Cache::user(),
     };
     let attributes = Window::default_attributes()
-        .with_inner_size(PhysicalSize::new(args.view.size.x, args.view.size.y))
+        .with_inner_size(args.view.window_size())
         .with_fullscreen(args.fullscreen.then_some(Fullscreen::Borderless(None)));
     let mut app = App::new(Session::new(&gpu, project, level, start)?, attributes, args.frames);
     console::note("Click to look around, and walk with W, A, S and D. F1 lists the keys.");

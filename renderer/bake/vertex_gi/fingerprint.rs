@@ -1,9 +1,13 @@
 //! What a bake was made from, so that it can say why it no longer fits a scene.
+//!
+//! Users keep bakes and benchmark reports, so these hashes must stay the same between releases. A new property may add to
+//! them only where it differs from its default.
 
 use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
-use crate::scene::{Bounds, Extra, Material, Scene};
+use crate::scene::{Alpha, Bounds, Extra, Light, LightKind, Material, Scene, Shading, Slot, View};
 
 /// The sky is not part of it, since a bake follows any sky.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -23,8 +27,11 @@ impl Fingerprint {
         geometry.update(bytemuck::cast_slice(&mesh.materials)).update(bytemuck::cast_slice(&mesh.extras));
         Self {
             geometry: geometry.finalize().into(),
-            materials: blake3::hash(format!("{:?}", materials(scene)).as_bytes()).into(),
-            lights: blake3::hash(format!("{:?}", scene.lights).as_bytes()).into(),
+            materials: blake3::hash(materials(scene).as_flattened()).into(),
+            lights: blake3::hash(bytemuck::cast_slice(&Vec::from_iter(
+                scene.lights.iter().flat_map(numbers_of),
+            )))
+            .into(),
         }
     }
 
@@ -44,40 +51,100 @@ impl Fingerprint {
     }
 }
 
-/// A hash of each material's effect on bounced light. Textures count by their contents.
-fn materials(scene: &Scene) -> Vec<blake3::Hash> {
-    let hash = |material: &Material| {
-        let Material { base_color, metallic, roughness, emission, alpha, transmission, bounce, .. } =
-            material;
-        let textures =
-            [material.base_color_texture, material.metallic_roughness_texture, material.emission_texture]
-                .map(|texture| texture.map(|texture| scene.textures[texture.0 as usize].hash));
-        let text = format!(
-            "{:?} {base_color} {metallic} {roughness} {emission} {alpha:?} {transmission} {bounce} {textures:?}",
-            scene.shading
-        );
-        blake3::hash((text + &rare_properties(scene, material)).as_bytes())
-    };
-    scene.materials.iter().map(hash).collect()
+impl Scene {
+    /// A hash in hexadecimal of the surfaces, the lights and the sky, and of how things move at a few
+    /// moments. It stays the same between releases.
+    pub fn digest(&self) -> String {
+        const MOMENTS_S: [f32; 4] = [0.0, 0.7, 3.1, 17.3];
+        let (mut hasher, mut numbers) = (blake3::Hasher::new(), self.sky.to_array().to_vec());
+        hasher.update(bytemuck::bytes_of(&Fingerprint::of(self)));
+        for texture in &self.textures {
+            hasher.update(texture.hash.as_bytes());
+        }
+        for object in &self.objects {
+            hasher.update(bytemuck::cast_slice(&object.mesh.positions));
+        }
+        for time_s in MOMENTS_S {
+            let pose = self.pose(time_s, &Default::default(), &View::at_origin());
+            numbers.extend(pose.lights.iter().flat_map(numbers_of));
+            for object in &pose.objects {
+                numbers.extend(object.joints.iter().flat_map(Affine3A::to_cols_array));
+                numbers.extend(&object.weights);
+            }
+        }
+        hasher.update(bytemuck::cast_slice(&numbers)).finalize().to_string()
+    }
 }
 
-/// Empty for a material that has none.
-fn rare_properties(scene: &Scene, material: &Material) -> String {
-    let of = |material: &Material| {
-        let textures =
-            [material.specular_texture, material.specular_color_texture, material.transmission_texture]
-                .map(|texture| texture.map(|texture| scene.textures[texture.0 as usize].hash));
-        let switches = [material.has_gloss_in_alpha, material.is_unlit, material.glows_on(false)];
-        (material.reflectance, material.specular, material.mappings, switches, textures)
+fn numbers_of(light: &Light) -> Vec<f32> {
+    let mut numbers = match light.kind {
+        LightKind::Point => vec![0.0],
+        LightKind::Spot { inner, outer } => vec![1.0, inner, outer],
+        LightKind::Directional => vec![2.0],
+        LightKind::Rectangle { half_size, right } => {
+            vec![3.0, half_size.x, half_size.y, right.x, right.y, right.z]
+        }
     };
-    let own = of(material);
-    if own == of(&Material::new(glam::Vec3::ONE)) { String::new() } else { format!("{own:?}") }
+    numbers.extend([light.position, light.direction, light.intensity].iter().flat_map(Vec3::to_array));
+    numbers.extend([light.range_m, light.indirect]);
+    numbers
+}
+
+/// A hash of each material's effect on bounced light. Textures count by their contents.
+fn materials(scene: &Scene) -> Vec<[u8; 32]> {
+    const SLOTS: [Slot; 6] = [
+        Slot::BaseColor,
+        Slot::Emission,
+        Slot::MetallicRoughness,
+        Slot::Specular,
+        Slot::SpecularColor,
+        Slot::Transmission,
+    ];
+    let hash = |material: &Material| {
+        let alpha = match material.alpha {
+            Alpha::Opaque => [0.0; 2],
+            Alpha::Mask(cutoff) => [1.0, cutoff],
+            Alpha::Blend => [2.0, 0.0],
+        };
+        let numbers: [&[f32]; 5] = [
+            &material.base_color.to_array(),
+            &material.emission.to_array(),
+            &material.reflectance.to_array(),
+            &[
+                material.metallic,
+                material.roughness,
+                material.specular,
+                material.transmission,
+                material.bounce,
+            ],
+            &alpha,
+        ];
+        let switches = [
+            scene.shading == Shading::Pbr,
+            material.has_gloss_in_alpha,
+            material.is_unlit,
+            material.glows_on(false),
+        ];
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(bytemuck::cast_slice(&numbers.concat())).update(&switches.map(u8::from));
+        for (tag, slot) in (0..).zip(SLOTS) {
+            let (Some(texture), mapping) = (material.texture(slot), material.mappings[slot as usize]) else {
+                continue;
+            };
+            hasher
+                .update(&[tag, mapping.is_second.into()])
+                .update(scene.textures[texture.0 as usize].hash.as_bytes());
+            hasher.update(bytemuck::cast_slice(&mapping.texture_from_uv.to_cols_array()));
+        }
+        hasher.finalize().into()
+    };
+    scene.materials.iter().map(hash).collect()
 }
 
 /// Each triangle's box, and a hash of its vertices and its material.
 pub fn hash_triangles(scene: &Scene) -> Vec<(Bounds, u64)> {
     let materials: Vec<u64> = (materials(scene).iter())
-        .map(|material| hash_words(&bytemuck::pod_read_unaligned::<[u32; 8]>(material.as_bytes())))
+        .map(|material| hash_words(&bytemuck::pod_read_unaligned::<[u32; 8]>(material)))
         .collect();
     let mesh = &scene.mesh;
     let hash = |(&[a, b, c], &material): (&[u32; 3], &u32)| {

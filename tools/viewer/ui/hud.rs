@@ -146,7 +146,7 @@ fn picker(ui: &mut Ui, session: &Session, pick: &Pick) {
             egui::Rgba::from_rgb(pick.base_color.x, pick.base_color.y, pick.base_color.z),
             [13.0; 2].into(),
         );
-        ui.label(if pick.object.is_empty() { "Unnamed" } else { &pick.object });
+        ui.label(if pick.object.is_empty() { "Surface" } else { &pick.object });
         let kind = if pick.door.is_some() {
             " · door"
         } else if pick.is_movable {
