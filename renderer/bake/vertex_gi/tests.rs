@@ -10,7 +10,7 @@ use super::tessellate::position_key;
 use super::*;
 use crate::bake::rays::Rays;
 use crate::color::unpack_rgbe;
-use crate::scene::{Light, Material, SceneBuilder, Shading, Shape, View};
+use crate::scene::{Extra, Light, Material, SceneBuilder, Shading, Shape, View};
 use crate::{Output, reference};
 
 const QUICK: BakeOptions = BakeOptions { vertex_budget: Some(20_000), samples: 16 };
@@ -350,6 +350,30 @@ fn a_bake_says_what_changed() {
         "the materials changed"
     );
     assert_eq!(after(1.1, |builder| builder.lights.clear()).unwrap(), "the geometry and the lights changed");
+}
+
+#[test]
+fn colours_and_second_coordinates_survive_tessellation_and_the_file() {
+    let painted =
+        |position: Vec3| Extra::new(Vec2::new(position.x, position.z), (position / 6.0 + 0.5).extend(1.0));
+    let floor = Shape { extras: ground().positions.into_iter().map(painted).collect(), ..ground() };
+    let mut builder = grey([floor, Shape::cuboid(Vec3::ZERO, Vec3::ONE)], DAffine3::IDENTITY);
+    builder.light(Light::point(Vec3::splat(2.0), Vec3::ONE));
+    let bytes = make(&builder.build(), &QUICK, &Cache::none()).to_bytes();
+    let mesh = Bake::from_bytes(&bytes[..]).unwrap().mesh;
+    let on_floor = Vec::from_iter(
+        (0..mesh.positions.len())
+            .filter(|&vertex| mesh.normals[vertex] == Vec3::Y && mesh.positions[vertex].y == 0.0),
+    );
+    assert!(on_floor.len() > 100);
+    for vertex in on_floor {
+        let (kept, exact) = (mesh.extras[vertex], painted(mesh.positions[vertex]));
+        assert!(
+            kept.color().abs_diff_eq(exact.color(), 1e-3)
+                && kept.second_uv.abs_diff_eq(exact.second_uv, 1e-3)
+        );
+    }
+    assert!(Bake::from_bytes(&bytes[..bytes.len() - 16]).is_none());
 }
 
 #[test]
