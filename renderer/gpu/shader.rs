@@ -162,6 +162,14 @@ impl Shader {
                         .ok_or("a binding has no name")?;
                     let (kind, access) =
                         descriptor(desc_ty).ok_or(format!("{name} is of an unsupported kind"))?;
+                    // glslang gives no number of its own to what only a constant's dead branch uses.
+                    if let Some(twin) = shader.bindings.iter().find(|other| other.number == desc_bind.bind())
+                    {
+                        return Err(format!(
+                            "{name} and {} share a binding; leave the unused one out with #if",
+                            twin.name
+                        ));
+                    }
                     shader.bindings.push(Binding { name, number: desc_bind.bind(), kind, access, stage });
                 }
                 Variable::Input { name, location, ty } if stage == vk::ShaderStageFlags::VERTEX => {

@@ -5,6 +5,7 @@ use std::f32::consts::PI;
 use glam::Vec3;
 use rayon::prelude::*;
 
+use super::motion::Carrier;
 use super::{Bounds, LightKind, Scene};
 use crate::color::luminance;
 
@@ -65,8 +66,10 @@ impl Scene {
         /// Blender's 20 W, and brighter than a room's lamp.
         const LEAST_CANDELA: f32 = 1000.0;
         const TO_A_WALL_M: f32 = 3.0;
-        let lights = self.lights_at_full_strength();
-        let lamps = lights.iter().filter(|light| light.kind != LightKind::Directional);
+        // A flashlight is meant to outshine things.
+        let placed = self.motion.lamps.iter().filter(|lamp| !matches!(lamp.carrier, Carrier::Camera));
+        let lights = self.lights.iter().chain(placed.map(|lamp| &lamp.light));
+        let lamps = lights.filter(|light| light.kind != LightKind::Directional);
         let candela = lamps.map(|light| luminance(light.intensity)).fold(0.0, f32::max);
         let glow = self.materials.iter().map(|material| luminance(material.emission)).fold(0.0, f32::max);
         let wall = candela / (PI * TO_A_WALL_M * TO_A_WALL_M);

@@ -4,6 +4,7 @@ mod against;
 mod bench;
 mod commands;
 mod render;
+mod stored;
 #[cfg(target_os = "linux")]
 mod tracy;
 #[cfg(target_os = "linux")]

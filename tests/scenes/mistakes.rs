@@ -47,6 +47,8 @@ fn lamps_that_drown_the_glow_are_noticed_and_either_scale_mends_it() {
         )
     };
     assert_warns(&scene(""), "emission_scale = 683");
+    let flashlight = "light_scale = 0\n[[light]]\ntype = 'spot'\nattach = 'camera'\nintensity = 5464";
+    assert_eq!(scene(flashlight).warnings(), [""; 0]);
     let lit = 5464.0 / 4.0 / std::f32::consts::PI;
     for (fix, radiance) in
         [("light_scale = 0.001464", lit * 0.001464 + 1.0), ("emission_scale = 683", lit + 683.0)]

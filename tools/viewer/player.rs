@@ -92,6 +92,7 @@ impl Player {
         let turned = Vec2::new(yaw, pitch) - counts * RADIANS_PER_COUNT;
         let pitch = turned.y.clamp(-STEEPEST_LOOK_RAD, STEEPEST_LOOK_RAD);
         self.view.rotation = Quat::from_euler(EulerRot::YXZ, turned.x, pitch, 0.0);
+        self.view.orthographic_height_m = None;
     }
 
     pub fn speed_m_s(&self) -> f32 {
@@ -109,6 +110,7 @@ impl Player {
     /// Returns `false` if it fell out of the scene, and was put back.
     pub fn advance(&mut self, intent: Intent, solids: &Solids, bounds: &WorldBounds, elapsed_s: f32) -> bool {
         self.is_awake |= intent.moves();
+        self.view.orthographic_height_m.take_if(|_| self.is_awake);
         let Intent { way, hurries, jumps, crouches } = intent;
         match &mut self.body {
             _ if !self.is_awake => {}

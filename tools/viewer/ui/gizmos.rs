@@ -51,6 +51,7 @@ impl Projection {
 pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State) {
     let document = &mut *session.project.document();
     let mut gizmos: Vec<_> = match state.tab {
+        _ if session.player.view.orthographic_height_m.is_some() => return,
         Tab::Lights => {
             let lights = lights::list(document, &session.level.model_lights).into_iter();
             lights.filter(lights::Listed::has_place_in_world).map(of_light).collect()
