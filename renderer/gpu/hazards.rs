@@ -38,6 +38,13 @@ impl State {
         Self { write: Use { stages, ..Use::default() }, reads: Use::default() }
     }
 
+    /// A new image. Its memory may have been another's, whose uses Debian 12's validation layer can
+    /// remember beyond their fence.
+    pub fn of_reused_memory() -> Self {
+        let write = Use { stages: Stages::ALL_COMMANDS, access: Access::MEMORY_WRITE, ..Use::default() };
+        Self { write, reads: Use::default() }
+    }
+
     /// Records `next`, and returns the barrier that must come before it.
     pub fn advance(&mut self, next: Use) -> Option<Barrier> {
         let writes = next.access.intersects(WRITES);

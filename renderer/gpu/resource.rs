@@ -149,7 +149,7 @@ impl Image {
 
 impl ImageData {
     fn wrap(device: &Rc<Device>, name: &str, desc: ImageDesc, raw: vk::Image, owned: bool) -> Self {
-        let (view, state) = (vk::ImageView::null(), Cell::default());
+        let (view, state) = (vk::ImageView::null(), Cell::new(State::of_reused_memory()));
         Self { device: device.clone(), name: name.into(), desc, raw, view, state, allocation: None, owned }
     }
 }

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::limits::MAX_NAME_BYTES;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -116,8 +118,11 @@ fn spellings(reference: &str) -> Result<[String; 2], String> {
 }
 
 fn find_in_any_case(folder: &Path, relative: &str) -> Option<PathBuf> {
-    // Windows ignores a space at the end of a name, and an old archive leaves names in Latin-1.
-    let folded = |name: &std::ffi::OsStr| utf8_or_latin1(name.as_encoded_bytes()).trim().to_lowercase();
+    // Windows ignores a space at the end of a name, an old archive leaves names in Latin-1, and macOS
+    // parts accents from their letters.
+    let folded = |name: &std::ffi::OsStr| {
+        String::from_iter(utf8_or_latin1(name.as_encoded_bytes()).trim().to_lowercase().nfc())
+    };
     Path::new(relative).components().try_fold(folder.to_path_buf(), |so_far, part| {
         let exact = so_far.join(part);
         if exact.exists() || !matches!(part, Component::Normal(_)) {

@@ -161,3 +161,13 @@ fn a_built_in_scene_can_be_a_model() {
     let cornell = Scene::open("cornell").unwrap().info();
     assert_eq!((scene.info().triangles, scene.info().cameras), (cornell.triangles + 2, cornell.cameras));
 }
+
+#[test]
+fn an_accent_is_found_whether_it_is_one_character_or_two() {
+    for (stored, named) in [("cafe\u{301}.glb", "caf\u{e9}.glb"), ("caf\u{e9}.glb", "CAFE\u{301}.glb")] {
+        let folder = Folder::new();
+        folder.write(stored, Model::square().glb());
+        let scene = folder.open("scene.toml", format!("version = 1\n[[model]]\npath = '{named}'"));
+        assert_eq!(scene.info().triangles, 2);
+    }
+}

@@ -13,12 +13,13 @@ use super::table::{Table, ms};
 const STANDARD_ERRORS: f64 = 2.0;
 /// A change under this share of the frame's time is too small to matter, whatever it is to its pass.
 const LEAST_SHARE_OF_FRAME: f64 = 0.02;
+const MAX_REPORT_BYTES: u64 = 64 << 20;
 
 /// Reads the runs of a report, and refuses them unless they are like those about to be made.
 pub fn load(path: &Path, setups: &[Setup]) -> Result<Vec<Report>> {
     let no_report = |cause| Error::file(path, format!("it is not a report from `bench --json`: {cause}"));
-    let bytes = std::fs::read(path).map_err(|cause| Error::file(path, cause))?;
-    let mut json: Value = serde_json::from_slice(&bytes).map_err(no_report)?;
+    let text = conelight::editor::SceneLoader::read_plain(path, MAX_REPORT_BYTES)?;
+    let mut json: Value = serde_json::from_str(&text).map_err(no_report)?;
     if let Some(format) = json.get("format").filter(|format| **format != FORMAT) {
         return Err(Error::file(path, format!("its format is {format}, and this program reads {FORMAT}")));
     }

@@ -74,7 +74,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let tuning = Tuning::new(args.settings.quality, args.settings.overrides()?);
-    let project = Project::open(&args.scene);
+    let project = Project::open(&conelight::editor::SceneLoader::locate(&args.scene)?);
     let no_display =
         |cause| Error::Device(format!("cannot open a window; `conelight render` needs none ({cause})"));
     let platform = EventLoop::new().map_err(no_display).and_then(|events| Ok((events, args.device.open()?)));

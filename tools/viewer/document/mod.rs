@@ -2,6 +2,7 @@
 //!
 //! A model or a built-in scene gets a stand-in text that names it, and becomes a file when first saved.
 
+mod order;
 pub mod tables;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,8 @@ pub struct Document {
     toml: DocumentMut,
     /// What `toml` prints as. This and the other texts have Unix line ends.
     text: String,
+    /// Whether printing has to be followed by [`order::restored`].
+    has_own_order: bool,
     /// The text without the edits.
     saved: String,
     has_crlf: bool,
@@ -99,7 +102,9 @@ impl Document {
 
     fn change(&mut self, change: impl FnOnce(&mut Table)) -> bool {
         change(&mut self.toml);
-        let before = std::mem::replace(&mut self.text, self.toml.to_string());
+        let printed = self.toml.to_string();
+        let text = if self.has_own_order { order::restored(printed, &self.text) } else { printed };
+        let before = std::mem::replace(&mut self.text, text);
         let has_changed = before != self.text;
         if has_changed && !std::mem::replace(&mut self.is_in_gesture, true) {
             self.remember(before);
@@ -143,7 +148,10 @@ impl Document {
     /// Returns `false`, and changes nothing, if the text is not TOML.
     fn show(&mut self, text: &str) -> bool {
         let Ok(toml) = text.parse::<DocumentMut>() else { return false };
-        let before = std::mem::replace(&mut self.text, toml.to_string());
+        let printed = toml.to_string();
+        self.has_own_order = printed != text;
+        let text = if self.has_own_order { order::restored(printed, text) } else { printed };
+        let before = std::mem::replace(&mut self.text, text);
         self.revision += u64::from(before != self.text);
         (self.toml, self.is_in_gesture) = (toml, false);
         true
@@ -190,8 +198,9 @@ impl Document {
     fn read(&mut self) -> Result<String> {
         let text = SceneLoader::read(&self.source)?;
         self.has_crlf = text.contains("\r\n");
-        let toml = text.replace("\r\n", "\n").parse::<DocumentMut>();
-        Ok(toml.map_err(|cause| Error::file(&self.source, cause))?.to_string())
+        let text = text.replace("\r\n", "\n");
+        let toml = text.parse::<DocumentMut>().map_err(|cause| Error::file(&self.source, cause))?;
+        Ok(order::restored(toml.to_string(), &text))
     }
 
     /// Writes the scene file, with any change on disk merged in first. It fails rather than lose one.
