@@ -44,7 +44,7 @@ pub fn reference(
     reference_until(scene, view, size, output, samples, progress, &|| false)
 }
 
-/// As [`reference`], but the rows that are left once `is_unwanted` stay black.
+/// As [`reference()`], but the rows that are left once `is_unwanted` stay black.
 pub fn reference_until(
     scene: &Scene,
     view: &View,
