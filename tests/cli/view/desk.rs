@@ -99,12 +99,14 @@ impl Desk {
         poll(what, || Some(self.look().0).filter(|&eye| is_there(eye)))
     }
 
-    /// Waits until the eye has stayed near `place` for some frames.
+    /// Waits until the eye has stayed near `place` for some frames. Z is judged loosely, since a walker
+    /// who leans on an opening door slides along it.
     #[track_caller]
     pub fn rests_at(&self, place: Vec3) {
         let mut looks = 0;
         poll(&format!("the eye to rest at {place}"), || {
-            looks = if self.look().0.distance(place) < 0.015 { looks + 1 } else { 0 };
+            let is_there = (self.look().0 - place).abs().cmplt(Vec3::new(0.015, 0.015, 0.5)).all();
+            looks = if is_there { looks + 1 } else { 0 };
             (looks == 5).then_some(())
         });
     }
