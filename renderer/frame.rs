@@ -19,6 +19,7 @@ pub fn record(
     for_display: bool,
     counters: &mut Counters,
 ) -> Result<Image> {
+    let sky = stage.sky.bind(graph, &stage.scene)?;
     let Stage {
         scene, controls, settings, camera, geometry, movables, finishes, shadows, gi, probes, ..
     } = stage;
@@ -56,11 +57,19 @@ pub fn record(
     let hdr = shade::hdr(graph, size)?;
     let meters = stage.meters.begin(graph, shot.probe.is_some())?;
     let may_see = |bounds: &_| in_view.mesh.may_see(bounds);
-    let ambience = ambience::bind(graph, &stage.scene, &stage.settings, frame.camera, may_see)?.with(&meters);
+    let ambience = ambience::bind(graph, &stage.scene, &stage.settings, frame.camera, may_see)?;
+    let ambience = ambience.with(&meters).with(&sky);
     let mut volume = Bind::new().image("previous_hdr", &hdr.previous);
     if let Some(gi) = &mut stage.gi {
         let changing = (&stage.shadows.lights(&stage.geometry, &stage.movables), &stage.movables);
-        volume = volume.with(&gi.update(graph, &stage.settings, (frame.camera, size), changing, counters)?);
+        volume = volume.with(&gi.update(
+            graph,
+            &stage.settings,
+            (frame.camera, size),
+            changing,
+            &sky,
+            counters,
+        )?);
     }
     zone.next("gi/screen and shade");
     let mut linear = light(graph, stage, (&volume, &ambience), &opaque, &hdr.current, output)?;

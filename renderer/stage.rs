@@ -14,6 +14,7 @@ use crate::passes::meters::Meters;
 use crate::passes::movables::{Movables, ProbeLight};
 use crate::passes::shade::Shade;
 use crate::passes::shadows::{Casters, ShadowAtlas};
+use crate::passes::sky::Sky;
 use crate::passes::transparency::Transparency;
 use crate::scene::Controls;
 use crate::{Bake, Cache, GiTier, Progress, Result, Scene, Settings};
@@ -36,6 +37,7 @@ pub struct Stage {
     pub shadows: ShadowAtlas,
     pub gi: Option<VoxelGi>,
     pub shade: Shade,
+    pub sky: Sky,
     pub transparency: Transparency,
     pub meters: Meters,
     pub warnings: Vec<String>,
@@ -69,6 +71,7 @@ impl Stage {
             gi,
             emitters,
             shade: Shade::new(graph, scene.shading)?,
+            sky: Sky::default(),
             transparency: Transparency::default(),
             meters: Meters::default(),
             warnings,

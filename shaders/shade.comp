@@ -3,6 +3,7 @@
 #include "include/ambience.glsl"
 #include "include/brdf.glsl"
 #include "include/meters.glsl"
+#include "include/sky.glsl"
 #include "lights/filter.glsl"
 #include "lights/lists.glsl"
 #if HAS_RECTANGLES
@@ -34,7 +35,7 @@ void main() {
     if (any(greaterThanEqual(pixel, frame.size))) return;
     float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
     if (depth_m == FAR) {
-        imageStore(hdr, pixel, vec4(frame.sky, -FAR));
+        imageStore(hdr, pixel, vec4(frame.sky * skySeen(-towardsCamera(positionAt(frame.lens, pixel, 1.0))), -FAR));
 #ifdef INSPECT
         imageStore(inspected, pixel, vec4(0.0));
 #endif

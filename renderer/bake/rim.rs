@@ -83,7 +83,7 @@ fn trace_face(source: &ChunkSource, baked: &BakedScene, level: u32, link: u32, c
     let portal = |index: i32| {
         let on_face = u * (index % CHUNK_SIDE) + v * (index / CHUNK_SIDE);
         let cell = chunk * CHUNK_SIDE + outwards.max(IVec3::ZERO) * (CHUNK_SIDE - 1) + on_face;
-        if cell.cmplt(first).any() || cell.cmpgt(last).any() {
+        if source.scene.sky_map.is_none() && (cell.cmplt(first).any() || cell.cmpgt(last).any()) {
             return [pack_rgbe(source.scene.sky); 4];
         }
         let centre = source.lattice.scene_from_cells(level, cell.as_dvec3() + 0.5);

@@ -12,6 +12,7 @@ pub mod overlay;
 pub mod post;
 pub mod shade;
 pub mod shadows;
+pub mod sky;
 mod sources;
 pub mod transparency;
 

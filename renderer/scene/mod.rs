@@ -21,11 +21,12 @@ mod models;
 pub(crate) mod motion;
 mod obj;
 mod open;
+mod sky;
 mod texture;
 mod volume;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec3};
 
@@ -70,6 +71,8 @@ pub struct Scene {
     pub(crate) lights: Vec<Light>,
     /// Radiance of the sky in cd/m², the same in every direction.
     pub(crate) sky: Vec3,
+    /// Without one the sky is the same in every direction.
+    pub(crate) sky_map: Option<Arc<sky::SkyMap>>,
     pub(crate) volumes: Vec<AmbientVolume>,
     /// Never empty. The first is the default.
     pub(crate) cameras: Vec<Camera>,

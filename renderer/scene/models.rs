@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use super::gltf::Playing;
 use super::open::{built_in_name, load_model};
+use super::sky::{SkyFiles, SkyMap};
 use super::{SceneBuilder, Shading, built_in, limits};
 use crate::{Error, Result};
 
@@ -56,6 +57,7 @@ struct Kept {
 #[derive(Default)]
 pub struct Models {
     kept: Vec<Kept>,
+    sky: SkyFiles,
     /// What the models since [`Models::begin`] came from, those that failed included.
     pub files: Vec<Stamp>,
 }
@@ -70,6 +72,13 @@ impl Models {
     /// Drops the models that the scene has not asked for.
     pub fn end(&mut self) {
         self.kept.retain(|kept| kept.is_used);
+    }
+
+    /// The map in one or six files, turned by so many degrees.
+    pub fn sky(&mut self, paths: &[PathBuf], degrees: f64) -> std::result::Result<Arc<SkyMap>, String> {
+        let stamps = Vec::from_iter(paths.iter().map(|path| Stamp::of(path)));
+        self.files.extend_from_slice(&stamps);
+        self.sky.get(paths, &stamps, degrees)
     }
 
     /// A model file or a built-in scene.

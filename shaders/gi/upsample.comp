@@ -56,7 +56,7 @@ void main() {
 #if HAS_BAKE
     vec3 beyond = unpackRgbe(imageLoad(glow, pixel).y);
 #else
-    vec3 beyond = volume.sky;
+    vec3 beyond = volume.sky * skyOnSurface(surface.normal);
 #endif
     float live = smoothstep(0.0, 1.0, levelWeight(LEVELS - 1, position));
     imageStore(indirect, pixel, uvec4(packRgbe(mix(beyond, light, live)), packRgbe(mix(beyond, reflected, live)), 0u, 0u));

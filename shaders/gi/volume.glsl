@@ -4,6 +4,7 @@
 // whole numbers exactly and are cheaper to mix with ray arithmetic.
 #include "shared.glsl"
 #include "include/packing.glsl"
+#include "include/sky.glsl"
 
 // A shader that writes an image defines its qualifier away first. Barriers follow from these.
 #ifndef CELLS_ACCESS

@@ -104,7 +104,7 @@ Walk walk(int level, vec3 cell, vec3 origin, vec3 direction, float spread, float
     return cone;
 }
 
-vec3 radianceSeen(Walk cone, vec3 direction) {
+vec3 radianceUnder(vec3 sky, Walk cone, vec3 direction) {
     if (cone.ending == ENDED_AT_RIM) {
 #if HAS_BAKE
         uint axis = cone.link >> 1;
@@ -114,15 +114,17 @@ vec3 radianceSeen(Walk cone, vec3 direction) {
         uvec2 pair = aside.y < 0.0 ? portal.zw : portal.xy;
         return unpackRgbe(aside.x < 0.0 ? pair.y : pair.x);
 #else
-        return volume.sky;
+        return sky;
 #endif
     }
-    return cone.ending == ENDED_IN_SKY ? volume.sky : unpackRgbe(cone.record.x);
+    return cone.ending == ENDED_IN_SKY ? sky : unpackRgbe(cone.record.x);
 }
+
+vec3 radianceSeen(Walk cone, vec3 direction) { return radianceUnder(volume.sky * skyInCone(direction), cone, direction); }
 
 // The same for an eye or a mirror, which also see the emitters that diffuse light samples as lamps.
 vec3 radianceShown(Walk cone, vec3 direction) {
-    vec3 seen = radianceSeen(cone, direction);
+    vec3 seen = radianceUnder(volume.sky * skyMirrored(direction), cone, direction);
 #if HAS_LAMPS
     if (cone.ending == ENDED_ON_SURFACE && isLampPlane(cone.record.y)) seen += unpackRgbe(imageLoad(elements, cone.element).w);
 #endif

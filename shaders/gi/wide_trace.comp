@@ -55,7 +55,7 @@ vec3 traceWide(vec3 position, vec3 normal, vec3 direction, inout uint steps) {
         sum += found * min(STEP_CELLS, (1.0 - sum.a) / max(found.a, 1e-6));
         distance_m += STEP_CELLS * volume.finest_m * exp2(level);
     }
-    return sum.rgb * volume.dense_unit + volume.sky * step(sum.a, 0.999) * (1.0 - sum.a);
+    return sum.rgb * volume.dense_unit + volume.sky * skyOnSurface(direction) * step(sum.a, 0.999) * (1.0 - sum.a);
 }
 
 void main() {

@@ -11,11 +11,14 @@ mod materials;
 #[allow(dead_code)]
 mod model;
 mod objects;
+#[path = "../scenes/panorama.rs"]
+mod panorama;
 mod picture;
 mod reloading;
 mod response;
 mod shadows;
 mod skinning;
+mod sky;
 mod streaming;
 mod studio;
 mod tiers;

@@ -17,7 +17,9 @@ mod mistakes;
 mod model;
 mod mtl;
 mod obj;
+mod panorama;
 mod scene_file;
+mod sky;
 
 use std::path::PathBuf;
 

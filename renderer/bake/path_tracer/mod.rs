@@ -127,7 +127,7 @@ impl Film<'_> {
                 break;
             }
         }
-        if output == Output::Hdr { sum + passed * self.scene.sky } else { Vec3::ZERO }
+        if output == Output::Hdr { sum + passed * self.scene.sky_seen(direction) } else { Vec3::ZERO }
     }
 
     fn shown(&self, pixel: UVec2, surface: &Surface, direction: Vec3, output: Output) -> Vec3 {
@@ -165,7 +165,7 @@ impl Film<'_> {
             let (camera, direction) = self.ray_through(pixel.as_vec2() + sampler.pair());
             let mut weight = Vec3::ONE;
             let Some((_, surface)) = self.tracer.pick(camera, direction, &mut weight, sampler) else {
-                return weight * self.scene.sky;
+                return weight * self.scene.sky_seen(direction);
             };
             let brdf = Brdf::new(self.scene, &surface, -direction);
             let reflected = self.tracer.sample_direct(surface.receiver, &brdf, sampler)

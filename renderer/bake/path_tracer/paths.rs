@@ -114,7 +114,7 @@ impl<'a> Tracer<'a> {
             let Some((hit, surface)) =
                 self.pick(Sender::Surface(at.origin), direction, &mut throughput, sampler)
             else {
-                return total + throughput * self.scene.sky;
+                return total + throughput * self.scene.sky_light(direction);
             };
             let emission = surface.emission(self.scene);
             if emission != Vec3::ZERO {

@@ -53,7 +53,9 @@ impl BakedScene {
     ) -> Vec3 {
         let (scene, mesh) = (self.rays.scene(), &self.bake.mesh);
         let Some(direction) = direction.try_normalize() else { return Vec3::ZERO };
-        let Some(hit) = self.rays.nearest(origin, direction, f32::INFINITY) else { return scene.sky };
+        let Some(hit) = self.rays.nearest(origin, direction, f32::INFINITY) else {
+            return scene.sky * scene.sky_share(direction);
+        };
         let surface = Surface::new(scene, mesh, &hit, direction);
         let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(surface.receiver.normal) * FRAC_1_PI);
         let direct = self.lights.one_lamp(&self.rays, surface.receiver, &mut Sampler::new(seed, 0), lambert);

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::scene::{Alpha, Bounds, Extra, Light, LightKind, Material, Scene, Shading, Slot, View};
 
-/// The sky is not part of it, since a bake follows any sky.
+/// The sky's map counts as a light. Its colour is no part of it, since a bake follows any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Fingerprint {
@@ -25,13 +25,15 @@ impl Fingerprint {
         geometry.update(bytemuck::cast_slice(&mesh.positions)).update(bytemuck::cast_slice(&mesh.normals));
         geometry.update(bytemuck::cast_slice(&mesh.uvs)).update(bytemuck::cast_slice(&mesh.triangles));
         geometry.update(bytemuck::cast_slice(&mesh.materials)).update(bytemuck::cast_slice(&mesh.extras));
+        let mut lights = blake3::Hasher::new();
+        lights.update(bytemuck::cast_slice(&Vec::from_iter(scene.lights.iter().flat_map(numbers_of))));
+        if let Some(map) = &scene.sky_map {
+            lights.update(map.hash.as_bytes());
+        }
         Self {
             geometry: geometry.finalize().into(),
             materials: blake3::hash(materials(scene).as_flattened()).into(),
-            lights: blake3::hash(bytemuck::cast_slice(&Vec::from_iter(
-                scene.lights.iter().flat_map(numbers_of),
-            )))
-            .into(),
+            lights: lights.finalize().into(),
         }
     }
 

@@ -92,7 +92,7 @@ impl<'a> Gatherer<'a> {
         let (mut boost, mut looks_trapped) = (1.0, glow.is_none());
         for bounce in 0.. {
             let Some(hit) = self.rays.nearest(at.origin, direction, f32::INFINITY) else {
-                sky += throughput * boost;
+                sky += throughput * boost * scene.sky_share(direction);
                 break;
             };
             let surface = Surface::new(scene, &self.mesh, &hit, direction);

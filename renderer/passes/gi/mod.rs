@@ -156,6 +156,7 @@ impl VoxelGi {
         settings: &Settings,
         (camera, size): (Vec3, UVec2),
         (lights, movables): (&Lights<'_>, &Movables),
+        sky: &Bind,
         counters: &mut Counters,
     ) -> Result<Bind> {
         self.clipmap.extend_to(movables.extent());
@@ -179,7 +180,7 @@ impl VoxelGi {
         self.watch.advance(has_changed && !is_fresh, !arrivals.keys.is_empty());
 
         let traced_pixels = size.element_product() / settings.pixel_block.pow(2);
-        let volume = self.bind(graph, settings, camera, traced_pixels)?;
+        let volume = self.bind(graph, settings, camera, traced_pixels)?.with(sky);
         let lamps = self.lamp_points(movables, Some(camera), graph.frame() as u32);
         let watched = with_lamps(graph, &volume, &self.watched_lamps, camera)?;
         let volume = with_lamps(graph, &volume, &lamps, camera)?;

@@ -6,6 +6,7 @@ mod cues;
 mod lights;
 mod model_lights;
 mod objects;
+mod sky;
 mod value;
 
 use std::ops::RangeInclusive;
@@ -90,8 +91,7 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
         scene.bake_file = Some(input::locate(folder, bake.string()?).map_err(|cause| bake.error(cause))?);
     }
     if let Some(sky) = root.get("sky") {
-        sky.check_keys(&["color"])?;
-        scene.sky(sky.required("color")?.vector(INTENSITY)?.as_vec3());
+        sky::apply(sky, folder, loaded, &mut scene)?;
     }
     if let Some(settings) = root.get("settings") {
         if !settings.is_table() {
@@ -122,7 +122,7 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
     }
     scene.volumes = art::read_volumes(all("volume")?)?;
     let restyles = all("material")?.into_iter().map(art::Restyle::read).collect::<Result<Vec<_>>>()?;
-    // Mistakes in the text are all reported before any time goes into loading.
+    // Mistakes in the text are all reported before any time goes into loading models.
     let models: Result<Vec<_>> = all("model")?.into_iter().map(read_model).collect();
     let own_lamps = scene.draft.lamps.len();
     let mut triangles = 0;

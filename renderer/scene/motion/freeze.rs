@@ -55,6 +55,7 @@ impl Scene {
             shading: self.shading,
             lights: pose.lights,
             sky: self.sky,
+            sky_map: self.sky_map.clone(),
             volumes: self.volumes.clone(),
             cameras: self.cameras.clone(),
             settings: self.settings.clone(),

@@ -161,6 +161,7 @@ fn volume(ui: &mut Ui, entry: &mut Entry) {
     entry.glow(
         ui,
         field("ambient", "Ambient, cd/m²", "Light that is added, as if from surroundings this bright"),
+        DVec3::ZERO,
     );
 }
 

@@ -106,8 +106,8 @@ impl Entry<'_> {
     }
 
     /// Radiance, as a strength and a colour.
-    pub fn glow(&mut self, ui: &mut Ui, field: Field) {
-        let radiance = self.vector(field.key).unwrap_or_default();
+    pub fn glow(&mut self, ui: &mut Ui, field: Field, default: DVec3) {
+        let radiance = self.vector(field.key).unwrap_or(default);
         let mut strength = radiance.max_element();
         let mut tint = if strength > 0.0 { radiance / strength } else { DVec3::ONE }.to_array();
         let is_scaled = field.row(ui, |ui| ui.add(style::slider(&mut strength, 0.0..=1e5)).changed());

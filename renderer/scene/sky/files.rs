@@ -1,0 +1,129 @@
+//! Reads a sky from one equirectangular picture or six faces, and keeps it until they change.
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::{UVec2, Vec2, Vec3, Vec4};
+use image::{ColorType, ImageReader};
+
+use super::{Panorama, SkyMap};
+use crate::color::linear_from_srgb;
+use crate::scene::guard::guarded;
+use crate::scene::limits::{MAX_INTENSITY, MAX_TEXTURE_SIDE};
+use crate::scene::{Stamp, input};
+
+/// The width that a map is worked on with. The least has several texels across a sun's surroundings.
+const LEAST_WIDTH: u32 = 512;
+const MOST_WIDTH: u32 = 4096;
+const MAX_FILE_BYTES: u64 = 2 << 30;
+const MAX_FACE_SIDE: u32 = 4096;
+
+#[derive(Default)]
+pub struct SkyFiles {
+    read: Option<(Vec<Stamp>, Panorama)>,
+    /// With its rotation.
+    made: Option<(f64, Arc<SkyMap>)>,
+}
+
+impl SkyFiles {
+    /// `stamps` are those of the one or six `paths`.
+    pub fn get(&mut self, paths: &[PathBuf], stamps: &[Stamp], degrees: f64) -> Result<Arc<SkyMap>, String> {
+        let (_, radiance) = match self.read.take().filter(|(known, _)| known == stamps) {
+            Some(read) => self.read.insert(read),
+            None => {
+                self.made = None;
+                let radiance = if let [path] = paths { equirectangular(path) } else { cube(paths) };
+                self.read.insert((stamps.into(), radiance?))
+            }
+        };
+        self.made.take_if(|(known, _)| *known != degrees);
+        let (_, map) = self.made.get_or_insert_with(|| {
+            let mut turned = radiance.clone();
+            turned.turn(degrees);
+            (degrees, Arc::new(SkyMap::new(turned)))
+        });
+        Ok(map.clone())
+    }
+}
+
+fn equirectangular(path: &Path) -> Result<Panorama, String> {
+    let whole = decode(path, |size| match size.x.abs_diff(2 * size.y) {
+        _ if size.x > MAX_TEXTURE_SIDE => Err(format!("the limit is {MAX_TEXTURE_SIDE} along a side")),
+        0 | 1 => Ok(()),
+        _ => Err("a panorama is twice as wide as it is high, and a cube needs a list of six files".into()),
+    })?;
+    Ok(match whole.size.x {
+        ..LEAST_WIDTH => Panorama::from_fn(LEAST_WIDTH, |place| whole.at(place)),
+        LEAST_WIDTH..=MOST_WIDTH => whole,
+        _ => whole.shrunk(MOST_WIDTH),
+    })
+}
+
+fn cube(paths: &[PathBuf]) -> Result<Panorama, String> {
+    /// Where each face lies, and the ways right and down in its picture.
+    const FACES: [[Vec3; 3]; 6] = [
+        [Vec3::X, Vec3::Z, Vec3::NEG_Y],
+        [Vec3::NEG_X, Vec3::NEG_Z, Vec3::NEG_Y],
+        [Vec3::Y, Vec3::X, Vec3::NEG_Z],
+        [Vec3::NEG_Y, Vec3::X, Vec3::Z],
+        [Vec3::NEG_Z, Vec3::X, Vec3::NEG_Y],
+        [Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y],
+    ];
+    const SAMPLES: u32 = 3;
+    let check = |size: UVec2| match size.x == size.y && size.x <= MAX_FACE_SIDE {
+        true => Ok(()),
+        false => Err(format!("a cube's face is square, and at most {MAX_FACE_SIDE} along a side")),
+    };
+    let faces = paths.iter().map(|path| decode(path, check)).collect::<Result<Vec<_>, _>>()?;
+    let towards = |direction: Vec3| {
+        let axis = direction.abs().max_position();
+        let index = FACES.iter().position(|[ahead, ..]| ahead[axis] * direction[axis] > 0.0).unwrap_or(0);
+        let ([ahead, right, down], Panorama { size, texels }) = (FACES[index], &faces[index]);
+        let place = Vec2::new(direction.dot(right), direction.dot(down)) / direction.dot(ahead) * 0.5 + 0.5;
+        let texel = (place * size.as_vec2()).as_uvec2().min(size - 1);
+        texels[(texel.y * size.x + texel.x) as usize]
+    };
+    let width = (4 * faces[0].size.x).clamp(LEAST_WIDTH, MOST_WIDTH);
+    let step = Vec2::new(1.0, 2.0) / (width * SAMPLES) as f32;
+    Ok(Panorama::from_fn(width, |place| {
+        let offset =
+            |index: u32| UVec2::new(index % SAMPLES, index / SAMPLES).as_vec2() - (SAMPLES / 2) as f32;
+        let samples = (0..SAMPLES.pow(2)).map(|index| Panorama::direction_at(place + offset(index) * step));
+        samples.map(towards).sum::<Vec4>() / SAMPLES.pow(2) as f32
+    }))
+}
+
+/// Linear texels, whatever their projection. `check` sees the size before any is unpacked.
+fn decode(path: &Path, check: impl Fn(UVec2) -> Result<(), String>) -> Result<Panorama, String> {
+    let read = || {
+        let bytes = input::read(path, MAX_FILE_BYTES)?;
+        let format = image::guess_format(&bytes).map_err(|_| "it is not HDR, EXR, PNG, JPEG or WebP")?;
+        let damaged = |cause| format!("it is damaged: {cause}");
+        let mut reader = ImageReader::with_format(Cursor::new(&bytes), format);
+        let header = ImageReader::with_format(Cursor::new(&bytes), format).into_dimensions();
+        let size = UVec2::from(header.map_err(damaged)?);
+        if size.min_element() == 0 || size.max_element() > 4 * MAX_TEXTURE_SIDE {
+            return Err(format!("it claims to be {}x{}", size.x, size.y));
+        }
+        check(size).map_err(|cause| format!("it is {}x{}, but {cause}", size.x, size.y))?;
+        let mut limits = image::Limits::default();
+        limits.max_alloc = Some((64 << 20) + 16 * size.as_u64vec2().element_product());
+        reader.limits(limits);
+        let picture = reader.decode().map_err(damaged)?;
+        let is_linear = matches!(picture.color(), ColorType::Rgb32F | ColorType::Rgba32F);
+        let radiance = |value: f32| match value {
+            _ if !is_linear => linear_from_srgb(value),
+            // A sun that was too bright for a 16-bit float.
+            f32::INFINITY => half::f16::MAX.to_f32(),
+            0.0.. => value.min(MAX_INTENSITY as f32),
+            _ => 0.0,
+        };
+        let picture = picture.into_rgb32f();
+        Ok(Panorama {
+            size,
+            texels: picture.pixels().map(|pixel| Vec3::from(pixel.0.map(radiance)).extend(0.0)).collect(),
+        })
+    };
+    guarded(read).map_err(|cause| format!("{}: {cause}", path.display()))
+}
