@@ -8,7 +8,7 @@ use conelight::{
 };
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 
-use crate::console;
+use crate::{console, names};
 
 /// Opens a scene, and passes on its warnings.
 pub fn open_scene(source: &Path) -> Result<Scene> {
@@ -41,9 +41,9 @@ impl ViewFlags {
 
 #[derive(clap::Args)]
 pub struct PictureFlags {
-    /// The .png or .exr to write
+    /// The .png or .exr to write [default: a new PNG here, named after the scene]
     #[arg(short = 'o', long = "out", value_name = "FILE")]
-    pub file: PathBuf,
+    file: Option<PathBuf>,
     /// What the pixels hold [default: final for PNG, hdr for EXR]
     #[arg(long, value_name = "NAME", ignore_case = true)]
     output: Option<Output>,
@@ -53,11 +53,13 @@ pub struct PictureFlags {
 }
 
 impl PictureFlags {
-    /// Also checks the file's name and folder, so that no work is lost to a mistake in them.
-    pub fn output(&self) -> Result<Output> {
-        Picture::check_destination(&self.file)?;
-        let is_exr = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"));
-        Ok(self.output.unwrap_or(if is_exr { Output::Hdr } else { Output::Final }))
+    /// The file, and what goes into it. It checks the name and the folder, so that no work is lost to a mistake in them.
+    pub fn destination(&self, scene: &Path) -> Result<(PathBuf, Output)> {
+        let file =
+            self.file.clone().unwrap_or_else(|| names::free_path(Path::new(""), &names::stem(scene), "png"));
+        Picture::check_destination(&file)?;
+        let is_exr = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"));
+        Ok((file, self.output.unwrap_or(if is_exr { Output::Hdr } else { Output::Final })))
     }
 }
 

@@ -8,6 +8,7 @@ mod console;
 mod devices;
 mod flags;
 mod info;
+mod names;
 mod reference;
 mod render;
 mod settings;

@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let output = args.picture.output()?;
+    let (file, output) = args.picture.destination(&args.scene)?;
     let scene = flags::open_scene(&args.scene)?;
     let camera = scene.camera(args.view.camera.as_deref())?;
     let view = camera.at(args.picture.time);
@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let picture = console::with_progress("tracing", |progress| {
         conelight::reference(&scene, &view, args.view.size(), output, args.samples, progress)
     })?;
-    picture.save(&args.picture.file)?;
-    console::print(args.picture.file.display());
+    picture.save(&file)?;
+    console::print(file.display());
     Ok(Outcome::Done)
 }

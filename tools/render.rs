@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
     /// Go on from --time, and save this many numbered pictures a second; the number replaces #### in FILE
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", requires = "file", value_parser = clap::value_parser!(u32).range(1..=1000))]
     fps: Option<u32>,
     /// The scene time of the last numbered picture [default: the end of the path]
     #[arg(long, value_name = "T", requires = "fps", value_parser = flags::not_negative)]
@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let output = args.picture.output()?;
+    let (file, output) = args.picture.destination(&args.scene)?;
     let intermediates = args.save.iter().map(|text| name_and_file(text)).collect::<Result<Vec<_>>>()?;
     let scene = flags::open_scene(&args.scene)?;
     let camera = scene.camera(args.view.camera.as_deref())?.clone();
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             shot.elapsed_s = step_s;
             renderer.follow(&camera, time_s)?;
             renderer.draw(&shot)?;
-            let Some(file) = film.file_of(frame, &args.picture.file) else { return Ok(()) };
+            let Some(file) = film.file_of(frame, &file) else { return Ok(()) };
             renderer.picture()?.save(&file).map(|()| console::print(file.display()))
         })
     })?;

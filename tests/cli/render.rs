@@ -25,6 +25,16 @@ fn every_output_passes_validation_and_is_its_own_picture() {
 }
 
 #[test]
+fn with_no_file_named_it_writes_a_new_one() {
+    let folder = Folder::new();
+    folder.write("cornell.png", "a texture");
+    assert_eq!(render(&folder, "--gi off"), "cornell-2.png\n");
+    assert_eq!(folder.picture("cornell-2.png").size().to_array(), [32, 24]);
+    assert_eq!(folder.text("cornell.png"), "a texture");
+    folder.assert_fails(2, "render cornell --camera tour --fps 30", &["--out"]);
+}
+
+#[test]
 fn tiny_and_odd_sizes_pass_validation() {
     let folder = Folder::new();
     for (width, height) in [(1, 1), (37, 5)] {

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use conelight::{Error, GiTier, Output, Picture, Result};
 
-use super::document::{free_name, free_path, tables};
+use super::document::{free_name, tables};
 use super::project::Project;
 use super::recording::{self, Recording};
 use super::screen::{RIVALS, Rival};
 use super::session::{Leaving, Session};
 use super::truth::Truth;
 use super::tuning::{name_of, value_of};
+use crate::names::free_path;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {

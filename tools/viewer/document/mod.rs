@@ -13,6 +13,8 @@ use conelight::editor::SceneLoader;
 use conelight::{Error, Result, write_atomically};
 use toml_edit::{DocumentMut, Table, Value};
 
+use crate::names::{self, free_path};
+
 const MOST_UNDOS: usize = 100;
 
 /// Why the file on disk is not what the edits are based on.
@@ -238,9 +240,7 @@ impl Document {
 
     /// The source's name without its extension or options.
     pub fn stem(&self) -> String {
-        let name = self.source.file_name().unwrap_or_default().to_string_lossy();
-        let name = Path::new(name.split(':').next().unwrap_or_default());
-        name.file_stem().unwrap_or_default().to_string_lossy().into()
+        names::stem(&self.source)
     }
 
     fn write(&mut self, path: &Path) -> Result<()> {
@@ -251,18 +251,6 @@ impl Document {
         (self.saved, self.trouble, self.is_in_gesture) = (self.text.clone(), None, false);
         Ok(())
     }
-}
-
-/// `stem.extension` in a folder, or `stem-2.extension` and so on if that is taken.
-pub fn free_path(folder: &Path, stem: &str, extension: &str) -> PathBuf {
-    let mut path = folder.join(format!("{stem}.{extension}"));
-    for number in 2.. {
-        if path.symlink_metadata().is_err() {
-            break;
-        }
-        path = folder.join(format!("{stem}-{number}.{extension}"));
-    }
-    path
 }
 
 /// `stem-1`, or the first such name that is not taken.
