@@ -38,28 +38,21 @@ impl Graph {
             draws.push((Prepared::new(self, key, &layer.bind, &mut uses)?, layer));
             uses.buffers.push((layer.indices.clone(), GEOMETRY));
         }
-        let rectangle = |Region { corner, size }| vk::Rect2D {
-            offset: vk::Offset2D { x: corner.x as i32, y: corner.y as i32 },
-            extent: vk::Extent2D { width: size.x, height: size.y },
-        };
+        let whole = Region { corner: UVec2::ZERO, size: target.size() };
         let colors = [vk::RenderingAttachmentInfo::default()
             .image_view(target.0.view)
             .image_layout(as_color.layout)
             .load_op(vk::AttachmentLoadOp::CLEAR)
             .store_op(vk::AttachmentStoreOp::STORE)];
-        let info = vk::RenderingInfo::default()
-            .render_area(rectangle(Region { corner: UVec2::ZERO, size: target.size() }))
-            .layer_count(1)
-            .color_attachments(&colors);
-        let size = target.size().as_vec2();
-        let viewport = vk::Viewport::default().width(size.x).height(size.y).max_depth(1.0);
+        let info =
+            vk::RenderingInfo::default().render_area(whole.rect()).layer_count(1).color_attachments(&colors);
         // SAFETY: Each clip lies in the target, and each draw in its index buffer.
         self.slot()?.record(name, uses, |device, commands| unsafe {
             device.cmd_begin_rendering(commands, &info);
-            device.cmd_set_viewport(commands, 0, &[viewport]);
+            device.cmd_set_viewport(commands, 0, &[whole.viewport()]);
             for (prepared, Layer { indices, index_count, clip, .. }) in draws {
                 prepared.record(device, commands);
-                device.cmd_set_scissor(commands, 0, &[rectangle(*clip)]);
+                device.cmd_set_scissor(commands, 0, &[clip.rect()]);
                 device.cmd_bind_index_buffer(
                     commands,
                     indices.data.raw,

@@ -255,12 +255,12 @@ pub struct Region {
 }
 
 impl Region {
-    fn rect(&self) -> vk::Rect2D {
+    pub(super) fn rect(&self) -> vk::Rect2D {
         let offset = vk::Offset2D { x: self.corner.x as i32, y: self.corner.y as i32 };
         vk::Rect2D { offset, extent: vk::Extent2D { width: self.size.x, height: self.size.y } }
     }
 
-    fn viewport(&self) -> vk::Viewport {
+    pub(super) fn viewport(&self) -> vk::Viewport {
         let (corner, size) = (self.corner.as_vec2(), self.size.as_vec2());
         vk::Viewport {
             x: corner.x,
