@@ -170,7 +170,12 @@ fn a_recorded_walk_replays_with_its_door_and_flashlight() {
     desk.press("ctrl+s", "saved");
 
     desk.press("n", "at `start`");
-    poll("the path to load", || desk.press("t", "").contains("playing `walk-1`").then_some(()));
+    poll("the path to load", || {
+        // Only the key's own answer counts: pressing it again would stop the path.
+        desk.xdotool("key t");
+        let is_answer = |line: &String| line.contains("playing") || line.contains("no path");
+        std::iter::repeat_with(|| desk.says("")).find(is_answer)?.contains("playing `walk-1`").then_some(())
+    });
     desk.says("the path has ended");
     desk.rests_at(AT_WALL.into());
     desk.close_with("ctrl+q");
