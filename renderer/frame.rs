@@ -3,6 +3,7 @@
 use crate::gpu::{Bind, Graph, Image};
 use crate::passes::gbuffer::{InView, Surfaces};
 use crate::passes::gi::{Canvas, VoxelGi};
+use crate::passes::particles::Surroundings;
 use crate::passes::shade::{self, Indirect};
 use crate::passes::shadows::Casters;
 use crate::passes::{Counters, ambience, gbuffer, post};
@@ -21,7 +22,18 @@ pub fn record(
 ) -> Result<Image> {
     let sky = stage.sky.bind(graph, &stage.scene)?;
     let Stage {
-        scene, controls, settings, camera, geometry, movables, finishes, shadows, gi, probes, ..
+        scene,
+        controls,
+        settings,
+        camera,
+        geometry,
+        movables,
+        crowds,
+        finishes,
+        shadows,
+        gi,
+        probes,
+        ..
     } = stage;
     let Shot { size, output, .. } = *shot;
     let jitters = output == Output::Final && settings.antialiasing;
@@ -40,8 +52,10 @@ pub fn record(
             gi.as_ref().is_none_or(|gi| gi.fades_in(frame.camera, bounds)) && visible.may_see(bounds)
         })?;
     }
+    let indirect = (gi.as_ref(), probes.as_mut());
+    crowds.update(graph, (scene, settings, shot.time_s), (&frame, &visible), indirect, counters)?;
     zone.next("shadows");
-    let casters = Casters { geometry, movables, finishes };
+    let casters = Casters { geometry, movables, crowds, finishes };
     shadows.update(graph, settings, &pose.lights, (&frame, &visible), casters, counters)?;
     zone.next("wait for a free frame");
     graph.write("camera", &stage.uniforms, &[(0, &[frame][..])])?;
@@ -50,7 +64,8 @@ pub fn record(
     let camera = (&lens, size);
     zone.next("gbuffer");
     let mut in_view = InView { objects: movables.find(|bounds| visible.may_see(bounds)), mesh: visible };
-    let opaque = gbuffer::draw(graph, camera, stage.casters(), &in_view, None, counters)?;
+    let mut opaque = gbuffer::draw(graph, camera, stage.casters(), &in_view, None, counters)?;
+    stage.decals.paint(graph, (&stage.scene, shot.time_s), (&frame, &in_view.mesh), &mut opaque, counters)?;
     graph.keep_uploads();
 
     zone.next("gi/volume");
@@ -94,6 +109,21 @@ pub fn record(
             stack.blend(graph, index, &layer.bind.clone().with(&ambience), &radiance)?;
         }
         linear = stage.transparency.end(graph, stack)?;
+    }
+    if is_radiance {
+        zone.next("particles");
+        let around = Surroundings {
+            scene: &stage.scene,
+            pose: &pose,
+            settings: &stage.settings,
+            frame: &frame,
+            visible: &in_view.mesh,
+            surfaces: &inputs,
+            lights: stage.shadows.lights(&stage.geometry, &stage.movables),
+            volume: stage.gi.is_some().then_some(&volume),
+            probes: stage.probes.as_mut(),
+        };
+        linear = stage.particles.draw(graph, around, shot.time_s, linear, counters)?;
     }
     if for_display || output == Output::Final {
         zone.next("post");

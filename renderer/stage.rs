@@ -7,11 +7,14 @@ use crate::bake::{BakedScene, Emitters, Probes};
 use crate::baking::Baking;
 use crate::gpu::{Buffer, Graph};
 use crate::passes::camera::{CameraTrack, Frame};
+use crate::passes::crowds::Crowds;
+use crate::passes::decals::Decals;
 use crate::passes::finishes::{self, Finish};
 use crate::passes::geometry::Geometry;
 use crate::passes::gi::VoxelGi;
 use crate::passes::meters::Meters;
 use crate::passes::movables::{Movables, ProbeLight};
+use crate::passes::particles::Particles;
 use crate::passes::shade::Shade;
 use crate::passes::shadows::{Casters, ShadowAtlas};
 use crate::passes::sky::Sky;
@@ -31,7 +34,10 @@ pub struct Stage {
     pub uniforms: Buffer,
     pub geometry: Geometry,
     pub movables: Movables,
-    /// Only with a bake and movable objects.
+    pub crowds: Crowds,
+    pub decals: Decals,
+    pub particles: Particles,
+    /// Only with a bake, and objects, crowds or particles.
     pub probes: Option<ProbeLight>,
     pub finishes: Vec<Finish>,
     pub shadows: ShadowAtlas,
@@ -65,6 +71,9 @@ impl Stage {
             uniforms: graph.empty_buffer("camera", size_of::<Frame>() as u64)?,
             geometry: Geometry::new(graph, &scene, baking.bake(), &settings)?,
             movables: Movables::new(graph, &scene)?,
+            crowds: Crowds::default(),
+            decals: Decals::default(),
+            particles: Particles::default(),
             probes,
             finishes: finishes::upload(graph, &scene, &emitters)?,
             shadows: ShadowAtlas::default(),
@@ -103,7 +112,9 @@ impl Stage {
         let (earlier, baking) = (self.scene.clone(), self.baking.clone().checked_against(&scene));
         self.change(graph, scene, self.wanted.clone(), baking, &|_| ())?;
         self.controls = Controls::default();
-        if earlier.which_lights_are_suns() != self.scene.which_lights_are_suns() {
+        if earlier.which_lights_are_suns() != self.scene.which_lights_are_suns()
+            || earlier.has_movers() != self.scene.has_movers()
+        {
             self.shadows = ShadowAtlas::default();
         }
         self.gi.iter_mut().for_each(|gi| gi.relight(&self.scene, graph.frame()));
@@ -128,7 +139,9 @@ impl Stage {
             (Some(new), Some(old)) => Arc::ptr_eq(new, old) && scene.sky == self.scene.sky,
             (new, old) => new.is_none() && old.is_none(),
         };
-        let keeps_volume = keeps_bake && settings.volume_part() == self.settings.volume_part();
+        let keeps_volume = keeps_bake
+            && needs_probes(&scene) == needs_probes(&self.scene)
+            && settings.volume_part() == self.settings.volume_part();
         let gi = (!keeps_volume).then(|| indirect_light(graph, &scene, &self.emitters, &settings, &baking));
         let gi = gi.transpose()?;
         if !keeps_bake || settings.geometry_part() != self.settings.geometry_part() {
@@ -145,7 +158,12 @@ impl Stage {
     }
 
     pub fn casters(&mut self) -> Casters<'_> {
-        Casters { geometry: &mut self.geometry, movables: &self.movables, finishes: &self.finishes }
+        Casters {
+            geometry: &mut self.geometry,
+            movables: &self.movables,
+            crowds: &self.crowds,
+            finishes: &self.finishes,
+        }
     }
 
     /// Frees the volume and the shadow maps. There is no GI until [`Stage::configure`] brings it back.
@@ -153,7 +171,12 @@ impl Stage {
         (self.gi, self.shadows, self.settings.tier) = (None, ShadowAtlas::default(), GiTier::Off);
         self.camera.cut();
         self.movables.forget();
+        (self.crowds, self.decals, self.particles) = Default::default();
     }
+}
+
+fn needs_probes(scene: &Scene) -> bool {
+    scene.has_movers() || !scene.dressing.particles.is_empty()
 }
 
 /// The volume and the probes, as far as the tier and the scene have use for them.
@@ -165,7 +188,7 @@ fn indirect_light(
     baking: &Baking,
 ) -> Result<(Option<VoxelGi>, Option<ProbeLight>)> {
     let (has_volume, has_objects) =
-        (matches!(settings.tier, GiTier::Realtime | GiTier::Hybrid), !scene.objects.is_empty());
+        (matches!(settings.tier, GiTier::Realtime | GiTier::Hybrid), needs_probes(scene));
     let baked = baking
         .bake()
         .filter(|_| has_volume || has_objects)

@@ -294,6 +294,7 @@ struct Draw {
     prepared: Prepared,
     indices: Buffer,
     ranges: Vec<Range<u32>>,
+    instances: Range<u32>,
 }
 
 impl Raster<'_> {
@@ -307,6 +308,17 @@ impl Raster<'_> {
 
     /// Draws `ranges` of the 32-bit `indices`.
     pub fn draw(&mut self, bind: &Bind, indices: &Buffer, ranges: Vec<Range<u32>>) -> Result<()> {
+        self.draw_instances(bind, indices, ranges, 0..1)
+    }
+
+    /// Draws them once for each `gl_InstanceIndex` in `instances`.
+    pub fn draw_instances(
+        &mut self,
+        bind: &Bind,
+        indices: &Buffer,
+        ranges: Vec<Range<u32>>,
+        instances: Range<u32>,
+    ) -> Result<()> {
         assert!(ranges.iter().all(|range| u64::from(range.end) * 4 <= indices.bytes));
         let formats = self.colors.iter().map(|color| color.desc().format).collect();
         let key = PipelineKey {
@@ -317,7 +329,13 @@ impl Raster<'_> {
         };
         let prepared = Prepared::new(self.graph, key, bind, &mut self.uses)?;
         self.uses.buffers.push((indices.clone(), GEOMETRY));
-        self.draws.push(Draw { viewport: self.viewport, prepared, indices: indices.clone(), ranges });
+        self.draws.push(Draw {
+            viewport: self.viewport,
+            prepared,
+            indices: indices.clone(),
+            ranges,
+            instances,
+        });
         Ok(())
     }
 
@@ -362,7 +380,7 @@ impl Raster<'_> {
                 if !cleared.is_empty() {
                     device.cmd_clear_attachments(commands, &[zeros], &cleared);
                 }
-                for Draw { viewport, prepared, indices, ranges } in draws {
+                for Draw { viewport, prepared, indices, ranges, instances } in draws {
                     device.cmd_set_viewport(commands, 0, &[viewport.viewport()]);
                     device.cmd_set_scissor(commands, 0, &[viewport.rect()]);
                     prepared.record(device, commands);
@@ -373,7 +391,14 @@ impl Raster<'_> {
                         vk::IndexType::UINT32,
                     );
                     for range in ranges {
-                        device.cmd_draw_indexed(commands, range.end - range.start, 1, range.start, 0, 0);
+                        device.cmd_draw_indexed(
+                            commands,
+                            range.len() as u32,
+                            instances.len() as u32,
+                            range.start,
+                            0,
+                            instances.start,
+                        );
                     }
                 }
                 device.cmd_end_rendering(commands);

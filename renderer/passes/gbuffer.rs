@@ -17,7 +17,7 @@ pub struct InView {
 
 impl InView {
     /// Keeps only what has see-through surfaces. Returns whether anything does.
-    pub fn keep_see_through(&mut self, Casters { geometry, movables, finishes }: Casters<'_>) -> bool {
+    pub fn keep_see_through(&mut self, Casters { geometry, movables, finishes, .. }: Casters<'_>) -> bool {
         let is_see_through = |material: u32| finishes[material as usize].see_through.is_some();
         self.mesh.chunks.retain(|&chunk| geometry.is_see_through(chunk));
         self.objects.retain(|&object| movables.has_material(object, is_see_through));
@@ -50,7 +50,7 @@ impl Surfaces {
 pub fn draw(
     graph: &mut Graph,
     (camera, size): (&Bind, UVec2),
-    Casters { geometry, movables, finishes }: Casters<'_>,
+    Casters { geometry, movables, finishes, .. }: Casters<'_>,
     in_view: &InView,
     after: Option<&Surfaces>,
     counters: &mut Counters,

@@ -2,6 +2,8 @@
 
 pub mod ambience;
 pub mod camera;
+pub mod crowds;
+pub mod decals;
 pub mod finishes;
 pub mod gbuffer;
 pub mod geometry;
@@ -9,6 +11,7 @@ pub mod gi;
 pub mod meters;
 pub mod movables;
 pub mod overlay;
+pub mod particles;
 pub mod post;
 pub mod shade;
 pub mod shadows;
@@ -30,6 +33,12 @@ pub struct Counters {
     pub chunks_streamed: u64,
     /// Movable objects whose pose has changed.
     pub objects_moved: u64,
+    /// Decals that may show.
+    pub decals: u64,
+    /// Particles that were simulated.
+    pub particles: u64,
+    /// Members of crowds that may show.
+    pub crowd_members: u64,
     /// Lights that may reach something on the screen.
     pub lights: u64,
     /// Cascades and lamp faces that were drawn again.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::{ambience, camera, finishes, gi, movables, post, shade, shadows};
+use super::{ambience, camera, crowds, decals, finishes, gi, movables, particles, post, shade, shadows};
 use crate::gpu::ShaderSources;
 use crate::{Cache, Error, Output, Result};
 
@@ -62,6 +62,9 @@ fn shared_glsl() -> String {
         ambience::glsl(),
         gi::glsl(),
         post::glsl(),
+        decals::glsl(),
+        particles::glsl(),
+        crowds::glsl(),
     ];
     outputs.chain(parts).collect()
 }

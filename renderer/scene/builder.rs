@@ -31,6 +31,8 @@ pub struct SceneBuilder {
     pub(super) draft: Draft,
     sky: Vec3,
     pub(super) sky_map: Option<Arc<super::sky::SkyMap>>,
+    pub(super) day: Option<super::sky::Day>,
+    pub(super) dressing: super::dressing::Dressing,
     pub(super) volumes: Vec<AmbientVolume>,
     pub(crate) cameras: Vec<Camera>,
     pub(crate) settings: Vec<super::file::Assignment>,
@@ -170,6 +172,7 @@ impl SceneBuilder {
             material.textures_mut().for_each(|id| *id = textures[id.0 as usize]);
             self.materials.push(material);
         }
+        self.dressing.absorb(model.dressing, world_from_model, first_material);
         let pieces = model.instances.into_iter().map(Piece::rigid).collect();
         let node = model.draft.add_node(Node::new("", Anchor::default()));
         model.draft.bodies.push(Body { node, pieces, ..Body::default() });
@@ -247,6 +250,7 @@ impl SceneBuilder {
         for volume in &mut self.volumes {
             volume.centre = (volume.centre.as_dvec3() - origin).as_vec3();
         }
+        self.dressing.make_local(origin);
         for light in &mut self.lights {
             light.position = (light.position.as_dvec3() - origin).as_vec3();
         }
@@ -267,6 +271,8 @@ impl SceneBuilder {
             lights: self.lights,
             sky: self.sky,
             sky_map: self.sky_map,
+            day: self.day,
+            dressing: self.dressing,
             volumes: self.volumes,
             cameras: self.cameras,
             settings: self.settings,

@@ -63,6 +63,10 @@ impl<'a> Encoded<'a> {
         Ok(Some(Self { label: label.into(), bytes, format, size }))
     }
 
+    pub fn whole(&self, sampling: Sampling) -> Result<Texture> {
+        self.texture(sampling, 0)
+    }
+
     fn decoded_bytes(&self) -> u64 {
         4 * self.size.as_u64vec2().element_product()
     }

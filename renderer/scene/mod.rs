@@ -4,6 +4,9 @@ mod builder;
 #[path = "../../scenes/mod.rs"]
 mod built_in;
 mod camera;
+pub(crate) mod crowds;
+pub(crate) mod decals;
+mod dressing;
 mod file;
 mod gltf;
 mod guard;
@@ -21,7 +24,9 @@ mod models;
 pub(crate) mod motion;
 mod obj;
 mod open;
-mod sky;
+pub(crate) mod particles;
+mod pictures;
+pub(crate) mod sky;
 mod texture;
 mod volume;
 
@@ -51,7 +56,7 @@ use crate::{Error, Result};
 ///
 /// Positions inside it are relative to a point near its middle, so that a level 10 km from the
 /// world's origin keeps the precision of one at the origin.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Scene {
     pub(crate) name: String,
     /// The world position that all other positions are relative to.
@@ -73,6 +78,9 @@ pub struct Scene {
     pub(crate) sky: Vec3,
     /// Without one the sky is the same in every direction.
     pub(crate) sky_map: Option<Arc<sky::SkyMap>>,
+    /// What makes the sky and its lights at any hour, if they follow the clock.
+    pub(crate) day: Option<sky::Day>,
+    pub(crate) dressing: dressing::Dressing,
     pub(crate) volumes: Vec<AmbientVolume>,
     /// Never empty. The first is the default.
     pub(crate) cameras: Vec<Camera>,
@@ -146,6 +154,11 @@ impl Scene {
         (self.origin, self.bounds, self.objects.len()) == (other.origin, other.bounds, other.objects.len())
             && self.objects.iter().zip(&other.objects).all(is_same)
             && self.surface_hash() == other.surface_hash()
+    }
+
+    /// Whether any surface is not part of the mesh.
+    pub(crate) fn has_movers(&self) -> bool {
+        !self.objects.is_empty() || !self.dressing.crowds.is_empty()
     }
 
     /// Whether shaders need the [`Extra`] of any vertex.

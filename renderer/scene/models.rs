@@ -7,8 +7,9 @@ use std::time::SystemTime;
 
 use super::gltf::Playing;
 use super::open::{built_in_name, load_model};
+use super::pictures::Pictures;
 use super::sky::{SkyFiles, SkyMap};
-use super::{SceneBuilder, Shading, built_in, limits};
+use super::{SceneBuilder, Shading, Texture, built_in, limits};
 use crate::{Error, Result};
 
 /// Tells one version of a file from another, and from there being none.
@@ -58,6 +59,8 @@ struct Kept {
 pub struct Models {
     kept: Vec<Kept>,
     sky: SkyFiles,
+    pictures: Pictures,
+    pub crowds: super::crowds::Kept,
     /// What the models since [`Models::begin`] came from, those that failed included.
     pub files: Vec<Stamp>,
 }
@@ -66,12 +69,22 @@ impl Models {
     /// Starts on a scene.
     pub fn begin(&mut self) {
         self.files.clear();
+        self.pictures.begin();
         self.kept.iter_mut().for_each(|kept| kept.is_used = false);
     }
 
     /// Drops the models that the scene has not asked for.
     pub fn end(&mut self) {
         self.kept.retain(|kept| kept.is_used);
+        self.pictures.end();
+        self.crowds.drop_unused();
+    }
+
+    /// A picture that no model holds. Its colours are `srgb`, or else linear data.
+    pub fn picture(&mut self, path: &Path, srgb: bool) -> std::result::Result<Texture, String> {
+        let file = Stamp::of(path);
+        self.files.push(file.clone());
+        self.pictures.get(path, file, srgb)
     }
 
     /// The map in one or six files, turned by so many degrees.

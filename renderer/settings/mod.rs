@@ -181,6 +181,8 @@ settings! {
     "bloom.strength" bloom: f32 = 0.04, 0.0..=1.0;
     /// Temporal anti-aliasing of the `final` output
     "post.antialiasing" antialiasing: bool = true, Switch;
+    /// The share of a frame's time that the shutter is open for; 0 is no motion blur, and film has 0.5
+    "post.motion_blur" shutter: f32 = 0.0, 0.0..=1.0;
     /// The share of light that fog takes per metre; 0 is none, and 0.02 a haze
     "fog.density" fog_density: f32 = 0.0, 0.0..=10.0;
     /// Multiplies the fog's light, which is the sky's plus `fog.glow`

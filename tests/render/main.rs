@@ -3,6 +3,8 @@
 mod accuracy;
 mod art;
 mod camera_motion;
+mod crowds;
+mod decals;
 mod glossy;
 mod leaks;
 mod lights;
@@ -13,6 +15,7 @@ mod model;
 mod objects;
 #[path = "../scenes/panorama.rs"]
 mod panorama;
+mod particles;
 mod picture;
 mod reloading;
 mod response;
@@ -21,6 +24,7 @@ mod skinning;
 mod sky;
 mod streaming;
 mod studio;
+mod styles;
 mod tiers;
 mod transparency;
 mod volume;

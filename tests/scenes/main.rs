@@ -5,6 +5,8 @@ mod bad_gltf;
 mod bad_obj;
 mod bad_scene_file;
 mod compressed;
+mod crowds;
+mod decals;
 mod editing;
 mod extensions;
 mod geometry;
@@ -18,6 +20,7 @@ mod model;
 mod mtl;
 mod obj;
 mod panorama;
+mod particles;
 mod scene_file;
 mod sky;
 

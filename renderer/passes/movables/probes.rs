@@ -21,14 +21,16 @@ shader_struct! {
 }
 
 pub struct ProbeLight {
-    probes: Probes,
+    pub probes: Probes,
+    /// Counts up whenever what the probes have answered so far is out of date.
+    pub version: u64,
     /// For each object, whether its vertices hold the light of where it is.
     is_lit: Vec<bool>,
 }
 
 impl ProbeLight {
     pub fn new(probes: Probes) -> Self {
-        Self { probes, is_lit: Vec::new() }
+        Self { probes, version: 0, is_lit: Vec::new() }
     }
 
     /// Lights the objects whose boxes pass `needs_light`, unless they have stood still since they were last lit.

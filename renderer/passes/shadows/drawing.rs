@@ -8,6 +8,7 @@ use super::source::Map;
 use crate::Result;
 use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
 use crate::passes::Counters;
+use crate::passes::crowds::Crowds;
 use crate::passes::finishes::Finish;
 use crate::passes::geometry::{Geometry, Projection, Target, Viewpoint, Visible};
 use crate::passes::movables::Movables;
@@ -23,6 +24,7 @@ const MAPS_PER_PASS: usize = 256;
 pub struct Casters<'a> {
     pub geometry: &'a mut Geometry,
     pub movables: &'a Movables,
+    pub crowds: &'a Crowds,
     pub finishes: &'a [Finish],
 }
 
@@ -56,7 +58,7 @@ impl Depths {
         casters: &mut Casters<'_>,
         counters: &mut Counters,
     ) -> Result<()> {
-        let Casters { geometry, movables, finishes } = casters;
+        let Casters { geometry, movables, finishes, .. } = casters;
         let group = |material: u32| {
             let finish = &finishes[material as usize];
             finish.casts_shadow.then(|| finish.holes.map_or(SOLID, |_| material))

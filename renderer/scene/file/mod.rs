@@ -2,10 +2,13 @@
 
 mod art;
 mod backslashes;
+mod crowds;
 mod cues;
+mod decals;
 mod lights;
 mod model_lights;
 mod objects;
+mod particles;
 mod sky;
 mod value;
 
@@ -76,6 +79,10 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
         "door",
         "volume",
         "material",
+        "decal",
+        "emitter",
+        "effect",
+        "crowd",
         "camera",
         "path",
         "settings",
@@ -138,9 +145,13 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
         scene.draft.lamps[lamp].carrier =
             Carrier::Anchor(Anchor::at(objects::find_node(&scene.draft.nodes, node)?));
     }
+    crowds::apply(root, folder, loaded, &mut scene)?;
     restyles.iter().try_for_each(|restyle| restyle.apply(&mut scene.materials))?;
     objects::apply(movables, &mut scene.draft)?;
     let model_lights = model_lights::apply(root.list("model_light", MAX_LIGHTS)?, own_lamps, &mut scene)?;
+    decals::apply(root, folder, loaded, &mut scene)?;
+    particles::apply(root, folder, loaded, &mut scene)?;
+    limits::check_lights(scene.light_count())?;
     cues::connect(&mut scene);
     Ok((scene, model_lights))
 }

@@ -21,7 +21,7 @@ impl Scene {
 
     /// Whether it has nothing but [`Scene::mesh`] and [`Scene::lights`].
     pub(crate) fn is_still(&self) -> bool {
-        self.objects.is_empty() && self.light_count() == self.lights.len()
+        !self.has_movers() && self.light_count() == self.lights.len()
     }
 
     /// With a `camera`, in the scene's coordinates, the lights on it are fixed too.
@@ -29,6 +29,7 @@ impl Scene {
         let mut pose = self.pose(time_s, controls, camera.unwrap_or(&View::at_origin()));
         let mut mesh = self.mesh.clone();
         self.objects.iter().zip(&pose.objects).for_each(|(object, pose)| object.add_posed(pose, &mut mesh));
+        self.dressing.crowds.add_posed(time_s, &mut mesh);
 
         let mut motion = Motion::default();
         let live_lights = pose.lights.split_off(self.lights.len());
@@ -56,6 +57,8 @@ impl Scene {
             lights: pose.lights,
             sky: self.sky,
             sky_map: self.sky_map.clone(),
+            day: self.day.clone(),
+            dressing: self.dressing.frozen_at(time_s),
             volumes: self.volumes.clone(),
             cameras: self.cameras.clone(),
             settings: self.settings.clone(),

@@ -20,6 +20,9 @@ use sun::Sun;
 const SOFT_WIDTH: u32 = 128;
 const DIFFUSE_WIDTH: u32 = 32;
 
+#[derive(Clone, Debug)]
+pub struct Day {}
+
 pub struct SkyMap {
     /// Without the sun. An eye sees 1 + `w` times as much, which puts it back.
     pub sharp: Panorama,

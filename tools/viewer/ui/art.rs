@@ -181,7 +181,7 @@ pub fn gizmos(document: &mut Document) -> Vec<Gizmo> {
     places.map(gizmo).collect()
 }
 
-fn edges(size: DVec3) -> Vec<[DVec3; 2]> {
+pub fn edges(size: DVec3) -> Vec<[DVec3; 2]> {
     let corner =
         |bits: u8| DVec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), size, -size) / 2.0;
     let pairs = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]));

@@ -5,7 +5,7 @@ use conelight::glam::{DVec3, Vec2, Vec3};
 use egui::{Color32, Context, Id, LayerId, Pos2, Rect, Sense, Stroke};
 
 use super::fields::{Entry, Place};
-use super::{State, Tab, art, lights, style};
+use super::{State, Tab, art, crowds, decals, lights, particles, style};
 use crate::viewer::document::tables;
 use crate::viewer::session::Session;
 
@@ -57,6 +57,10 @@ pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State)
             lights.filter(lights::Listed::has_place_in_world).map(of_light).collect()
         }
         Tab::Art => art::gizmos(document),
+        Tab::Effects => [decals::gizmos, particles::gizmos, crowds::gizmos]
+            .into_iter()
+            .flat_map(|of| of(document))
+            .collect(),
         _ => return,
     };
     let (view, window) = (session.player.view, context.content_rect());

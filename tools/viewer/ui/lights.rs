@@ -7,7 +7,7 @@ use egui::Ui;
 
 use super::fields::{Entry, Place, details, field, list_item};
 use super::style::{self, heading};
-use super::{State, settings};
+use super::{State, settings, sky};
 use crate::viewer::commands::Command;
 use crate::viewer::document::{Document, free_name, tables};
 use crate::viewer::session::Session;
@@ -68,24 +68,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, state: &mut State) {
     settings::rows(ui, session, |key| key.starts_with("exposure.") && key != "exposure.adapt_time");
 
     let (view, spot) = (session.player.view, free_spot(session));
-    heading(ui, "Sky");
-    let mut document = session.project.document();
-    let mut sky = Entry { document: &mut document, place: Place::Sky };
-    if sky.get("map").is_some() {
-        let help = "Multiplies the map and its sun. Most daylight maps need some thousands";
-        sky.glow(ui, field("color", "Map times", help), DVec3::ONE);
-        sky.slider(
-            ui,
-            field("rotation", "Rotation, °", "Anticlockwise, as seen from above"),
-            0.0,
-            -180.0..=180.0,
-        );
-    } else {
-        let help = "A clear day has about 5,000, dusk 10, a moonlit night 0.01";
-        sky.glow(ui, field("color", "Radiance, cd/m²", help), DVec3::ZERO);
-    }
-    drop(document);
-    settings::rows(ui, session, |key| key.starts_with("sky."));
+    sky::show(ui, session);
 
     heading(ui, "Lights");
     let document = &mut *session.project.document();

@@ -3,14 +3,18 @@
 mod art;
 mod cameras;
 mod comparing;
+mod crowds;
+mod decals;
 mod dialogs;
 mod fields;
 mod gizmos;
 mod hud;
 mod lights;
 mod painter;
+mod particles;
 mod profile;
 mod settings;
+mod sky;
 mod style;
 mod view;
 
@@ -39,6 +43,7 @@ enum Tab {
     #[default]
     Lights,
     Art,
+    Effects,
     View,
     Settings,
     Cameras,
@@ -186,7 +191,8 @@ fn panel(context: &Context, room: Rect, session: &mut Session, state: &mut State
             ui.set_width(PANEL_WIDTH);
             ui.set_height((room.height() - style::card().total_margin().sum().y).max(0.0));
             header(ui, session, &mut state.commands);
-            let tabs = [Tab::Lights, Tab::Art, Tab::View, Tab::Settings, Tab::Cameras, Tab::Profile];
+            let tabs =
+                [Tab::Lights, Tab::Art, Tab::Effects, Tab::View, Tab::Settings, Tab::Cameras, Tab::Profile];
             let tab =
                 ui.horizontal(|ui| style::choice(ui, &state.tab, &tabs, |tab| format!(" {tab:?} "))).inner;
             state.tab = tab.unwrap_or(state.tab);
@@ -198,6 +204,11 @@ fn panel(context: &Context, room: Rect, session: &mut Session, state: &mut State
             body.show(ui, |ui| match state.tab {
                 Tab::Lights => lights::show(ui, session, state),
                 Tab::Art => art::show(ui, session, state),
+                Tab::Effects => {
+                    decals::show(ui, session, state);
+                    particles::show(ui, session, state);
+                    crowds::show(ui, session, state);
+                }
                 Tab::View => view::show(ui, session, &mut state.commands),
                 Tab::Settings => settings::show(ui, session, &mut state.search),
                 Tab::Cameras => cameras::show(ui, session, &mut state.commands),

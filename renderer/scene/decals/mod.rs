@@ -1,0 +1,16 @@
+//! Boxes that project a picture onto the surfaces inside them.
+
+use glam::{DAffine3, DVec3};
+
+#[derive(Clone, Debug, Default)]
+pub struct Decals {}
+
+impl Decals {
+    pub fn absorb(&mut self, _model: Self, _world_from_model: DAffine3) {}
+
+    pub fn make_local(&mut self, _origin: DVec3) {}
+
+    pub fn frozen_at(&self, _time_s: f32) -> Self {
+        self.clone()
+    }
+}
