@@ -32,7 +32,7 @@ pub fn remove(table: &mut dyn TableLike, key: &str) {
     table.remove(&spelling(table, key));
 }
 
-pub fn entries<'a>(root: &'a Table, kind: &str) -> Vec<&'a dyn TableLike> {
+pub fn entries<'a>(root: &'a dyn TableLike, kind: &str) -> Vec<&'a dyn TableLike> {
     match get(root, kind) {
         Some(Item::ArrayOfTables(tables)) => tables.iter().map(|table| table as _).collect(),
         Some(Item::Value(Value::Array(list))) => {
@@ -42,7 +42,7 @@ pub fn entries<'a>(root: &'a Table, kind: &str) -> Vec<&'a dyn TableLike> {
     }
 }
 
-pub fn entry_mut<'a>(root: &'a mut Table, kind: &str, index: usize) -> Option<&'a mut dyn TableLike> {
+pub fn entry_mut<'a>(root: &'a mut dyn TableLike, kind: &str, index: usize) -> Option<&'a mut dyn TableLike> {
     match get_mut(root, kind)? {
         Item::ArrayOfTables(tables) => Some(tables.get_mut(index)?),
         Item::Value(Value::Array(list)) => Some(list.get_mut(index)?.as_inline_table_mut()?),
@@ -51,8 +51,9 @@ pub fn entry_mut<'a>(root: &'a mut Table, kind: &str, index: usize) -> Option<&'
 }
 
 /// Adds an entry after the others of its kind.
-pub fn push(root: &mut Table, kind: &str, entry: Table) {
-    let item = root.entry(&spelling(root, kind)).or_insert(ArrayOfTables::new().into());
+pub fn push(root: &mut dyn TableLike, kind: &str, entry: Table) {
+    let key = spelling(root, kind);
+    let item = root.entry(&key).or_insert(ArrayOfTables::new().into());
     *item = match std::mem::take(item) {
         Item::Table(mut single) => {
             single.set_dotted(false);
@@ -68,7 +69,7 @@ pub fn push(root: &mut Table, kind: &str, entry: Table) {
     }
 }
 
-pub fn remove_entry(root: &mut Table, kind: &str, index: usize) {
+pub fn remove_entry(root: &mut dyn TableLike, kind: &str, index: usize) {
     match (entries(root, kind).len(), get_mut(root, kind)) {
         (count, _) if index >= count => {}
         (1, _) => remove(root, kind),

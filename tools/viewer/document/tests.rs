@@ -106,7 +106,7 @@ fn entries_are_added_and_removed_in_every_spelling() {
         let mut document = Opened::new(&format!("version = 1\n{spelling}\n")).document;
         let xs = |document: &Document| {
             let toml: DocumentMut = document.text().parse().unwrap();
-            let lights = tables::entries(&toml, "light");
+            let lights = tables::entries(toml.as_table(), "light");
             lights.iter().map(|light| light.get("x").unwrap().as_integer().unwrap()).collect::<Vec<_>>()
         };
         document.edit(|root| tables::push(root, "light", table([("x", 2.into())])));

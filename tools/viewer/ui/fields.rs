@@ -1,13 +1,14 @@
 //! Widgets for the keys of one entry of the scene file.
+#![allow(dead_code)]
 
 use std::ops::RangeInclusive;
 
-use conelight::glam::DVec3;
+use conelight::glam::{DQuat, DVec3, EulerRot};
 use egui::{DragValue, Ui};
 use toml_edit::{TableLike, Value};
 
 use super::style::{self, row};
-use crate::viewer::document::{Document, tables};
+use crate::viewer::document::{Document, free_name, tables};
 
 /// An entry, by its kind.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +17,30 @@ pub enum Place {
     /// One that changes something in a model. It is added with its first key.
     Named(&'static str, String),
     Sky,
+    /// One inside an effect: the effect's index, and its own kind and index there.
+    InEffect(usize, &'static str, usize),
+}
+
+/// Every entry of a kind, such as `decal`.
+pub fn places(document: &Document, kind: &'static str) -> Vec<Place> {
+    (0..tables::entries(document.root(), kind).len()).map(|index| Place::At(kind, index)).collect()
+}
+
+/// Adds an entry with these keys, and a name like `stem-1` that no other of its kind has.
+pub fn add<'a>(
+    document: &mut Document,
+    kind: &'static str,
+    stem: &str,
+    keys: impl IntoIterator<Item = (&'a str, Value)>,
+) -> Place {
+    let others = tables::entries(document.root(), kind);
+    let name = free_name(stem, |name| {
+        others.iter().any(|other| tables::get(*other, "name").and_then(|item| item.as_str()) == Some(name))
+    });
+    let place = Place::At(kind, others.len());
+    let entry = tables::table([("name", Value::from(name))].into_iter().chain(keys));
+    document.edit(|root| tables::push(root, kind, entry));
+    place
 }
 
 pub struct Entry<'a> {
@@ -25,17 +50,39 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     fn find(&self) -> Option<(&'static str, usize, &dyn TableLike)> {
-        let kind = match self.place {
-            Place::At(kind, _) | Place::Named(kind, _) => kind,
-            Place::Sky => "sky",
+        let root: &dyn TableLike = self.document.root();
+        let (parent, kind) = match self.place {
+            Place::At(kind, _) | Place::Named(kind, _) => (root, kind),
+            Place::Sky => (root, "sky"),
+            Place::InEffect(effect, kind, _) => (*tables::entries(root, "effect").get(effect)?, kind),
         };
-        let mut entries = tables::entries(self.document.root(), kind).into_iter().enumerate();
+        let mut entries = tables::entries(parent, kind).into_iter().enumerate();
         let found = entries.find(|&(index, entry)| match &self.place {
-            Place::At(_, wanted) => index == *wanted,
+            Place::At(_, wanted) | Place::InEffect(_, _, wanted) => index == *wanted,
             Place::Named(_, name) => tables::get(entry, "name").and_then(|item| item.as_str()) == Some(name),
             Place::Sky => true,
         });
         found.map(|(index, entry)| (kind, index, entry))
+    }
+
+    /// The table whose list it is in.
+    fn parent<'t>(place: &Place, root: &'t mut toml_edit::Table) -> Option<&'t mut dyn TableLike> {
+        match *place {
+            Place::InEffect(effect, ..) => tables::entry_mut(root, "effect", effect),
+            _ => Some(root),
+        }
+    }
+
+    /// Its name, or else its kind and its number.
+    pub fn name(&self) -> String {
+        let nameless = || self.find().map(|(kind, index, _)| format!("{kind} {}", index + 1));
+        self.text("name").map(String::from).or_else(nameless).unwrap_or_default()
+    }
+
+    /// What its `rotation` key says.
+    pub fn rotation(&self) -> DQuat {
+        let [x, y, z] = self.numbers::<3>("rotation").unwrap_or_default().map(f64::to_radians);
+        DQuat::from_euler(EulerRot::ZYX, z, y, x)
     }
 
     pub fn exists(&self) -> bool {
@@ -66,12 +113,14 @@ impl Entry<'_> {
         let (found, place) = (self.find().map(|(kind, index, _)| (kind, index)), &self.place);
         let change = |root: &mut toml_edit::Table| {
             let entry = match (found, place) {
-                (Some((kind, index)), _) => tables::entry_mut(root, kind, index),
+                (Some((kind, index)), _) => {
+                    Self::parent(place, root).and_then(|parent| tables::entry_mut(parent, kind, index))
+                }
                 (None, Place::Sky) => tables::section(root, "sky", false),
                 (None, Place::Named(kind, name)) => {
                     return tables::push(root, kind, tables::table([("name", name.into()), (key, value)]));
                 }
-                (None, Place::At(..)) => None,
+                (None, Place::At(..) | Place::InEffect(..)) => None,
             };
             if let Some(entry) = entry {
                 tables::set(entry, key, value);
@@ -84,9 +133,34 @@ impl Entry<'_> {
         }
     }
 
+    /// Takes a key out, so that its default holds.
+    pub fn unset(&mut self, key: &str) {
+        self.change_parent(|parent, kind, index| {
+            if let Some(entry) = tables::entry_mut(parent, kind, index) {
+                tables::remove(entry, key);
+            }
+        });
+    }
+
     pub fn remove(&mut self) {
-        if let Some((kind, index, _)) = self.find() {
-            self.document.edit(|root| tables::remove_entry(root, kind, index));
+        self.change_parent(|parent, kind, index| tables::remove_entry(parent, kind, index));
+    }
+
+    /// `change` also gets the entry's kind and index.
+    fn change_parent(&mut self, change: impl FnOnce(&mut dyn TableLike, &str, usize)) {
+        let Some((kind, index)) = self.find().map(|(kind, index, _)| (kind, index)) else { return };
+        let place = &self.place;
+        self.document.edit(|root| {
+            if let Some(parent) = Self::parent(place, root) {
+                change(parent, kind, index);
+            }
+        });
+    }
+
+    pub fn remove_button(&mut self, ui: &mut Ui, selected: &mut Option<Place>) {
+        if ui.button("Remove").clicked() {
+            self.remove();
+            *selected = None;
         }
     }
 
@@ -95,6 +169,66 @@ impl Entry<'_> {
         let mut value = self.number(field.key).unwrap_or(default);
         if field.row(ui, |ui| ui.add(style::slider(&mut value, range)).changed()) {
             self.set(field.key, tables::number(value));
+        }
+    }
+
+    /// A whole number.
+    pub fn count(&mut self, ui: &mut Ui, field: Field, default: f64, range: RangeInclusive<f64>) {
+        let mut value = self.number(field.key).unwrap_or(default);
+        if field.row(ui, |ui| ui.add(style::slider(&mut value, range)).changed()) {
+            self.set(field.key, tables::number(value.round()));
+        }
+    }
+
+    /// The ends of a range, which is written as one number where they are the same.
+    pub fn span(&mut self, ui: &mut Ui, field: Field, default: [f64; 2], range: RangeInclusive<f64>) {
+        let single = self.number(field.key).map(|both| [both; 2]);
+        let before = self.numbers::<2>(field.key).or(single).unwrap_or(default);
+        let mut ends = before;
+        if field.row(ui, |ui| drag_row(ui, &mut ends, 0.01, &range)) {
+            // The end that is dragged pushes the other one along.
+            let dragged = ends[usize::from(ends[0] == before[0])];
+            let value = if ends[0] < ends[1] { tables::numbers(ends) } else { tables::number(dragged) };
+            self.set(field.key, value);
+        }
+    }
+
+    pub fn toggle(&mut self, ui: &mut Ui, field: Field, default: bool) {
+        let mut is_on = self.get(field.key).and_then(Value::as_bool).unwrap_or(default);
+        if field.row(ui, |ui| ui.checkbox(&mut is_on, "").changed()) {
+            self.set(field.key, is_on.into());
+        }
+    }
+
+    /// One of a few words, of which the first is the default.
+    pub fn choice(&mut self, ui: &mut Ui, field: Field, words: &[&str]) {
+        let now = self.text(field.key).unwrap_or(words[0]).to_lowercase();
+        let all: Vec<String> = words.iter().map(|word| String::from(*word)).collect();
+        if let Some(word) =
+            row(ui, field.label, field.help, |ui| style::choice(ui, &now, &all, String::clone))
+        {
+            self.set(field.key, word.into());
+        }
+    }
+
+    /// A line of text, such as a file's name. It is set once it has been typed, and taken out if it is empty.
+    pub fn line(&mut self, ui: &mut Ui, field: Field) {
+        let id = egui::Id::new((format!("{:?}", self.place), field.key));
+        let before = self.text(field.key).unwrap_or_default().to_owned();
+        let mut text = ui.data_mut(|data| data.get_temp::<String>(id)).unwrap_or_else(|| before.clone());
+        let response = row(ui, field.label, field.help, |ui| {
+            ui.add(egui::TextEdit::singleline(&mut text).id(id.with("text")).desired_width(f32::INFINITY))
+        });
+        if response.lost_focus() && text.trim() != before {
+            match text.trim() {
+                "" => self.unset(field.key),
+                typed => self.set(field.key, typed.into()),
+            }
+        }
+        if response.has_focus() {
+            ui.data_mut(|data| _ = data.insert_temp(id, text));
+        } else {
+            ui.data_mut(|data| data.remove::<String>(id));
         }
     }
 
@@ -126,7 +260,8 @@ impl Entry<'_> {
         self.drags(ui, field, [0.0; 3], 0.5, -360.0..=360.0);
     }
 
-    fn drags<const N: usize>(
+    /// `speed` is the change for each point that the pointer moves.
+    pub fn drags<const N: usize>(
         &mut self,
         ui: &mut Ui,
         field: Field,
@@ -135,14 +270,7 @@ impl Entry<'_> {
         range: RangeInclusive<f64>,
     ) {
         let mut lengths = self.numbers(field.key).unwrap_or(default);
-        let mut drag = |ui: &mut Ui| {
-            let widgets = lengths.iter_mut().map(|length| {
-                let widget = DragValue::new(length).speed(speed).max_decimals(2).range(range.clone());
-                widget.clamp_existing_to_range(false).update_while_editing(false)
-            });
-            widgets.map(|widget| ui.add(widget).changed()).fold(false, |any, changed| any | changed)
-        };
-        if field.row(ui, &mut drag) {
+        if field.row(ui, |ui| drag_row(ui, &mut lengths, speed, &range)) {
             self.set(field.key, tables::numbers(lengths));
         }
     }
@@ -173,6 +301,15 @@ impl Entry<'_> {
             );
         }
     }
+}
+
+/// Numbers side by side. Returns whether one has changed.
+pub fn drag_row(ui: &mut Ui, values: &mut [f64], speed: f64, range: &RangeInclusive<f64>) -> bool {
+    let widgets = values.iter_mut().map(|value| {
+        let widget = DragValue::new(value).speed(speed).max_decimals(2).range(range.clone());
+        widget.clamp_existing_to_range(false).update_while_editing(false)
+    });
+    widgets.map(|widget| ui.add(widget).changed()).fold(false, |any, changed| any | changed)
 }
 
 /// A key, its label and its help.
