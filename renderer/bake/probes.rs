@@ -41,6 +41,10 @@ impl Probes {
         Self { poses: baked.rays().scene().first_poses(), baked, emitters, known: FxHashMap::default() }
     }
 
+    pub fn baked(&self) -> &Arc<BakedScene> {
+        &self.baked
+    }
+
     /// The light at the corners of each box, in the order of [`Bounds::corners`].
     pub fn at_corners(&mut self, boxes: &[Bounds]) -> Vec<AmbientCube> {
         let blends = boxes.par_iter().flat_map_iter(|bounds| {
@@ -63,7 +67,7 @@ impl Probes {
     /// The corner of a box may lie in a wall. This stops short of it.
     fn reached(&self, centre: Vec3, corner: Vec3) -> Vec3 {
         const MOST_OF_THE_WAY: f32 = 0.9;
-        let hit = self.baked.rays().nearest(centre, corner - centre, 1.0);
+        let hit = self.baked().rays().nearest(centre, corner - centre, 1.0);
         centre.lerp(corner, MOST_OF_THE_WAY * hit.map_or(1.0, |hit| hit.distance))
     }
 
@@ -86,7 +90,8 @@ impl Probes {
         std::array::from_fn(|side| cubes.iter().map(|(cube, weight)| cube[side] * *weight).sum())
     }
 
-    fn gather(&self, point: Vec3) -> AmbientCube {
+    /// The light at a point, traced anew.
+    pub fn gather(&self, point: Vec3) -> AmbientCube {
         const GOLDEN_ANGLE: f32 = PI * 0.763_932;
         let seed = point.to_array().iter().fold(0_u32, |seed, at| seed.rotate_left(11) ^ at.to_bits());
         let mut cube = [Vec3::ZERO; 6];

@@ -341,7 +341,13 @@ impl Raster<'_> {
 
     /// With `clears`, the region is first filled with zeros.
     pub fn finish(self, clears: bool) -> Result<()> {
-        let Self { graph, name, colors, depth, region, cleared, draws, mut uses, .. } = self;
+        let name = self.name;
+        self.finish_as(name, clears)
+    }
+
+    /// The same under another label, for a pass that borrows its shaders.
+    pub fn finish_as(self, name: &'static str, clears: bool) -> Result<()> {
+        let Self { graph, colors, depth, region, cleared, draws, mut uses, .. } = self;
         let as_color = Use {
             stages: Stages::COLOR_ATTACHMENT_OUTPUT,
             access: Access::COLOR_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_WRITE,

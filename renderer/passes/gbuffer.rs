@@ -67,7 +67,7 @@ pub fn draw(
     let has_fresnel = finishes.iter().any(|finish| finish.needs_fresnel);
     let has_objects = !movables.bounds().is_empty();
     let camera = camera.clone().define("HAS_FRESNEL", has_fresnel);
-    let mut drawn = camera.clone().define("HAS_OBJECTS", has_objects).image("depth", &depth);
+    let mut drawn = camera.clone().define("HAS_MOTION", has_objects).image("depth", &depth);
     let mut colors = Vec::new();
     for (name, format, is_needed) in [
         ("surfaces", Format::R32G32B32A32_UINT, true),
