@@ -94,7 +94,7 @@ pub fn record(
     }
 
     zone.next("transparency");
-    let (is_radiance, inputs) =
+    let (is_radiance, mut inputs) =
         (matches!(output, Output::Final | Output::Hdr), opaque.bind.clone().with(&ambience));
     if is_radiance {
         linear = ambience::fog(graph, &stage.settings, &inputs, linear)?;
@@ -114,16 +114,16 @@ pub fn record(
         zone.next("particles");
         let around = Surroundings {
             scene: &stage.scene,
-            pose: &pose,
             settings: &stage.settings,
             frame: &frame,
             visible: &in_view.mesh,
             surfaces: &inputs,
             lights: stage.shadows.lights(&stage.geometry, &stage.movables),
-            volume: stage.gi.is_some().then_some(&volume),
+            volume: stage.gi.as_ref().map(|gi| (gi, &volume)),
             probes: stage.probes.as_mut(),
         };
-        linear = stage.particles.draw(graph, around, shot.time_s, linear, counters)?;
+        let (covered, unsteady) = stage.particles.draw(graph, around, shot.time_s, linear, counters)?;
+        (linear, inputs) = (covered, inputs.with(&unsteady));
     }
     if for_display || output == Output::Final {
         zone.next("post");

@@ -10,6 +10,10 @@ layout(rgba32f) uniform readonly image2D previous_exposure;
 // Alpha counts the frames blended so far.
 uniform sampler2D previous;
 layout(rgba16f) uniform writeonly image2D exposed;
+#if HAS_UNSTEADY
+// The share of a pixel that comes from moving particles, which have no motion vectors.
+layout(r32f) uniform readonly image2D unsteady;
+#endif
 
 // Leaves room in 16-bit floats, and is still far beyond white.
 const float BRIGHTEST = 4096.0;
@@ -62,6 +66,9 @@ void main() {
         float change = factor / max(imageLoad(previous_exposure, ivec2(0)).x, 1e-30);
         vec3 kept = clamp(compress(min(history.rgb * change, BRIGHTEST)), low, high);
         frames = min(history.a + 1.0, mix(FRAMES_AT_REST, FRAMES_MOVING, saturate(length(shift))));
+#if HAS_UNSTEADY
+        frames = min(frames, 1.0 / max(imageLoad(unsteady, pixel).x, 1.0 / FRAMES_AT_REST));
+#endif
         color = expand(mix(kept, current, 1.0 / frames));
     }
 #endif

@@ -3,10 +3,10 @@
 use super::Counters;
 use super::camera::Frame;
 use super::geometry::Visible;
+use super::gi::VoxelGi;
 use super::movables::ProbeLight;
 use super::shadows::Lights;
 use crate::gpu::{Bind, Graph, Image};
-use crate::scene::motion::Pose;
 use crate::{Result, Scene, Settings};
 
 pub fn glsl() -> String {
@@ -16,14 +16,13 @@ pub fn glsl() -> String {
 /// What particles are drawn among, and lit by.
 pub struct Surroundings<'a> {
     pub scene: &'a Scene,
-    pub pose: &'a Pose,
     pub settings: &'a Settings,
     pub frame: &'a Frame,
     pub visible: &'a Visible,
     /// The opaque G-buffer with the camera, the ambience and the sky.
     pub surfaces: &'a Bind,
     pub lights: Lights<'a>,
-    pub volume: Option<&'a Bind>,
+    pub volume: Option<(&'a VoxelGi, &'a Bind)>,
     /// Only with a bake.
     pub probes: Option<&'a mut ProbeLight>,
 }
@@ -40,7 +39,7 @@ impl Particles {
         _time_s: f32,
         radiance: Image,
         _counters: &mut Counters,
-    ) -> Result<Image> {
-        Ok(radiance)
+    ) -> Result<(Image, Bind)> {
+        Ok((radiance, Bind::new()))
     }
 }

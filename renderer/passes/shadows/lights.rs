@@ -62,6 +62,15 @@ impl Lights<'_> {
         lit.map(|(source, place)| (*place, source.light.indirect)).collect()
     }
 
+    /// The lights that are on and may reach any point in `bounds`, by their places in the shader's array.
+    pub fn reaching_air(&self, bounds: &Bounds) -> impl Iterator<Item = u32> {
+        let reaches = move |source: &Source| {
+            source.aim.is_sun() || source.maps.iter().any(|map| map.face.may_see(bounds))
+        };
+        let all = self.sources.iter().zip(self.places);
+        all.filter(move |(source, _)| source.is_on() && reaches(source)).map(|(_, place)| *place)
+    }
+
     /// Whether direct light may differ from the last frame's anywhere.
     pub fn has_changed(&self) -> bool {
         !self.changes.is_empty()

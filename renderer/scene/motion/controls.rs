@@ -69,7 +69,7 @@ impl Controls {
     pub(super) fn light(&self, index: usize, lamp: &Lamp, time_s: f32) -> Light {
         let light = self.lights.get(&index).unwrap_or(&lamp.light).clone();
         let is_on = self.switches.get(&index).copied().unwrap_or_else(|| lamp.switch.is_on(time_s));
-        let strength = f32::from(is_on) * lamp.flicker.map_or(1.0, |flicker| flicker.strength(time_s));
+        let strength = f32::from(is_on) * lamp.strength(time_s);
         Light { intensity: light.intensity * strength, ..light }
     }
 }

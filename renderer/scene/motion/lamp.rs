@@ -40,6 +40,11 @@ impl Lamp {
         }
     }
 
+    /// What its light is multiplied by while it is switched on.
+    pub fn strength(&self, time_s: f32) -> f32 {
+        self.flicker.map_or(1.0, |flicker| flicker.strength(time_s))
+    }
+
     pub fn is_steady(&self) -> bool {
         self.flicker.is_none() && !self.switch.starts_off && self.switch.toggles_s.is_empty()
     }
