@@ -131,6 +131,9 @@ void main() {
 #endif
     surface.base_color = color.rgb;
     surfaces = packSurface(surface);
+#if STYLED
+    surfaces = withStyle(surfaces, material.style);
+#endif
 
     vec3 baked = vec3(0.0);
 #if BAKED

@@ -2,6 +2,7 @@
 // Lights each pixel, in cd/m².
 #include "include/ambience.glsl"
 #include "include/brdf.glsl"
+#include "include/cel.glsl"
 #include "include/meters.glsl"
 #include "include/sky.glsl"
 #include "lights/filter.glsl"
@@ -41,7 +42,11 @@ void main() {
 #endif
         return;
     }
-    Surface surface = unpackSurface(imageLoad(surfaces, pixel));
+    uvec4 bits = imageLoad(surfaces, pixel);
+    Surface surface = unpackSurface(bits);
+#if HAS_STYLES
+    uint style = takeStyle(bits, surface);
+#endif
     uvec2 glowing = imageLoad(glow, pixel).xy;
     vec3 position = positionAt(frame.lens, pixel, depth_m);
     vec3 to_camera = towardsCamera(position), to_viewer = raisedView(surface.normal, to_camera);
@@ -60,11 +65,11 @@ void main() {
     for (uint index = nextLight(plain); index != NO_LIGHT; index = nextLight(plain)) {
         vec3 to_light;
         float distance_m;
-        vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * dot(surface.normal, to_light);
+        vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
         if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         direct += lux / PI;
 #if PBR
-        specular += lux * ggx(mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
+        specular += lux * celGloss(style, mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
 #endif
     }
 #endif
@@ -73,12 +78,12 @@ void main() {
     for (; index < shadows.first_rectangle; index = nextLight(cursor)) {
         vec3 to_light;
         float distance_m;
-        vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * dot(surface.normal, to_light);
+        vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
         if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
-        lux *= shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise);
+        lux *= celShadow(style, shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise));
         direct += lux / PI;
 #if PBR
-        specular += lux * ggx(mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
+        specular += lux * celGloss(style, mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
 #endif
     }
 #if HAS_RECTANGLES
@@ -92,9 +97,14 @@ void main() {
         if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         float sharp = shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise);
         float lit = softShadowAt(lights[index], position, surface.flat_normal, to_light, sharp, noise);
+#if HAS_STYLES
+        // Its bands follow the direction to its centre.
+        float cosine = max(dot(surface.normal, to_light), 1e-4);
+        lit = celShadow(style, lit) * celCosine(style, cosine) / cosine;
+#endif
         direct += lux * (lit / PI);
 #if PBR
-        specular += rectangleGloss(outline, mirrored, alphaOf(surface.roughness), to_viewer * axes) * lit;
+        specular += celSteps(style, rectangleGloss(outline, mirrored, alphaOf(surface.roughness), to_viewer * axes) * lit);
 #endif
     }
 #endif
@@ -109,16 +119,23 @@ void main() {
     vec3 tint, ambient;
     volumesAt(position, tint, ambient);
     ambient *= float(INDIRECT != 0);
-    vec3 gi = (unpackRgbe(gathered.x) * tint + ambient) * surface.occlusion;
+    vec3 gi = celSteps(style, (unpackRgbe(gathered.x) * tint + ambient) * surface.occlusion);
     vec3 albedo = surface.base_color;
 #if PBR
     albedo *= (1.0 - surface.metallic) * (1.0 - most(dielectric.rgb));
     vec2 reflected = textureLod(brdf_table, vec2(dot(surface.normal, to_viewer), surface.roughness), 0.0).xy;
-    specular += (unpackRgbe(gathered.y) * min(tint, 1.0) + ambient) * (mirrored.rgb * reflected.x + mirrored.a * reflected.y) * surface.occlusion;
+    vec3 surroundings = unpackRgbe(gathered.y) * min(tint, 1.0) + ambient;
+    specular += celSteps(style, surroundings * (mirrored.rgb * reflected.x + mirrored.a * reflected.y) * surface.occlusion);
 #endif
     vec3 radiance = albedo * (direct + gi) + specular + unpackRgbe(glowing.x);
     // What a volume adds must not bounce, or it could feed on itself. For that reason it never brightens a reflection.
     bool is_altered = tint != vec3(1.0) || ambient != vec3(0.0);
+#if HAS_STYLES
+    if (isOutline(style, pixel, surface.smooth_normal)) {
+        radiance = vec3(0.0);
+        is_altered = true;
+    }
+#endif
     imageStore(hdr, pixel, vec4(min(radiance, FAR), surface.is_lamp || is_altered ? -depth_m : depth_m));
 #if PROBED
     if (pixel == frame.probe) probed_lux = vec2(luminance(direct), luminance(gi)) * PI;

@@ -1,28 +1,178 @@
-//! Paints decals into the G-buffer.
+//! Paints decals into the G-buffer, before anything lights it.
+
+use std::sync::{Arc, Weak};
+
+use glam::{UVec4, Vec3, Vec4};
+use rustc_hash::FxHashMap;
 
 use super::Counters;
 use super::camera::Frame;
+use super::finishes::upload_texture;
 use super::gbuffer::Surfaces;
 use super::geometry::Visible;
-use crate::gpu::Graph;
+use crate::gpu::{Bind, Graph, Sampler, shader_constants, shader_struct};
+use crate::scene::decals::{self, Atlas, Blend, DECAL_DEPTH_FADE, Decal};
+use crate::scene::{Bounds, Shading, Texture};
 use crate::{Result, Scene};
 
+const MAX_DECALS: u32 = decals::MAX_DECALS as u32;
+const NO_SHEET: u32 = u32::MAX;
+/// Each atlas takes at most 256 MiB.
+const MOST_ATLAS_SIDE: u32 = 8192;
+/// The macros that say whether any decal has a map of that kind, in the order of [`Decal::maps`].
+const MAP_SWITCHES: [&str; 4] = ["COLOR_MAPS", "NORMAL_MAPS", "ROUGHNESS_MAPS", "EMISSION_MAPS"];
+
+shader_struct! {
+    pub struct DecalBox {
+        /// From the camera.
+        pub centre: Vec3, pub opacity: f32,
+        /// The rows of the matrix that takes an offset from there into the decal's coordinates.
+        pub to_right: Vec3, pub gone_cosine: f32,
+        pub to_top: Vec3, pub per_cosine: f32,
+        pub to_front: Vec3, pub feather_m: f32,
+        pub half_size: Vec3, pub is_round: u32,
+        /// Roughness and metalness are negative where the surface keeps its own.
+        pub color: Vec3, pub roughness: f32,
+        pub emission: Vec3, pub metallic: f32,
+        pub border_share: Vec4,
+        pub border_m: Vec4,
+        /// The first sheet of each of its maps.
+        pub maps: UVec4,
+        pub normal_scale: f32,
+        pub multiplies: u32,
+        pub is_on_objects: u32,
+        pub unused: u32,
+    }
+}
+
+shader_constants!(constants: u32 = MAX_DECALS, u32 = NO_SHEET, f32 = DECAL_DEPTH_FADE);
+
 pub fn glsl() -> String {
-    String::new()
+    constants() + &DecalBox::glsl()
 }
 
 #[derive(Default)]
-pub struct Decals {}
+pub struct Decals {
+    /// What the rest was made from.
+    scene: Weak<Scene>,
+    boxes: Vec<(Bounds, DecalBox)>,
+    maps: Maps,
+    variant: Bind,
+}
 
 impl Decals {
     pub fn paint(
         &mut self,
-        _graph: &mut Graph,
-        (_scene, _time_s): (&Scene, f32),
-        (_frame, _visible): (&Frame, &Visible),
-        _surfaces: &mut Surfaces,
-        _counters: &mut Counters,
+        graph: &mut Graph,
+        (scene, time_s): (&Arc<Scene>, f32),
+        (frame, visible): (&Frame, &Visible),
+        surfaces: &mut Surfaces,
+        counters: &mut Counters,
     ) -> Result<()> {
+        if self.scene.as_ptr() != Arc::as_ptr(scene) {
+            self.prepare(graph, scene)?;
+        }
+        let seen =
+            scene.dressing.decals.all().iter().zip(&self.boxes).filter_map(|(decal, (bounds, at_rest))| {
+                let opacity = decal.opacity_at(time_s);
+                (opacity > 0.0 && visible.may_see(bounds)).then(|| DecalBox {
+                    centre: at_rest.centre - frame.camera,
+                    opacity,
+                    ..*at_rest
+                })
+            });
+        let seen: Vec<_> = seen.collect();
+        counters.decals = seen.len() as u64;
+        if seen.is_empty() {
+            return Ok(());
+        }
+        let bind = (surfaces.bind.clone().with(&self.maps.bind).with(&self.variant))
+            .buffer("decals", &graph.upload(&seen)?)
+            .push(seen.len() as u32);
+        graph.compute("decals/paint", bind).run(surfaces.size().extend(1))
+    }
+
+    fn prepare(&mut self, graph: &mut Graph, scene: &Arc<Scene>) -> Result<()> {
+        let (decals, maps) = (scene.dressing.decals.all(), scene.dressing.decals.maps());
+        // Dragging a decal makes a new scene in every frame, but no new maps.
+        if !self.maps.holds_just(&maps) {
+            self.maps = Maps::new(graph, &maps)?;
+        }
+        self.boxes = decals.iter().map(|decal| (decal.bounds(), self.maps.describe(decal))).collect();
+        self.variant = Bind::new().define("PBR", scene.shading == Shading::Pbr);
+        for (kind, switch) in MAP_SWITCHES.into_iter().enumerate() {
+            let is_used = decals.iter().any(|decal| decal.maps()[kind].is_some());
+            self.variant = std::mem::take(&mut self.variant).define(switch, is_used);
+        }
+        self.scene = Arc::downgrade(scene);
         Ok(())
+    }
+}
+
+/// The decals' maps on the device: an atlas of colours, and one of normals and roughness.
+#[derive(Default)]
+struct Maps {
+    bind: Bind,
+    first_sheets: FxHashMap<blake3::Hash, u32>,
+}
+
+impl Maps {
+    fn new(graph: &mut Graph, all: &[&Texture]) -> Result<Self> {
+        let (mut bind, mut first_sheets, mut sheets) = (Bind::new(), FxHashMap::default(), Vec::new());
+        for (name, srgb) in [("color_atlas", true), ("data_atlas", false)] {
+            let maps: Vec<_> = all.iter().filter(|map| map.srgb == srgb).collect();
+            if maps.is_empty() {
+                continue;
+            }
+            let filtered = maps.iter().map(|&&map| if srgb { map.premultiplied() } else { map.clone() });
+            let atlas =
+                Atlas::new(filtered.collect(), srgb, MOST_ATLAS_SIDE.min(graph.gpu().max_image_side()));
+            for (map, mips) in maps.iter().zip(&atlas.sheets) {
+                first_sheets.insert(map.hash, sheets.len() as u32);
+                sheets.extend(mips.iter().map(|sheet| sheet.as_vec4()));
+            }
+            let (image, _) = upload_texture(graph, &format!("decals/{name}"), &atlas.texture)?;
+            bind = bind.sample(name, &image, Sampler::Linear);
+        }
+        if !sheets.is_empty() {
+            let buffer = graph.empty_buffer("decals/sheets", size_of_val(&sheets[..]) as u64)?;
+            graph.write("upload", &buffer, &[(0, &sheets[..])])?;
+            bind = bind.buffer("sheets", &buffer);
+        }
+        Ok(Self { bind, first_sheets })
+    }
+
+    fn holds_just(&self, maps: &[&Texture]) -> bool {
+        maps.len() == self.first_sheets.len()
+            && maps.iter().all(|map| self.first_sheets.contains_key(&map.hash))
+    }
+
+    /// Its centre is in the scene's coordinates.
+    fn describe(&self, decal: &Decal) -> DecalBox {
+        let (rows, border) = (decal.decal_from_offset().transpose(), decal.fitted_border());
+        let (gone_cosine, per_cosine) = decal.angle_ramp();
+        DecalBox {
+            centre: decal.centre(),
+            opacity: decal.opacity,
+            to_right: rows.x_axis,
+            gone_cosine,
+            to_top: rows.y_axis,
+            per_cosine,
+            to_front: rows.z_axis,
+            feather_m: decal.feather_m,
+            half_size: decal.size_m / 2.0,
+            is_round: decal.is_round.into(),
+            color: decal.color,
+            roughness: decal.painted_roughness().unwrap_or(-1.0),
+            emission: decal.emission,
+            metallic: decal.painted_metallic().unwrap_or(-1.0),
+            border_share: border.share,
+            border_m: border.width_m,
+            maps: decal.maps().map(|map| map.map_or(NO_SHEET, |map| self.first_sheets[&map.hash])).into(),
+            normal_scale: decal.normal_scale,
+            multiplies: (decal.blend == Blend::Multiply).into(),
+            is_on_objects: decal.is_on_objects.into(),
+            unused: 0,
+        }
     }
 }

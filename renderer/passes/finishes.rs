@@ -28,7 +28,8 @@ shader_struct! {
         pub is_unlit: u32,
         pub glows_behind: u32,
         pub has_gloss_in_alpha: u32,
-        pub unused: u32,
+        /// As `surface.glsl` has it.
+        pub style: u32,
     }
 }
 
@@ -52,7 +53,9 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: f32 = OPAQUE_ALPHA, f32 = BLOCKING_SHARE, f32 = DIELECTRIC_F0);
+const MOST_BANDS: u32 = Material::MOST_BANDS;
+
+shader_constants!(constants: f32 = OPAQUE_ALPHA, f32 = BLOCKING_SHARE, f32 = DIELECTRIC_F0, u32 = MOST_BANDS);
 
 pub fn glsl() -> String {
     let slots =
@@ -87,6 +90,7 @@ pub struct Finish {
     pub casts_shadow: bool,
     /// Whether shading cannot take it to reflect as a usual non-metal does.
     pub needs_fresnel: bool,
+    pub is_cel_shaded: bool,
     /// How its opaque parts are drawn, and how its see-through ones, if it can have any.
     pub opaque: Option<Bind>,
     pub see_through: Option<Bind>,
@@ -94,7 +98,7 @@ pub struct Finish {
 
 pub fn upload(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -> Result<Vec<Finish>> {
     let textures = (scene.textures.iter().enumerate())
-        .map(|(index, texture)| upload_texture(graph, index, texture))
+        .map(|(index, texture)| upload_texture(graph, &format!("texture/{index}"), texture))
         .collect::<Result<Vec<_>>>()?;
     let finish = |(index, material): (u32, &Material)| {
         let maps = bind_maps(graph, material, scene.shading, &textures)?;
@@ -122,9 +126,12 @@ impl Finish {
             is_unlit: material.is_unlit.into(),
             glows_behind: material.glows_on(false).into(),
             has_gloss_in_alpha: material.has_gloss_in_alpha.into(),
+            style: material.cel.map_or(0, |cel| cel.bands - 1 + MOST_BANDS * u32::from(cel.has_outline)),
             ..MaterialFactors::default()
         };
-        let seen = maps.clone().define("ONE_SIDED", material.is_one_sided).cull_backs(material.is_one_sided);
+        let seen = (maps.clone().define("STYLED", material.cel.is_some()))
+            .define("ONE_SIDED", material.is_one_sided)
+            .cull_backs(material.is_one_sided);
         let where_above = |alpha_cutoff: f32| {
             let bind = seen.clone().define("MASKED", material.has_uneven_alpha() && alpha_cutoff > 0.0);
             (alpha >= alpha_cutoff).then(|| bind.push(MaterialFactors { alpha_cutoff, ..factors }))
@@ -143,6 +150,7 @@ impl Finish {
         Self {
             casts_shadow: material.may_be_solid(),
             needs_fresnel: is_pbr && !material.has_usual_fresnel(),
+            is_cel_shaded: material.cel.is_some(),
             opaque: where_above(opaque_from).filter(|_| material.transmission == 0.0),
             see_through: where_above(seen_from).filter(|_| material.is_see_through()),
             bind: maps.define("MASKED", holes.is_some()),
@@ -185,7 +193,8 @@ fn bind_maps(
     Ok(bind)
 }
 
-fn upload_texture(graph: &mut Graph, index: usize, texture: &Texture) -> Result<(Image, Sampler)> {
+/// It may call [`Graph::make_room`].
+pub fn upload_texture(graph: &mut Graph, name: &str, texture: &Texture) -> Result<(Image, Sampler)> {
     let too_large = |mip: &usize| texture.mip_size(*mip).max_element() > graph.gpu().max_image_side();
     let first = (0..texture.mips.len()).take_while(too_large).count();
     let format = if texture.srgb { Format::R8G8B8A8_SRGB } else { Format::R8G8B8A8_UNORM };
@@ -195,5 +204,5 @@ fn upload_texture(graph: &mut Graph, index: usize, texture: &Texture) -> Result<
     };
     let wrap = texture.wrap.map(|wrap| (wrap != Wrap::Clamp, wrap == Wrap::Mirror));
     let sampler = Sampler::Material { wrap, is_blocky: texture.is_blocky };
-    Ok((graph.texture(&format!("texture/{index}"), desc, &texture.mips[first..])?, sampler))
+    Ok((graph.texture(name, desc, &texture.mips[first..])?, sampler))
 }

@@ -1,4 +1,4 @@
-//! From radiance to a picture: exposure, anti-aliasing, bloom and tone mapping.
+//! From radiance to a picture: exposure, anti-aliasing, motion blur, bloom and tone mapping.
 
 use glam::{UVec2, UVec3, Vec2, Vec3};
 
@@ -10,6 +10,10 @@ use crate::{Output, Result, Settings};
 const BLOOM_LAST_SIDE: u32 = 12;
 /// A reflected-light meter reads EV 0 at ISO 100 from this many cd/m².
 const METER_CONSTANT: f32 = 0.125;
+/// The side of a workgroup of `post/streaks`.
+const STREAK_GROUP: u32 = 8;
+/// Motion blur reaches at most one tile to each side, and a picture is about this many tiles high.
+const BLUR_TILE_ROWS: u32 = 24;
 
 shader_struct! {
     pub struct Meter {
@@ -31,14 +35,24 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK, f32 = METERED_FROM, f32 = METERED_TO, f32 = METER_CONSTANT);
-
-pub fn glsl() -> String {
-    constants() + &Meter::glsl() + &Grade::glsl()
+shader_struct! {
+    pub struct Shutter {
+        /// Of the time between two frames.
+        pub open_share: f32,
+        /// The side of a tile in pixels.
+        pub tile: i32,
+        pub unused: Vec2,
+    }
 }
 
-/// Makes an sRGB picture of `source`, which holds `output`. Only `final` gets anti-aliasing, bloom and grading.
-/// `gbuffer` includes the meters.
+shader_constants!(constants: u32 = STREAK_GROUP, f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK, f32 = METERED_FROM, f32 = METERED_TO, f32 = METER_CONSTANT);
+
+pub fn glsl() -> String {
+    constants() + &Meter::glsl() + &Grade::glsl() + &Shutter::glsl()
+}
+
+/// Makes an sRGB picture of `source`, which holds `output`. Only `final` gets anti-aliasing, motion blur, bloom and
+/// grading. `gbuffer` includes the meters.
 pub fn develop(
     graph: &mut Graph,
     gbuffer: &Bind,
@@ -55,7 +69,10 @@ pub fn develop(
         if output.is_absolute() || is_final { Some(settings) } else { None },
         elapsed_s,
     )?;
-    let exposed = antialias(graph, gbuffer, source, &exposure, is_final && settings.antialiasing)?;
+    let mut exposed = antialias(graph, gbuffer, source, &exposure, is_final && settings.antialiasing)?;
+    if is_final && settings.shutter > 0.0 {
+        exposed = motion_blur(graph, gbuffer, &exposed, settings.shutter)?;
+    }
     let display = graph.image("post/display", ImageDesc::flat(Format::R8G8B8A8_UNORM, source.size()))?;
     let has_bloom = is_final && settings.bloom > 0.0;
     let mut bind = Bind::new().define("BLOOM", has_bloom).define("FILMIC", is_final || output.is_absolute());
@@ -125,6 +142,20 @@ fn antialias(
         .image("exposed", &exposed.current);
     graph.compute("post/antialias", bind).cover(source)?;
     Ok(exposed.current)
+}
+
+fn motion_blur(graph: &mut Graph, gbuffer: &Bind, source: &Image, open_share: f32) -> Result<Image> {
+    let tile = source.size().y.div_ceil(BLUR_TILE_ROWS).next_multiple_of(STREAK_GROUP);
+    let tile_count = (source.size() + tile - 1) / tile;
+    let blurred = graph.image("post/blurred", source.desc())?;
+    let bind = (gbuffer.clone().push(Shutter { open_share, tile: tile as i32, unused: Vec2::ZERO }))
+        .image("streaks", &graph.image("post/streaks", source.desc())?)
+        .image("tiles", &graph.image("post/streak_tiles", ImageDesc::flat(Format::R32_UINT, tile_count))?);
+    graph.compute("post/streaks", bind.clone()).run((tile_count * STREAK_GROUP).extend(1))?;
+    graph
+        .compute("post/motion_blur", bind.image("source", source).image("blurred", &blurred))
+        .cover(&blurred)?;
+    Ok(blurred)
 }
 
 /// Returns `source` at half the size, with its light spread over this and all wider levels.

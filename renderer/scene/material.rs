@@ -69,6 +69,14 @@ impl Slot {
     }
 }
 
+/// A style that shows light in flat bands. It changes only what the camera sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cel {
+    /// How many tones a light gives, with its shadow: from 2 to [`Material::MOST_BANDS`].
+    pub bands: u32,
+    pub has_outline: bool,
+}
+
 /// What a surface is made of. Each factor multiplies its texture. Both sides reflect and block light.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
@@ -113,9 +121,13 @@ pub struct Material {
     /// Whether any of its vertices is not white, and whether any is not opaque.
     pub(crate) has_vertex_colors: bool,
     pub(crate) has_vertex_alpha: bool,
+    pub(crate) cel: Option<Cel>,
 }
 
 impl Material {
+    /// The G-buffer has three bits for them.
+    pub(crate) const MOST_BANDS: u32 = 8;
+
     /// A fully rough non-metal of a linear colour.
     pub fn new(color: Vec3) -> Self {
         Self {
@@ -145,6 +157,7 @@ impl Material {
             is_one_sided: false,
             has_vertex_colors: false,
             has_vertex_alpha: false,
+            cel: None,
         }
     }
 
@@ -171,6 +184,10 @@ impl Material {
     /// A polished pane that tints what is seen through it, and does not bend it.
     pub fn glass(tint: Vec3) -> Self {
         Self { transmission: 1.0, ..Self::new(tint).roughness(0.0) }
+    }
+
+    pub(crate) fn cel(self, bands: u32, has_outline: bool) -> Self {
+        Self { cel: Some(Cel { bands: bands.clamp(2, Self::MOST_BANDS), has_outline }), ..self }
     }
 
     pub(crate) fn named(self, name: &str) -> Self {

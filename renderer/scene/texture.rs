@@ -69,6 +69,18 @@ impl Texture {
         Self { is_blocky: true, hash: blake3::keyed_hash(self.hash.as_bytes(), b"blocky"), ..self }
     }
 
+    /// With its colours multiplied by its alpha, so that filtering takes no colour from clear texels.
+    pub fn premultiplied(&self) -> Self {
+        if self.mips[0].iter().all(|texel| texel[3] == u8::MAX) {
+            return self.clone();
+        }
+        let weighed = |&texel: &[u8; 4]| {
+            let color = self.decode(texel);
+            self.encode((color * color.w).with_w(color.w))
+        };
+        Self::new(self.size, self.mips[0].par_iter().map(weighed).collect(), self.srgb, self.wrap)
+    }
+
     /// Drops the largest mips.
     pub fn shrink(&mut self, halvings: usize) {
         if halvings > 0 {

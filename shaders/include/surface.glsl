@@ -31,6 +31,21 @@ Surface unpackSurface(uvec4 bits) {
                    unpackNormal(bits.w, 15), bits.w >> 31 != 0u);
 }
 
+// A cel style is its bands less one, plus MOST_BANDS if it has an outline. It takes the low half of the
+// occlusion's byte, which a spare bit says, so that it needs no target of its own.
+const uint STYLED_BIT = 1u << 30;
+
+uvec4 withStyle(uvec4 bits, uint style) {
+    return uvec4(bits.xy, bitfieldInsert(bits.z, style, 24, 4), bits.w | STYLED_BIT);
+}
+
+// Returns 0 for a surface with no style, and mends the occlusion of one that has.
+uint takeStyle(uvec4 bits, inout Surface surface) {
+    bool is_styled = (bits.w & STYLED_BIT) != 0u;
+    surface.occlusion = is_styled ? float(bits.z >> 28) / 15.0 : surface.occlusion;
+    return is_styled ? bits.z >> 24 & 15u : 0u;
+}
+
 // Light from a hemisphere is kept as its irradiance and a lean: the part of
 // ∫ L ω dω / ∫ L cos θ dω that runs along the surface. This is the factor for a tilted normal.
 // Its limits keep noise in the lean from turning a pixel black or white.

@@ -7,6 +7,7 @@ use glam::{Mat3, Vec2, Vec3, Vec4};
 use super::Surface;
 use crate::bake::sampler::{Sampler, cosine_direction};
 use crate::color::luminance;
+use crate::scene::decals::Coat;
 use crate::scene::{DIELECTRIC_F0, Lookup, Material, Scene, Shading};
 
 /// A bounce strength raises no albedo beyond this.
@@ -33,13 +34,21 @@ struct Ggx {
 
 impl Reflectance {
     pub fn new(scene: &Scene, material: &Material, at: &Lookup) -> Self {
+        Self::coated(scene, material, at, None)
+    }
+
+    fn coated(scene: &Scene, material: &Material, at: &Lookup, coat: Option<&Coat>) -> Self {
         let (textures, bounce) = (&scene.textures, material.bounce);
-        let base = material.base_color_at(textures, at).truncate();
+        let base =
+            coat.map_or_else(|| material.base_color_at(textures, at).truncate(), |coat| coat.base_color);
         let kept = base * (1.0 - material.transmission_at(textures, at));
         if scene.shading == Shading::Lambert {
             return Self { diffuse: kept, specular: None, bounce };
         }
-        let (metallic, roughness) = material.metallic_roughness_at(textures, at);
+        let (metallic, roughness) = coat.map_or_else(
+            || material.metallic_roughness_at(textures, at),
+            |coat| (coat.metallic, coat.roughness),
+        );
         let dielectric = material.fresnel_at(textures, at);
         let fresnel = dielectric.lerp(base.extend(1.0), metallic);
         Self {
@@ -75,7 +84,8 @@ impl Brdf {
     pub fn new(scene: &Scene, surface: &Surface, to_viewer: Vec3) -> Self {
         let normal = surface.receiver.normal;
         let raised = to_viewer + normal * (MIN_VIEW_COSINE - normal.dot(to_viewer)).max(0.0);
-        let reflectance = Reflectance::new(scene, surface.material, &surface.lookup);
+        let reflectance =
+            Reflectance::coated(scene, surface.material, &surface.lookup, surface.coat.as_ref());
         Self { reflectance, normal, to_viewer: raised.normalize_or(normal) }
     }
 

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::sampler::Sampler;
 use crate::color::{filmic, luminance};
-use crate::scene::{Controls, OPAQUE_ALPHA, Scene, View};
+use crate::scene::{Controls, Scene, View};
 use crate::{Error, Output, Picture, Result};
 use brdf::Brdf;
 pub(super) use brdf::Reflectance;
@@ -120,7 +120,7 @@ impl Film<'_> {
             if output == Output::Hdr {
                 sum += passed * coverage * self.shown(pixel, &surface, direction, output);
                 passed *= surface.transmittance(self.scene, direction);
-            } else if coverage >= OPAQUE_ALPHA && surface.material.transmission == 0.0 {
+            } else if surface.is_opaque(self.scene) {
                 return self.shown(pixel, &surface, direction, output);
             }
             if passed == Vec3::ZERO {
@@ -143,9 +143,7 @@ impl Film<'_> {
         match output {
             Output::Direct => direct(&Brdf::white(at.normal)),
             Output::Gi => indirect(&Brdf::white(at.normal)),
-            Output::Albedo => {
-                surface.material.base_color_at(&self.scene.textures, &surface.lookup).truncate()
-            }
+            Output::Albedo => surface.base_color(self.scene),
             Output::Lux => {
                 let white = Brdf::white(at.normal);
                 Output::color_of_lux(luminance(direct(&white) + indirect(&white)) * std::f32::consts::PI)
@@ -178,6 +176,7 @@ impl Film<'_> {
         let seed = pixel.y * self.size.x + pixel.x;
         let sum: DVec3 =
             (0..self.samples).map(|index| sample(&mut Sampler::new(seed, index)).as_dvec3()).sum();
-        (sum / f64::from(self.samples)).as_vec3()
+        // Samples can be negative where a decal hides a glow.
+        (sum / f64::from(self.samples)).as_vec3().max(Vec3::ZERO)
     }
 }

@@ -8,6 +8,7 @@ use crate::bake::lights::{Lights, Receiver, share_against};
 use crate::bake::rays::{Hit, MOST_LAYERS, Rays};
 use crate::bake::sampler::Sampler;
 use crate::scene::Scene;
+use crate::scene::decals::Painter;
 
 /// Where a ray starts. Only a camera sees through the back of a one-sided surface.
 #[derive(Clone, Copy)]
@@ -20,11 +21,17 @@ pub struct Tracer<'a> {
     scene: &'a Scene,
     rays: Rays<&'a Scene>,
     lights: Lights,
+    painter: Painter<'a>,
 }
 
 impl<'a> Tracer<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        Self { scene, rays: Rays::exact(scene), lights: Lights::physical(scene) }
+        Self {
+            scene,
+            rays: Rays::exact(scene),
+            lights: Lights::physical(scene),
+            painter: Painter::new(scene),
+        }
     }
 
     /// Every surface along a ray of unit `direction`, see-through or not.
@@ -67,7 +74,7 @@ impl<'a> Tracer<'a> {
             Sender::Surface(origin) => self.rays.nearest(origin, direction, f32::INFINITY),
         }?;
         let surface = Surface::new(self.scene, &self.scene.mesh, &hit, direction);
-        Some((hit, surface.with_normal_map(self.scene, hit.triangle)))
+        Some((hit, surface.with_detail(self.scene, &self.painter, hit.triangle)))
     }
 
     /// The exact radiance reflected straight from all lights that have no size.
@@ -116,7 +123,9 @@ impl<'a> Tracer<'a> {
             else {
                 return total + throughput * self.scene.sky_light(direction);
             };
-            let emission = surface.emission(self.scene);
+            // Glows are sampled as if they were bare, so what decals add or hide is found only by this ray.
+            let emission = surface.bare_emission(self.scene);
+            total += surface.coat.map_or(Vec3::ZERO, |coat| throughput * (coat.emission - emission));
             if emission != Vec3::ZERO {
                 let rival = self.lights.glow_density(at, hit.triangle, surface.position);
                 total += throughput * emission * share_against(density, rival);

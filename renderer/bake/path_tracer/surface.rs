@@ -5,7 +5,8 @@ use glam::Vec3;
 use super::brdf::schlick;
 use crate::bake::lights::Receiver;
 use crate::bake::rays::{Hit, clearance};
-use crate::scene::{Lookup, Material, Mesh, Scene, Shading, Slot};
+use crate::scene::decals::{Coat, Painter};
+use crate::scene::{Lookup, Material, Mesh, OPAQUE_ALPHA, Scene, Shading, Slot};
 
 /// The side of a surface that a ray sees.
 pub struct Surface<'a> {
@@ -17,6 +18,8 @@ pub struct Surface<'a> {
     pub receiver: Receiver,
     /// A point just behind it, from which the ray can go on.
     pub beyond: Vec3,
+    /// What decals have made of it, if any lie here.
+    pub coat: Option<Coat>,
 }
 
 impl<'a> Surface<'a> {
@@ -38,11 +41,22 @@ impl<'a> Surface<'a> {
             is_front,
             receiver: Receiver { origin, normal },
             beyond: position - face * clearance(&corners),
+            coat: None,
         }
+    }
+
+    pub fn base_color(&self, scene: &Scene) -> Vec3 {
+        let own = || self.material.base_color_at(&scene.textures, &self.lookup).truncate();
+        self.coat.map_or_else(own, |coat| coat.base_color)
     }
 
     /// The radiance that this side gives off.
     pub fn emission(&self, scene: &Scene) -> Vec3 {
+        self.coat.map_or_else(|| self.bare_emission(scene), |coat| coat.emission)
+    }
+
+    /// The same without decals.
+    pub fn bare_emission(&self, scene: &Scene) -> Vec3 {
         let glows = self.material.glows_on(self.is_front);
         if glows { self.material.emission_at(&scene.textures, &self.lookup) } else { Vec3::ZERO }
     }
@@ -72,8 +86,26 @@ impl<'a> Surface<'a> {
         }
     }
 
-    /// Bends the normal by the normal map. `triangle` is the one of the scene's mesh that was hit.
-    pub fn with_normal_map(mut self, scene: &Scene, triangle: usize) -> Self {
+    /// Adds its normal map and its decals. `triangle` is the one of the scene's mesh that was hit.
+    pub fn with_detail(self, scene: &Scene, painter: &Painter, triangle: usize) -> Self {
+        let (smooth, mut this) = (self.receiver.normal, self.with_normal_map(scene, triangle));
+        let bare = || {
+            let (metallic, roughness) = this.material.metallic_roughness_at(&scene.textures, &this.lookup);
+            let (base_color, emission) = (this.base_color(scene), this.emission(scene));
+            Coat { base_color, metallic, roughness, emission, normal: this.receiver.normal }
+        };
+        // The renderer paints only its opaque G-buffer.
+        let coat = painter.paint(triangle, this.position, smooth, bare).filter(|_| this.is_opaque(scene));
+        this.receiver.normal = coat.map_or(this.receiver.normal, |coat| coat.normal);
+        Self { coat, ..this }
+    }
+
+    /// Whether it is drawn as an opaque surface here, and not as a see-through layer.
+    pub fn is_opaque(&self, scene: &Scene) -> bool {
+        self.coverage(scene) >= OPAQUE_ALPHA && self.material.transmission == 0.0
+    }
+
+    fn with_normal_map(mut self, scene: &Scene, triangle: usize) -> Self {
         if self.material.normal_texture.is_none() || scene.shading != Shading::Pbr {
             return self;
         }

@@ -13,6 +13,7 @@ use crate::scene::{AmbientVolume, Material};
 pub const STRENGTH: RangeInclusive<f64> = 0.0..=100.0;
 const LENGTH_M: RangeInclusive<f64> = 0.0..=MAX_COORDINATE_M;
 const DEFAULT_FADE_M: f64 = 0.5;
+const DEFAULT_BANDS: u32 = 3;
 
 pub fn read_volumes(entries: Vec<Value>) -> Result<Vec<AmbientVolume>> {
     if let Some(extra) = entries.get(MAX_VOLUMES) {
@@ -57,14 +58,28 @@ pub struct Restyle<'a> {
     name: &'a str,
     bounce: f32,
     emission: f32,
+    /// Without a `style`, a material keeps its own.
+    is_cel: Option<bool>,
+    bands: u32,
+    has_outline: bool,
 }
 
 impl<'a> Restyle<'a> {
     pub fn read(entry: Value<'a>) -> Result<Self> {
-        entry.check_keys(&["name", "bounce", "emission"])?;
+        entry.check_keys(&["name", "bounce", "emission", "style", "bands", "outline"])?;
         let bounce = entry.optional("bounce", 1.0, |value| value.number(STRENGTH))? as f32;
         let emission = entry.optional("emission", 1.0, |value| value.number(INTENSITY))? as f32;
-        Ok(Self { entry, name: read_name(entry)?, bounce, emission })
+        let styles = [("physical", false), ("cel", true)];
+        let is_cel = entry.get("style").map(|value| value.keyword(&styles)).transpose()?;
+        if let (Some(value), None) = (entry.get("bands").or(entry.get("outline")), is_cel) {
+            return Err(value.error(format!("`{}` does nothing without `style = \"cel\"`", value.key)));
+        }
+        let bands = entry.optional("bands", DEFAULT_BANDS, |value| {
+            let bands = value.number(2.0..=f64::from(Material::MOST_BANDS))?;
+            if bands.fract() == 0.0 { Ok(bands as u32) } else { Err(value.error("`bands` must be whole")) }
+        })?;
+        let has_outline = entry.optional("outline", false, Value::flag)?;
+        Ok(Self { entry, name: read_name(entry)?, bounce, emission, is_cel, bands, has_outline })
     }
 
     pub fn apply(&self, materials: &mut [Material]) -> Result<()> {
@@ -75,6 +90,11 @@ impl<'a> Restyle<'a> {
         for material in materials.iter_mut().filter(|material| material.name == self.name) {
             (material.bounce, material.emission) =
                 (material.bounce * self.bounce, material.emission * self.emission);
+            match self.is_cel {
+                Some(true) => *material = material.clone().cel(self.bands, self.has_outline),
+                Some(false) => material.cel = None,
+                None => {}
+            }
             if f64::from(material.emission.max_element()) > MAX_INTENSITY {
                 return Err(self
                     .entry

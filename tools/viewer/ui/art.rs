@@ -67,6 +67,16 @@ fn material(ui: &mut Ui, entry: &mut Entry, glows: bool) {
         let help = "Multiplies its glow; 683 matches the lamps of Blender's default export";
         entry.slider(ui, field("emission", "Emission", help), 1.0, 0.0..=1e4);
     }
+    entry.choice(ui, field("style", "Style", "Cel shows light in flat bands"), &["physical", "cel"]);
+    if entry.text("style").is_some_and(|style| style.eq_ignore_ascii_case("cel")) {
+        entry.count(
+            ui,
+            field("bands", "Bands", "How many tones a light gives, with its shadow"),
+            3.0,
+            2.0..=8.0,
+        );
+        entry.toggle(ui, field("outline", "Outline", "Black lines along its silhouette and creases"), false);
+    }
     if ui.add_enabled(entry.exists(), egui::Button::new("As modelled")).clicked() {
         entry.remove();
     }
