@@ -118,5 +118,6 @@ pub fn draw(
         movables.draw(&mut pass, &in_view.objects, group, bind, counters)?;
         pass.finish(false)?;
     }
-    Ok(Surfaces { bind: drawn, depth, layer })
+    let has_styles = finishes.iter().any(|finish| finish.is_cel_shaded);
+    Ok(Surfaces { bind: drawn.define("HAS_STYLES", has_styles), depth, layer })
 }

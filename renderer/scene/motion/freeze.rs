@@ -30,6 +30,8 @@ impl Scene {
         let mut mesh = self.mesh.clone();
         self.objects.iter().zip(&pose.objects).for_each(|(object, pose)| object.add_posed(pose, &mut mesh));
         self.dressing.crowds.add_posed(time_s, &mut mesh);
+        let mut dressing = self.dressing.frozen_at(time_s);
+        dressing.decals.note_still_triangles(self.mesh.triangles.len());
 
         let mut motion = Motion::default();
         let live_lights = pose.lights.split_off(self.lights.len());
@@ -58,7 +60,7 @@ impl Scene {
             sky: self.sky,
             sky_map: self.sky_map.clone(),
             day: self.day.clone(),
-            dressing: self.dressing.frozen_at(time_s),
+            dressing,
             volumes: self.volumes.clone(),
             cameras: self.cameras.clone(),
             settings: self.settings.clone(),
