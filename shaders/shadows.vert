@@ -2,13 +2,23 @@
 #include "shared.glsl"
 
 layout(push_constant) uniform CasterBlock { Caster caster; };
+#if CROWD
+#include "crowds/member.glsl"
+#else
 layout(location = 0) in vec3 positions;
+#endif
 #if MASKED
 #include "include/map_attributes.glsl"
 #endif
 
 void main() {
-    gl_Position = caster.clip_from_relative * vec4(positions - caster.origin, 1.0);
+#if CROWD
+    CrowdMember member = members[member_list[gl_InstanceIndex]];
+    vec3 relative = placed(member.position + turned(vertexAt(member.frame).position, member.facing), caster.origin);
+#else
+    vec3 relative = positions - caster.origin;
+#endif
+    gl_Position = caster.clip_from_relative * vec4(relative, 1.0);
 #if MASKED
     passMapAttributes();
 #endif

@@ -17,11 +17,12 @@ pub struct InView {
 
 impl InView {
     /// Keeps only what has see-through surfaces. Returns whether anything does.
-    pub fn keep_see_through(&mut self, Casters { geometry, movables, finishes, .. }: Casters<'_>) -> bool {
+    pub fn keep_see_through(&mut self, casters: Casters<'_>) -> bool {
+        let Casters { geometry, movables, crowds, finishes } = casters;
         let is_see_through = |material: u32| finishes[material as usize].see_through.is_some();
         self.mesh.chunks.retain(|&chunk| geometry.is_see_through(chunk));
         self.objects.retain(|&object| movables.has_material(object, is_see_through));
-        !self.mesh.chunks.is_empty() || !self.objects.is_empty()
+        !self.mesh.chunks.is_empty() || !self.objects.is_empty() || crowds.shows_material(is_see_through)
     }
 }
 
@@ -50,7 +51,7 @@ impl Surfaces {
 pub fn draw(
     graph: &mut Graph,
     (camera, size): (&Bind, UVec2),
-    Casters { geometry, movables, finishes, .. }: Casters<'_>,
+    Casters { geometry, movables, crowds, finishes }: Casters<'_>,
     in_view: &InView,
     after: Option<&Surfaces>,
     counters: &mut Counters,
@@ -66,15 +67,16 @@ pub fn draw(
     let depth = image(if is_odd { "odd_depth" } else { "depth" }, Format::D32_SFLOAT)?;
     let has_fresnel = finishes.iter().any(|finish| finish.needs_fresnel);
     let has_objects = !movables.bounds().is_empty();
+    let has_motion = has_objects || !crowds.is_empty();
     let camera = camera.clone().define("HAS_FRESNEL", has_fresnel);
-    let mut drawn = camera.clone().define("HAS_MOTION", has_objects).image("depth", &depth);
+    let mut drawn = camera.clone().define("HAS_MOTION", has_motion).image("depth", &depth);
     let mut colors = Vec::new();
     for (name, format, is_needed) in [
         ("surfaces", Format::R32G32B32A32_UINT, true),
         ("glow", Format::R32G32_UINT, true),
         ("fresnel", Format::R8G8B8A8_UNORM, has_fresnel),
         ("veil", Format::R16G16B16A16_SFLOAT, layer.is_some()),
-        ("motion", Format::R16G16B16A16_SFLOAT, has_objects),
+        ("motion", Format::R16G16B16A16_SFLOAT, has_motion),
     ] {
         if is_needed {
             colors.push(image(name, format)?);
@@ -96,7 +98,7 @@ pub fn draw(
     let bind = |material: u32| finish(material).clone().unwrap_or_default().with(&inputs);
 
     let (colors, region): (Vec<_>, _) = (colors.iter().collect(), Region { corner: UVec2::ZERO, size });
-    let (still, motion) = colors.split_at(colors.len() - usize::from(has_objects));
+    let (still, motion) = colors.split_at(colors.len() - usize::from(has_motion));
     let target =
         Target { pass: "gbuffer", colors: still, depth: &depth, depth_test: DepthTest::Plain, region };
     geometry.draw(
@@ -107,16 +109,25 @@ pub fn draw(
         |material| bind(material).define("MOVABLE", false),
         counters,
     )?;
-    // Objects come last, so that nothing else has to write that it stands still.
-    if let [motion] = motion {
-        graph.clear("gbuffer", motion)?;
+    // What moves comes last, so that nothing else has to write that it stands still.
+    motion.iter().try_for_each(|motion| graph.clear("gbuffer", motion))?;
+    let moving = |material: u32| bind(material).define("MOVABLE", true).define("BAKED", geometry.is_baked());
+    if has_objects {
         let mut pass = graph.raster("gbuffer", &colors, &depth, DepthTest::Plain, region);
         // A pose may mirror an object, so only the shader can tell its back.
-        let bind = |material: u32| {
-            bind(material).cull_backs(false).define("MOVABLE", true).define("BAKED", geometry.is_baked())
-        };
+        let bind = |material: u32| moving(material).cull_backs(false);
         movables.draw(&mut pass, &in_view.objects, group, bind, counters)?;
         pass.finish(false)?;
+    }
+    if let Some(batch) = crowds.in_view(graph)? {
+        let mut pass = graph.raster("gbuffer", &colors, &depth, DepthTest::Plain, region);
+        // Leaving backs to the rasteriser keeps the early depth test.
+        let bind = |material: u32, is_mirrored: bool| match is_mirrored {
+            true => moving(material).cull_backs(false),
+            false => moving(material).define("ONE_SIDED", false),
+        };
+        crowds.draw(&mut pass, &batch, group, bind, counters)?;
+        pass.finish_as("crowds/gbuffer", false)?;
     }
     let has_styles = finishes.iter().any(|finish| finish.is_cel_shaded);
     Ok(Surfaces { bind: drawn.define("HAS_STYLES", has_styles), depth, layer })

@@ -163,15 +163,21 @@ impl SceneBuilder {
         self
     }
 
-    /// Adds a model's shapes, lights and cameras, under a node called `name`. Its sky, shading and
-    /// settings stay behind.
-    pub(super) fn absorb(&mut self, mut model: Self, name: &str, world_from_model: DAffine3) {
-        let textures: Vec<_> = model.textures.into_iter().map(|texture| self.texture(texture)).collect();
+    /// Moves a model's materials and textures here. Returns the new index of its first material.
+    pub(super) fn take_materials(&mut self, model: &mut Self) -> u32 {
+        let textures: Vec<_> = model.textures.drain(..).map(|texture| self.texture(texture)).collect();
         let first_material = self.materials.len() as u32;
-        for mut material in model.materials {
+        for mut material in model.materials.drain(..) {
             material.textures_mut().for_each(|id| *id = textures[id.0 as usize]);
             self.materials.push(material);
         }
+        first_material
+    }
+
+    /// Adds a model's shapes, lights and cameras, under a node called `name`. Its sky, shading and
+    /// settings stay behind.
+    pub(super) fn absorb(&mut self, mut model: Self, name: &str, world_from_model: DAffine3) {
+        let first_material = self.take_materials(&mut model);
         self.dressing.absorb(model.dressing, world_from_model, first_material);
         let pieces = model.instances.into_iter().map(Piece::rigid).collect();
         let node = model.draft.add_node(Node::new("", Anchor::default()));
@@ -236,7 +242,8 @@ impl SceneBuilder {
         // Objects count only if they are all there is, so that adding one leaves the bake valid.
         let [statues, objects] = assembly.centres();
         let still = Bounds::around(points.chain(statues));
-        let centre = if still == Bounds::EMPTY { Bounds::around(objects) } else { still }.centre().as_dvec3();
+        let movers = Vec::from_iter(objects.into_iter().chain(self.dressing.crowds.corners()));
+        let centre = if still == Bounds::EMPTY { Bounds::around(movers) } else { still }.centre().as_dvec3();
         let origin =
             if centre.is_finite() { (centre / ORIGIN_STEP_M).round() * ORIGIN_STEP_M } else { DVec3::ZERO };
 
@@ -256,6 +263,14 @@ impl SceneBuilder {
         }
         for mesh in [&mesh].into_iter().chain(assembly.objects.iter().map(|object| &object.mesh)) {
             note_vertex_colors(mesh, &mut self.materials);
+        }
+        for look in self.dressing.crowds.looks() {
+            for (slot, indices) in &look.clip.levels[0].parts {
+                let material = &mut self.materials[look.material(*slot) as usize];
+                indices
+                    .iter()
+                    .for_each(|&at| material.note_vertex_color(look.clip.extras[at as usize].color()));
+            }
         }
         let mut scene = Scene {
             name: self.name,
@@ -280,8 +295,8 @@ impl SceneBuilder {
             warnings: self.warnings,
             surface_hash: OnceLock::new(),
         };
-        let Bounds { min, max } = scene.bounds_of_objects();
-        scene.bounds = Bounds { min: bounds.min.min(min), max: bounds.max.max(max) };
+        let crowds = Bounds::around(scene.dressing.crowds.corners());
+        scene.bounds = bounds.union(&scene.bounds_of_objects()).union(&crowds);
         if scene.bounds == Bounds::EMPTY {
             scene.bounds = Bounds::around([Vec3::ZERO]);
         }

@@ -34,6 +34,14 @@ pub struct SceneInfo {
     pub animations: Vec<String>,
     /// Those that do not, because another drives the same nodes.
     pub idle_animations: Vec<String>,
+    /// The number of crowds.
+    pub crowds: usize,
+    /// Their members together.
+    pub crowd_members: usize,
+    /// Their triangles at full detail. They are no part of `triangles`.
+    pub crowd_triangles: u64,
+    /// The memory that their animation textures take.
+    pub crowd_texture_bytes: usize,
     /// The number of lights of every type, on or off.
     pub lights: usize,
     /// Those of them that may move, flicker or switch, and so are not baked.
@@ -69,7 +77,7 @@ impl Scene {
         let world = |point: Vec3| (point.as_dvec3() + self.origin).as_vec3().to_array();
         let paths = self.cameras.iter().filter(|camera| camera.keys.len() > 1);
         let mips = self.textures.iter().flat_map(|texture| texture.mips.iter());
-        let motion = &self.motion;
+        let (motion, crowds) = (&self.motion, &self.dressing.crowds);
         SceneInfo {
             name: self.name.clone(),
             triangles: self.meshes().map(|mesh| mesh.triangles.len()).sum(),
@@ -83,6 +91,10 @@ impl Scene {
             doors: given(motion.nodes.iter().filter(|node| node.swing.is_some()).map(|node| &node.name)),
             animations: motion.animations.clone(),
             idle_animations: motion.idle_animations.clone(),
+            crowds: crowds.all.len(),
+            crowd_members: crowds.member_count(),
+            crowd_triangles: crowds.triangle_count(0),
+            crowd_texture_bytes: crowds.texture_bytes(),
             lights: self.light_count(),
             live_lights: self.light_count() - self.lights.len(),
             light_names: given(motion.lamps.iter().map(|lamp| &lamp.name)),
@@ -150,6 +162,14 @@ impl fmt::Display for SceneInfo {
             if !names.is_empty() {
                 writeln!(f, "animations {} {state}{}", names.len(), listed(names))?;
             }
+        }
+        if self.crowds > 0 {
+            let Self { crowds, crowd_members: members, crowd_triangles: triangles, .. } = self;
+            let mib = self.crowd_texture_bytes as f64 / f64::from(1 << 20);
+            writeln!(
+                f,
+                "crowds     {crowds} ({members} members, {triangles} triangles, {mib:.1} MiB of animation)"
+            )?;
         }
         writeln!(f, "lights     {} ({} live){}", self.lights, self.live_lights, listed(&self.light_names))?;
         writeln!(f, "sky        {} cd/m²", Vec3::from(self.sky))?;

@@ -1,6 +1,6 @@
 //! Triangles and their bounds.
 
-use glam::{DAffine3, Vec2, Vec3};
+use glam::{Affine3A, DAffine3, Vec2, Vec3};
 
 use super::{Extra, Lookup, Lookups};
 
@@ -35,6 +35,18 @@ impl Bounds {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    /// The box around both.
+    pub fn union(&self, other: &Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// The box around a transformed copy.
+    pub fn moved(&self, transform: Affine3A) -> Self {
+        let centre = transform.transform_point3(self.centre());
+        let half = transform.matrix3.abs() * (self.size() / 2.0);
+        Self { min: centre - half, max: centre + half }
     }
 
     pub fn corners(self) -> [Vec3; 8] {

@@ -2,6 +2,10 @@
 
 mod carving;
 pub mod decor;
+#[allow(dead_code, reason = "no scene has people yet")]
+pub mod figure;
+#[allow(dead_code, reason = "no scene has people yet")]
+pub mod gait;
 pub mod noise;
 pub mod patterns;
 pub mod shapes;

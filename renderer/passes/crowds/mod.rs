@@ -1,29 +1,221 @@
 //! Draws crowds from their animation textures.
+//!
+//! The CPU places the members and picks those that each view may see. A vertex shader poses them, with
+//! one instanced draw for each model, level of detail and material.
+
+mod light;
+mod reel;
+mod troupe;
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use glam::{Mat4, Vec2, Vec3};
 
 use super::Counters;
 use super::camera::Frame;
-use super::geometry::Visible;
+use super::geometry::{Projection, Visible};
 use super::gi::VoxelGi;
 use super::movables::ProbeLight;
-use crate::gpu::Graph;
+use crate::gpu::{Bind, Buffer, Graph, Raster, shader_constants, shader_struct};
+use crate::profile::Zone;
+use crate::scene::Bounds;
 use crate::{Result, Scene, Settings};
+use light::{PROBE_HEIGHT_SHARE, SparseProbes};
+use reel::{ANIMATION_WIDTH, Reel};
+use troupe::Troupe;
+
+shader_struct! {
+    /// One model of one crowd.
+    pub struct CrowdLook {
+        pub scene_from_crowd: Mat4,
+        pub for_normals: Mat4,
+        pub vertex_count: u32,
+        /// The last frame that another follows.
+        pub last_step: u32,
+        /// The clip's lowest Y, and one over its height.
+        pub bottom: f32,
+        pub per_height: f32,
+    }
+}
+
+shader_struct! {
+    /// A member's stance now and a frame ago.
+    pub struct CrowdMember {
+        pub position: Vec3,
+        pub frame: f32,
+        pub earlier_position: Vec3,
+        pub earlier_frame: f32,
+        pub facing: Vec2,
+        pub earlier_facing: Vec2,
+    }
+}
+
+shader_constants!(constants: u32 = ANIMATION_WIDTH, f32 = PROBE_HEIGHT_SHARE);
 
 pub fn glsl() -> String {
-    String::new()
+    constants() + &CrowdLook::glsl() + &CrowdMember::glsl()
 }
 
 #[derive(Default)]
-pub struct Crowds {}
+pub struct Crowds {
+    troupes: Vec<Troupe>,
+    /// Of the last frame.
+    time_s: f32,
+    moved: Vec<(u32, Bounds)>,
+    probes: SparseProbes,
+}
+
+/// The members that one view draws. It is good until the graph next makes room.
+pub struct Batch {
+    list: Buffer,
+    /// The part of the list with the members of one crowd, look and level of detail.
+    runs: Vec<(Kind, Range<u32>)>,
+}
+
+/// Finer levels sort first, which draws roughly from near to far.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Kind {
+    level: u8,
+    troupe: u16,
+    look: u16,
+}
 
 impl Crowds {
     pub fn update(
         &mut self,
-        _graph: &mut Graph,
-        (_scene, _settings, _time_s): (&Scene, &Settings, f32),
-        (_frame, _visible): (&Frame, &Visible),
-        (_gi, _probes): (Option<&VoxelGi>, Option<&mut ProbeLight>),
-        _counters: &mut Counters,
+        graph: &mut Graph,
+        (scene, _settings, time_s): (&Scene, &Settings, f32),
+        (frame, visible): (&Frame, &Visible),
+        (gi, probes): (Option<&VoxelGi>, Option<&mut ProbeLight>),
+        counters: &mut Counters,
     ) -> Result<()> {
+        self.moved.clear();
+        if self.troupes.is_empty() && scene.dressing.crowds.is_empty() {
+            return Ok(());
+        }
+        let mut zone = Zone::new("crowds");
+        let mut changed = self.follow(graph, scene)?;
+        let earlier_s = std::mem::replace(&mut self.time_s, time_s);
+        for troupe in &mut self.troupes {
+            changed.extend(troupe.advance(graph, [earlier_s, time_s], frame)?);
+            troupe.cull(visible);
+            counters.crowd_members += troupe.in_view.len() as u64;
+        }
+        // Objects are numbered from the other end.
+        let numbered = (0..=u32::MAX).rev().zip(changed);
+        self.moved.extend(numbered.filter(|(_, bounds)| *bounds != Bounds::EMPTY));
+        let Some(probes) = probes else { return Ok(()) };
+        zone.next("crowds/probes");
+        let needs_light = |bounds: &Bounds| gi.is_none_or(|gi| gi.fades_in(frame.camera, bounds));
+        self.probes.light(&mut self.troupes, probes, (frame, graph.frame()), needs_light);
+        self.troupes.iter_mut().try_for_each(|troupe| troupe.upload_light(graph))
+    }
+
+    /// Takes the scene's crowds, if they are not the ones that it has. Returns where the old members stood.
+    fn follow(&mut self, graph: &mut Graph, scene: &Scene) -> Result<Vec<Bounds>> {
+        let crowds = &scene.dressing.crowds.all;
+        if self.troupes.iter().map(|troupe| Arc::as_ptr(&troupe.crowd)).eq(crowds.iter().map(Arc::as_ptr)) {
+            return Ok(Vec::new());
+        }
+        let mut reels = Vec::from_iter(self.troupes.iter().flat_map(Troupe::reels).cloned());
+        let mut reel_of = |graph: &mut Graph, clip: &Arc<_>| {
+            if let Some(known) = reels.iter().find(|reel| Arc::ptr_eq(&reel.clip, clip)) {
+                return Ok(known.clone());
+            }
+            reels.push(Rc::new(Reel::new(graph, clip)?));
+            Ok(reels[reels.len() - 1].clone())
+        };
+        let troupes = crowds.iter().map(|crowd| Troupe::new(graph, crowd, &mut reel_of));
+        let earlier = std::mem::replace(&mut self.troupes, troupes.collect::<Result<_>>()?);
+        Ok(earlier.iter().flat_map(Troupe::cluster_bounds).copied().collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.troupes.is_empty()
+    }
+
+    /// Boxes around the members whose shadows have changed in this frame, where they were and are. Each
+    /// has a number that no object has.
+    pub fn moved(&self) -> &[(u32, Bounds)] {
+        &self.moved
+    }
+
+    /// Boxes around all members, with neighbours in the same one.
+    pub fn bounds(&self) -> impl Iterator<Item = &Bounds> {
+        self.troupes.iter().flat_map(Troupe::cluster_bounds)
+    }
+
+    /// Whether the camera may see a crowd with a material that passes `test`.
+    pub fn shows_material(&self, test: impl Fn(u32) -> bool) -> bool {
+        let shown = self.troupes.iter().filter(|troupe| !troupe.in_view.is_empty());
+        let mut looks = shown.flat_map(|troupe| &troupe.crowd.looks);
+        looks.any(|look| look.clip.levels[0].parts.iter().any(|(slot, _)| test(look.material(*slot))))
+    }
+
+    /// The members that the camera may see, if there are any.
+    pub fn in_view(&self, graph: &mut Graph) -> Result<Option<Batch>> {
+        self.batch(graph, Troupe::seen)
+    }
+
+    /// The members in a shadow map, if there are any. Only boxes that pass `test` are searched.
+    pub fn in_map(
+        &self,
+        graph: &mut Graph,
+        map: &Projection,
+        test: impl Fn(&Bounds) -> bool,
+    ) -> Result<Option<Batch>> {
+        self.batch(graph, |troupe| troupe.casting(map, &test))
+    }
+
+    /// `pick` gives members with their levels of detail.
+    fn batch(&self, graph: &mut Graph, pick: impl Fn(&Troupe) -> Vec<(u32, u8)>) -> Result<Option<Batch>> {
+        let mut picked = Vec::new();
+        for (index, troupe) in (0..).zip(&self.troupes) {
+            picked.extend(pick(troupe).into_iter().map(|(member, level)| {
+                let look = troupe.crowd.members[member as usize].look as u16;
+                (Kind { level, troupe: index, look }, member)
+            }));
+        }
+        if picked.is_empty() {
+            return Ok(None);
+        }
+        picked.sort_unstable_by_key(|(kind, _)| *kind);
+        let mut end = 0;
+        let runs = picked.chunk_by(|a, b| a.0 == b.0).map(|same| {
+            end += same.len() as u32;
+            (same[0].0, end - same.len() as u32..end)
+        });
+        let (runs, list) = (runs.collect(), Vec::from_iter(picked.iter().map(|(_, member)| *member)));
+        Ok(Some(Batch { list: graph.upload(&list)?, runs }))
+    }
+
+    /// Materials with the same `group` are drawn together, with what `bind` gives for that group and for
+    /// whether the crowd is mirrored. Those with none are left out.
+    pub fn draw(
+        &self,
+        pass: &mut Raster<'_>,
+        batch: &Batch,
+        group: impl Fn(u32) -> Option<u32>,
+        bind: impl Fn(u32, bool) -> Bind,
+        counters: &mut Counters,
+    ) -> Result<()> {
+        for (Kind { level, troupe, look }, instances) in &batch.runs {
+            let troupe = &self.troupes[usize::from(*troupe)];
+            let (look, (reel, own)) =
+                (&troupe.crowd.looks[usize::from(*look)], &troupe.looks[usize::from(*look)]);
+            let parts = reel.levels[usize::from(*level)].iter();
+            let parts = parts.filter_map(|(slot, indices)| Some((group(look.material(*slot))?, indices)));
+            for run in Vec::from_iter(parts).chunk_by(|a, b| a.0 == b.0 && a.1.end == b.1.start) {
+                let indices = run[0].1.start..run[run.len() - 1].1.end;
+                counters.draws += 1;
+                counters.triangles += indices.len() as u64 / 3 * instances.len() as u64;
+                let bind =
+                    bind(run[0].0, troupe.crowd.is_mirrored()).with(own).buffer("member_list", &batch.list);
+                pass.draw_instances(&bind, &reel.indices, vec![indices], instances.clone())?;
+            }
+        }
         Ok(())
     }
 }

@@ -14,6 +14,7 @@ use crate::gpu::{Bind, Graph, Raster};
 use crate::scene::{Bounds, ObjectPose, Scene};
 pub use probes::ProbeLight;
 use vertices::Vertices;
+pub use vertices::filled;
 
 /// The extent grows by this much more than it must, since each change moves the sun's maps.
 const GROWTH_M: f32 = 4.0;

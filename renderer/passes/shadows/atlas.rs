@@ -59,28 +59,29 @@ impl ShadowAtlas {
         mut casters: Casters<'_>,
         counters: &mut Counters,
     ) -> Result<()> {
-        let movables = casters.movables;
+        let (movables, crowds) = (casters.movables, casters.crowds);
+        let moved = [movables.moved(), crowds.moved()].concat();
         self.changes = Changes::default();
         let changed = self.follow(lights, movables.extent());
-        let is_reseated = self.seat(graph, settings, !movables.bounds().is_empty())?;
+        let is_reseated = self.seat(graph, settings, !movables.bounds().is_empty() || !crowds.is_empty())?;
         let table = self.table.take().map_or_else(|| Table::new(graph, lights.len()), Ok)?;
         let culled = self.cull(casters.geometry, frame.camera);
         table.write_sights(graph, &self.sources, &culled)?;
         changed.iter().for_each(|&index| self.changes.add_light(&self.sources[index]));
         for source in &mut self.sources {
             source.note_peak(graph.frame());
-            source.note_moved(movables.moved(), graph.frame());
+            source.note_moved(&moved, graph.frame());
         }
 
         let pose = [frame.camera, frame.lens.per_column, frame.lens.per_row];
         let screen = Some(Screen { pose, size: frame.size, chunks: visible.chunks.clone() });
-        let has_moved = screen != self.screen || !culled.is_empty() || !movables.moved().is_empty();
+        let has_moved = screen != self.screen || !culled.is_empty() || !moved.is_empty();
         // A picture with no history does not wait for a budget.
         let is_fresh = frame.has_history == 0 || self.screen.is_none();
         let budget = if is_fresh { u32::MAX } else { settings.shadow_budget };
         self.screen = screen;
         if has_moved || !changed.is_empty() {
-            self.find_in_view(casters.geometry, movables, visible);
+            self.find_in_view(casters.geometry, movables.bounds().iter().chain(crowds.bounds()), visible);
         }
         let needs_ranking = has_moved || is_reseated || !self.is_ranked;
         if needs_ranking {
@@ -144,7 +145,7 @@ impl ShadowAtlas {
     }
 
     /// Gives every light its tiles, in a new atlas if it must. Returns whether any has got new ones.
-    fn seat(&mut self, graph: &mut Graph, settings: &Settings, has_objects: bool) -> Result<bool> {
+    fn seat(&mut self, graph: &mut Graph, settings: &Settings, has_movers: bool) -> Result<bool> {
         let most_rows = graph.gpu().max_image_side();
         let page = settings.shadow_size.min(most_rows / 4);
         let maps = |of_suns: bool| {
@@ -162,7 +163,7 @@ impl ShadowAtlas {
                 self.sources.iter_mut().for_each(|source| drop(source.unseat()));
                 self.screen = None;
                 let shelves = Shelves::new(page, demand, most_rows);
-                let depths = Depths::new(graph, shelves.size, has_objects)?;
+                let depths = Depths::new(graph, shelves.size, has_movers)?;
                 (shelves, depths)
             }
         });
@@ -193,10 +194,14 @@ impl ShadowAtlas {
         maps.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect()
     }
 
-    fn find_in_view(&mut self, geometry: &Geometry, movables: &Movables, visible: &Visible) {
+    fn find_in_view<'a>(
+        &mut self,
+        geometry: &Geometry,
+        movers: impl Iterator<Item = &'a Bounds>,
+        visible: &Visible,
+    ) {
         let marked = marks(geometry, &visible.chunks);
-        let objects: Vec<_> =
-            movables.bounds().iter().filter(|bounds| visible.may_see(bounds)).copied().collect();
+        let objects: Vec<_> = movers.filter(|bounds| visible.may_see(bounds)).copied().collect();
         for source in &mut self.sources {
             source.is_in_view =
                 source.reaches(geometry, (&marked, &objects), |_, part| visible.may_see(part));

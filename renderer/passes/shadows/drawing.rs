@@ -1,4 +1,4 @@
-//! Draws maps into the atlas. Where there are objects, the static scene's depth is kept apart, so that
+//! Draws maps into the atlas. Where there are objects or crowds, the static scene's depth is kept apart, so that
 //! a moved object costs a copy of the texels that it covered.
 
 use glam::{UVec2, Vec2};
@@ -37,16 +37,16 @@ pub struct Job<'a> {
 
 pub struct Depths {
     pub atlas: Image,
-    /// The same maps without the objects, if the scene has any.
+    /// The same maps without the objects and crowds, if the scene has any.
     still: Option<Image>,
 }
 
 impl Depths {
-    pub fn new(graph: &mut Graph, size: UVec2, has_objects: bool) -> Result<Self> {
+    pub fn new(graph: &mut Graph, size: UVec2, has_movers: bool) -> Result<Self> {
         let desc = ImageDesc::flat(Format::D32_SFLOAT, size);
         Ok(Self {
             atlas: graph.lasting_image("shadows/atlas", desc)?,
-            still: has_objects.then(|| graph.lasting_image("shadows/still", desc)).transpose()?,
+            still: has_movers.then(|| graph.lasting_image("shadows/still", desc)).transpose()?,
         })
     }
 
@@ -58,7 +58,7 @@ impl Depths {
         casters: &mut Casters<'_>,
         counters: &mut Counters,
     ) -> Result<()> {
-        let Casters { geometry, movables, finishes, .. } = casters;
+        let Casters { geometry, movables, crowds, finishes } = casters;
         let group = |material: u32| {
             let finish = &finishes[material as usize];
             finish.casts_shadow.then(|| finish.holes.map_or(SOLID, |_| material))
@@ -100,6 +100,31 @@ impl Depths {
             pass.finish(false)?;
             graph.make_room()?;
         }
+        for (jobs, patches) in jobs.chunks(MAPS_PER_PASS).zip(patches.chunks(MAPS_PER_PASS)) {
+            let mut batches = Vec::new();
+            for (job, patches) in jobs.iter().zip(patches) {
+                let projection = Projection::new(job.view);
+                let batch =
+                    crowds.in_map(graph, &projection, |bounds| job.meets(&projection, patches, bounds))?;
+                batches.extend(batch.map(|batch| (job, batch)));
+            }
+            if batches.is_empty() {
+                continue;
+            }
+            let mut pass = graph.raster("shadows", &[], &self.atlas, depth_test, whole);
+            for (job, batch) in &batches {
+                pass.aim(job.region, false);
+                crowds.draw(
+                    &mut pass,
+                    batch,
+                    group,
+                    |group, _| bind(finishes, group, &job.view),
+                    counters,
+                )?;
+            }
+            pass.finish_as("crowds/shadows", false)?;
+            graph.make_room()?;
+        }
         Ok(())
     }
 }
@@ -122,13 +147,16 @@ impl Job<'_> {
         patches
     }
 
-    /// Outside the patches these are drawn over themselves, which changes nothing.
     fn objects_in(&self, patches: &[Region], movables: &Movables) -> Vec<u32> {
         let projection = Projection::new(self.view);
+        movables.find(|bounds| self.meets(&projection, patches, bounds))
+    }
+
+    /// Whether what is in a box has to be drawn again. Outside the patches it is drawn over itself, which
+    /// changes nothing.
+    fn meets(&self, projection: &Projection, patches: &[Region], bounds: &Bounds) -> bool {
         let is_in_patch = |own: Region| patches.iter().any(|patch| meet(patch, &own));
-        movables.find(|bounds| {
-            self.map.face.may_see(bounds) && self.covered(&projection, bounds).is_some_and(is_in_patch)
-        })
+        self.map.face.may_see(bounds) && self.covered(projection, bounds).is_some_and(is_in_patch)
     }
 
     /// The texels of the atlas that something in a box may cover.

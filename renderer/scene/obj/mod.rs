@@ -9,6 +9,7 @@ mod mtl;
 mod outline;
 mod parse;
 mod polygon;
+mod sequence;
 mod shapes;
 mod texels;
 mod text;
@@ -23,13 +24,14 @@ use super::models::Files;
 use super::motion::{Anchor, Body, Node, Piece};
 use super::{SceneBuilder, Shading, input};
 use library::Library;
+pub use sequence::Sequence;
 use shapes::Shaper;
 
 type Result<T> = std::result::Result<T, String>;
 
 /// Each object and group becomes a node.
 pub fn load(path: &Path, shading: Shading, files: &Files) -> Result<SceneBuilder> {
-    let mut document = parse::parse(&text::decode(&input::read(path, MAX_MODEL_BYTES)?, "OBJ")?)?;
+    let mut document = read_document(path)?;
     let mut scene = SceneBuilder::default();
     scene.shading(shading).warnings.append(&mut document.warnings);
     let library = Library::read(path, &document, files, &mut scene)?;
@@ -42,8 +44,13 @@ pub fn load(path: &Path, shading: Shading, files: &Files) -> Result<SceneBuilder
     }
     for (&(node, material), faces) in &document.parts {
         let look = &looks[material];
-        let piece = Piece::rigid((Arc::new(shaper.shape(faces, look)), look.material, DAffine3::IDENTITY));
+        let shape = shaper.shape(faces, look.takes_vertex_colors);
+        let piece = Piece::rigid((Arc::new(shape), look.material, DAffine3::IDENTITY));
         scene.draft.bodies.push(Body { node, pieces: vec![piece], ..Body::default() });
     }
     Ok(scene)
+}
+
+fn read_document(path: &Path) -> Result<parse::Document> {
+    parse::parse(&text::decode(&input::read(path, MAX_MODEL_BYTES)?, "OBJ")?)
 }

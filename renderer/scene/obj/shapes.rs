@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::material::{FLIP_V, Look};
+use super::material::FLIP_V;
 use super::parse::{ABSENT, Corner, Document, Face};
 use super::polygon::{Triangulator, area_normal};
 use crate::scene::{Extra, Shape};
@@ -18,6 +18,7 @@ pub struct Shaper<'a> {
     /// For each position and smoothing group, the normals of the faces that meet there.
     normal_sums: FxHashMap<(u32, u32), Vec3>,
     triangulator: Triangulator,
+    shares_vertices: bool,
 }
 
 impl<'a> Shaper<'a> {
@@ -25,11 +26,17 @@ impl<'a> Shaper<'a> {
         let used = document.corners.iter().map(|corner| document.positions[corner.position as usize]);
         let mean = used.sum::<DVec3>() / document.corners.len().max(1) as f64;
         let origin = (mean / ORIGIN_STEP).round() * ORIGIN_STEP;
-        Self { document, origin, normal_sums: sum_normals(document), triangulator: Triangulator::default() }
+        let (normal_sums, triangulator) = (sum_normals(document), Triangulator::default());
+        Self { document, origin, normal_sums, triangulator, shares_vertices: true }
     }
 
-    pub fn shape(&mut self, faces: &[Face], look: &Look) -> Shape {
-        let Self { document, origin, normal_sums, triangulator } = self;
+    /// Makes shapes in which each corner of each face is a vertex with a normal.
+    pub fn unshared(self) -> Self {
+        Self { shares_vertices: false, ..self }
+    }
+
+    pub fn shape(&mut self, faces: &[Face], takes_vertex_colors: bool) -> Shape {
+        let Self { document, origin, normal_sums, triangulator, shares_vertices } = self;
         let (mut shape, mut known) = (Shape::default(), FxHashMap::default());
         let (mut points, mut vertices) = (Vec::new(), Vec::new());
         for face in faces {
@@ -40,6 +47,9 @@ impl<'a> Shaper<'a> {
                 let given = given_normal(document, corner);
                 let group = if given.is_some() { 0 } else { face.smoothing_group };
                 points.push(point);
+                if !*shares_vertices {
+                    known.clear();
+                }
                 vertices.push(*known.entry((corner, group)).or_insert_with(|| {
                     shape.positions.push((point - *origin).as_vec3());
                     // The builder gives the face's normal to a vertex whose own is zero.
@@ -47,12 +57,17 @@ impl<'a> Shaper<'a> {
                     shape.normals.push(normal.unwrap_or(Vec3::ZERO));
                     let uv = document.uvs.get(corner.uv as usize).copied().unwrap_or(Vec2::ZERO);
                     shape.uvs.push(FLIP_V.transform_point2(uv));
-                    if look.takes_vertex_colors && !document.colors.is_empty() {
+                    if takes_vertex_colors && !document.colors.is_empty() {
                         let color = document.colors.get(corner.position as usize).unwrap_or(&Vec3::ONE);
                         shape.extras.push(Extra::new(Vec2::ZERO, color.extend(1.0)));
                     }
                     shape.positions.len() as u32 - 1
                 }));
+            }
+            if !*shares_vertices {
+                let flat = area_normal(&points).normalize_or_zero().as_vec3();
+                let own = &mut shape.normals[vertices[0] as usize..];
+                own.iter_mut().for_each(|normal| *normal = normal.normalize_or(flat));
             }
             let triangles = triangulator.cut(&points).iter();
             shape

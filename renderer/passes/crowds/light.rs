@@ -1,0 +1,235 @@
+//! Gives members baked light, where the volume gives them none.
+//!
+//! An object's eight corners need dozens of probes, which thousands of walkers cannot afford. So members
+//! share: a pair of probes, low and high, serves all that see it in a cell whose size grows with the
+//! distance from the camera. It stands where the first of them stood, and so never inside a wall.
+
+use std::sync::{Arc, Weak};
+
+use glam::{IVec3, Vec3};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::troupe::Troupe;
+use crate::bake::{BakedScene, Probes};
+use crate::color::{luminance, pack_rgbe, unpack_rgbe};
+use crate::passes::camera::Frame;
+use crate::passes::movables::ProbeLight;
+use crate::scene::Bounds;
+
+/// The probes stand this share of a member's height from its bottom and from its top.
+pub const PROBE_HEIGHT_SHARE: f32 = 0.2;
+/// As for objects.
+const FINEST_CELL_M: f32 = 0.5;
+/// A cell is at least this share of its distance from the camera, and under twice that.
+const CELL_SHARE: f32 = 1.0 / 16.0;
+const COARSEST_LEVEL: u8 = 12;
+/// Members that see none of this many pairs in their cell take the first.
+const MOST_IN_A_CELL: usize = 4;
+/// The pairs that are traced in a frame, and in one with no history or after a sudden change of light.
+const PAIRS_PER_FRAME: usize = 8;
+const PAIRS_AT_ONCE: usize = 1024;
+/// Light that has changed by this share since it was traced has not changed gradually.
+const SUDDEN_CHANGE: f32 = 0.3;
+/// A member goes over to another pair in this many frames.
+const BLEND_FRAMES: u8 = 12;
+/// All are forgotten when there are more, which bounds memory at about 10 MiB.
+const MOST_PAIRS: usize = 1 << 16;
+
+/// RGBE irradiance / π towards +X, -X, +Y, -Y, +Z and -Z, low and then high.
+pub type MemberLight = [u32; 12];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Cell {
+    place: IVec3,
+    level: u8,
+    /// Members share only if their heights are within a factor of 2.
+    stature: i8,
+}
+
+impl Cell {
+    fn of(bounds: &Bounds, camera: Vec3) -> Self {
+        let cells = bounds.centre().distance(camera) * CELL_SHARE / FINEST_CELL_M;
+        let level = (cells.log2().ceil() as u8).min(COARSEST_LEVEL);
+        let place = (bounds.centre() / FINEST_CELL_M).floor().as_ivec3() >> level;
+        Self { place, level, stature: bounds.size().y.log2().round() as i8 }
+    }
+
+    /// Those that it lies in, from the next larger on.
+    fn parents(self) -> impl Iterator<Item = Self> {
+        (self.level + 1..=COARSEST_LEVEL).map(move |level| Self {
+            place: self.place >> (level - self.level),
+            level,
+            ..self
+        })
+    }
+}
+
+struct Pair {
+    points: [Vec3; 2],
+    light: MemberLight,
+    /// That of the [`ProbeLight`] when it was traced.
+    version: u64,
+}
+
+/// Where one member's light comes from.
+#[derive(Clone, Copy, Default)]
+pub struct Lit {
+    /// `None` while it waits for a pair of its own.
+    cell: Option<Cell>,
+    pair: usize,
+    /// What the pair held when the member last set out towards it.
+    goal: MemberLight,
+    frames_left: u8,
+    /// The frame after the last in which it was lit.
+    due_frame: Option<u64>,
+}
+
+/// A member that needs light in this frame.
+struct Asker {
+    troupe: usize,
+    member: usize,
+    bounds: Bounds,
+    /// Whether it had none in the last frame.
+    is_new: bool,
+}
+
+#[derive(Default)]
+pub struct SparseProbes {
+    baked: Weak<BakedScene>,
+    pairs: Vec<Pair>,
+    cells: FxHashMap<Cell, Vec<usize>>,
+}
+
+impl SparseProbes {
+    /// Lights the members in view whose boxes pass `needs_light`.
+    pub fn light(
+        &mut self,
+        troupes: &mut [Troupe],
+        ProbeLight { probes, version, .. }: &ProbeLight,
+        (frame, number): (&Frame, u64),
+        needs_light: impl Fn(&Bounds) -> bool,
+    ) {
+        let baked = Arc::downgrade(probes.baked());
+        if !self.baked.ptr_eq(&baked) || self.pairs.len() > MOST_PAIRS {
+            *self = Self { baked, ..Self::default() };
+            troupes.iter_mut().for_each(|troupe| troupe.lit.fill(Lit::default()));
+        }
+        let mut askers = Vec::new();
+        for (index, troupe) in troupes.iter().enumerate() {
+            let members = troupe.in_view.iter().map(|&member| member as usize);
+            askers.extend(members.filter(|&member| needs_light(&troupe.placed[member].bounds)).map(
+                |member| {
+                    let is_new = troupe.lit[member].due_frame != Some(number) || frame.has_history == 0;
+                    Asker { troupe: index, member, bounds: troupe.placed[member].bounds, is_new }
+                },
+            ));
+        }
+        let is_fresh = frame.has_history == 0 || self.pairs.is_empty();
+        let (budget, first_new) = (if is_fresh { PAIRS_AT_ONCE } else { PAIRS_PER_FRAME }, self.pairs.len());
+        self.assign(troupes, &askers, (probes, *version), frame.camera, first_new + budget);
+        self.trace(&Vec::from_iter(first_new..self.pairs.len()), probes, *version);
+
+        let used = askers.iter().map(|asker| troupes[asker.troupe].lit[asker.member].pair);
+        let mut stale = Vec::from_iter(used.filter(|&pair| self.pairs[pair].version != *version));
+        stale.sort_unstable_by_key(|&pair| (self.pairs[pair].version, pair));
+        stale.dedup();
+        let (oldest, rest) = stale.split_at(budget.min(stale.len()));
+        let is_sudden = self.trace(oldest, probes, *version) > SUDDEN_CHANGE;
+        if is_sudden {
+            self.trace(&rest[..PAIRS_AT_ONCE.min(rest.len())], probes, *version);
+        }
+        for asker in &askers {
+            let Troupe { lit, light, has_new_light, .. } = &mut troupes[asker.troupe];
+            let lit = &mut lit[asker.member];
+            let frames = if asker.is_new || is_sudden { 1 } else { BLEND_FRAMES };
+            *has_new_light |= lit.approach(&self.pairs[lit.pair].light, frames, &mut light[asker.member]);
+            lit.due_frame = Some(number + 1);
+        }
+    }
+
+    /// Finds each member a pair, and adds new ones, the nearest first, until there are `most`.
+    fn assign(
+        &mut self,
+        troupes: &mut [Troupe],
+        askers: &[Asker],
+        (probes, version): (&Probes, u64),
+        camera: Vec3,
+        most: usize,
+    ) {
+        let with_cells = askers.iter().map(|asker| (asker, Cell::of(&asker.bounds, camera)));
+        let mut moving = Vec::from_iter(
+            with_cells.filter(|(it, cell)| troupes[it.troupe].lit[it.member].cell != Some(*cell)),
+        );
+        moving.sort_by_cached_key(|(asker, _)| asker.bounds.centre().distance_squared(camera).to_bits());
+        for (asker, cell) in moving {
+            let lit = &mut troupes[asker.troupe].lit[asker.member];
+            let (centre, rise) = (asker.bounds.centre(), asker.bounds.size().y * (0.5 - PROBE_HEIGHT_SHARE));
+            let points = [-rise, rise].map(|rise| centre + Vec3::Y * rise);
+            let mut found = self.seen_from(points[1], cell, probes);
+            if found.is_none() && self.pairs.len() < most {
+                found = Some(self.add(cell, Pair { points, light: MemberLight::default(), version }));
+            }
+            lit.cell = found.map(|_| cell);
+            lit.pair = match found {
+                Some(pair) => pair,
+                None if !asker.is_new => lit.pair,
+                None => cell.parents().find_map(|parent| self.cells.get(&parent)).map_or(0, |pairs| pairs[0]),
+            };
+        }
+    }
+
+    fn seen_from(&self, point: Vec3, cell: Cell, probes: &Probes) -> Option<usize> {
+        let pairs = self.cells.get(&cell)?;
+        let is_seen = |pair: &&usize| {
+            let way = self.pairs[**pair].points[1] - point;
+            way == Vec3::ZERO || !probes.baked().rays().is_blocked(point, way, 1.0)
+        };
+        pairs.iter().find(is_seen).or(pairs.first().filter(|_| pairs.len() >= MOST_IN_A_CELL)).copied()
+    }
+
+    /// The pair also serves the larger cells around it that have none.
+    fn add(&mut self, cell: Cell, pair: Pair) -> usize {
+        let index = self.pairs.len();
+        self.pairs.push(pair);
+        self.cells.entry(cell).or_default().push(index);
+        for parent in cell.parents() {
+            self.cells.entry(parent).or_insert_with(|| vec![index]);
+        }
+        index
+    }
+
+    /// Returns the share by which their light has changed.
+    fn trace(&mut self, pairs: &[usize], probes: &Probes, version: u64) -> f32 {
+        let points = Vec::from_iter(pairs.iter().flat_map(|&pair| self.pairs[pair].points));
+        let cubes: Vec<_> = points.par_iter().map(|&point| probes.gather(point).map(pack_rgbe)).collect();
+        let level = |light: &[u32]| light.iter().map(|&side| luminance(unpack_rgbe(side))).sum::<f32>();
+        let (mut before, mut after) = (0.0, 0.0);
+        for (&pair, cubes) in pairs.iter().zip(cubes.chunks(2)) {
+            let pair = &mut self.pairs[pair];
+            before += level(&pair.light);
+            pair.light.copy_from_slice(cubes.as_flattened());
+            after += level(&pair.light);
+            pair.version = version;
+        }
+        (after - before).abs() / after.max(before).max(f32::MIN_POSITIVE)
+    }
+}
+
+impl Lit {
+    /// Takes `shown` a step towards `goal`, which it reaches within `frames`. Returns whether it has changed.
+    fn approach(&mut self, goal: &MemberLight, frames: u8, shown: &mut MemberLight) -> bool {
+        if shown == goal {
+            return false;
+        }
+        let is_underway = std::mem::replace(&mut self.goal, *goal) == *goal && self.frames_left > 0;
+        self.frames_left = if is_underway { self.frames_left.min(frames) } else { frames };
+        let share = f32::from(self.frames_left).recip();
+        self.frames_left -= 1;
+        for (shown, &goal) in shown.iter_mut().zip(goal) {
+            let between = || pack_rgbe(unpack_rgbe(*shown).lerp(unpack_rgbe(goal), share));
+            *shown = if self.frames_left == 0 { goal } else { between() };
+        }
+        true
+    }
+}

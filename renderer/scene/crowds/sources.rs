@@ -1,0 +1,183 @@
+//! Bakes clips from an animated model or from numbered OBJ files, and keeps them until their files change.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::{Mat3, Vec3};
+
+use super::clip::{Clip, MAX_FRAMES, Recording};
+use crate::scene::gltf::Playing;
+use crate::scene::models::{Models, Stamp};
+use crate::scene::motion::{Controls, Track};
+use crate::scene::open::extension;
+use crate::scene::{Mesh, SceneBuilder, Shading, Shape, View, input, obj};
+
+type Result<T> = std::result::Result<T, String>;
+
+/// What to bake.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    /// A run of `#` in the file's name stands for the number of a frame.
+    pub path: &'a str,
+    pub animation: Option<&'a str>,
+    pub frames_per_s: f32,
+    pub clip_from_model: Mat3,
+}
+
+struct Baked {
+    request: String,
+    /// One of the model's. A model that was read again has other ones.
+    shape: Arc<Shape>,
+    frames: Vec<Stamp>,
+    clip: Arc<Clip>,
+    is_used: bool,
+}
+
+/// The animations that a scene's loader has baked, for when it loads the scene again.
+#[derive(Default)]
+pub struct Kept(Vec<Baked>);
+
+impl Kept {
+    pub fn drop_unused(&mut self) {
+        self.0.retain_mut(|baked| std::mem::take(&mut baked.is_used));
+    }
+}
+
+impl Source<'_> {
+    /// The clip, and the model whose materials its slots stand for.
+    pub(in crate::scene) fn load(
+        &self,
+        folder: &Path,
+        shading: Shading,
+        loaded: &mut Models,
+    ) -> Result<(Arc<Clip>, SceneBuilder)> {
+        let frames = numbered_files(folder, self.path, &mut loaded.files)?;
+        let stamps = Vec::from_iter(frames.iter().map(|path| Stamp::of(path)));
+        loaded.files.extend_from_slice(&stamps);
+        let path = frames.first().cloned().map_or_else(|| input::locate(folder, self.path), Ok)?;
+        let named = |cause: String| format!("{}: {cause}", path.display());
+        if frames.is_empty() && extension(&path) == "obj" {
+            return Err(named("one OBJ file has no animation; name a sequence, as in `walk_###.obj`".into()));
+        }
+        let playing = self.animation.map_or(Playing::All, Playing::Preferring);
+        let model = loaded.get(&path, shading, playing).map_err(|cause| cause.to_string())?;
+        let piece = model.draft.bodies.iter().flat_map(|body| &body.pieces).next();
+        let shape = piece.ok_or_else(|| named("it has no triangles".into()))?.shape.clone();
+
+        let (request, kept) = (format!("{self:?}"), &mut loaded.crowds.0);
+        let is_fresh = |baked: &Baked| Arc::ptr_eq(&baked.shape, &shape) && baked.frames == stamps;
+        kept.retain(|baked| baked.request != request || is_fresh(baked));
+        if let Some(baked) = kept.iter_mut().find(|baked| baked.request == request) {
+            baked.is_used = true;
+            return Ok((baked.clip.clone(), model));
+        }
+        let clip = Arc::new(match frames.is_empty() {
+            true => self.sample(model.clone()).map_err(named)?,
+            false => self.read_frames(&frames, &model)?,
+        });
+        kept.push(Baked { request, shape, frames: stamps, clip: clip.clone(), is_used: true });
+        Ok((clip, model))
+    }
+
+    /// Poses a model at even steps through its longest animation, just as an object of the scene is posed.
+    fn sample(&self, model: SceneBuilder) -> Result<Clip> {
+        let weights = model.draft.bodies.iter().filter_map(|body| body.weight_track.as_ref());
+        let tracks = model.draft.nodes.iter().flat_map(|node| node.all_tracks()).chain(weights);
+        let duration_s = tracks.map(Track::duration_s).fold(0.0, f32::max);
+        let scene = model.build();
+        if duration_s <= 0.0 || scene.objects.is_empty() {
+            return Err("it has no animation that moves a mesh".into());
+        }
+        // Rounding must not add a step to a clip whose keys lie on the frames.
+        let steps = (duration_s * self.frames_per_s - 1e-3).ceil().max(1.0);
+        if steps > MAX_FRAMES as f32 {
+            return Err(format!(
+                "its {duration_s} s are {steps} frames; the limit is {MAX_FRAMES}, so lower `frame_rate`"
+            ));
+        }
+        let poses_at = |time_s: f32| scene.pose(time_s, &Controls::default(), &View::at_origin()).objects;
+        let mut mesh: Mesh = scene.mesh.clone();
+        for (object, pose) in scene.objects.iter().zip(poses_at(0.0)) {
+            let first = mesh.positions.len() as u32;
+            mesh.positions.extend(&object.mesh.positions);
+            mesh.uvs.extend(&object.mesh.uvs);
+            mesh.add_extras(object.mesh.positions.len(), object.mesh.extras.iter().copied());
+            mesh.materials.extend(&object.mesh.materials);
+            mesh.triangles.extend(object.mesh.triangles.iter().map(|&[a, b, c]| {
+                if object.is_mirrored(a, &pose) { [a, c, b] } else { [a, b, c] }.map(|at| first + at)
+            }));
+        }
+        let mut recording = Recording::of(mesh)?;
+        for step in 0..=steps as u32 {
+            // At its very end a loop is already back at its start.
+            let poses = poses_at((duration_s * (step as f32 / steps)).min(duration_s.next_down()));
+            let still = scene.mesh.positions.iter().copied().zip(scene.mesh.normals.iter().copied());
+            let moving = scene.objects.iter().zip(&poses).flat_map(|(object, pose)| {
+                (0..object.mesh.positions.len() as u32)
+                    .map(move |vertex| (object.position(vertex, pose), object.normal(vertex, pose)))
+            });
+            let upright = |(position, normal): (Vec3, Vec3)| {
+                (self.clip_from_model * (position + scene.origin.as_vec3()), self.clip_from_model * normal)
+            };
+            recording.add(&Vec::from_iter(still.chain(moving).map(upright)))?;
+        }
+        recording.finish(duration_s)
+    }
+
+    /// `first` is the first of the files as a model.
+    fn read_frames(&self, paths: &[PathBuf], first: &SceneBuilder) -> Result<Clip> {
+        let (mut sequence, mut recording) = (obj::Sequence::new(first), Recording::default());
+        for path in paths {
+            let mut add = || {
+                let mut shapes = sequence.read(path)?;
+                for (shape, _) in &mut shapes {
+                    let vectors = shape.positions.iter_mut().chain(&mut shape.normals);
+                    vectors.for_each(|vector| *vector = self.clip_from_model * *vector);
+                }
+                recording.add_shapes(&shapes)
+            };
+            add().map_err(|cause| format!("{}: {cause}", path.display()))?;
+        }
+        recording.close_loop();
+        let clip = recording.finish(paths.len() as f32 / self.frames_per_s);
+        clip.map_err(|cause| format!("{}: {cause}", paths[0].display()))
+    }
+}
+
+/// The frames that a path with `#` means, in order, or none for any other path. The places where a frame
+/// may yet turn up are added to `watched`.
+fn numbered_files(folder: &Path, pattern: &str, watched: &mut Vec<Stamp>) -> Result<Vec<PathBuf>> {
+    let (parent, name) = pattern.split_at(pattern.rfind(['/', '\\']).map_or(0, |at| at + 1));
+    let Some((prefix, rest)) = name.split_once('#').filter(|_| extension(Path::new(name)) == "obj") else {
+        return Ok(Vec::new());
+    };
+    let (folder, suffix) = (input::locate(folder, parent)?, rest.trim_start_matches('#'));
+    let digits = name.len() - prefix.len() - suffix.len();
+    let path_of = |number: u64| folder.join(format!("{prefix}{number:0digits$}{suffix}"));
+    let named = |cause: String| format!("{}: {cause}", folder.join(name).display());
+    let mut found = BTreeMap::new();
+    for entry in std::fs::read_dir(folder.join(".")).into_iter().flatten().flatten() {
+        let own = entry.file_name().to_string_lossy().to_lowercase();
+        let middle =
+            own.strip_prefix(&prefix.to_lowercase()).and_then(|it| it.strip_suffix(&suffix.to_lowercase()));
+        let number = middle.filter(|it| it.bytes().all(|byte| byte.is_ascii_digit())).map(str::parse::<u32>);
+        let Some(Ok(number)) = number else { continue };
+        if found.insert(u64::from(number), folder.join(entry.file_name())).is_some() {
+            return Err(named(format!("two files have the number {number}")));
+        } else if found.len() > MAX_FRAMES {
+            return Err(named(format!("it has over {MAX_FRAMES} frames, which is the limit")));
+        }
+    }
+    let first = found.keys().next().copied().unwrap_or(1);
+    let missing = (first..).find(|number| !found.contains_key(number)).unwrap_or(first);
+    watched.extend(
+        [first.checked_sub(1), Some(missing)].into_iter().flatten().map(|at| Stamp::of(&path_of(at))),
+    );
+    match found.len() {
+        0 => Err(named("no file has that name with a number in it".into())),
+        1 => Err(named("only one file has that name, and an animation needs two".into())),
+        count if count as u64 > missing - first => Err(named(format!("frame {missing} is missing"))),
+        _ => Ok(found.into_values().collect()),
+    }
+}
