@@ -49,8 +49,10 @@ impl Baking {
     }
 
     /// The settings to draw with.
-    pub fn in_force(&self, wanted: &Settings) -> Settings {
-        Settings { tier: self.missing().map_or(wanted.tier, |_| GiTier::Realtime), ..wanted.clone() }
+    pub fn in_force(&self, scene: &Scene, wanted: &Settings) -> Settings {
+        let lacks_bounces = wanted.tier == GiTier::Hybrid && scene.running_day().is_some();
+        let stands_in = lacks_bounces || self.missing().is_some();
+        Settings { tier: if stands_in { GiTier::Realtime } else { wanted.tier }, ..wanted.clone() }
     }
 
     /// Gets the bake that the scene file names if that fits the scene, or else makes one if it may wait.

@@ -20,7 +20,7 @@ pub fn record(
     for_display: bool,
     counters: &mut Counters,
 ) -> Result<Image> {
-    let sky = stage.sky.bind(graph, &stage.scene)?;
+    let heavens = stage.heavens(shot.time_s)?;
     let Stage {
         scene,
         controls,
@@ -33,14 +33,17 @@ pub fn record(
         shadows,
         gi,
         probes,
+        sky,
         ..
     } = stage;
     let Shot { size, output, .. } = *shot;
     let jitters = output == Output::Final && settings.antialiasing;
     let view = scene.local_view(&shot.view);
-    let pose = scene.pose(shot.time_s, controls, &view);
-    let mut frame = camera.advance(view, size, scene.sky, graph.frame() as u32, jitters);
+    let mut pose = scene.pose(shot.time_s, controls, &view);
+    heavens.light.iter().for_each(|(slot, sun)| pose.lights[*slot] = sun.clone());
+    let mut frame = camera.advance(view, size, heavens.mean, graph.frame() as u32, jitters);
     frame.probe = shot.probe.unwrap_or_default().as_ivec2();
+    let sky = sky.bind(graph, &heavens, frame.pixel_angle)?;
 
     let mut zone = Zone::new("culling");
     geometry.preload_around(frame.camera);
@@ -72,7 +75,8 @@ pub fn record(
     let hdr = shade::hdr(graph, size)?;
     let meters = stage.meters.begin(graph, shot.probe.is_some())?;
     let may_see = |bounds: &_| in_view.mesh.may_see(bounds);
-    let ambience = ambience::bind(graph, &stage.scene, &stage.settings, frame.camera, may_see)?;
+    let ambience =
+        ambience::bind(graph, (&stage.scene, heavens.mean), &stage.settings, frame.camera, may_see)?;
     let ambience = ambience.with(&meters).with(&sky);
     let mut volume = Bind::new().image("previous_hdr", &hdr.previous);
     if let Some(gi) = &mut stage.gi {

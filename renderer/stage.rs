@@ -17,7 +17,7 @@ use crate::passes::movables::{Movables, ProbeLight};
 use crate::passes::particles::Particles;
 use crate::passes::shade::Shade;
 use crate::passes::shadows::{Casters, ShadowAtlas};
-use crate::passes::sky::Sky;
+use crate::passes::sky::{Heavens, Sky};
 use crate::passes::transparency::Transparency;
 use crate::scene::Controls;
 use crate::{Bake, Cache, GiTier, Progress, Result, Scene, Settings};
@@ -60,10 +60,11 @@ impl Stage {
         progress: Progress<'_>,
     ) -> Result<Self> {
         wanted.check()?;
+        let scene = scene.under_sky_of(&wanted)?;
         ShadowAtlas::check(&scene)?;
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(misses_the_sun(&scene, &wanted));
         baking.provide(&scene, &wanted, progress, &mut warnings)?;
-        let (settings, emitters) = (baking.in_force(&wanted), Arc::new(Emitters::new(&scene)));
+        let (settings, emitters) = (baking.in_force(&scene, &wanted), Arc::new(Emitters::new(&scene)));
         let (gi, probes) = indirect_light(graph, &scene, &emitters, &settings, &baking)?;
         Ok(Self {
             controls: Controls::default(),
@@ -92,7 +93,12 @@ impl Stage {
     }
 
     pub fn configure(&mut self, graph: &mut Graph, wanted: Settings, progress: Progress<'_>) -> Result<()> {
-        self.change(graph, self.scene.clone(), wanted, self.baking.clone(), progress)
+        match self.scene.under_sky_of(&wanted)? {
+            same if Arc::ptr_eq(&same, &self.scene) => {
+                self.change(graph, same, wanted, self.baking.clone(), progress)
+            }
+            scene => self.relight(graph, scene, wanted, progress),
+        }
     }
 
     pub fn set_bake(&mut self, graph: &mut Graph, bake: Arc<Bake>) -> Result<()> {
@@ -108,10 +114,22 @@ impl Stage {
             self.meters = earlier.meters;
             return Ok(());
         }
+        self.relight(graph, scene.under_sky_of(&self.wanted)?, self.wanted.clone(), &|_| ())?;
+        self.controls = Controls::default();
+        Ok(())
+    }
+
+    /// As [`Stage::change`], for a scene whose lights and sky may differ.
+    fn relight(
+        &mut self,
+        graph: &mut Graph,
+        scene: Arc<Scene>,
+        wanted: Settings,
+        progress: Progress<'_>,
+    ) -> Result<()> {
         ShadowAtlas::check(&scene)?;
         let (earlier, baking) = (self.scene.clone(), self.baking.clone().checked_against(&scene));
-        self.change(graph, scene, self.wanted.clone(), baking, &|_| ())?;
-        self.controls = Controls::default();
+        self.change(graph, scene, wanted, baking, progress)?;
         if earlier.which_lights_are_suns() != self.scene.which_lights_are_suns()
             || earlier.has_movers() != self.scene.has_movers()
         {
@@ -133,10 +151,16 @@ impl Stage {
     ) -> Result<()> {
         wanted.check()?;
         baking.provide(&scene, &wanted, progress, &mut self.warnings)?;
-        let settings = baking.in_force(&wanted);
-        // Baked light goes to the device with the sky multiplied in.
+        let settings = baking.in_force(&scene, &wanted);
+        // Unless the sky follows the clock, baked light goes to the device with the sky multiplied in.
+        let fixed_sky = |scene: &Scene| scene.day.is_none().then_some(scene.sky);
+        // The hybrid tier's voxels always keep the sky that they were first lit under.
         let keeps_bake = match (baking.bake(), self.baking.bake()) {
-            (Some(new), Some(old)) => Arc::ptr_eq(new, old) && scene.sky == self.scene.sky,
+            (Some(new), Some(old)) => {
+                Arc::ptr_eq(new, old)
+                    && fixed_sky(&scene) == fixed_sky(&self.scene)
+                    && (settings.tier != GiTier::Hybrid || scene.sky == self.scene.sky)
+            }
             (new, old) => new.is_none() && old.is_none(),
         };
         let keeps_volume = keeps_bake
@@ -153,8 +177,20 @@ impl Stage {
         if let Some(gi) = gi {
             (self.gi, self.probes) = gi;
         }
+        let warning = misses_the_sun(&scene, &wanted);
+        self.warnings
+            .extend(warning.filter(|now| Some(now) != misses_the_sun(&self.scene, &self.wanted).as_ref()));
         (self.scene, self.wanted, self.settings, self.baking) = (scene, wanted, settings, baking);
         Ok(())
+    }
+
+    /// The sky at a scene time. All baked light follows it from here on.
+    pub fn heavens(&mut self, time_s: f32) -> Result<Heavens> {
+        let heavens = self.sky.at(&self.scene, time_s, &mut self.warnings)?;
+        self.geometry.sky = heavens.mean;
+        self.gi.iter_mut().for_each(|gi| gi.follow_sky(heavens.mean));
+        self.probes.iter_mut().for_each(|probes| probes.follow_sky(heavens.mean));
+        Ok(heavens)
     }
 
     pub fn casters(&mut self) -> Casters<'_> {
@@ -171,8 +207,20 @@ impl Stage {
         (self.gi, self.shadows, self.settings.tier) = (None, ShadowAtlas::default(), GiTier::Off);
         self.camera.cut();
         self.movables.forget();
+        self.sky = Sky::default();
         (self.crowds, self.decals, self.particles) = Default::default();
     }
+}
+
+fn misses_the_sun(scene: &Scene, wanted: &Settings) -> Option<String> {
+    let effect = match wanted.tier {
+        GiTier::Hybrid => "the realtime tier stands in for the hybrid one",
+        GiTier::Baked => "its light does not bounce in the baked tier",
+        GiTier::Realtime | GiTier::Off => return None,
+    };
+    scene
+        .running_day()
+        .map(|_| format!("a sun that moves cannot be baked, so {effect}; `sky.hour` holds it still"))
 }
 
 fn needs_probes(scene: &Scene) -> bool {

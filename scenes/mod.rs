@@ -10,6 +10,7 @@ mod tower;
 
 use crate::scene::SceneBuilder;
 use crate::{Error, Result};
+pub use kit::noise;
 use tower::Tower;
 
 /// The first is the default.

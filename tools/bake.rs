@@ -16,6 +16,9 @@ pub struct Args {
     /// Also write the vertex GI to a file that a scene file can name with `bake = "FILE"`
     #[arg(short = 'o', long = "out", value_name = "FILE")]
     file: Option<PathBuf>,
+    /// Instead, render the physical sky through a day and three weathers into a folder, for `set` in `[sky]`
+    #[arg(long, value_name = "FOLDER", conflicts_with = "file")]
+    skies: Option<PathBuf>,
     #[command(flatten)]
     settings: SettingFlags,
 }
@@ -23,6 +26,14 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let scene = Arc::new(flags::open_scene(&args.scene)?);
     let (settings, cache) = (args.settings.settings(&scene)?, Cache::user());
+    if let Some(folder) = &args.skies {
+        let list = console::with_progress("skies", |progress| {
+            scene.bake_skies(folder, args.settings.quality, progress)
+        })?;
+        console::print(list.display());
+        return Ok(Outcome::Done);
+    }
+    let scene = scene.under_sky_of(&settings)?;
     if let Some(file) = &args.file {
         if !settings.uses_bake() {
             return Err(Error::file(file, "with --no-bake there is no vertex GI to write"));

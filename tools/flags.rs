@@ -117,7 +117,7 @@ impl SettingFlags {
     }
 }
 
-fn assign(settings: &mut Settings, assignments: &[String]) -> Result<()> {
+pub fn assign(settings: &mut Settings, assignments: &[String]) -> Result<()> {
     for assignment in assignments {
         let (key, value) = key_and_value(assignment)?;
         settings.set(&key, &value)?;

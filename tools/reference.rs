@@ -1,8 +1,9 @@
 //! `conelight reference`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use conelight::Result;
+use conelight::{Quality, Result, Settings};
 
 use crate::flags::{self, PictureFlags, ViewFlags};
 use crate::{Outcome, console};
@@ -15,6 +16,9 @@ pub struct Args {
     picture: PictureFlags,
     #[command(flatten)]
     view: ViewFlags,
+    /// Override a setting; only `sky.hour` and `sky.weather` matter here
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
     /// Paths per pixel
     #[arg(long, value_name = "N", default_value_t = 256, value_parser = clap::value_parser!(u32).range(1..))]
     samples: u32,
@@ -22,7 +26,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (file, output) = args.picture.destination(&args.scene)?;
-    let scene = flags::open_scene(&args.scene)?;
+    let scene = Arc::new(flags::open_scene(&args.scene)?);
+    let mut settings = Settings::for_scene(&scene, Quality::default())?;
+    flags::assign(&mut settings, &args.set)?;
+    let scene = scene.under_sky_of(&settings)?;
     let camera = scene.camera(args.view.camera.as_deref())?;
     let view = camera.at(args.picture.time);
     let scene = scene.frozen_along(camera, args.picture.time)?;

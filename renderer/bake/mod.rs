@@ -21,5 +21,5 @@ pub use path_tracer::{reference, reference_until};
 pub(crate) use probes::{AmbientCube, Probes};
 pub(crate) use rim::Rim;
 pub use solids::{Pick, Solids};
-pub(crate) use vertex_gi::BakedScene;
 pub use vertex_gi::{Bake, BakeOptions};
+pub(crate) use vertex_gi::{BakedScene, Parts};

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::voxels::{box_of, link_direction};
-use super::{BakedScene, Emitters, LampPoint};
+use super::{BakedScene, Emitters, LampPoint, Parts};
 use crate::scene::{Bounds, ObjectPose};
 
 const SPACING_M: f32 = 0.5;
@@ -19,7 +19,7 @@ const SPACING_M: f32 = 0.5;
 const OFFSET_M: Vec3 = Vec3::new(0.2371, 0.2613, 0.2487);
 const RAYS: u32 = 384;
 const LAMP_POINTS: usize = 64;
-/// All are forgotten when there are more, which bounds memory at 6 MiB.
+/// All are forgotten when there are more, which bounds memory at 10 MiB.
 const MOST_PROBES: usize = 1 << 16;
 
 /// Irradiance / π on surfaces that face +X, -X, +Y, -Y, +Z and -Z.
@@ -30,7 +30,9 @@ pub struct Probes {
     emitters: Arc<Emitters>,
     /// Movable lamps are no part of the bake, and are left out.
     poses: Vec<ObjectPose>,
-    known: FxHashMap<IVec3, AmbientCube>,
+    known: FxHashMap<IVec3, [Parts; 6]>,
+    /// The sky's mean radiance, which answers are for.
+    pub sky: Vec3,
 }
 
 /// A point, and the probes around it that it sees, with their weights.
@@ -38,7 +40,8 @@ type Blend = (Vec3, Vec<(IVec3, f32)>);
 
 impl Probes {
     pub fn new(baked: Arc<BakedScene>, emitters: Arc<Emitters>) -> Self {
-        Self { poses: baked.rays().scene().first_poses(), baked, emitters, known: FxHashMap::default() }
+        let (poses, sky) = (baked.rays().scene().first_poses(), baked.rays().scene().sky);
+        Self { poses, sky, baked, emitters, known: FxHashMap::default() }
     }
 
     pub fn baked(&self) -> &Arc<BakedScene> {
@@ -59,7 +62,7 @@ impl Probes {
         missing.sort_unstable_by_key(IVec3::to_array);
         missing.dedup();
         let gathered: Vec<_> =
-            missing.par_iter().map(|&probe| (probe, self.gather(place_of(probe)))).collect();
+            missing.par_iter().map(|&probe| (probe, self.gather_parts(place_of(probe)))).collect();
         self.known.extend(gathered);
         blends.par_iter().map(|blend| self.light(blend)).collect()
     }
@@ -87,17 +90,24 @@ impl Probes {
         let total: f32 = probes.iter().map(|(_, weight)| weight).sum();
         let cubes: Vec<_> =
             probes.iter().map(|(probe, weight)| (&self.known[probe], weight / total)).collect();
-        std::array::from_fn(|side| cubes.iter().map(|(cube, weight)| cube[side] * *weight).sum())
+        std::array::from_fn(|side| {
+            cubes.iter().map(|(cube, weight)| cube[side].under(self.sky) * *weight).sum()
+        })
     }
 
     /// The light at a point, traced anew.
     pub fn gather(&self, point: Vec3) -> AmbientCube {
+        self.gather_parts(point).map(|side| side.under(self.sky))
+    }
+
+    /// The same under any sky.
+    pub fn gather_parts(&self, point: Vec3) -> [Parts; 6] {
         const GOLDEN_ANGLE: f32 = PI * 0.763_932;
         let seed = point.to_array().iter().fold(0_u32, |seed, at| seed.rotate_left(11) ^ at.to_bits());
-        let mut cube = [Vec3::ZERO; 6];
-        let mut add = |direction: Vec3, lux: Vec3| {
+        let mut cube = [Parts::default(); 6];
+        let mut add = |direction: Vec3, lux: Parts| {
             for (link, side) in (0..).zip(&mut cube) {
-                *side += lux * (direction.dot(link_direction(link).as_vec3()).max(0.0) * FRAC_1_PI);
+                *side = *side + lux * (direction.dot(link_direction(link).as_vec3()).max(0.0) * FRAC_1_PI);
             }
         };
         for ray in 0..RAYS {
@@ -117,7 +127,8 @@ impl Probes {
                 let patch_m2 = lamp.lamp_area_m2 / LAMP_POINTS as f32;
                 add(
                     direction,
-                    lamp.intensity_cd * (cosine / (offset.length_squared() + patch_m2) / LAMP_POINTS as f32),
+                    Parts::of_lamps(lamp.intensity_cd)
+                        * (cosine / (offset.length_squared() + patch_m2) / LAMP_POINTS as f32),
                 );
             }
         }

@@ -74,6 +74,11 @@ impl Graph {
         self.frame
     }
 
+    /// A cube map that lives as long as its handles. Copies and clears are not for it.
+    pub fn lasting_cube(&mut self, name: &str, format: vk::Format, side: u32) -> Result<Image> {
+        Image::of_kind(&self.gpu, name, ImageDesc::flat(format, glam::UVec2::splat(side)), true)
+    }
+
     /// An image that lives as long as its handles, with undefined contents.
     pub fn lasting_image(&mut self, name: &str, desc: ImageDesc) -> Result<Image> {
         let image = Image::new(&self.gpu, name, desc)?;

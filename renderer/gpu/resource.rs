@@ -55,7 +55,8 @@ impl ImageDesc {
     }
 
     pub(super) fn whole(&self) -> vk::ImageSubresourceRange {
-        vk::ImageSubresourceRange::default().aspect_mask(self.aspect()).level_count(self.mips).layer_count(1)
+        let mips = vk::ImageSubresourceRange::default().aspect_mask(self.aspect()).level_count(self.mips);
+        mips.layer_count(vk::REMAINING_ARRAY_LAYERS)
     }
 
     fn usage(&self) -> vk::ImageUsageFlags {
@@ -93,9 +94,16 @@ pub(super) struct ImageData {
 
 impl Image {
     pub(super) fn new(gpu: &Gpu, name: &str, desc: ImageDesc) -> Result<Self> {
+        Self::of_kind(gpu, name, desc, false)
+    }
+
+    /// For a cube, `desc` is that of one square face.
+    pub(super) fn of_kind(gpu: &Gpu, name: &str, desc: ImageDesc, is_cube: bool) -> Result<Self> {
         let device = &gpu.0;
         let limits = &device.adapter.limits;
-        let (kind, view_kind, limit) = if desc.size.z > 1 {
+        let (kind, view_kind, limit) = if is_cube {
+            (vk::ImageType::TYPE_2D, vk::ImageViewType::CUBE, limits.max_image_dimension_cube)
+        } else if desc.size.z > 1 {
             (vk::ImageType::TYPE_3D, vk::ImageViewType::TYPE_3D, limits.max_image_dimension3_d)
         } else {
             (vk::ImageType::TYPE_2D, vk::ImageViewType::TYPE_2D, limits.max_image_dimension2_d)
@@ -111,7 +119,8 @@ impl Image {
             .format(desc.format)
             .extent(extent(desc.size))
             .mip_levels(desc.mips)
-            .array_layers(1)
+            .flags(if is_cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() })
+            .array_layers(if is_cube { 6 } else { 1 })
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(desc.usage());
         // SAFETY: The size is within the device's limits, and the memory bound is the image's own.

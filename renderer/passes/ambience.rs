@@ -39,10 +39,10 @@ pub fn glsl() -> String {
     constants() + &AmbientBox::glsl() + &Fog::glsl()
 }
 
-/// What `ambience.glsl` needs. `may_see` culls the volumes.
+/// What `ambience.glsl` needs. `sky` is its mean radiance, and `may_see` culls the volumes.
 pub fn bind(
     graph: &mut Graph,
-    scene: &Scene,
+    (scene, sky): (&Scene, Vec3),
     settings: &Settings,
     camera: Vec3,
     may_see: impl Fn(&Bounds) -> bool,
@@ -70,7 +70,7 @@ pub fn bind(
     }
     if has_fog(settings) {
         let fog = Fog {
-            radiance: settings.fog_color * (scene.sky + settings.fog_glow),
+            radiance: settings.fog_color * (sky + settings.fog_glow),
             density: settings.fog_density,
             camera_height_m: (f64::from(camera.y) + scene.origin.y - f64::from(settings.fog_top_m)) as f32,
             thinning: settings.fog_fade_m.recip(),

@@ -62,6 +62,7 @@ fn shared_glsl() -> String {
         ambience::glsl(),
         gi::glsl(),
         post::glsl(),
+        super::sky::glsl(),
         decals::glsl(),
         particles::glsl(),
         crowds::glsl(),

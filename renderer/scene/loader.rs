@@ -10,6 +10,7 @@ use super::limits;
 use super::models::{Models, Stamp};
 use super::motion::{FLASHLIGHT, Lamp};
 use super::open::{self, built_in_name};
+use super::sky::{Day, Site};
 use super::{Scene, Shading, input};
 use crate::{Error, Result};
 
@@ -93,7 +94,19 @@ fn stand_in(source: &Path, scene: &Scene) -> Result<String> {
         text += "shading = \"lambert\"\n";
     }
     text += &format!("\n[[model]]\npath = {}\n", toml_edit::Value::from(name));
-    text += &format!("\n[sky]\ncolor = {}\n", list(scene.sky));
+    text += &match &scene.day {
+        Some(Day {
+            site: Site { date, latitude_deg, rotation_deg },
+            hour,
+            hours_per_second,
+            weather,
+            ..
+        }) => format!(
+            "\n[sky]\nhour = {hour}\nspeed = {hours_per_second}\nweather = {weather}\n\
+             date = \"{date}\"\nlatitude = {latitude_deg}\nrotation = {rotation_deg}\n"
+        ),
+        None => format!("\n[sky]\ncolor = {}\n", list(scene.sky)),
+    };
     if built_in_name(source).is_none() && scene.lights == [open::day_sun()] {
         let sun = &scene.lights[0];
         let lux = sun.intensity.max_element();

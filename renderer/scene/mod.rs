@@ -74,7 +74,7 @@ pub struct Scene {
     pub(crate) shading: Shading,
     /// Those that nothing in the scene changes. They alone are baked; [`Scene::pose`] has all.
     pub(crate) lights: Vec<Light>,
-    /// Radiance of the sky in cd/m², the same in every direction.
+    /// The sky's mean radiance in cd/m².
     pub(crate) sky: Vec3,
     /// Without one the sky is the same in every direction.
     pub(crate) sky_map: Option<Arc<sky::SkyMap>>,

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use super::gltf::Playing;
 use super::open::{built_in_name, load_model};
 use super::pictures::Pictures;
-use super::sky::{SkyFiles, SkyMap};
+use super::sky::SkyFiles;
 use super::{SceneBuilder, Shading, Texture, built_in, limits};
 use crate::{Error, Result};
 
@@ -58,7 +58,7 @@ struct Kept {
 #[derive(Default)]
 pub struct Models {
     kept: Vec<Kept>,
-    sky: SkyFiles,
+    pub sky: SkyFiles,
     pictures: Pictures,
     pub crowds: super::crowds::Kept,
     /// What the models since [`Models::begin`] came from, those that failed included.
@@ -87,11 +87,11 @@ impl Models {
         self.pictures.get(path, file, srgb)
     }
 
-    /// The map in one or six files, turned by so many degrees.
-    pub fn sky(&mut self, paths: &[PathBuf], degrees: f64) -> std::result::Result<Arc<SkyMap>, String> {
-        let stamps = Vec::from_iter(paths.iter().map(|path| Stamp::of(path)));
+    /// Notes files that the scene depends on, and returns their stamps.
+    pub fn watch(&mut self, paths: &[PathBuf]) -> Vec<Stamp> {
+        let stamps: Vec<_> = paths.iter().map(|path| Stamp::of(path)).collect();
         self.files.extend_from_slice(&stamps);
-        self.sky.get(paths, &stamps, degrees)
+        stamps
     }
 
     /// A model file or a built-in scene.

@@ -58,6 +58,7 @@ pub(super) fn build(builder: SceneBuilder, source: &Path, is_bare_model: bool) -
     check_limits(&builder).map_err(|cause| Error::file(source, cause))?;
     let mut scene = builder.build();
     check_reach(&scene).map_err(|cause| Error::file(source, cause))?;
+    scene.settle_day().map_err(|cause| Error::file(source, cause))?;
     scene.name = source.display().to_string();
     if is_bare_model {
         light_bare_model(&mut scene);

@@ -8,7 +8,7 @@ use glam::Vec3;
 use crate::error::unknown;
 use crate::{BakeOptions, Error, Result, Scene};
 pub use value::Values;
-use value::{Choice, Color, Domain, Switch, Whole};
+use value::{Choice, Color, Domain, OrAuto, Switch, Whole};
 
 /// A trade of speed against accuracy, which sets the defaults of other settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -57,30 +57,6 @@ pub struct Setting {
     pub help: &'static str,
     #[doc(hidden)]
     pub values: Values,
-}
-
-/// A whole number, or `auto` for none.
-struct OrAuto(Whole);
-
-impl Domain<Option<u32>> for OrAuto {
-    fn values(&self) -> Values {
-        Values::WholeOrAuto(self.0.0.clone())
-    }
-
-    fn parse(&self, text: &str) -> std::result::Result<Option<u32>, String> {
-        if text.eq_ignore_ascii_case("auto") {
-            return Ok(None);
-        }
-        self.0.parse(text).map(Some).map_err(|cause| format!("{cause}, or `auto`"))
-    }
-
-    fn json(&self, value: Option<u32>) -> serde_json::Value {
-        value.map_or("auto".into(), Into::into)
-    }
-
-    fn describe(&self) -> String {
-        format!("auto, {}", self.0.describe())
-    }
 }
 
 macro_rules! settings {
@@ -169,6 +145,10 @@ settings! {
     "shadow.budget" shadow_budget: u32 = 12, Whole(1..=4096, 1);
     /// The most see-through surfaces that are drawn behind each other; farther ones are left out
     "transparency.layers" layers: u32 = 6, Whole(1..=16, 1);
+    /// Holds the sky at this solar hour; a scene with no day gets the physical sky in place of its own sky and suns
+    "sky.hour" hour: Option<f32> = None, OrAuto(0.0..=24.0);
+    /// From clear to overcast, in place of the scene's own weather
+    "sky.weather" weather: Option<f32> = None, OrAuto(0.0..=1.0);
     /// Measure the exposure from the picture; otherwise `exposure.ev100` sets it
     "exposure.auto" auto_exposure: bool = true, Switch;
     /// Manual exposure value at ISO 100: 15 for noon, 7 for a lit room, -6 for starlight

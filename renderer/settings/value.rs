@@ -18,8 +18,8 @@ pub enum Values {
     Number(RangeInclusive<f32>),
     /// The multiples of a step.
     Whole(RangeInclusive<u32>, u32),
-    /// A whole number of a range, or `auto`.
-    WholeOrAuto(RangeInclusive<u32>),
+    /// One of these, or `auto`.
+    OrAuto(Box<Values>),
     /// Linear red, green and blue.
     Color,
 }
@@ -72,6 +72,30 @@ impl Domain<u32> for Whole {
     fn describe(&self) -> String {
         let steps = if self.1 > 1 { format!(" in steps of {}", self.1) } else { String::new() };
         format!("{} to {}{steps}", self.0.start(), self.0.end())
+    }
+}
+
+/// A value of another domain, or `auto` for none.
+pub struct OrAuto<D>(pub D);
+
+impl<T, D: Domain<T>> Domain<Option<T>> for OrAuto<D> {
+    fn values(&self) -> Values {
+        Values::OrAuto(self.0.values().into())
+    }
+
+    fn parse(&self, text: &str) -> Result<Option<T>, String> {
+        if text.eq_ignore_ascii_case("auto") {
+            return Ok(None);
+        }
+        self.0.parse(text).map(Some).map_err(|cause| format!("{cause}, or `auto`"))
+    }
+
+    fn json(&self, value: Option<T>) -> serde_json::Value {
+        value.map_or("auto".into(), |value| self.0.json(value))
+    }
+
+    fn describe(&self) -> String {
+        format!("auto, {}", self.0.describe())
     }
 }
 

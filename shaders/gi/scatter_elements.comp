@@ -6,7 +6,7 @@
 #include "gi/element.glsl"
 
 layout(std430) readonly buffer ElementBlock { uvec4 new_elements[]; };
-layout(std430) readonly buffer BakedBlock { uint new_baked[]; };
+layout(std430) readonly buffer BakedBlock { uvec2 new_baked[]; };
 
 // Baked light counts as this many cones.
 const float BAKED_CONES = 8.0;
@@ -23,7 +23,7 @@ void main() {
     // It counts as lit, since what is around it says little of its light, but its first cone replaces this.
     imageStore(bounced_light, element.texel, vec4(0.0, 0.0, 0.0, 1e-6));
 #elif HAS_BAKE
-    imageStore(bounced_light, element.texel, vec4(unpackRgbe(new_baked[source]), BAKED_CONES));
+    imageStore(bounced_light, element.texel, vec4(unpackRgbe(new_baked[source].x) + unpackRgbe(new_baked[source].y) * volume.sky, BAKED_CONES));
 #else
     imageStore(bounced_light, element.texel, vec4(0.0));
 #endif

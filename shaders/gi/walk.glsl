@@ -104,15 +104,23 @@ Walk walk(int level, vec3 cell, vec3 origin, vec3 direction, float spread, float
     return cone;
 }
 
+vec3 quadrantOf(uvec4 portal, vec2 aside) {
+    uvec2 pair = aside.y < 0.0 ? portal.zw : portal.xy;
+    return unpackRgbe(aside.x < 0.0 ? pair.y : pair.x);
+}
+
 vec3 radianceUnder(vec3 sky, Walk cone, vec3 direction) {
     if (cone.ending == ENDED_AT_RIM) {
 #if HAS_BAKE
         uint axis = cone.link >> 1;
         vec2 at = axis == 0u ? cone.cell.yz : axis == 1u ? cone.cell.zx : cone.cell.xy;
         vec2 aside = axis == 0u ? direction.yz : axis == 1u ? direction.zx : direction.xy;
-        uvec4 portal = imageLoad(portals, ivec2(at) + ivec2(0, cone.link * SIDE));
-        uvec2 pair = aside.y < 0.0 ? portal.zw : portal.xy;
-        return unpackRgbe(aside.x < 0.0 ? pair.y : pair.x);
+        ivec2 texel = ivec2(at) + ivec2(0, cone.link * SIDE);
+        vec3 light = quadrantOf(imageLoad(portals, texel), aside);
+#if FOLLOWS_SKY
+        light += quadrantOf(imageLoad(portals, texel + ivec2(0, 6 * SIDE)), aside) * volume.sky;
+#endif
+        return light;
 #else
         return sky;
 #endif

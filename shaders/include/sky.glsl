@@ -1,25 +1,30 @@
 // The sky towards a direction, as a multiple of its mean radiance. See `scene/sky`.
-#if HAS_SKY_MAP
+// Only `skySeen` has the sun, which is a light to all but the eye. `skyOnSurface` is irradiance / π under the open sky.
+#include "shared.glsl"
+
+#if SKY == SKY_PHOTO
+#include "sky/place.glsl"
 uniform sampler2D sky_sharp, sky_soft, sky_diffuse;
+#define skyTexel(map, direction) textureLod(map, skyPlace(direction), 0.0)
 
-vec2 skyPlace(vec3 direction) {
-    // The angle around the zenith is undefined at the zenith itself.
-    float around = atan(direction.z, direction.x == 0.0 ? 1e-20 : direction.x);
-    return vec2(around / radians(360.0) + 0.5, acos(clamp(direction.y, -1.0, 1.0)) / radians(180.0));
-}
-
-// Only an eye sees the sun, which is a light to all else.
 vec3 skySeen(vec3 direction) {
-    vec4 texel = textureLod(sky_sharp, skyPlace(direction), 0.0);
+    vec4 texel = skyTexel(sky_sharp, direction);
     return texel.rgb * (1.0 + texel.a);
 }
-vec3 skyMirrored(vec3 direction) { return textureLod(sky_sharp, skyPlace(direction), 0.0).rgb; }
-vec3 skyInCone(vec3 direction) { return textureLod(sky_soft, skyPlace(direction), 0.0).rgb; }
-// Irradiance / π under the open sky.
-vec3 skyOnSurface(vec3 normal) { return textureLod(sky_diffuse, skyPlace(normal), 0.0).rgb; }
+#elif SKY == SKY_DAY
+#include "sky/bodies.glsl"
+uniform samplerCube sky_sharp, sky_soft, sky_diffuse;
+#define skyTexel(map, direction) textureLod(map, direction, 0.0)
+
+vec3 skySeen(vec3 direction) {
+    vec4 texel = skyTexel(sky_sharp, direction);
+    return texel.rgb + bodiesTowards(direction) * max(1.0 - texel.a / HIDING_OPACITY, 0.0);
+}
 #else
+#define skyTexel(map, direction) vec4(1.0)
 #define skySeen(direction) 1.0
-#define skyMirrored(direction) 1.0
-#define skyInCone(direction) 1.0
-#define skyOnSurface(normal) 1.0
 #endif
+
+#define skyMirrored(direction) skyTexel(sky_sharp, direction).rgb
+#define skyInCone(direction) skyTexel(sky_soft, direction).rgb
+#define skyOnSurface(normal) skyTexel(sky_diffuse, normal).rgb

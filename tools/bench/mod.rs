@@ -120,9 +120,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     Ok(if has_regressed { Outcome::OverLimit } else { validation })
 }
 
-fn trace_last_view(args: &Args, Job { scene, plan, .. }: &Job) -> Result<Picture> {
+fn trace_last_view(args: &Args, Job { scene, plan, settings, .. }: &Job) -> Result<Picture> {
     let conelight::Shot { view, time_s, .. } = plan.last_shot(args.error_of);
-    let scene = &scene.frozen_along(&plan.camera, time_s)?;
+    let scene = &scene.under_sky_of(settings)?.frozen_along(&plan.camera, time_s)?;
     console::with_progress("tracing", |progress| {
         conelight::reference(scene, &view, plan.size, args.error_of, args.samples, progress)
     })

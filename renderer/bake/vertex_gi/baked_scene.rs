@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::Bake;
+use super::{Bake, Parts};
 use crate::bake::lights::Lights;
 use crate::bake::path_tracer::{Reflectance, Surface};
 use crate::bake::rays::{Hit, Rays, clearance};
@@ -39,7 +39,7 @@ impl BakedScene {
 
     /// What a ray sees: the sky, or albedo × (direct + baked light) + emission. Of several lamps `seed`
     /// picks one, so the mean over seeds is exact.
-    pub fn radiance(&self, origin: Vec3, direction: Vec3, seed: u32) -> Vec3 {
+    pub fn radiance(&self, origin: Vec3, direction: Vec3, seed: u32) -> Parts {
         self.radiance_but(origin, direction, seed, |_| false)
     }
 
@@ -50,11 +50,11 @@ impl BakedScene {
         direction: Vec3,
         seed: u32,
         is_sampled: impl Fn(u32) -> bool,
-    ) -> Vec3 {
+    ) -> Parts {
         let (scene, mesh) = (self.rays.scene(), &self.bake.mesh);
-        let Some(direction) = direction.try_normalize() else { return Vec3::ZERO };
+        let Some(direction) = direction.try_normalize() else { return Parts::default() };
         let Some(hit) = self.rays.nearest(origin, direction, f32::INFINITY) else {
-            return scene.sky * scene.sky_share(direction);
+            return Parts::of_sky(scene.sky_share(direction));
         };
         let surface = Surface::new(scene, mesh, &hit, direction);
         let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(surface.receiver.normal) * FRAC_1_PI);
@@ -63,11 +63,11 @@ impl BakedScene {
         let albedo = Reflectance::new(scene, surface.material, &lookup).albedo();
         let emission =
             if is_sampled(mesh.materials[hit.triangle]) { Vec3::ZERO } else { surface.emission(scene) };
-        albedo * (direct + self.gi_at(&hit, surface.is_front)) + emission
+        self.gi_at(&hit, surface.is_front) * albedo + Parts::of_lamps(albedo * direct + emission)
     }
 
     /// The baked irradiance / π on the side `normal` of the surface that `point` lies on, if there is one.
-    pub fn gi_near(&self, point: Vec3, normal: Vec3) -> Option<Vec3> {
+    pub fn gi_near(&self, point: Vec3, normal: Vec3) -> Option<Parts> {
         let normal = normal.try_normalize()?;
         let start = point + normal * (ABOVE_M + clearance(&[point; 3]));
         let hit =
@@ -75,10 +75,8 @@ impl BakedScene {
         Some(self.gi_at(&hit, self.bake.mesh.area_normal(hit.triangle).dot(normal) > 0.0))
     }
 
-    fn gi_at(&self, hit: &Hit, is_front: bool) -> Vec3 {
-        let light = |vertex: u32| {
-            self.bake.light[vertex as usize][usize::from(!is_front)].under(self.rays.scene().sky)
-        };
+    fn gi_at(&self, hit: &Hit, is_front: bool) -> Parts {
+        let light = |vertex: u32| self.bake.light[vertex as usize][usize::from(!is_front)].parts();
         let [a, b, c] = self.bake.mesh.triangles[hit.triangle].map(light);
         a * hit.weights.x + b * hit.weights.y + c * hit.weights.z
     }

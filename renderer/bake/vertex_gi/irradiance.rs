@@ -5,6 +5,7 @@ use std::ops::{Add, Mul};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 
+use super::Parts;
 use crate::color::{luminance, pack_rgbe, unpack_rgbe};
 
 /// A packed direction's components lie within ± this. Light that grazes more is stored as less grazing.
@@ -87,8 +88,12 @@ pub struct PackedIrradiance {
 }
 
 impl PackedIrradiance {
+    pub fn parts(&self) -> Parts {
+        Parts { lamps: unpack_rgbe(self.colors[0]), sky: unpack_rgbe(self.colors[1]) }
+    }
+
     pub fn under(&self, sky: Vec3) -> Vec3 {
-        unpack_rgbe(self.colors[0]) + unpack_rgbe(self.colors[1]) * sky
+        self.parts().under(sky)
     }
 
     /// Both parts' directions, weighted by what they give under `sky`, and packed.

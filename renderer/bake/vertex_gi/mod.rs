@@ -11,6 +11,7 @@ mod fingerprint;
 mod gather;
 mod groups;
 mod irradiance;
+mod parts;
 mod patches;
 mod refine;
 mod seams;
@@ -28,6 +29,7 @@ use crate::scene::{Mesh, Scene};
 pub use baked_scene::BakedScene;
 use fingerprint::Fingerprint;
 use irradiance::PackedIrradiance;
+pub use parts::Parts;
 
 /// Part of every cache key. Raise it when a change to the baker changes its results.
 const METHOD: u32 = 4;
@@ -104,6 +106,11 @@ impl Bake {
     /// A change of sky leaves it valid.
     pub fn stale_because(&self, scene: &Scene) -> Option<String> {
         self.fingerprint.difference(&Fingerprint::of(scene))
+    }
+
+    /// Per vertex, for the front and the back: the lamps' light and the sky's as RGBE, then their directions.
+    pub(crate) fn vertex_parts(&self) -> &[[u32; 8]] {
+        bytemuck::cast_slice(&self.light)
     }
 
     /// Per vertex, under a sky of this radiance: front and back irradiance / π as RGBE, then their directions.

@@ -54,7 +54,10 @@ fn look(scene: &Scene, baked: &BakedScene, view: &View, size: UVec2) -> Vec<Vec3
             view.ray_through(Vec2::new((index % size.x) as f32, (index / size.x) as f32) + 0.5, size).1;
         let hit = rays.nearest(view.position, direction, f32::INFINITY).unwrap();
         let normal = scene.mesh.area_normal(hit.triangle);
-        baked.gi_near(view.position + direction * hit.distance, normal * -normal.dot(direction)).unwrap()
+        baked
+            .gi_near(view.position + direction * hit.distance, normal * -normal.dot(direction))
+            .unwrap()
+            .under(baked.rays().scene().sky)
     };
     (0..size.element_product()).map(pixel).collect()
 }
@@ -81,7 +84,7 @@ fn a_glowing_closed_room_reaches_emission_over_absorption() {
     builder.add(Shape::cuboid(-Vec3::ONE, Vec3::ONE).flipped(), material);
     let (_, baked) = baked(builder.build(), &BakeOptions { samples: 128, ..QUICK });
     for direction in [Vec3::X, Vec3::ONE, Vec3::new(0.2, -1.0, 0.7)] {
-        let ratio = baked.radiance(Vec3::ZERO, direction, 0) * (1.0 - albedo);
+        let ratio = baked.radiance(Vec3::ZERO, direction, 0).lamps * (1.0 - albedo);
         assert!(ratio.abs_diff_eq(Vec3::ONE, 0.04), "{ratio}");
     }
 }
@@ -108,6 +111,7 @@ fn ground_that_runs_under_a_sealed_hut_carries_no_light_in_and_no_darkness_out()
             baked
                 .gi_near(placement.transform_point3(DVec3::new(x.into(), 0.0, z.into())).as_vec3(), Vec3::Y)
                 .unwrap()
+                .sky
         };
         for share in (0..=20).map(|step| 0.003 + 0.994 * step as f32 / 20.0) {
             let along = min.lerp(max, share);
@@ -161,7 +165,7 @@ fn a_face_that_is_mostly_buried_is_lit_where_it_shows_even_with_no_vertices_to_c
     builder.sky(Vec3::ONE);
     let (_, baked) = baked(builder.build(), &BakeOptions { vertex_budget: Some(0), samples: 256 });
     for point in [Vec3::new(0.01, 0.5, 1.0), Vec3::new(0.7, 0.99, 1.0)] {
-        let gi = baked.gi_near(point, Vec3::Z).unwrap().x;
+        let gi = baked.gi_near(point, Vec3::Z).unwrap().under(Vec3::ONE).x;
         assert!((0.7..1.05).contains(&gi), "{gi} at {point}");
     }
 }
@@ -415,6 +419,6 @@ fn an_empty_scene_bakes_to_nothing_and_shows_the_sky() {
     let mut builder = SceneBuilder::new("empty");
     builder.sky(Vec3::ONE);
     let (_, baked) = baked(builder.build(), &QUICK);
-    assert_eq!(baked.radiance(Vec3::ZERO, Vec3::X, 0), Vec3::ONE);
+    assert_eq!(baked.radiance(Vec3::ZERO, Vec3::X, 0), Parts::of_sky(Vec3::ONE));
     assert_eq!(baked.gi_near(Vec3::ZERO, Vec3::Y), None);
 }

@@ -160,8 +160,8 @@ pub struct Chunk {
     pub cells: Vec<[u32; 2]>,
     /// In Morton order of their cells, and then in the order of the cut bits.
     pub elements: Vec<Element>,
-    /// Each element's baked irradiance / π as RGBE. Empty if there is no bake.
-    pub baked: Vec<u32>,
+    /// Each element's baked irradiance / π as RGBE: from the lamps, and from the sky. Empty if there is no bake.
+    pub baked: Vec<[u32; 2]>,
 }
 
 impl Chunk {

@@ -10,7 +10,6 @@ use crate::Cache;
 use crate::bake::BakedScene;
 use crate::bake::emitters::Emitters;
 use crate::bake::rays::Rays;
-use crate::color::pack_rgbe;
 use crate::scene::{Bounds, Scene};
 
 /// Part of every cache key. Raise it when the same scene would give other chunks.
@@ -102,7 +101,7 @@ impl ChunkSource {
             let light = |element: &super::Element| {
                 let cells = (key.at * CHUNK_SIDE).as_dvec3() + element.position().as_dvec3();
                 let light = baked.gi_near(self.lattice.scene_from_cells(key.level, cells), element.normal());
-                pack_rgbe(light.unwrap_or_default())
+                light.unwrap_or_default().packed()
             };
             chunk.baked = chunk.elements.iter().map(light).collect();
         }

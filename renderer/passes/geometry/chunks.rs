@@ -27,8 +27,9 @@ pub struct MeshChunk {
     pub uvs: Vec<Vec2>,
     /// Empty if no material reads any.
     pub extras: Vec<Extra>,
-    /// Empty if there is no bake.
+    /// With a bake it has one of these two: its parts under a sky that follows the clock, or else its light.
     pub light: Vec<[u32; 4]>,
+    pub light_parts: Vec<[u32; 8]>,
     pub indices: Vec<u32>,
     pub parts: Vec<Part>,
 }
@@ -54,12 +55,20 @@ impl MeshChunks {
             tree.triangles(leaf).iter().any(|&at| materials[mesh.materials[at as usize] as usize])
         };
         let is_see_through = (0..tree.leaves.len() as u32).map(has_any).collect();
-        let vertex_light = bake.as_ref().map(|bake| bake.vertex_light(scene.sky)).unwrap_or_default();
+        let vertex_light = bake
+            .as_ref()
+            .filter(|_| scene.day.is_none())
+            .map(|bake| bake.vertex_light(scene.sky))
+            .unwrap_or_default();
         Self { reads_extras: scene.reads_extras(), scene, tree, is_see_through, bake, vertex_light }
     }
 
     pub fn is_baked(&self) -> bool {
         self.bake.is_some()
+    }
+
+    pub fn follows_sky(&self) -> bool {
+        self.is_baked() && self.scene.day.is_some()
     }
 
     fn mesh(&self) -> &Mesh {
@@ -109,6 +118,10 @@ impl MeshChunks {
                 .map(|&at| mesh.extra(at as usize))
                 .collect(),
             light: pick(&self.vertex_light, &vertices),
+            light_parts: pick(
+                self.bake.as_ref().filter(|_| self.follows_sky()).map_or(&[], |bake| bake.vertex_parts()),
+                &vertices,
+            ),
             indices,
             parts,
         }

@@ -45,6 +45,8 @@ pub struct Geometry {
     /// From the scene's own mesh, whose walls have not been cut up for the bake.
     occluders: Option<Tree>,
     preloaded_at: Option<Vec3>,
+    /// The sky's mean radiance.
+    pub sky: Vec3,
 }
 
 /// What a view may see.
@@ -93,13 +95,14 @@ impl Geometry {
             pool: Pool::new(
                 graph,
                 source.sizes(),
-                (source.is_baked(), scene.reads_extras()),
+                [source.is_baked(), scene.reads_extras(), source.follows_sky()],
                 u64::from(settings.geometry_mib) << 20,
             )?,
             loader: Loader::new("mesh loader", move |chunk| shared.chunk(chunk)),
             occluders: settings.occlusion_culling.then(|| occluders(scene)),
             source,
             preloaded_at: None,
+            sky: scene.sky,
         })
     }
 
@@ -194,6 +197,9 @@ impl Geometry {
             let filled = self.pool.fill(graph, &missing, &self.loader.take(&missing));
             filled.inspect_err(|_| missing.iter().for_each(|&chunk| self.pool.evict(chunk)))?;
             counters.chunks_streamed += missing.len() as u64;
+            if !target.colors.is_empty() {
+                self.pool.light(graph, self.sky)?;
+            }
 
             let mut pass =
                 graph.raster(target.pass, target.colors, target.depth, target.depth_test, target.region);

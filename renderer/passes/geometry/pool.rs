@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use glam::{UVec3, Vec3};
 use range_alloc::RangeAllocator;
 
 use super::chunks::{MeshChunk, Part};
@@ -11,12 +12,13 @@ use crate::Result;
 use crate::gpu::{Bind, Buffer, Graph};
 
 /// Each vertex attribute's name in the shaders, its buffer's name, and its size.
-const ATTRIBUTES: [(&str, &str, u64); 5] = [
+const ATTRIBUTES: [(&str, &str, u64); 6] = [
     ("positions", "mesh/positions", 12),
     ("normals", "mesh/normals", 12),
     ("uvs", "mesh/uvs", 8),
     ("vertex_light", "gi/vertex_light", 16),
     ("extras", "mesh/extras", 16),
+    ("vertex_parts", "gi/vertex_parts", 32),
 ];
 
 struct Resident {
@@ -39,16 +41,18 @@ pub struct Pool {
     by_age: BTreeSet<(u64, u32)>,
     free: [RangeAllocator<u32>; 2],
     round: u64,
+    /// If the vertices' light follows the sky: that which it was last put together under, unless some are new.
+    lit_under: Option<Option<Vec3>>,
 }
 
 impl Pool {
     pub fn new(
         graph: &mut Graph,
         sizes: Vec<[u32; 2]>,
-        (is_baked, has_extras): (bool, bool),
+        [is_baked, has_extras, follows_sky]: [bool; 3],
         budget_bytes: u64,
     ) -> Result<Self> {
-        let is_needed = [true, true, true, is_baked, has_extras];
+        let is_needed = [true, true, true, is_baked, has_extras, follows_sky];
         let attributes = ATTRIBUTES.into_iter().enumerate().filter(|&(kind, _)| is_needed[kind]);
         let totals = [0, 1].map(|kind| sizes.iter().map(|size| u64::from(size[kind])).sum::<u64>());
         let total_bytes =
@@ -75,6 +79,7 @@ impl Pool {
             by_age: BTreeSet::new(),
             free: capacities.map(|capacity| RangeAllocator::new(0..capacity)),
             round: 0,
+            lit_under: follows_sky.then_some(None),
         })
     }
 
@@ -131,24 +136,41 @@ impl Pool {
             .for_each(|(free, range)| range.into_iter().for_each(|range| free.free_range(range)));
     }
 
+    /// Has the vertices' light follow a sky of this mean radiance.
+    pub fn light(&mut self, graph: &mut Graph, sky: Vec3) -> Result<()> {
+        /// Half a step of their RGBE.
+        const UNSEEN_SHARE: f32 = 0.002;
+        const ROW: u32 = 1 << 16;
+        let is_stale = |last: &&mut Option<Vec3>| {
+            last.is_none_or(|last| (sky - last).abs().cmpgt(sky * UNSEEN_SHARE).any())
+        };
+        let Some(last) = self.lit_under.as_mut().filter(is_stale) else { return Ok(()) };
+        *last = Some(sky);
+        let count = self.free[0].initial_range().end;
+        let bind = self.attributes.clone().push(UVec3::from(sky.to_array().map(f32::to_bits)).extend(count));
+        graph.compute("sky/vertices", bind).run(UVec3::new(count.min(ROW), count.div_ceil(ROW), 1))
+    }
+
     /// Uploads the chunks that [`Pool::begin_round`] asked for.
     pub fn fill(&mut self, graph: &mut Graph, chunks: &[u32], contents: &[Arc<MeshChunk>]) -> Result<()> {
         let (mut attributes, mut indices) = (ATTRIBUTES.map(|_| Vec::<(usize, &[u8])>::new()), Vec::new());
         for (&chunk, content) in chunks.iter().zip(contents) {
             let Some(resident) = &mut self.residents[chunk as usize] else { continue };
+            self.lit_under = self.lit_under.map(|_| None);
             let (first_vertex, first_index) = (resident.vertices.start, resident.indices.start);
             let moved = |part: &Part| Part {
                 indices: first_index + part.indices.start..first_index + part.indices.end,
                 ..*part
             };
             resident.parts = content.parts.iter().map(moved).collect();
-            let MeshChunk { positions, normals, uvs, light, extras, .. } = &**content;
+            let MeshChunk { positions, normals, uvs, light, extras, light_parts, .. } = &**content;
             let bytes = [
                 bytemuck::cast_slice(positions),
                 bytemuck::cast_slice(normals),
                 bytemuck::cast_slice(uvs),
                 bytemuck::cast_slice(light),
                 bytemuck::cast_slice(extras),
+                bytemuck::cast_slice(light_parts),
             ];
             for (kind, bytes) in bytes.into_iter().enumerate() {
                 attributes[kind].push((first_vertex as usize * ATTRIBUTES[kind].2 as usize, bytes));

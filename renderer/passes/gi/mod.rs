@@ -112,10 +112,11 @@ pub struct VoxelGi {
 impl VoxelGi {
     pub fn new(graph: &mut Graph, source: ChunkSource, settings: &Settings) -> Result<Self> {
         let (levels, side) = (settings.levels, settings.volume_size);
-        let portals = ImageDesc::flat(Format::R32G32B32A32_UINT, UVec2::new(side, 6 * side));
         let source = Arc::new(source);
         let rim =
             source.baked.is_some().then(|| Rim::new(source.clone(), levels - 1, side as i32 / CHUNK_SIDE));
+        let squares = rim.as_ref().map_or(6, Rim::squares);
+        let portals = ImageDesc::flat(Format::R32G32B32A32_UINT, UVec2::new(side, squares * side));
         let objects = &source.scene.objects;
         Ok(Self {
             has_glossy_surfaces: has_glossy_surfaces(&source.scene),
@@ -147,6 +148,13 @@ impl VoxelGi {
         self.dense.iter_mut().for_each(|dense| dense.unit = DenseVolume::unit(scene));
         Lighting::mark_all_stale(&mut self.clipmap, frame);
         self.watch.advance(true, false);
+    }
+
+    /// Takes the sky's mean radiance, for a sky that changes by itself.
+    pub fn follow_sky(&mut self, sky: Vec3) {
+        if std::mem::replace(&mut self.sky, sky) != sky && self.age > 0 {
+            self.watch.advance(true, false);
+        }
     }
 
     /// Stages 1 to 3: scatters, lights and mipmaps. Returns the volume for [`VoxelGi::gather`].
@@ -325,6 +333,7 @@ impl VoxelGi {
             .image("portals", &self.portals)
             .image("steady_since", self.watch.grid())
             .define("BLOCK", settings.pixel_block)
+            .define("FOLLOWS_SKY", self.rim.is_some() && source.scene.day.is_some())
             .define("HAS_LAMPS", source.emitters.has_lamps())
             .define("HAS_OBJECTS", self.objects.is_some());
         Ok(self.objects.iter().fold(bind, |bind, objects| bind.image("patches", objects.table())))

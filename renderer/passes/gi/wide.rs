@@ -46,8 +46,11 @@ impl DenseVolume {
                     _ => light.intensity / (PI * NEAREST_M * NEAREST_M),
                 }
             });
-        let sources =
-            lights.chain(scene.materials.iter().map(|material| material.emission)).chain([scene.sky]);
+        let noon = scene.running_day().map(|(day, _)| day.color * (crate::scene::sky::SUN_LUX / PI));
+        let sources = lights
+            .chain(scene.materials.iter().map(|material| material.emission))
+            .chain([scene.sky])
+            .chain(noon);
         sources.fold(1e-20_f32, |most, radiance| most.max(radiance.max_element())) / 1000.0
     }
 

@@ -33,6 +33,15 @@ impl ProbeLight {
         Self { probes, version: 0, is_lit: Vec::new() }
     }
 
+    /// Takes the sky's mean radiance, once it differs enough to be seen.
+    pub fn follow_sky(&mut self, sky: Vec3) {
+        const UNSEEN_SHARE: f32 = 0.01;
+        if (sky - self.probes.sky).abs().cmpgt(sky * UNSEEN_SHARE).any() {
+            (self.probes.sky, self.version) = (sky, self.version + 1);
+            self.is_lit.clear();
+        }
+    }
+
     /// Lights the objects whose boxes pass `needs_light`, unless they have stood still since they were last lit.
     pub fn update(
         &mut self,

@@ -21,7 +21,7 @@ impl Scene {
 
     /// Whether it has nothing but [`Scene::mesh`] and [`Scene::lights`].
     pub(crate) fn is_still(&self) -> bool {
-        !self.has_movers() && self.light_count() == self.lights.len()
+        !self.has_movers() && self.light_count() == self.lights.len() && self.running_day().is_none()
     }
 
     /// With a `camera`, in the scene's coordinates, the lights on it are fixed too.
@@ -45,7 +45,7 @@ impl Scene {
             }
         }
         let added = mesh.positions[self.mesh.positions.len()..].iter().copied();
-        Scene {
+        let mut scene = Scene {
             name: self.name.clone(),
             origin: self.origin,
             bounds: Bounds::around(added.chain([self.bounds.min, self.bounds.max])),
@@ -67,7 +67,9 @@ impl Scene {
             bake_file: None,
             warnings: self.warnings.clone(),
             surface_hash: OnceLock::new(),
-        }
+        };
+        scene.stop_day(time_s);
+        scene
     }
 
     /// The box that the objects stay in while their animations play and their doors open.

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use image::{ColorType, ImageReader};
 
-use super::{Panorama, SkyMap};
+use super::sun::Sun;
+use super::{Panorama, Plate, SkyMap, Store};
 use crate::color::linear_from_srgb;
 use crate::scene::guard::guarded;
 use crate::scene::limits::{MAX_INTENSITY, MAX_TEXTURE_SIDE};
@@ -19,36 +20,64 @@ const MOST_WIDTH: u32 = 4096;
 const MAX_FILE_BYTES: u64 = 2 << 30;
 const MAX_FACE_SIDE: u32 = 4096;
 
+/// A sky from a picture, which may have the sun in it.
+#[derive(Clone)]
+pub struct Photo {
+    pub map: Arc<SkyMap>,
+    /// In the file's units.
+    pub mean: Vec3,
+    pub sun: Option<Sun>,
+}
+
+impl Photo {
+    fn new(mut radiance: Panorama) -> Self {
+        let hash = radiance.hash();
+        let sun = Sun::take_from(&mut radiance);
+        let mean = radiance.mean();
+        Self { map: Arc::new(SkyMap::of_photo(Plate::new(radiance, mean, hash))), mean, sun }
+    }
+}
+
 #[derive(Default)]
 pub struct SkyFiles {
     read: Option<(Vec<Stamp>, Panorama)>,
     /// With its rotation.
-    made: Option<(f64, Arc<SkyMap>)>,
+    made: Option<(f64, Photo)>,
+    store: Option<Arc<Store>>,
 }
 
 impl SkyFiles {
     /// `stamps` are those of the one or six `paths`.
-    pub fn get(&mut self, paths: &[PathBuf], stamps: &[Stamp], degrees: f64) -> Result<Arc<SkyMap>, String> {
+    pub fn photo(&mut self, paths: &[PathBuf], stamps: &[Stamp], degrees: f64) -> Result<Photo, String> {
         let (_, radiance) = match self.read.take().filter(|(known, _)| known == stamps) {
             Some(read) => self.read.insert(read),
             None => {
                 self.made = None;
-                let radiance = if let [path] = paths { equirectangular(path) } else { cube(paths) };
-                self.read.insert((stamps.into(), radiance?))
+                self.read.insert((stamps.into(), read(paths, true)?))
             }
         };
         self.made.take_if(|(known, _)| *known != degrees);
-        let (_, map) = self.made.get_or_insert_with(|| {
+        let (_, photo) = self.made.get_or_insert_with(|| {
             let mut turned = radiance.clone();
             turned.turn(degrees);
-            (degrees, Arc::new(SkyMap::new(turned)))
+            (degrees, Photo::new(turned))
         });
-        Ok(map.clone())
+        Ok(photo.clone())
+    }
+
+    pub fn store(&mut self, haze_depth: f32) -> Arc<Store> {
+        self.store.take_if(|store| store.air.haze_depth != haze_depth);
+        self.store.get_or_insert_with(|| Store::new(haze_depth)).clone()
     }
 }
 
-fn equirectangular(path: &Path) -> Result<Panorama, String> {
-    let whole = decode(path, |size| match size.x.abs_diff(2 * size.y) {
+/// One panorama or six faces. Whole numbers in them are `srgb`, or else linear data.
+pub fn read(paths: &[PathBuf], srgb: bool) -> Result<Panorama, String> {
+    if let [path] = paths { equirectangular(path, srgb) } else { cube(paths, srgb) }
+}
+
+fn equirectangular(path: &Path, srgb: bool) -> Result<Panorama, String> {
+    let whole = decode(path, srgb, |size| match size.x.abs_diff(2 * size.y) {
         _ if size.x > MAX_TEXTURE_SIDE => Err(format!("the limit is {MAX_TEXTURE_SIDE} along a side")),
         0 | 1 => Ok(()),
         _ => Err("a panorama is twice as wide as it is high, and a cube needs a list of six files".into()),
@@ -60,7 +89,7 @@ fn equirectangular(path: &Path) -> Result<Panorama, String> {
     })
 }
 
-fn cube(paths: &[PathBuf]) -> Result<Panorama, String> {
+fn cube(paths: &[PathBuf], srgb: bool) -> Result<Panorama, String> {
     /// Where each face lies, and the ways right and down in its picture.
     const FACES: [[Vec3; 3]; 6] = [
         [Vec3::X, Vec3::Z, Vec3::NEG_Y],
@@ -75,7 +104,7 @@ fn cube(paths: &[PathBuf]) -> Result<Panorama, String> {
         true => Ok(()),
         false => Err(format!("a cube's face is square, and at most {MAX_FACE_SIDE} along a side")),
     };
-    let faces = paths.iter().map(|path| decode(path, check)).collect::<Result<Vec<_>, _>>()?;
+    let faces = paths.iter().map(|path| decode(path, srgb, check)).collect::<Result<Vec<_>, _>>()?;
     let towards = |direction: Vec3| {
         let axis = direction.abs().max_position();
         let index = FACES.iter().position(|[ahead, ..]| ahead[axis] * direction[axis] > 0.0).unwrap_or(0);
@@ -95,7 +124,7 @@ fn cube(paths: &[PathBuf]) -> Result<Panorama, String> {
 }
 
 /// Linear texels, whatever their projection. `check` sees the size before any is unpacked.
-fn decode(path: &Path, check: impl Fn(UVec2) -> Result<(), String>) -> Result<Panorama, String> {
+fn decode(path: &Path, srgb: bool, check: impl Fn(UVec2) -> Result<(), String>) -> Result<Panorama, String> {
     let read = || {
         let bytes = input::read(path, MAX_FILE_BYTES)?;
         let format = image::guess_format(&bytes).map_err(|_| "it is not HDR, EXR, PNG, JPEG or WebP")?;
@@ -111,7 +140,7 @@ fn decode(path: &Path, check: impl Fn(UVec2) -> Result<(), String>) -> Result<Pa
         limits.max_alloc = Some((64 << 20) + 16 * size.as_u64vec2().element_product());
         reader.limits(limits);
         let picture = reader.decode().map_err(damaged)?;
-        let is_linear = matches!(picture.color(), ColorType::Rgb32F | ColorType::Rgba32F);
+        let is_linear = !srgb || matches!(picture.color(), ColorType::Rgb32F | ColorType::Rgba32F);
         let radiance = |value: f32| match value {
             _ if !is_linear => linear_from_srgb(value),
             // A sun that was too bright for a 16-bit float.

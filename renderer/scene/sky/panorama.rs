@@ -39,11 +39,8 @@ impl Panorama {
     }
 
     /// `sky.glsl` has its twin.
-    pub fn towards(&self, direction: Vec3) -> Vec4 {
-        self.at(Vec2::new(
-            direction.z.atan2(direction.x) / TAU + 0.5,
-            direction.y.clamp(-1.0, 1.0).acos() / PI,
-        ))
+    pub fn place_of(direction: Vec3) -> Vec2 {
+        Vec2::new(direction.z.atan2(direction.x) / TAU + 0.5, direction.y.clamp(-1.0, 1.0).acos() / PI)
     }
 
     pub fn at(&self, place: Vec2) -> Vec4 {
@@ -55,10 +52,30 @@ impl Panorama {
         row(first.y).lerp(row(first.y + 1), share.y)
     }
 
-    /// The mean over all directions.
-    pub fn mean(&self) -> Vec4 {
+    pub fn hash(&self) -> blake3::Hash {
+        blake3::hash(bytemuck::cast_slice(&self.texels))
+    }
+
+    /// The integral over all directions of the values times a weight, which gets a direction's Y.
+    fn integral(&self, weight: impl Fn(f32) -> f32) -> Vec3 {
         let rows = self.texels.chunks(self.size.x as usize).zip(0..);
-        rows.map(|(row, y)| row.iter().sum::<Vec4>() * self.solid_angle(y)).sum::<Vec4>() / (4.0 * PI)
+        let rise = |y: u32| ((y as f32 + 0.5) / self.size.y as f32 * PI).cos();
+        rows.map(|(row, y)| row.iter().sum::<Vec4>() * (self.solid_angle(y) * weight(rise(y))))
+            .sum::<Vec4>()
+            .truncate()
+    }
+
+    /// The mean over all directions.
+    pub fn mean(&self) -> Vec3 {
+        self.integral(|_| 1.0) / (4.0 * PI)
+    }
+
+    pub fn mean_of_upper_half(&self) -> Vec3 {
+        self.integral(|rise| f32::from(rise > 0.0)) / TAU
+    }
+
+    pub fn irradiance_from_above(&self) -> Vec3 {
+        self.integral(|rise| rise.max(0.0))
     }
 
     /// A smaller one, in which each texel is the mean of what it covers.

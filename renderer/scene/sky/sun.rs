@@ -49,7 +49,7 @@ impl Sun {
             lux += taken;
             direction += towards * luminance(taken);
         }
-        if luminance(lux) <= LEAST_SHARE * 4.0 * PI * luminance(map.mean().truncate()) {
+        if luminance(lux) <= LEAST_SHARE * 4.0 * PI * luminance(map.mean()) {
             return None;
         }
         for (index, share) in kept {

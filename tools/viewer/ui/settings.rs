@@ -71,7 +71,7 @@ fn one(ui: &mut Ui, session: &mut Session, setting: &Setting) {
         let metered_ev = (session.screen.renderer.reading().ev100 * 10.0).round().clamp(-200.0, 300.0) / 10.0;
         if key == "exposure.ev100" && value_of(&session.screen.settings, "exposure.auto") == "true" {
             ui.label(style::faint(format!("{metered_ev:.1}, as measured")));
-        } else if let Some(value) = ui.push_id(key, |ui| widget(ui, setting)).inner {
+        } else if let Some(value) = ui.push_id(key, |ui| widget(ui, &setting.value, &setting.values)).inner {
             // The picture stays as it is when the meter is switched off.
             if key == "exposure.auto" && value.as_bool() == Some(false) {
                 set(session, "exposure.ev100", Some(tables::number(metered_ev.into())));
@@ -99,13 +99,13 @@ fn set(session: &mut Session, key: &str, value: Option<Value>) {
 }
 
 /// Returns the new value.
-fn widget(ui: &mut Ui, setting: &Setting) -> Option<Value> {
-    let text = text_of(&setting.value);
-    let mut number = setting.value.as_f64().unwrap_or_default();
-    let exact = |bound: &f32| bound.to_string().parse().unwrap_or_default();
-    match &setting.values {
+fn widget(ui: &mut Ui, value: &serde_json::Value, values: &Values) -> Option<Value> {
+    let text = text_of(value);
+    let mut number = value.as_f64().unwrap_or_default();
+    let exact = |bound: &f32| bound.to_string().parse::<f64>().unwrap_or_default();
+    match values {
         Values::Switch => {
-            let mut is_on = setting.value == true;
+            let mut is_on = *value == true;
             ui.checkbox(&mut is_on, "").changed().then(|| is_on.into())
         }
         Values::Choice(names) => {
@@ -122,28 +122,24 @@ fn widget(ui: &mut Ui, setting: &Setting) -> Option<Value> {
             let has_changed = ui.add(slider.step_by(f64::from(*step))).changed();
             has_changed.then(|| tables::number(number.round()))
         }
-        Values::WholeOrAuto(range) => {
-            let mut is_auto = !setting.value.is_number();
+        Values::OrAuto(inner) => {
+            let mut is_auto = !value.is_number();
             if ui.checkbox(&mut is_auto, "auto").changed() {
-                // A hundredth of the range is a modest number to start from.
-                return Some(if is_auto {
-                    "auto".into()
-                } else {
-                    i64::from((range.end() / 100).max(*range.start())).into()
+                return Some(match **inner {
+                    _ if is_auto => "auto".into(),
+                    Values::Number(ref range) => {
+                        tables::number((exact(range.start()) + exact(range.end())) / 2.0)
+                    }
+                    // A hundredth of the range is a modest number to start from.
+                    Values::Whole(ref range, _) => i64::from((range.end() / 100).max(*range.start())).into(),
+                    _ => return None,
                 });
             }
-            if is_auto {
-                return None;
-            }
-            let speed = number.max(100.0) / 100.0;
-            let drag = egui::DragValue::new(&mut number)
-                .range(range.clone())
-                .speed(speed)
-                .update_while_editing(false);
-            ui.add(drag).changed().then(|| tables::number(number.round()))
+            ui.spacing_mut().slider_width /= 2.0;
+            if is_auto { None } else { widget(ui, value, inner) }
         }
         Values::Color => {
-            let mut color = [0, 1, 2].map(|channel| setting.value[channel].as_f64().unwrap_or_default());
+            let mut color = [0, 1, 2].map(|channel| value[channel].as_f64().unwrap_or_default());
             style::color(ui, &mut color).changed().then(|| tables::numbers(color))
         }
     }

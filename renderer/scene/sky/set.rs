@@ -1,0 +1,139 @@
+//! Pre-rendered skies, keyed by hour and weather: which of them an hour needs, and how to make them.
+
+use std::fmt::Write;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::Vec3;
+use image::{DynamicImage, GrayImage, ImageFormat, Rgb32FImage};
+
+use super::almanac::Site;
+use super::{Day, Panorama, Plate, Store, files};
+use crate::scene::limits::MAX_INTENSITY;
+use crate::scene::{Scene, Stamp};
+use crate::{Error, Progress, Quality, write_atomically};
+
+#[derive(Debug)]
+pub struct Key {
+    pub hour: f64,
+    pub weather: f32,
+    /// Multiplies the map.
+    pub color: Vec3,
+    /// One panorama or six faces.
+    pub map: Vec<PathBuf>,
+    /// The same, or none.
+    pub mask: Vec<PathBuf>,
+    /// Of those files. A plate that is in use is read again once they differ.
+    pub stamps: Vec<Stamp>,
+}
+
+pub struct SkySet {
+    /// By weather, and each of those by hour.
+    weathers: Vec<Vec<Key>>,
+}
+
+impl SkySet {
+    /// There is at least one key, and no two have the same hour and weather.
+    pub fn new(mut keys: Vec<Key>) -> Self {
+        keys.sort_by(|a, b| a.weather.total_cmp(&b.weather).then(a.hour.total_cmp(&b.hour)));
+        let mut weathers = Vec::<Vec<Key>>::new();
+        for key in keys {
+            match weathers.last_mut().filter(|last| last[0].weather == key.weather) {
+                Some(last) => last.push(key),
+                None => weathers.push(vec![key]),
+            }
+        }
+        Self { weathers }
+    }
+
+    /// The four keys around an hour and a weather, and their shares.
+    pub(super) fn around(&self, hour: f64, weather: f32) -> Vec<(&Key, f32)> {
+        let after = self.weathers.partition_point(|keys| keys[0].weather <= weather);
+        let [finer, fouler] =
+            [after.max(1) - 1, after.min(self.weathers.len() - 1)].map(|at| &self.weathers[at]);
+        let gap = fouler[0].weather - finer[0].weather;
+        let foulness = if gap > 0.0 { (weather - finer[0].weather) / gap } else { 0.0 };
+        let shared = [(finer, 1.0 - foulness), (fouler, foulness)].into_iter().flat_map(|(keys, whole)| {
+            let hours: Vec<_> = keys.iter().map(|key| key.hour).collect();
+            around(&hours, hour).map(|(index, share)| (&keys[index], whole * share))
+        });
+        shared.collect()
+    }
+
+    pub(super) fn load(&self, key: &Key, store: &Store) -> Result<Arc<Plate>, String> {
+        store.in_use(format!("{:?} {} {}", key.stamps, key.map.len(), key.color), || {
+            let map = files::read(&key.map, true)?;
+            let mask = (!key.mask.is_empty()).then(|| files::read(&key.mask, false)).transpose()?;
+            Ok(Plate::of_sky(Panorama::from_fn(map.size.x, |place| {
+                let cloud = mask.as_ref().map_or(0.0, |mask| mask.at(place).y.min(1.0));
+                (map.at(place).truncate() * key.color).min(Vec3::splat(MAX_INTENSITY as f32)).extend(cloud)
+            })))
+        })
+    }
+}
+
+/// The indices of the `hours` before and after an hour of any day, and their shares.
+pub(super) fn around(hours: &[f64], hour: f64) -> [(usize, f32); 2] {
+    let (hour, count) = (hour.rem_euclid(24.0), hours.len());
+    let after = hours.partition_point(|&key| key <= hour) % count;
+    let before = (after + count - 1) % count;
+    let gap = (hours[after] - hours[before]).rem_euclid(24.0);
+    let share = if gap > 0.0 { ((hour - hours[before]).rem_euclid(24.0) / gap) as f32 } else { 0.0 };
+    [(before, 1.0 - share), (after, share)]
+}
+
+impl Scene {
+    /// Renders the physical sky of this scene's date and latitude through a day, clear, half clouded and
+    /// overcast, into `folder`. Returns the file there that `set` in a scene's `[sky]` takes.
+    pub fn bake_skies(
+        &self,
+        folder: &Path,
+        quality: Quality,
+        progress: Progress<'_>,
+    ) -> crate::Result<PathBuf> {
+        const COVERS: [f32; 3] = [0.0, 0.5, 1.0];
+        let width = match quality {
+            Quality::Low => 512,
+            Quality::Medium => 1024,
+            Quality::High => 2048,
+        };
+        std::fs::create_dir_all(folder)
+            .map_err(|cause| Error::file(folder, format!("cannot make the folder: {cause}")))?;
+        let own = self.day.clone().unwrap_or_else(|| Day::new(Store::new(Day::HAZE)));
+        let day = Day { site: Site { rotation_deg: 0.0, ..own.site }, ..own };
+        let hours = day.telling_hours();
+        let (date, latitude) = (day.site.date, day.site.latitude_deg);
+        let mut list = format!("# For date = \"{date}\" and latitude = {latitude}.\nversion = 1\n");
+        let keys = COVERS.iter().flat_map(|&cover| hours.iter().map(move |&hour| (cover, hour)));
+        for (index, (cover, hour)) in keys.enumerate() {
+            let (sky, percent) = (day.picture(hour, cover, width), cover * 100.0);
+            let map = format!("cloud{percent}-{:02}{:02}.hdr", hour as u32, (hour.fract() * 60.0) as u32);
+            let texel = |x: u32, y: u32| sky.texels[(y * sky.size.x + x) as usize];
+            let radiance =
+                Rgb32FImage::from_fn(sky.size.x, sky.size.y, |x, y| texel(x, y).truncate().to_array().into());
+            save(&folder.join(&map), radiance.into(), ImageFormat::Hdr)?;
+            _ = write!(list, "\n[[sky]]\nhour = {hour}\nweather = {cover}\nmap = \"{map}\"\n");
+            if cover > 0.0 {
+                let mask = format!("cloud{percent}-mask.png");
+                if hour == hours[0] {
+                    let cloud = GrayImage::from_fn(sky.size.x, sky.size.y, |x, y| {
+                        [(texel(x, y).w * 255.0).round() as u8].into()
+                    });
+                    save(&folder.join(&mask), cloud.into(), ImageFormat::Png)?;
+                }
+                _ = writeln!(list, "mask = \"{mask}\"");
+            }
+            progress((index + 1) as f32 / (COVERS.len() * hours.len()) as f32);
+        }
+        let path = folder.join("skies.toml");
+        write_atomically(&path, list.as_bytes())?;
+        Ok(path)
+    }
+}
+
+fn save(path: &Path, picture: DynamicImage, format: ImageFormat) -> crate::Result<()> {
+    let mut bytes = Cursor::new(Vec::new());
+    picture.write_to(&mut bytes, format).map_err(|cause| Error::file(path, cause))?;
+    write_atomically(path, bytes.get_ref())
+}
