@@ -19,7 +19,7 @@ const HALF_WIDTH_M: f32 = 3.5;
 const VAULT_SPRING_M: f32 = 4.9;
 /// Where the arches of the windows, the arcade and the end wall start.
 const ARCH_SPRING_M: f32 = 3.0;
-const WALL_M: f32 = 0.5;
+const WALL_M: f32 = decor::ARCADE_WALL_M;
 const AISLE_BACK_M: f32 = -6.6;
 const AISLE_HEIGHT_M: f32 = 4.7;
 const WINDOW_RADIUS_M: f32 = 1.2;
@@ -177,28 +177,14 @@ fn vault(kit: &mut Kit, &Finishes { trim, .. }: &Finishes) {
     });
 }
 
-/// Rounds off the top of a square opening through a wall that is centred on Z = 0.
-fn round_head(kit: &mut Kit, radius: f32, finish: Finish) {
-    let (face, proud) = (WALL_M / 2.0 - 0.03, WALL_M / 2.0 + 0.04);
-    let (inner, outer) = (radius - 0.02, radius + 0.17);
-    let ring = [[outer, proud], [inner, proud], [inner, -proud], [outer, -proud], [outer, proud]];
-    kit.add(shapes::arch(&ring), finish);
-    for side in [0.0, 180.0] {
-        kit.at([0.0; 3], side, |kit| {
-            kit.add(shapes::spandrels(radius, face), finish);
-            kit.block([inner - 0.04, -0.12, -proud - 0.04], [outer + 0.04, 0.01, proud + 0.04], finish);
-        });
-    }
-}
-
 fn arches(kit: &mut Kit, &Finishes { trim, marble, iron, .. }: &Finishes) {
     let wall = HALF_WIDTH_M + WALL_M / 2.0;
     kit.at([-HALF_LENGTH_M - WALL_M / 2.0, ARCH_SPRING_M, 0.0], 90.0, |kit| {
-        round_head(kit, PORTAL_RADIUS_M, trim)
+        decor::round_head(kit, PORTAL_RADIUS_M, trim)
     });
     for x in bays() {
-        kit.at([x, ARCH_SPRING_M, -wall], 0.0, |kit| round_head(kit, ARCADE_RADIUS_M, trim));
-        kit.at([x, ARCH_SPRING_M, wall], 0.0, |kit| round_head(kit, WINDOW_RADIUS_M, trim));
+        kit.at([x, ARCH_SPRING_M, -wall], 0.0, |kit| decor::round_head(kit, ARCADE_RADIUS_M, trim));
+        kit.at([x, ARCH_SPRING_M, wall], 0.0, |kit| decor::round_head(kit, WINDOW_RADIUS_M, trim));
         kit.prop(("window", 0), [x, ARCH_SPRING_M, wall + 0.1], 0.0, |kit| {
             let (radius, height) = (WINDOW_RADIUS_M, ARCH_SPRING_M - WINDOW_SILL_M);
             kit.at([-radius, -height, 0.0], 0.0, |kit| {
@@ -214,15 +200,8 @@ fn arches(kit: &mut Kit, &Finishes { trim, marble, iron, .. }: &Finishes) {
             }
         });
     }
-    let base = [[0.33, 0.16], [0.35, 0.2], [0.33, 0.25], [0.28, 0.27], [0.29, 0.31], [0.25, 0.35]];
-    let shaft =
-        [[0.245, 0.45], [0.24, 1.2], [0.205, 2.42], [0.235, 2.45], [0.21, 2.49], [0.24, 2.62], [0.34, 2.76]];
     for x in piers() {
-        kit.prop(("column", 0), [x, 0.0, -wall], 0.0, |kit| {
-            kit.block([-0.37, 0.0, -0.37], [0.37, 0.16, 0.37], marble);
-            kit.lathe([0.0; 3], &[&base[..], &shaft].concat(), marble);
-            kit.block([-0.38, 2.76, -0.38], [0.38, 2.9, 0.38], marble);
-        });
+        kit.prop(("column", 0), [x, 0.0, -wall], 0.0, |kit| decor::column(kit, marble));
     }
 }
 
@@ -270,38 +249,28 @@ fn furnishings(kit: &mut Kit, &Finishes { cloth, wood, brass, .. }: &Finishes) {
     }
 }
 
-fn plinth(kit: &mut Kit, half_width: f32, height: f32, finish: Finish) {
-    let mut plinth = Carving::default();
-    for (half, from, to) in
-        [(half_width - 0.05, 0.0, height), (half_width, 0.0, 0.12), (half_width, height - 0.06, height)]
-    {
-        plinth.solid([-half, from, -half], [half, to, half], finish);
-    }
-    plinth.add_to(kit);
-}
-
 fn sculptures(kit: &mut Kit, &Finishes { marble, trim, brass, iron, .. }: &Finishes) {
     let chrome = kit.metal("chrome", [0.9, 0.9, 0.92], 0.06);
     let glazes =
         [kit.paint("blue glaze", [0.02, 0.07, 0.5], 0.12), kit.metal("copper", [0.95, 0.55, 0.4], 0.3)];
     kit.at([3.5, 0.0, 2.0], 0.0, |kit| {
-        plinth(kit, 0.3, 0.7, marble);
+        decor::plinth(kit, 0.3, 0.7, marble);
         kit.add(Shape::sphere(vec3(0.0, 1.06, 0.0), 0.37), chrome);
     });
     for (position, glaze) in [[-0.6, 0.0, 2.0], [-0.9, 0.0, -2.2]].into_iter().zip(glazes) {
         kit.at(position, 0.0, |kit| {
-            plinth(kit, 0.28, 0.9, marble);
+            decor::plinth(kit, 0.28, 0.9, marble);
             decor::vase(kit, [0.0, 0.9, 0.0], 0.85, glaze);
         });
     }
     // A white figure just outside the sun shows the carpet's red from below, and the sky's blue from the side.
     kit.at([3.3, 0.0, -1.65], 65.0, |kit| {
-        plinth(kit, 0.3, 0.8, marble);
+        decor::plinth(kit, 0.3, 0.8, marble);
         kit.at([0.0, 1.36, 0.0], 0.0, |kit| kit.add(shapes::knot(0.5), trim));
     });
     let glow = kit.glow("lantern", LAMP_COLOR * 900.0);
     kit.at([-12.0, 0.0, 0.0], 90.0, |kit| {
-        plinth(kit, 0.7, 0.8, marble);
+        decor::plinth(kit, 0.7, 0.8, marble);
         kit.at([0.0, 2.1, 0.0], 0.0, |kit| kit.add(shapes::knot(1.12), brass));
         kit.rod([0.0, 6.0, 1.0], [0.0, 4.7, 1.0], 0.015, iron);
         kit.lathe([0.0, 4.45, 1.0], &[[0.0, 0.1], [0.42, 0.0]], glow);

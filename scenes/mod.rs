@@ -1,8 +1,10 @@
 //! The built-in scenes, generated when they are opened.
 
 mod cornell;
+mod courtyard;
 mod gallery;
 mod kit;
+mod options;
 mod spheres;
 #[cfg(test)]
 mod tests;
@@ -14,7 +16,7 @@ pub use kit::noise;
 use tower::Tower;
 
 /// The first is the default.
-pub const NAMES: &[&str] = &["gallery", "cornell", "spheres", "tower"];
+pub const NAMES: &[&str] = &["gallery", "cornell", "spheres", "tower", "courtyard"];
 
 /// Generates `name`, or `name:option=value,...`.
 pub fn generate(source: &str) -> Result<SceneBuilder> {
@@ -26,6 +28,7 @@ pub fn generate(source: &str) -> Result<SceneBuilder> {
         ("tower", options) => {
             Ok(Tower::parse(options).map_err(|cause| Error::file(source, cause))?.generate())
         }
+        ("courtyard", options) => courtyard::generate(options).map_err(|cause| Error::file(source, cause)),
         (name, _) => Err(Error::file(source, format!("`{name}` takes no options"))),
     }
 }

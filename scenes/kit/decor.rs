@@ -7,6 +7,42 @@ use glam::{Vec3, vec2, vec3};
 use super::noise::{Random, smooth};
 use super::{Carving, Finish, Kit, Point, shapes};
 
+pub const ARCADE_WALL_M: f32 = 0.5;
+
+/// Rounds off the top of a square opening through a wall that is centred on Z = 0.
+pub fn round_head(kit: &mut Kit, radius: f32, finish: Finish) {
+    let (face, proud) = (ARCADE_WALL_M / 2.0 - 0.03, ARCADE_WALL_M / 2.0 + 0.04);
+    let (inner, outer) = (radius - 0.02, radius + 0.17);
+    let ring = [[outer, proud], [inner, proud], [inner, -proud], [outer, -proud], [outer, proud]];
+    kit.add(shapes::arch(&ring), finish);
+    for side in [0.0, 180.0] {
+        kit.at([0.0; 3], side, |kit| {
+            kit.add(shapes::spandrels(radius, face), finish);
+            kit.block([inner - 0.04, -0.12, -proud - 0.04], [outer + 0.04, 0.01, proud + 0.04], finish);
+        });
+    }
+}
+
+/// It carries the arches of [`round_head`] 3 m up.
+pub fn column(kit: &mut Kit, marble: Finish) {
+    let base = [[0.33, 0.16], [0.35, 0.2], [0.33, 0.25], [0.28, 0.27], [0.29, 0.31], [0.25, 0.35]];
+    let shaft =
+        [[0.245, 0.45], [0.24, 1.2], [0.205, 2.42], [0.235, 2.45], [0.21, 2.49], [0.24, 2.62], [0.34, 2.76]];
+    kit.block([-0.37, 0.0, -0.37], [0.37, 0.16, 0.37], marble);
+    kit.lathe([0.0; 3], &[&base[..], &shaft].concat(), marble);
+    kit.block([-0.38, 2.76, -0.38], [0.38, 2.9, 0.38], marble);
+}
+
+pub fn plinth(kit: &mut Kit, half_width: f32, height: f32, finish: Finish) {
+    let mut plinth = Carving::default();
+    for (half, from, to) in
+        [(half_width - 0.05, 0.0, height), (half_width, 0.0, 0.12), (half_width, height - 0.06, height)]
+    {
+        plinth.solid([-half, from, -half], [half, to, half], finish);
+    }
+    plinth.add_to(kit);
+}
+
 /// A framed picture on a wall at Z = 0, centred on the origin.
 pub fn painting(kit: &mut Kit, [width, height]: [f32; 2], canvas: Finish, frame: Finish) {
     let (x, y, border) = (width / 2.0, height / 2.0, 0.05 * width);

@@ -68,25 +68,15 @@ impl Tower {
     /// Reads options such as `floors=60,seed=3`.
     pub fn parse(options: &str) -> Result<Self, String> {
         let mut tower = Self::default();
-        for option in options.split(',').filter(|option| !option.trim().is_empty()) {
-            let (key, value) = option.split_once('=').unwrap_or((option, ""));
-            let (key, value) = (key.trim(), value.trim());
-            let must_be = |expected: &str| format!("`{key}` must be {expected}, not `{value}`");
-            let count = |least: u32, most: u32| {
-                let count = value.parse().ok().filter(|count| (least..=most).contains(count));
-                count.ok_or_else(|| must_be(&format!("from {least} to {most}")))
-            };
-            match key {
-                "floors" => tower.floors = count(1, MAX_FLOORS)?,
-                "lamps" => tower.lamps = Some(count(0, load::MAX_LAMPS)?),
-                "crates" => tower.crates = count(0, load::MAX_CRATES)?,
-                "moving" => tower.crates_move = count(0, 1)? == 1,
-                "seed" => tower.seed = value.parse().map_err(|_| must_be("a whole number from 0 up"))?,
-                "shift" => {
-                    let shift = value.parse().ok().filter(|shift| (0.0..=1.0).contains(shift));
-                    tower.shift_m = shift.ok_or_else(|| must_be("from 0 to 1 metre"))?;
-                }
-                _ => {
+        for option in super::options::split(options) {
+            match option.key {
+                "floors" => tower.floors = option.number(1..=MAX_FLOORS)?,
+                "lamps" => tower.lamps = Some(option.number(0..=load::MAX_LAMPS)?),
+                "crates" => tower.crates = option.number(0..=load::MAX_CRATES)?,
+                "moving" => tower.crates_move = option.number(0..=1)? == 1,
+                "seed" => tower.seed = option.described("a whole number from 0 up", 0..=u64::MAX)?,
+                "shift" => tower.shift_m = option.described("from 0 to 1 metre", 0.0..=1.0)?,
+                key => {
                     return Err(unknown(
                         "option",
                         key,

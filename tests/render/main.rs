@@ -4,6 +4,7 @@ mod accuracy;
 mod art;
 mod camera_motion;
 mod crowds;
+mod day;
 mod decals;
 mod glossy;
 mod leaks;

@@ -6,6 +6,7 @@ mod bad_obj;
 mod bad_scene_file;
 mod compressed;
 mod crowds;
+mod day;
 mod decals;
 mod editing;
 mod extensions;

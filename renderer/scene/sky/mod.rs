@@ -25,7 +25,7 @@ pub use almanac::{Date, Site};
 pub use atmosphere::DISC_RADIUS;
 pub use bodies::{Bodies, HIDING_OPACITY, STAR_CELLS, STAR_RADII, STARS};
 pub use day::{Day, Daylight, SUN_LUX};
-pub use files::{Photo, SkyFiles};
+pub use files::SkyFiles;
 pub use panorama::Panorama;
 pub use set::{Key, SkySet};
 pub use store::Store;
