@@ -1,6 +1,6 @@
 //! The cloister: two tall wings, a low one, and an open arcade.
 
-use glam::{Quat, Vec3, Vec3Swizzles, vec3};
+use glam::{Quat, Vec2Swizzles, Vec3, Vec3Swizzles, vec3};
 
 use super::super::kit::{Carving, Finish, Kit, Lining, Point, decor, patterns, shapes};
 use super::{BAY_M, Finishes, GROUND_M, HALF_M};
@@ -53,8 +53,7 @@ impl Side {
     }
 
     fn room(&self, walls: &mut Carving, from: Point, to: Point, lining: Lining) {
-        let [a, b] = [from, to].map(|corner| self.in_world(corner));
-        walls.room(a.min(b).into(), a.max(b).into(), lining);
+        walls.room(self.in_world(from).into(), self.in_world(to).into(), lining);
     }
 }
 
