@@ -91,7 +91,7 @@ pub fn build(kit: &mut Kit, finishes: &Finishes) {
 }
 
 fn walls(kit: &mut Kit, &Finishes { stone, plaster, trim, .. }: &Finishes) {
-    let paving = kit.tinted("paving", stone, [0.62, 0.6, 0.6]);
+    let paving = kit.tinted("paving", stone, [0.8, 0.78, 0.78]);
     let ochre = kit.tinted("ochre", plaster, [0.74, 0.5, 0.24]);
     let red = kit.tinted("red", plaster, [0.55, 0.14, 0.08]);
     let [x, z] = HALF_M;

@@ -13,8 +13,9 @@ use super::Panorama;
 const PLANET_KM: f32 = 6360.0;
 const AIR_KM: f32 = 100.0;
 const EYE_KM: f32 = 0.05;
+/// Colours are means over the bands of the Rec. 709 primaries. Single wavelengths would turn twilight purple.
 /// Scattering per kilometre at sea level, and the height over which it falls by e.
-const GAS: Vec3 = Vec3::new(5.802e-3, 13.558e-3, 33.1e-3);
+const GAS: Vec3 = Vec3::new(6.6e-3, 12.3e-3, 29.4e-3);
 const GAS_KM: f32 = 8.0;
 /// Haze takes light in inverse proportion to its wavelength, and scatters most of that, mostly forwards.
 const HAZE_COLOR: Vec3 = Vec3::new(0.81, 1.0, 1.25);
@@ -22,7 +23,7 @@ const HAZE_KM: f32 = 1.5;
 const HAZE_ALBEDO: f32 = 0.9;
 const HAZE_FORWARDNESS: f32 = 0.76;
 /// Absorption per kilometre at the layer's peak. It keeps the zenith blue at dusk.
-const OZONE: Vec3 = Vec3::new(0.650e-3, 1.881e-3, 0.085e-3);
+const OZONE: Vec3 = Vec3::new(2.29e-3, 1.54e-3, 0.05e-3);
 const OZONE_PEAK_KM: f32 = 25.0;
 const OZONE_HALF_WIDTH_KM: f32 = 15.0;
 /// Dry land.

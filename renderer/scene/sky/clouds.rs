@@ -57,7 +57,7 @@ struct Layer {
 
 impl Layer {
     fn field_at(&self, place_km: Vec2) -> f32 {
-        let point = place_km * (TILE_TEXELS as f32 / TILE_KM) + (16 * TILE_TEXELS) as f32;
+        let point = place_km * (TILE_TEXELS as f32 / TILE_KM) + (128 * TILE_TEXELS) as f32;
         let (first, wrap) = (point.as_ivec2(), TILE_TEXELS - 1);
         let share = point - first.as_vec2();
         let texel = |x: i32, y: i32| self.field[((y & wrap) * TILE_TEXELS + (x & wrap)) as usize];
@@ -72,12 +72,13 @@ impl Layer {
             - self.threshold
             - 3.0 * height * height
             - (1.0 - 10.0 * height).max(0.0);
-        if excess < -0.5 || !(0.0..1.0).contains(&height) {
+        if excess < -0.9 || !(0.0..1.0).contains(&height) {
             return 0.0;
         }
         // The same field, smaller and moved with the height, makes the billows.
-        let billows = self.field_at(point.xz() * 4.3 + point.y * Vec2::new(3.1, -2.3));
-        EXTINCTION_PER_KM * (1.5 * (excess + 0.17 * billows)).clamp(0.0, 1.0)
+        let billows = |scale: f32, lean: Vec2| self.field_at((point.xz() + point.y * lean) * scale);
+        let lumps = 0.2 * billows(4.3, Vec2::new(0.9, -0.6)) + 0.13 * billows(10.7, Vec2::new(-0.8, 0.9));
+        EXTINCTION_PER_KM * (1.8 * (excess + lumps)).clamp(0.0, 1.0)
     }
 
     /// The optical depth along a ray, in steps that grow.

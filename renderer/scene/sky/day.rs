@@ -23,7 +23,7 @@ const MOON_TINT: Vec3 = Vec3::new(1.1, 0.99, 0.83);
 const NIGHT_GLOW: Vec3 = Vec3::new(1.7e-4, 2.2e-4, 3.0e-4);
 const CLEAR_WIDTH: u32 = 256;
 /// That of clouds which are made while the scene is shown.
-const CLOUDY_WIDTH: u32 = 1024;
+const CLOUDY_WIDTH: u32 = 1536;
 /// Clear skies are made for so many elevations from the horizon to the zenith, most of them low.
 const RISEN_STEPS: f32 = 40.0;
 /// And for these below it. The last is 18° down, where twilight ends.
