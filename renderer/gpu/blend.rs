@@ -34,7 +34,12 @@ impl Graph {
             assert!((layer.clip.corner + layer.clip.size).cmple(target.size()).all());
             assert!(u64::from(layer.index_count) * 4 <= layer.indices.bytes);
             let targets = Some((vec![target.desc().format], DepthTest::Blended));
-            let key = PipelineKey { shader: name, defines: Vec::new(), targets, culls_backs: false };
+            let key = PipelineKey {
+                shader: name,
+                defines: layer.bind.defines.clone(),
+                targets,
+                culls_backs: false,
+            };
             draws.push((Prepared::new(self, key, &layer.bind, &mut uses)?, layer));
             uses.buffers.push((layer.indices.clone(), GEOMETRY));
         }

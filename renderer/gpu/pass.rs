@@ -26,7 +26,7 @@ enum Resource {
 #[derive(Clone, Default)]
 pub struct Bind {
     resources: Vec<(&'static str, Resource)>,
-    defines: Defines,
+    pub(super) defines: Defines,
     push: Vec<u8>,
     culls_backs: bool,
 }

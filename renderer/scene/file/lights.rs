@@ -5,9 +5,9 @@ use glam::{DVec3, Vec2, Vec3};
 use super::art::STRENGTH;
 use super::value::{Result, Value};
 use super::{COORDINATE, INTENSITY, read_direction, read_name, read_repeat, read_times};
-use crate::scene::Light;
 use crate::scene::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
 use crate::scene::motion::{Carrier, Flicker, FlickerStyle, Lamp, Switch};
+use crate::scene::{Light, LightKind};
 
 /// As in `KHR_lights_punctual`.
 const DEFAULT_OUTER_ANGLE_DEG: f64 = 45.0;
@@ -27,22 +27,16 @@ const KEYS: &[&str] = &[
     "indirect",
     "size",
     "width_along",
-    "attach",
-    "movable",
-    "on",
-    "toggles",
-    "repeat",
     "flicker",
 ];
+/// A light of an effect has none of these.
+const SCENE_KEYS: &[&str] = &["attach", "movable", "on", "toggles", "repeat"];
 
 /// A lamp, and the name of the node that is to carry it once the models are loaded.
 pub fn read_lamp(entry: Value<'_>) -> Result<(Lamp, Option<Value<'_>>)> {
-    entry.check_keys(KEYS)?;
-    let name = entry.optional("name", "", |_| read_name(entry))?;
-    let indirect = entry.optional("indirect", 1.0, |value| value.number(STRENGTH))? as f32;
-    let mut lamp = Lamp::new(name, Light { indirect, ..read_light(entry)? });
+    entry.check_keys(&[KEYS, SCENE_KEYS].concat())?;
+    let mut lamp = read_plain_lamp(entry, entry.get("attach").is_some())?;
     lamp.is_movable = entry.optional("movable", false, Value::flag)?;
-    lamp.flicker = entry.get("flicker").map(read_flicker).transpose()?;
     lamp.switch = read_switch(entry)?;
     match entry.get("attach") {
         Some(target) if target.string()?.trim().eq_ignore_ascii_case("camera") => {
@@ -52,13 +46,30 @@ pub fn read_lamp(entry: Value<'_>) -> Result<(Lamp, Option<Value<'_>>)> {
     }
 }
 
+/// It has no name, since an effect may be placed many times.
+pub fn read_lamp_of_effect(entry: Value, other_keys: &[&str]) -> Result<Lamp> {
+    entry.check_keys(&[KEYS, other_keys].concat())?;
+    let lamp = read_plain_lamp(entry, true)?;
+    if lamp.light.kind == LightKind::Directional {
+        return Err(entry.error("a light of an effect cannot be directional"));
+    }
+    Ok(Lamp { name: String::new(), ..lamp })
+}
+
+fn read_plain_lamp(entry: Value, is_carried: bool) -> Result<Lamp> {
+    let name = entry.optional("name", "", |_| read_name(entry))?;
+    let indirect = entry.optional("indirect", 1.0, |value| value.number(STRENGTH))? as f32;
+    let lamp = Lamp::new(name, Light { indirect, ..read_light(entry, is_carried)? });
+    Ok(Lamp { flicker: entry.get("flicker").map(read_flicker).transpose()?, ..lamp })
+}
+
 pub fn read_switch(entry: Value) -> Result<Switch> {
     let toggles_s = read_times(entry.get("toggles").map(Value::items).unwrap_or_default())?;
     let period_s = read_repeat(entry, &toggles_s)?;
     Ok(Switch { starts_off: !entry.optional("on", true, Value::flag)?, toggles_s, period_s })
 }
 
-fn read_light(light: Value) -> Result<Light> {
+fn read_light(light: Value, is_carried: bool) -> Result<Light> {
     #[derive(Clone, Copy)]
     enum Type {
         Point,
@@ -78,12 +89,9 @@ fn read_light(light: Value) -> Result<Light> {
     if intensity.max_element() > MAX_INTENSITY {
         return Err(light.error(format!("`color` times `intensity` is over the limit of {MAX_INTENSITY:e}")));
     }
-    // An attached light needs no place of its own: it sits at its carrier's origin and looks where that does.
-    let placed = |key, on_carrier: Vec3, read: &dyn Fn(Value) -> Result<DVec3>| match (
-        light.get(key),
-        light.get("attach"),
-    ) {
-        (None, Some(_)) => Ok(on_carrier),
+    // A carried light needs no place of its own: it sits at its carrier's origin and looks where that does.
+    let placed = |key, on_carrier: Vec3, read: &dyn Fn(Value) -> Result<DVec3>| match light.get(key) {
+        None if is_carried => Ok(on_carrier),
         _ => read(light.required(key)?).map(|vector| vector.as_vec3()),
     };
     let position = || placed("position", Vec3::ZERO, &|value| value.vector(COORDINATE));
@@ -129,14 +137,10 @@ fn read_flicker(flicker: Value) -> Result<Flicker> {
     let styles = [("flame", FlickerStyle::Flame), ("failing", FlickerStyle::Failing)];
     let style = flicker.optional("style", FlickerStyle::Flame, |value| value.keyword(&styles))?;
     let usual_depth = if style == FlickerStyle::Flame { 0.4 } else { 1.0 };
-    let seed = flicker.optional("seed", 0.0, |value| match value.number(0.0..=u32::MAX.into())? {
-        seed if seed.fract() == 0.0 => Ok(seed),
-        seed => Err(value.error(format!("`seed` must be a whole number, not {seed}"))),
-    })?;
     Ok(Flicker {
         style,
         depth: flicker.optional("depth", usual_depth, |value| value.number(0.0..=1.0))? as f32,
         rate_hz: flicker.optional("rate", DEFAULT_FLICKER_HZ, |value| value.number(0.01..=1000.0))? as f32,
-        seed: seed as u32,
+        seed: flicker.optional("seed", 0, |value| value.whole(0..=u32::MAX))?,
     })
 }

@@ -146,6 +146,13 @@ impl<'a> Value<'a> {
         Ok(number)
     }
 
+    pub fn whole(self, range: RangeInclusive<u32>) -> Result<u32> {
+        match self.number(f64::from(*range.start())..=f64::from(*range.end()))? {
+            number if number.fract() == 0.0 => Ok(number as u32),
+            number => Err(self.must_be(format!("a whole number, not {number}"))),
+        }
+    }
+
     pub fn vector(self, range: RangeInclusive<f64>) -> Result<DVec3> {
         let [x, y, z] = self.items()[..] else { return Err(self.must_be("three numbers, as in [1, 2, 3]")) };
         Ok(DVec3::new(x.number(range.clone())?, y.number(range.clone())?, z.number(range)?))

@@ -3,6 +3,7 @@
 use super::Anchor;
 use super::track::looped;
 use crate::scene::Light;
+use crate::scene::particles::Pulse;
 
 /// What a light's position and direction are relative to.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,7 @@ pub struct Lamp {
     pub carrier: Carrier,
     pub flicker: Option<Flicker>,
     pub switch: Switch,
+    pub pulse: Option<Pulse>,
     /// Keeps it out of the bake even if nothing here changes it, for the program to do so.
     pub is_movable: bool,
     /// Its place in [`crate::Scene::lights`], if it turns out to be still.
@@ -35,6 +37,7 @@ impl Lamp {
             carrier: Carrier::Anchor(Anchor::default()),
             flicker: None,
             switch: Switch::default(),
+            pulse: None,
             is_movable: false,
             baked_as: None,
         }
@@ -43,10 +46,14 @@ impl Lamp {
     /// What its light is multiplied by while it is switched on.
     pub fn strength(&self, time_s: f32) -> f32 {
         self.flicker.map_or(1.0, |flicker| flicker.strength(time_s))
+            * self.pulse.as_ref().map_or(1.0, |pulse| pulse.strength_at(time_s))
     }
 
     pub fn is_steady(&self) -> bool {
-        self.flicker.is_none() && !self.switch.starts_off && self.switch.toggles_s.is_empty()
+        self.flicker.is_none()
+            && self.pulse.is_none()
+            && !self.switch.starts_off
+            && self.switch.toggles_s.is_empty()
     }
 }
 

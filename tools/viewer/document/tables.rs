@@ -69,6 +69,16 @@ pub fn push(root: &mut dyn TableLike, kind: &str, entry: Table) {
     }
 }
 
+/// Adds an entry to a list inside another entry, which is given by its kind and index.
+pub fn push_within(root: &mut Table, (outer, index): (&str, usize), kind: &str, entry: Table) {
+    let is_inline = get(root, outer).is_some_and(Item::is_value);
+    let Some(parent) = entry_mut(root, outer, index) else { return };
+    if is_inline && get(parent, kind).is_none() {
+        parent.insert(kind, Array::new().into());
+    }
+    push(parent, kind, entry);
+}
+
 pub fn remove_entry(root: &mut dyn TableLike, kind: &str, index: usize) {
     match (entries(root, kind).len(), get_mut(root, kind)) {
         (count, _) if index >= count => {}

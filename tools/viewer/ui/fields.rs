@@ -1,5 +1,4 @@
 //! Widgets for the keys of one entry of the scene file.
-#![allow(dead_code)]
 
 use std::ops::RangeInclusive;
 
@@ -172,6 +171,31 @@ impl Entry<'_> {
         }
     }
 
+    /// A number whose key may be missing. It is `first` once its box is ticked. Returns whether it is there.
+    pub fn optional(&mut self, ui: &mut Ui, field: Field, first: f64, range: RangeInclusive<f64>) -> bool {
+        let (mut is_there, mut value) =
+            (self.get(field.key).is_some(), self.number(field.key).unwrap_or(first));
+        let widgets = |ui: &mut Ui| {
+            ui.checkbox(&mut is_there, "").changed()
+                | (is_there && drag_row(ui, std::slice::from_mut(&mut value), 0.01, &range))
+        };
+        match (field.row(ui, widgets), is_there) {
+            (true, true) => self.set(field.key, tables::number(value)),
+            (true, false) => self.unset(field.key),
+            (false, _) => {}
+        }
+        is_there
+    }
+
+    /// The time at which it starts, which for a part of an effect is a delay.
+    pub fn start(&mut self, ui: &mut Ui) {
+        let start = match self.place {
+            Place::InEffect(..) => field("delay", "Delay, s", "From the start of the effect"),
+            _ => field("start", "Start, s", "In scene time"),
+        };
+        self.optional(ui, start, 0.0, 0.0..=86_400.0);
+    }
+
     /// A whole number.
     pub fn count(&mut self, ui: &mut Ui, field: Field, default: f64, range: RangeInclusive<f64>) {
         let mut value = self.number(field.key).unwrap_or(default);
@@ -315,7 +339,7 @@ pub fn drag_row(ui: &mut Ui, values: &mut [f64], speed: f64, range: &RangeInclus
 /// A key, its label and its help.
 #[derive(Clone, Copy)]
 pub struct Field {
-    key: &'static str,
+    pub key: &'static str,
     label: &'static str,
     help: &'static str,
 }
@@ -325,7 +349,7 @@ pub const fn field(key: &'static str, label: &'static str, help: &'static str) -
 }
 
 impl Field {
-    fn row(self, ui: &mut Ui, widgets: impl FnOnce(&mut Ui) -> bool) -> bool {
+    pub fn row(self, ui: &mut Ui, widgets: impl FnOnce(&mut Ui) -> bool) -> bool {
         row(ui, self.label, self.help, widgets)
     }
 }

@@ -1,4 +1,4 @@
-//! Dots on the picture for lights and volumes. A click selects one, and a drag moves it across the view.
+//! Dots on the picture for lights, volumes and effects. A click selects one, and a drag moves it across the view.
 
 use conelight::View;
 use conelight::glam::{DVec3, Vec2, Vec3};
@@ -63,6 +63,10 @@ pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State)
             .collect(),
         _ => return,
     };
+    // The parts of an effect mostly lie under its own dot.
+    gizmos.retain(|gizmo| {
+        !matches!(gizmo.place, Place::InEffect(..)) || state.selected.as_ref() == Some(&gizmo.place)
+    });
     let (view, window) = (session.player.view, context.content_rect());
     let focal = window.height() / 2.0 / (view.fov_deg.to_radians() / 2.0).tan();
     let projection = Projection { view, centre: window.center(), focal };
@@ -85,8 +89,12 @@ pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State)
         let drag = dot(context, gizmo, centre, is_behind, &mut state.selected);
         if drag != egui::Vec2::ZERO {
             let shift = view.rotation * Vec3::new(drag.x, -drag.y, 0.0) * -local.z / focal;
-            let mut entry = Entry { document, place: gizmo.place.clone() };
-            entry.set("position", tables::vector(gizmo.position + shift.as_dvec3()));
+            let mut position = gizmo.position + shift.as_dvec3();
+            if let Place::InEffect(effect, ..) = gizmo.place {
+                position =
+                    particles::world_from_effect(document, effect).inverse().transform_point3(position);
+            }
+            Entry { document, place: gizmo.place.clone() }.set("position", tables::vector(position));
         }
     }
 }

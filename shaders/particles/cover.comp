@@ -1,0 +1,19 @@
+#version 460
+// Puts the layer of particles over the picture, in the layer's own place.
+#include "include/math.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+// 1 if the scene time has changed since the last frame, or else 0.
+layout(push_constant) uniform MotionBlock { float has_moved; };
+layout(rgba32f) uniform readonly image2D behind;
+layout(rgba32f) uniform image2D layer;
+layout(r32f) uniform writeonly image2D unsteady;
+
+void main() {
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(pixel, imageSize(layer)))) return;
+    vec4 before = imageLoad(behind, pixel), over = imageLoad(layer, pixel);
+    vec3 after = min(over.rgb + before.rgb * saturate(1.0 - over.a), FAR);
+    imageStore(layer, pixel, vec4(after, before.a));
+    imageStore(unsteady, pixel, vec4(has_moved * most(abs(after - before.rgb)) / max(most(max(after, before.rgb)), 1e-30)));
+}
