@@ -56,7 +56,7 @@ pub fn record(
         })?;
     }
     let indirect = (gi.as_ref(), probes.as_mut());
-    crowds.update(graph, (scene, settings, shot.time_s), (&frame, &visible), indirect, counters)?;
+    crowds.update(graph, (scene, shot.time_s), (&frame, &visible), indirect, counters)?;
     zone.next("shadows");
     let casters = Casters { geometry, movables, crowds, finishes };
     shadows.update(graph, settings, &pose.lights, (&frame, &visible), casters, counters)?;

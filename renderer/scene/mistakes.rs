@@ -24,7 +24,7 @@ impl Scene {
     }
 
     fn is_empty(&self) -> Option<String> {
-        (self.meshes().all(|mesh| mesh.triangles.is_empty()))
+        (self.meshes().all(|mesh| mesh.triangles.is_empty()) && self.dressing.crowds.is_empty())
             .then(|| "the scene has no triangles; check that its meshes were exported".into())
     }
 

@@ -66,9 +66,16 @@ impl Scene {
         for object in &self.objects {
             hasher.update(bytemuck::cast_slice(&object.mesh.positions));
         }
+        for look in self.dressing.crowds.looks() {
+            hasher.update(bytemuck::cast_slice(&look.clip.texels));
+        }
         for time_s in MOMENTS_S {
             let pose = self.pose(time_s, &Default::default(), &View::at_origin());
             numbers.extend(pose.lights.iter().flat_map(numbers_of));
+            for crowd in &self.dressing.crowds.all {
+                let stances = crowd.members.iter().map(|member| crowd.stance(member, time_s));
+                numbers.extend(stances.flat_map(|stance| stance.position.extend(stance.frame).to_array()));
+            }
             for object in &pose.objects {
                 numbers.extend(object.joints.iter().flat_map(Affine3A::to_cols_array));
                 numbers.extend(&object.weights);

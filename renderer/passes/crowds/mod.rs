@@ -21,7 +21,7 @@ use super::movables::ProbeLight;
 use crate::gpu::{Bind, Buffer, Graph, Raster, shader_constants, shader_struct};
 use crate::profile::Zone;
 use crate::scene::Bounds;
-use crate::{Result, Scene, Settings};
+use crate::{Result, Scene};
 use light::{PROBE_HEIGHT_SHARE, SparseProbes};
 use reel::{ANIMATION_WIDTH, Reel};
 use troupe::Troupe;
@@ -86,7 +86,7 @@ impl Crowds {
     pub fn update(
         &mut self,
         graph: &mut Graph,
-        (scene, _settings, time_s): (&Scene, &Settings, f32),
+        (scene, time_s): (&Scene, f32),
         (frame, visible): (&Frame, &Visible),
         (gi, probes): (Option<&VoxelGi>, Option<&mut ProbeLight>),
         counters: &mut Counters,
