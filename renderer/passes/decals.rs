@@ -10,12 +10,16 @@ use super::camera::Frame;
 use super::finishes::upload_texture;
 use super::gbuffer::Surfaces;
 use super::geometry::Visible;
-use crate::gpu::{Bind, Graph, Sampler, shader_constants, shader_struct};
-use crate::scene::decals::{self, Atlas, Blend, DECAL_DEPTH_FADE, Decal};
+use crate::gpu::{Bind, Buffer, Format, Graph, ImageDesc, Sampler, shader_constants, shader_struct};
+use crate::scene::decals::{Atlas, Blend, DECAL_DEPTH_FADE, Decal, MAX_DECALS};
 use crate::scene::{Bounds, Shading, Texture};
 use crate::{Result, Scene};
 
-const MAX_DECALS: u32 = decals::MAX_DECALS as u32;
+/// The side in pixels of the tiles that decals are culled for.
+const DECAL_TILE: i32 = 8;
+/// The other bits of an entry in a tile's list number such a group.
+const DECALS_PER_ENTRY: u32 = 24;
+const _: () = assert!(MAX_DECALS <= (DECALS_PER_ENTRY << (32 - DECALS_PER_ENTRY)) as usize);
 const NO_SHEET: u32 = u32::MAX;
 /// Each atlas takes at most 256 MiB.
 const MOST_ATLAS_SIDE: u32 = 8192;
@@ -45,7 +49,7 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = MAX_DECALS, u32 = NO_SHEET, f32 = DECAL_DEPTH_FADE);
+shader_constants!(constants: i32 = DECAL_TILE, u32 = DECALS_PER_ENTRY, u32 = NO_SHEET, f32 = DECAL_DEPTH_FADE);
 
 pub fn glsl() -> String {
     constants() + &DecalBox::glsl()
@@ -58,6 +62,8 @@ pub struct Decals {
     boxes: Vec<(Bounds, DecalBox)>,
     maps: Maps,
     variant: Bind,
+    /// The workgroups that paint, and the tiles that they have. Only a scene with decals has it.
+    work: Option<Buffer>,
 }
 
 impl Decals {
@@ -83,13 +89,19 @@ impl Decals {
             });
         let seen: Vec<_> = seen.collect();
         counters.decals = seen.len() as u64;
-        if seen.is_empty() {
-            return Ok(());
-        }
-        let bind = (surfaces.bind.clone().with(&self.maps.bind).with(&self.variant))
-            .buffer("decals", &graph.upload(&seen)?)
-            .push(seen.len() as u32);
-        graph.compute("decals/paint", bind).run(surfaces.size().extend(1))
+        let Some(work) = self.work.as_ref().filter(|_| !seen.is_empty()) else { return Ok(()) };
+        let tiles = surfaces.size().map(|side| side.div_ceil(DECAL_TILE as u32));
+        let entries = (self.boxes.len() as u32).div_ceil(DECALS_PER_ENTRY) + 1;
+        let lists =
+            graph.image("decals/lists", ImageDesc::volume(Format::R32_UINT, tiles.extend(entries)))?;
+        let busy = graph.image("decals/busy", ImageDesc::flat(Format::R32_UINT, tiles))?;
+        graph.write("decals/cull", work, &[(0, &[UVec4::Z][..])])?;
+        let bind = (surfaces.bind.clone().buffer("decals", &graph.upload(&seen)?))
+            .image("tile_lists", &lists)
+            .image("busy_tiles", &busy)
+            .buffer("paint_groups", work);
+        graph.compute("decals/cull", bind.clone().push(seen.len() as u32)).cover(&busy)?;
+        graph.compute("decals/paint", bind.with(&self.maps.bind).with(&self.variant)).run_indirect(work, 0)
     }
 
     fn prepare(&mut self, graph: &mut Graph, scene: &Arc<Scene>) -> Result<()> {
@@ -103,6 +115,11 @@ impl Decals {
         for (kind, switch) in MAP_SWITCHES.into_iter().enumerate() {
             let is_used = decals.iter().any(|decal| decal.maps()[kind].is_some());
             self.variant = std::mem::take(&mut self.variant).define(switch, is_used);
+        }
+        if decals.is_empty() {
+            self.work = None;
+        } else if self.work.is_none() {
+            self.work = Some(graph.empty_buffer("decals/work", size_of::<UVec4>() as u64)?);
         }
         self.scene = Arc::downgrade(scene);
         Ok(())

@@ -26,8 +26,8 @@ struct Taps {
     float coarse_share;
 };
 
-Taps tapsFor(uint map, Footprint at) {
-    uint first = map == NO_SHEET ? 0u : map;
+// `first` is the sheet of a map's largest mip.
+Taps tapsFor(uint first, Footprint at) {
     vec2 size = sheets[first].zw;
     vec2 texels = vec2(length(at.per_column * size), length(at.per_row * size));
     float longer = max(texels.x, texels.y), shorter = max(min(texels.x, texels.y), 1.0);
@@ -35,7 +35,7 @@ Taps tapsFor(uint map, Footprint at) {
     float last_mip = float(findMSB(int(max(size.x, size.y))));
     float mip = min(log2(max(shorter, longer / count)), last_mip);
     vec2 stride = (texels.x > texels.y ? at.per_column : at.per_row) / count;
-    return Taps(map == NO_SHEET ? 0 : int(count), at.uv - stride * (0.5 * (count - 1.0)), stride,
+    return Taps(int(count), at.uv - stride * (0.5 * (count - 1.0)), stride,
                 sheets[first + uint(mip)], sheets[first + uint(ceil(mip))], fract(mip));
 }
 
@@ -44,15 +44,17 @@ vec2 inSheet(vec4 sheet, vec2 uv) { return sheet.xy + clamp(uv * sheet.zw, vec2(
 
 // Defines a function that looks a map up in an atlas. NO_SHEET is white.
 #define LOOKUP(name, atlas) vec4 name(uint map, Footprint at) { \
+    if (map == NO_SHEET) return vec4(1.0); \
     Taps taps = tapsFor(map, at); \
     vec2 per_texel = 1.0 / vec2(textureSize(atlas, 0)); \
     vec4 sum = vec4(0.0); \
-    for (int tap = 0; tap < taps.count; ++tap) { \
+    int tap = 0; \
+    do { \
         vec2 uv = taps.first + taps.stride * float(tap); \
         sum += mix(textureLod(atlas, inSheet(taps.fine, uv) * per_texel, 0.0), \
                    textureLod(atlas, inSheet(taps.coarse, uv) * per_texel, 0.0), taps.coarse_share); \
-    } \
-    return taps.count == 0 ? vec4(1.0) : sum / float(taps.count); }
+    } while (++tap < taps.count); \
+    return sum / float(taps.count); }
 
 LOOKUP(colorAt, color_atlas)
 LOOKUP(dataAt, data_atlas)

@@ -1,58 +1,28 @@
 #version 460
-// Paints the decals into the G-buffer. Each tile first finds those that reach it. `painter.rs` is its twin.
+// Paints the decals into the G-buffer. A workgroup does one busy tile. `painter.rs` is its twin.
 #include "decals/atlas.glsl"
-#include "include/frame.glsl"
+#include "decals/tiles.glsl"
 #include "include/motion.glsl"
 #include "include/surface.glsl"
 
-const uint TILE = 16u;
-layout(local_size_x = TILE, local_size_y = TILE) in;
-layout(push_constant) uniform CountBlock { uint decal_count; };
-layout(std430) readonly buffer DecalBlock { DecalBox decals[]; };
-uniform sampler2D depth;
+layout(local_size_x = DECAL_TILE, local_size_y = DECAL_TILE) in;
+layout(r32ui) uniform readonly uimage3D tile_lists;
+layout(r32ui) uniform readonly uimage2D busy_tiles;
+layout(std430) readonly buffer WorkBlock { uvec3 paint_groups; uint busy_count; };
 layout(rgba32ui) uniform uimage2D surfaces;
 layout(rg32ui) uniform uimage2D glow;
-
-// Positive floats order as their bits do.
-shared uint nearest_bits, farthest_bits;
-shared uint reaching[MAX_DECALS / 32u];
 
 // Keeps a footprint finite on a surface that is seen edge-on.
 const float LEAST_VIEW_COSINE = 0.01;
 
-mat3 axesOf(uint index) { return mat3(decals[index].to_right, decals[index].to_top, decals[index].to_front); }
-
-// Whether a decal's box comes within about `radius_m` of the line from `near` to `far`.
-bool reaches(uint index, vec3 near, vec3 far, float radius_m) {
-    mat3 axes = axesOf(index);
-    vec3 half_size = decals[index].half_size + radius_m * vec3(length(axes[0]), length(axes[1]), length(axes[2]));
-    vec3 from = (near - decals[index].centre) * axes, way = (far - near) * axes;
-    way = mix(way, vec3(1e-12), lessThan(abs(way), vec3(1e-12)));
-    vec3 low = (-half_size - from) / way, high = (half_size - from) / way;
-    return max(most(min(low, high)), 0.0) <= min(least(max(low, high)), 1.0);
-}
-
-// All of the workgroup calls this.
-void findDecals(float depth_m) {
-    if (gl_LocalInvocationIndex < reaching.length()) reaching[gl_LocalInvocationIndex] = 0u;
-    if (gl_LocalInvocationIndex == 0u) {
-        nearest_bits = floatBitsToUint(FAR);
-        farthest_bits = 0u;
-    }
-    barrier();
-    if (depth_m < FAR) {
-        atomicMin(nearest_bits, floatBitsToUint(depth_m));
-        atomicMax(farthest_bits, floatBitsToUint(depth_m));
-    }
-    barrier();
-    float near_m = uintBitsToFloat(nearest_bits), far_m = uintBitsToFloat(farthest_bits);
-    ivec2 middle = ivec2(gl_WorkGroupID.xy * TILE + TILE / 2u);
-    vec3 near = positionAt(frame.lens, middle, near_m), far = positionAt(frame.lens, middle, far_m);
-    float radius_m = pixelMetres(far_m) * float(TILE) * sqrt(0.5);
-    for (uint index = gl_LocalInvocationIndex; index < decal_count && far_m > 0.0; index += TILE * TILE) {
-        if (reaches(index, near, far, radius_m)) atomicOr(reaching[index / 32u], 1u << index % 32u);
-    }
-    barrier();
+// Returns the first decal of `entry`, and moves on to the next. The list has ended once `entry` is 0.
+uint takeDecal(inout ivec3 at, inout uint entry) {
+    uint index = (entry >> DECALS_PER_ENTRY) * DECALS_PER_ENTRY + uint(max(findLSB(entry), 0));
+    entry &= entry - 1u;
+    bool is_spent = entry << 32u - DECALS_PER_ENTRY == 0u;
+    at.z += int(is_spent);
+    entry = is_spent ? imageLoad(tile_lists, at).x : entry;
+    return index;
 }
 
 // How much a decal covers, before its map.
@@ -91,7 +61,7 @@ vec3 alongSurface(vec3 axis, vec3 normal) {
 }
 
 void apply(DecalBox decal, float weight, Footprint at, inout Surface surface, inout vec3 emission) {
-    uvec4 maps = weight > 0.0 ? decal.maps : uvec4(NO_SHEET);
+    uvec4 maps = decal.maps;
     // Its colour is multiplied by its alpha.
     vec4 paint = vec4(weight);
 #if COLOR_MAPS
@@ -122,12 +92,13 @@ void apply(DecalBox decal, float weight, Footprint at, inout Surface surface, in
 }
 
 void main() {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    float depth_m = all(lessThan(pixel, frame.size)) ? metresFromDepth(texelFetch(depth, pixel, 0).r) : FAR;
-    findDecals(depth_m);
-    uint word_count = (decal_count + 31u) / 32u, any_reach = 0u;
-    for (uint word = 0u; word < word_count; ++word) any_reach |= reaching[word];
-    if (depth_m == FAR || any_reach == 0u) return;
+    if (gl_WorkGroupID.y * uint(imageSize(busy_tiles).x) + gl_WorkGroupID.x >= busy_count) return;
+    uint tile = imageLoad(busy_tiles, ivec2(gl_WorkGroupID.xy)).x;
+    ivec3 at = ivec3(tile & 0xffffu, tile >> 16, 0);
+    ivec2 pixel = at.xy * DECAL_TILE + ivec2(gl_LocalInvocationID.xy);
+    if (any(greaterThanEqual(pixel, frame.size))) return;
+    float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
+    if (depth_m == FAR) return;
 
     uvec4 bits = imageLoad(surfaces, pixel);
     uvec2 glowing = imageLoad(glow, pixel).xy;
@@ -140,19 +111,17 @@ void main() {
     mat2x3 steps = mat2x3(frame.lens.per_column, frame.lens.per_row) * (pixelMetres(depth_m) / length(frame.lens.per_row));
     steps -= outerProduct(slide, surface.flat_normal * steps);
 
-    for (uint word = 0u; word < word_count; ++word) {
-        for (uint left = reaching[word]; left != 0u; left &= left - 1u) {
-            uint index = 32u * word + uint(max(findLSB(left), 0));
-            DecalBox decal = decals[index];
-            mat3 axes = mat3(decal.to_right, decal.to_top, decal.to_front);
-            vec3 local = (position - decal.centre) * axes;
-            float weight = is_movable && decal.is_on_objects == 0u ? 0.0 : weightOf(decal, local, surface.smooth_normal);
-            if (weight > 0.0) {
-                apply(decal, weight, footprintOn(decal, local.xy, transpose(mat2x3(axes)) * steps), surface, emission);
-                is_painted = true;
-            }
+    uint entry = imageLoad(tile_lists, at).x;
+    do {
+        uint index = takeDecal(at, entry);
+        DecalBox decal = decals[index];
+        vec3 local = (position - decal.centre) * axesOf(index);
+        float weight = is_movable && decal.is_on_objects == 0u ? 0.0 : weightOf(decal, local, surface.smooth_normal);
+        if (weight > 0.0) {
+            apply(decal, weight, footprintOn(decal, local.xy, transpose(mat2x3(axesOf(index))) * steps), surface, emission);
+            is_painted = true;
         }
-    }
+    } while (entry != 0u);
     if (is_painted) {
         imageStore(surfaces, pixel, uvec4(packSurface(surface).xy, bits.zw));
         imageStore(glow, pixel, uvec4(packRgbe(emission), glowing.y, 0u, 0u));

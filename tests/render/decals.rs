@@ -256,7 +256,7 @@ fn decals_cost_no_pass_unless_one_may_show() {
         studio.renderer.wait().unwrap();
         let frame = studio.renderer.take_profiles().pop().unwrap();
         assert_eq!(frame.counters.decals, count);
-        assert_eq!(frame.passes.iter().filter(|pass| pass.group() == "decals").count() as u64, count);
+        assert_eq!(frame.passes.iter().filter(|pass| pass.group() == "decals").count() as u64, 2 * count);
     }
     assert_eq!(studio.renderer.memory().total_bytes, bare_bytes);
 }

@@ -142,3 +142,22 @@ fn motion_blur_is_as_long_as_the_way_gone_while_the_shutter_is_open() {
         }
     }
 }
+
+#[test]
+fn a_still_post_stays_sharp_before_a_wall_that_rushes_past() {
+    let mut scene = lambert_scene();
+    let [red, blue] = [Vec3::X, Vec3::Z].map(|glow| scene.material(Material::new(Vec3::ZERO).emission(glow)));
+    scene.add(Shape::quad(vec3(-0.25, -2.0, 1.0), Vec3::X * 0.5, Vec3::Y * 4.0), red);
+    let wall = Shape::quad(vec3(-9.0, -9.0, 0.0), Vec3::X * 18.0, Vec3::Y * 18.0);
+    let wall = scene.object("wall", [(wall, blue)], DAffine3::IDENTITY);
+    let changes = "gi.tier=off post.antialiasing=off post.motion_blur=1";
+    let mut studio = Studio::new(scene.build(), changes).sized(64, 64);
+    for x in [0.0, 1.0] {
+        studio.renderer.place(wall, DAffine3::from_translation(DVec3::X * x)).unwrap();
+        studio.render(View::looking_at(Vec3::Z * 2.0, Vec3::ZERO, 90.0), Output::Final, 1);
+    }
+    let light = studio.renderer.intermediate("post/blurred").unwrap();
+    // The post covers the columns from 24 to 40.
+    assert_eq!(patch(&light, 24..40, 0..64).z, 0.0);
+    assert_eq!((patch(&light, 0..24, 0..64) + patch(&light, 40..64, 0..64)).x, 0.0);
+}

@@ -9,7 +9,7 @@ use super::{Bounds, Texture};
 pub use atlas::Atlas;
 pub use painter::{Coat, Painter};
 
-/// A tile of the screen has a bit for each.
+/// Every tile of the screen tests each one that may show.
 pub const MAX_DECALS: usize = 4096;
 /// Of different pictures, which all share two atlases.
 pub const MAX_DECAL_MAPS: usize = 1024;
@@ -253,5 +253,23 @@ impl Decals {
     /// For when the things that move are added to a mesh of so many triangles.
     pub fn note_still_triangles(&mut self, count: usize) {
         self.first_movable.get_or_insert(count);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decal_follows_its_model_and_keeps_its_precision_far_from_the_origin() {
+        let (mut model, mut level) = (Decals::default(), Decals::default());
+        model.push(Decal::new(DVec3::X * 0.0001, DVec3::NEG_Z, Vec3::new(2.0, 1.0, 0.5)));
+        let (far, turn) = (DVec3::X * 10_000.0, glam::DQuat::from_rotation_z(90_f64.to_radians()));
+        level.absorb(model, DAffine3::from_scale_rotation_translation(DVec3::new(-3.0, 1.0, 1.0), turn, far));
+        level.make_local(far);
+        let decal = &level.all()[0];
+        assert!(decal.centre().abs_diff_eq(Vec3::Y * -0.0003, 1e-7));
+        assert!(decal.bounds().size().abs_diff_eq(Vec3::new(1.0, 6.0, 0.5), 1e-5));
+        assert!((decal.decal_from_offset() * Vec3::Y * 3.0).abs_diff_eq(Vec3::NEG_X, 1e-5));
     }
 }
