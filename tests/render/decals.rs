@@ -182,18 +182,17 @@ fn fine_checks_blur_to_grey_and_no_mip_shows_along_a_silhouette() {
          {WALL_DECAL}position = [0, 2, 0]\nsize = [8, 4]\nmap = 'corners.png'\n"
     );
     let mut studio = Studio::new(yard_of(Vec3::ZERO, &entries), UNLIT).sized(64, 64);
-    let floor = studio.render(
-        View::looking_at(vec3(-1.0, -1.0, 8.0), vec3(-1.0, -2.0, 4.0), 15.0),
-        Output::Albedo,
-        1,
-    );
-    let far =
-        studio.render(View::looking_at(vec3(-1.0, 5.0, 8.0), vec3(-1.0, -2.0, 4.0), 30.0), Output::Albedo, 1);
+    let floor =
+        |height: f32, fov_deg| View::looking_at(vec3(-1.0, height, 8.0), vec3(-1.0, -2.0, 4.0), fov_deg);
+    let grazing = studio.render(floor(-1.0, 12.0), Output::Albedo, 1);
+    assert_near(level(grazing.mean()), 0.5, 0.04);
+    // From here a pixel spans over three checks.
+    let mut studio = studio.sized(36, 36);
+    let far = studio.render(floor(5.0, 30.0), Output::Albedo, 1);
     assert!(far.pixels().iter().all(|pixel| pixel.abs_diff_eq(GREY, 0.02)));
-    assert_near(level(floor.mean()), 0.5, 0.04);
     // The post stands before the green quarter. A coarse mip beside it would bring in red or blue.
     let wall =
-        studio.render(View::looking_at(vec3(0.0, 0.5, 2.0), vec3(1.7, 3.0, 0.0), 20.0), Output::Albedo, 1);
+        studio.render(View::looking_at(vec3(0.0, 0.5, 2.0), vec3(1.7, 3.3, 0.0), 14.0), Output::Albedo, 1);
     assert!(wall.pixels().contains(&Vec3::ZERO) && wall.pixels().contains(&Vec3::Y));
     assert!(wall.pixels().iter().all(|pixel| pixel.x == 0.0 && pixel.z == 0.0));
 }
