@@ -3,7 +3,7 @@
 #include "include/math.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
-// 1 if the scene time has changed since the last frame, or else 0.
+// 1 if the scene time or the camera's position has changed since the last frame, or else 0.
 layout(push_constant) uniform MotionBlock { float has_moved; };
 layout(rgba32f) uniform readonly image2D behind;
 layout(rgba32f) uniform image2D layer;

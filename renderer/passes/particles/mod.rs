@@ -187,7 +187,7 @@ impl Particles {
             clip: Region { corner: UVec2::ZERO, size: layer.size() },
         };
         graph.blend("particles/draw", &layer, &[quads])?;
-        cover(graph, &radiance, &layer, step_s > 0.0)
+        cover(graph, &radiance, &layer, step_s > 0.0 || around.frame.previous.position != Vec3::ZERO)
     }
 }
 

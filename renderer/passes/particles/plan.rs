@@ -73,10 +73,10 @@ impl Plan {
         probes: &mut PathProbes,
     ) -> Self {
         let (mut plan, mut next_record, camera) = (Self::default(), 0, around.frame.camera);
-        for (index, emitter) in around.scene.dressing.particles.emitters().iter().enumerate() {
-            let (first_record, first_quad, bounds) = (next_record, plan.quad_count, emitter.bounds());
+        for (index, (emitter, bounds)) in around.scene.dressing.particles.emitters().enumerate() {
+            let (first_record, first_quad) = (next_record, plan.quad_count);
             next_record += emitter.most_quads() as u32;
-            if around.visible.may_see(&bounds) {
+            if around.visible.may_see(bounds) {
                 plan.add_runs(emitter, time_s, first_record);
             }
             if plan.quad_count == first_quad {
@@ -85,8 +85,8 @@ impl Plan {
             let (first_light, first_probes) = (plan.lights.len() as u32, plan.probes.len() as u32);
             if emitter.is_lit() {
                 plan.lit_count += plan.quad_count - first_quad;
-                plan.lights.extend(around.lights.reaching_air(&bounds));
-                let is_beyond = around.volume.is_none_or(|(gi, _)| gi.fades_in(camera, &bounds));
+                plan.lights.extend(around.lights.reaching_air(bounds));
+                let is_beyond = around.volume.is_none_or(|(gi, _)| gi.fades_in(camera, bounds));
                 if let Some(light) = around.probes.as_deref().filter(|_| is_beyond) {
                     plan.probes.extend(probes.along(index, emitter, light, camera));
                 }

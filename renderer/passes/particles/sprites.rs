@@ -1,6 +1,7 @@
 //! The pictures on particles: generated puffs, and an atlas of the scene's own.
 
 use std::f32::consts::TAU;
+use std::iter::repeat_n;
 
 use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
@@ -22,10 +23,12 @@ const PUFF_COUNT: u32 = 4;
 /// In texels. Each atlas is one row of tiles.
 const PUFF_SIDE: u32 = 128;
 const PICTURE_SIDE: u32 = 256;
-/// A puff is a heap of soft balls. For each size: how many, their radius, and how much one hides at its middle.
-const BILLOWS: [(u32, f32, f32); 4] = [(1, 0.9, 0.45), (9, 0.42, 0.42), (40, 0.21, 0.26), (170, 0.1, 0.15)];
-/// The slope of a puff's thickness at which its lit side is about 70% brighter than its middle.
-const STEEP_SLOPE: f32 = 4.0;
+/// For each size of ball in a puff: how many, their radius, and the optical depth through the middle of one.
+const BILLOWS: [(usize, f32, f32); 4] = [(1, 0.9, 0.3), (8, 0.45, 0.45), (24, 0.26, 0.3), (70, 0.13, 0.14)];
+/// For each size of wave in it: how many, their wave number, and how far one shifts the smoke.
+const EDDIES: [(usize, f32, f32); 3] = [(3, 5.0, 0.07), (3, 11.0, 0.04), (3, 24.0, 0.017)];
+/// With less, a puff's lit and shaded sides differ more, and it looks solid.
+const FLATNESS: f32 = 0.6;
 
 shader_constants!(glsl:
     u32 = DOT_LOOK, u32 = STREAK_LOOK, u32 = PUFF_LOOK, u32 = PICTURE_LOOK, u32 = PUFF_COUNT, u32 = PUFF_SIDE,
@@ -95,24 +98,48 @@ fn puffs() -> Texture {
         noise.fill(&mut bytes);
         f32::from(u16::from_le_bytes(bytes)) / 65536.0
     };
-    let mut heap = || -> Vec<(Vec2, f32, f32)> {
-        let sizes =
-            BILLOWS.into_iter().flat_map(|(count, radius, depth)| (0..count).map(move |_| (radius, depth)));
-        let placed = |(radius, depth): (f32, f32)| {
-            (Vec2::from_angle(TAU * random()) * random().powf(0.6) * (0.97 - radius), radius, depth)
+    let puffs: Vec<_> = (0..PUFF_COUNT).map(|_| Puff::new(&mut random)).collect();
+    row_of(PUFF_COUNT, PUFF_SIDE, false, |tile, place| puffs[tile].texel(2.0 * place - 1.0))
+}
+
+/// A heap of soft balls in the unit circle, drawn out into wisps by waves that shear it.
+struct Puff {
+    /// Each has a centre, a radius and a depth.
+    balls: Vec<(Vec2, f32, f32)>,
+    /// Each has a wave vector, a phase and a shift.
+    shears: Vec<(Vec2, f32, Vec2)>,
+}
+
+impl Puff {
+    fn new(random: &mut impl FnMut() -> f32) -> Self {
+        let ball = |(_, radius, depth): (usize, f32, f32)| {
+            (Vec2::from_angle(TAU * random()) * random().powf(0.6) * (0.95 - radius), radius, depth)
         };
-        sizes.map(placed).collect()
-    };
-    let heaps: Vec<_> = (0..PUFF_COUNT).map(|_| heap()).collect();
-    row_of(PUFF_COUNT, PUFF_SIDE, false, |tile, place| {
-        // The way in which it gets thinner, and the thickness.
+        let balls = BILLOWS.into_iter().flat_map(|size| repeat_n(size, size.0)).map(ball).collect();
+        let shear = |(_, wave_number, shift): (usize, f32, f32)| {
+            let along = Vec2::from_angle(TAU * random());
+            (along * wave_number, TAU * random(), along.perp() * shift)
+        };
+        Self {
+            balls,
+            shears: EDDIES.into_iter().flat_map(|size| repeat_n(size, size.0)).map(shear).collect(),
+        }
+    }
+
+    fn texel(&self, place: Vec2) -> [f32; 4] {
+        let sheared =
+            |at: Vec2, &(wave, phase, shift): &(Vec2, f32, Vec2)| at + shift * (wave.dot(at) + phase).sin();
+        let at = self.shears.iter().fold(place, sheared);
+        // The way out of the ball, and its thickness.
         let of_ball = |&(centre, radius, depth): &(Vec2, f32, f32)| {
-            let offset = (2.0 * place - 1.0 - centre) / radius;
+            let offset = (at - centre) / radius;
             let inside = (1.0 - offset.length_squared()).max(0.0);
-            (offset * (4.0 * inside / radius)).extend(inside * inside) * depth
+            offset.extend(inside) * inside * depth
         };
-        let sum: Vec3 = heaps[tile].iter().map(of_ball).sum();
-        let facing = sum.xy().extend(STEEP_SLOPE).normalize() * 0.5 + 0.5;
-        [facing.x, facing.y, 0.0, 1.0 - (-sum.z).exp()]
-    })
+        let sum: Vec3 = self.balls.iter().map(of_ball).sum();
+        let facing = sum.xy().extend(FLATNESS).normalize() * 0.5 + 0.5;
+        // No wisp may reach the tile's edge.
+        let clear_of_rim = (3.0 * (0.97 - place.length_squared())).clamp(0.0, 1.0);
+        [facing.x, facing.y, 0.0, 1.0 - (-sum.z * clear_of_rim * clear_of_rim).exp()]
+    }
 }

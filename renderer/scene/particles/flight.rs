@@ -50,7 +50,7 @@ impl Emitter {
     }
 
     /// Around all that it ever draws.
-    pub fn bounds(&self) -> Bounds {
+    pub(super) fn bounds(&self) -> Bounds {
         // Over a long stretch, a rise and a fall would both count in full.
         const STRETCHES: u8 = 8;
         let age_s = |stretch: u8| self.life_s[1] * f32::from(stretch) / f32::from(STRETCHES);

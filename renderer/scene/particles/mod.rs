@@ -8,8 +8,8 @@ mod flight;
 
 use glam::{DAffine3, DVec3, Mat3, Vec3};
 
-use super::Texture;
 use super::limits::MAX_ENTRIES;
+use super::{Bounds, Texture};
 pub use births::Timing;
 pub use effect::{Effect, Pulse};
 
@@ -175,6 +175,8 @@ impl Emitter {
 #[derive(Clone, Debug, Default)]
 pub struct Particles {
     emitters: Vec<Emitter>,
+    /// Of each emitter.
+    bounds: Vec<Bounds>,
     most_quads: u64,
     /// The time at which a frozen scene stands.
     frozen_s: Option<f32>,
@@ -184,11 +186,13 @@ impl Particles {
     pub fn push(&mut self, mut emitter: Emitter) {
         emitter.seed.get_or_insert(!(self.emitters.len() as u32));
         self.most_quads = self.most_quads.saturating_add(emitter.most_quads());
+        self.bounds.push(emitter.bounds());
         self.emitters.push(emitter);
     }
 
-    pub fn emitters(&self) -> &[Emitter] {
-        &self.emitters
+    /// Each with a box around all that it draws.
+    pub fn emitters(&self) -> impl Iterator<Item = (&Emitter, &Bounds)> {
+        self.emitters.iter().zip(&self.bounds)
     }
 
     pub fn most_quads(&self) -> u64 {
@@ -229,6 +233,7 @@ impl Particles {
 
     pub fn make_local(&mut self, origin: DVec3) {
         self.emitters.iter_mut().for_each(|emitter| emitter.position -= origin);
+        self.bounds = self.emitters.iter().map(Emitter::bounds).collect();
     }
 
     pub fn is_empty(&self) -> bool {
