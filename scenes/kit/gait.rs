@@ -100,8 +100,8 @@ impl Skeleton {
         let arm = |side: usize| {
             let [swing, bend] = arms[side];
             let hanging = |ahead: f32, out: f32| chest * turn([0.0, -ahead, out * sides[side]]) * Vec3::NEG_Y;
-            let root = pelvis + chest * vec3(0.182 * sides[side], 0.485, 0.0);
-            let joint = root + hanging(swing, 0.17) * 0.28;
+            let root = pelvis + chest * vec3(0.172 * sides[side], 0.475, 0.0);
+            let joint = root + hanging(swing, 0.2) * 0.28;
             Limb { root, joint, end: joint + hanging(swing + bend, 0.08) * 0.25 }
         };
         let leg = |side: usize| {
@@ -174,5 +174,29 @@ fn idle(phase: f32) -> Posture {
         head: [0.55 * glance, 0.03 * wave(2.0, 0.4), 0.0],
         arms: [0.0, 0.3].map(|lag| [0.025 * wave(2.0, lag) - 0.03, 0.26 + 0.05 * wave(1.0, lag)]),
         feet: [1.0, -1.0].map(foot),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_foot_on_the_ground_stays_where_it_is_and_no_bone_stretches() {
+        let walk = Gait::Walking;
+        let on_ground = |phase: f32, along_m: f32| {
+            let sole = walk.skeleton(phase).feet[0].transform_point3(vec3(0.0, -Skeleton::ANKLE_M, along_m));
+            sole + Vec3::Z * walk.velocity_m_s() * walk.duration_s() * phase
+        };
+        for (along_m, phases) in [(HEEL_M, [0.0, 0.05, 0.3]), (TOE_M, [0.15, 0.45, 0.6])] {
+            let places = phases.map(|phase| on_ground(phase, along_m));
+            assert!(places.iter().all(|place| place.abs_diff_eq(places[0].with_y(0.0), 1e-5)), "{places:?}");
+        }
+        for phase in (0..100).map(|step| step as f32 / 100.0) {
+            assert!([HEEL_M, TOE_M].iter().all(|&along_m| on_ground(phase, along_m).y > -0.002), "{phase}");
+            for leg in [walk, Gait::Idle].iter().flat_map(|gait| gait.skeleton(phase).legs) {
+                assert!((leg.root.distance(leg.joint) - BONE_M).abs() < 0.005, "{phase}");
+            }
+        }
     }
 }

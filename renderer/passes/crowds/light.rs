@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::troupe::Troupe;
-use crate::bake::{BakedScene, Probes};
-use crate::color::{luminance, pack_rgbe, unpack_rgbe};
+use crate::bake::{BakedScene, Parts, Probes};
+use crate::color::{pack_rgbe, unpack_rgbe};
 use crate::passes::camera::Frame;
 use crate::passes::movables::ProbeLight;
 use crate::scene::Bounds;
@@ -26,15 +26,13 @@ const CELL_SHARE: f32 = 1.0 / 16.0;
 const COARSEST_LEVEL: u8 = 12;
 /// Members that see none of this many pairs in their cell take the first.
 const MOST_IN_A_CELL: usize = 4;
-/// The pairs that are traced in a frame, and in one with no history or after a sudden change of light.
+/// The pairs that are traced in a frame, and in one with no history.
 const PAIRS_PER_FRAME: usize = 8;
 const PAIRS_AT_ONCE: usize = 1024;
-/// Light that has changed by this share since it was traced has not changed gradually.
-const SUDDEN_CHANGE: f32 = 0.3;
 /// A member goes over to another pair in this many frames.
 const BLEND_FRAMES: u8 = 12;
-/// All are forgotten when there are more, which bounds memory at about 10 MiB.
-const MOST_PAIRS: usize = 1 << 16;
+/// All are forgotten when there are more, which bounds memory at about 16 MiB.
+const MOST_PAIRS: usize = 1 << 15;
 
 /// RGBE irradiance / π towards +X, -X, +Y, -Y, +Z and -Z, low and then high.
 pub type MemberLight = [u32; 12];
@@ -67,9 +65,17 @@ impl Cell {
 
 struct Pair {
     points: [Vec3; 2],
-    light: MemberLight,
-    /// That of the [`ProbeLight`] when it was traced.
-    version: u64,
+    parts: [[Parts; 6]; 2],
+    /// The parts under the sky of some version of the [`ProbeLight`].
+    light: Option<(u64, MemberLight)>,
+}
+
+impl Pair {
+    fn light(&mut self, ProbeLight { probes, version, .. }: &ProbeLight) -> &MemberLight {
+        self.light.take_if(|(own, _)| own != version);
+        let side = |side: usize| pack_rgbe(self.parts.as_flattened()[side].under(probes.sky));
+        &self.light.get_or_insert_with(|| (*version, std::array::from_fn(side))).1
+    }
 }
 
 /// Where one member's light comes from.
@@ -78,8 +84,7 @@ pub struct Lit {
     /// `None` while it waits for a pair of its own.
     cell: Option<Cell>,
     pair: usize,
-    /// What the pair held when the member last set out towards it.
-    goal: MemberLight,
+    /// Until it shows that pair's light alone.
     frames_left: u8,
     /// The frame after the last in which it was lit.
     due_frame: Option<u64>,
@@ -106,11 +111,11 @@ impl SparseProbes {
     pub fn light(
         &mut self,
         troupes: &mut [Troupe],
-        ProbeLight { probes, version, .. }: &ProbeLight,
+        light: &ProbeLight,
         (frame, number): (&Frame, u64),
         needs_light: impl Fn(&Bounds) -> bool,
     ) {
-        let baked = Arc::downgrade(probes.baked());
+        let (probes, baked) = (&light.probes, Arc::downgrade(light.probes.baked()));
         if !self.baked.ptr_eq(&baked) || self.pairs.len() > MOST_PAIRS {
             *self = Self { baked, ..Self::default() };
             troupes.iter_mut().for_each(|troupe| troupe.lit.fill(Lit::default()));
@@ -127,23 +132,15 @@ impl SparseProbes {
         }
         let is_fresh = frame.has_history == 0 || self.pairs.is_empty();
         let (budget, first_new) = (if is_fresh { PAIRS_AT_ONCE } else { PAIRS_PER_FRAME }, self.pairs.len());
-        self.assign(troupes, &askers, (probes, *version), frame.camera, first_new + budget);
-        self.trace(&Vec::from_iter(first_new..self.pairs.len()), probes, *version);
-
-        let used = askers.iter().map(|asker| troupes[asker.troupe].lit[asker.member].pair);
-        let mut stale = Vec::from_iter(used.filter(|&pair| self.pairs[pair].version != *version));
-        stale.sort_unstable_by_key(|&pair| (self.pairs[pair].version, pair));
-        stale.dedup();
-        let (oldest, rest) = stale.split_at(budget.min(stale.len()));
-        let is_sudden = self.trace(oldest, probes, *version) > SUDDEN_CHANGE;
-        if is_sudden {
-            self.trace(&rest[..PAIRS_AT_ONCE.min(rest.len())], probes, *version);
-        }
+        self.assign(troupes, &askers, probes, frame.camera, first_new + budget);
+        let trace = |pair: &mut Pair| pair.parts = pair.points.map(|point| probes.gather_parts(point));
+        self.pairs[first_new..].par_iter_mut().for_each(trace);
         for asker in &askers {
-            let Troupe { lit, light, has_new_light, .. } = &mut troupes[asker.troupe];
+            let Troupe { lit, light: shown, has_new_light, .. } = &mut troupes[asker.troupe];
             let lit = &mut lit[asker.member];
-            let frames = if asker.is_new || is_sudden { 1 } else { BLEND_FRAMES };
-            *has_new_light |= lit.approach(&self.pairs[lit.pair].light, frames, &mut light[asker.member]);
+            lit.frames_left = if asker.is_new { 0 } else { lit.frames_left.saturating_sub(1) };
+            let goal = self.pairs[lit.pair].light(light);
+            *has_new_light |= approach(&mut shown[asker.member], goal, lit.frames_left);
             lit.due_frame = Some(number + 1);
         }
     }
@@ -153,7 +150,7 @@ impl SparseProbes {
         &mut self,
         troupes: &mut [Troupe],
         askers: &[Asker],
-        (probes, version): (&Probes, u64),
+        probes: &Probes,
         camera: Vec3,
         most: usize,
     ) {
@@ -168,14 +165,17 @@ impl SparseProbes {
             let points = [-rise, rise].map(|rise| centre + Vec3::Y * rise);
             let mut found = self.seen_from(points[1], cell, probes);
             if found.is_none() && self.pairs.len() < most {
-                found = Some(self.add(cell, Pair { points, light: MemberLight::default(), version }));
+                found = Some(self.add(cell, Pair { points, parts: Default::default(), light: None }));
             }
             lit.cell = found.map(|_| cell);
-            lit.pair = match found {
+            let pair = match found {
                 Some(pair) => pair,
                 None if !asker.is_new => lit.pair,
                 None => cell.parents().find_map(|parent| self.cells.get(&parent)).map_or(0, |pairs| pairs[0]),
             };
+            if std::mem::replace(&mut lit.pair, pair) != pair {
+                lit.frames_left = BLEND_FRAMES;
+            }
         }
     }
 
@@ -198,38 +198,17 @@ impl SparseProbes {
         }
         index
     }
-
-    /// Returns the share by which their light has changed.
-    fn trace(&mut self, pairs: &[usize], probes: &Probes, version: u64) -> f32 {
-        let points = Vec::from_iter(pairs.iter().flat_map(|&pair| self.pairs[pair].points));
-        let cubes: Vec<_> = points.par_iter().map(|&point| probes.gather(point).map(pack_rgbe)).collect();
-        let level = |light: &[u32]| light.iter().map(|&side| luminance(unpack_rgbe(side))).sum::<f32>();
-        let (mut before, mut after) = (0.0, 0.0);
-        for (&pair, cubes) in pairs.iter().zip(cubes.chunks(2)) {
-            let pair = &mut self.pairs[pair];
-            before += level(&pair.light);
-            pair.light.copy_from_slice(cubes.as_flattened());
-            after += level(&pair.light);
-            pair.version = version;
-        }
-        (after - before).abs() / after.max(before).max(f32::MIN_POSITIVE)
-    }
 }
 
-impl Lit {
-    /// Takes `shown` a step towards `goal`, which it reaches within `frames`. Returns whether it has changed.
-    fn approach(&mut self, goal: &MemberLight, frames: u8, shown: &mut MemberLight) -> bool {
-        if shown == goal {
-            return false;
-        }
-        let is_underway = std::mem::replace(&mut self.goal, *goal) == *goal && self.frames_left > 0;
-        self.frames_left = if is_underway { self.frames_left.min(frames) } else { frames };
-        let share = f32::from(self.frames_left).recip();
-        self.frames_left -= 1;
-        for (shown, &goal) in shown.iter_mut().zip(goal) {
-            let between = || pack_rgbe(unpack_rgbe(*shown).lerp(unpack_rgbe(goal), share));
-            *shown = if self.frames_left == 0 { goal } else { between() };
-        }
-        true
+/// Takes `shown` a step towards `goal`, with `steps_left` to follow. Returns whether it has changed.
+fn approach(shown: &mut MemberLight, goal: &MemberLight, steps_left: u8) -> bool {
+    if shown == goal {
+        return false;
     }
+    for (shown, &goal) in shown.iter_mut().zip(goal) {
+        let between =
+            || pack_rgbe(unpack_rgbe(*shown).lerp(unpack_rgbe(goal), f32::from(steps_left + 1).recip()));
+        *shown = if steps_left == 0 { goal } else { between() };
+    }
+    true
 }

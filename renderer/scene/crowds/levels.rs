@@ -1,5 +1,7 @@
 //! A clip's levels of detail. They share its vertices, so one animation texture serves them all.
 
+use std::f32::consts::SQRT_2;
+
 use glam::Vec3;
 use meshopt::SimplifyOptions as Options;
 use rayon::prelude::*;
@@ -7,12 +9,15 @@ use rayon::prelude::*;
 use super::Clip;
 use crate::scene::Bounds;
 
-/// The model itself, and one for each doubling of the error.
-pub const MOST_LEVELS: usize = 8;
-/// The error of the coarsest, as a share of the model's size. It serves a member that is 8 pixels high.
-const COARSEST_SHARE: f32 = 1.0 / 8.0;
+/// The model itself, and one for each step of √2 in the error.
+pub const MOST_LEVELS: usize = 13;
+/// The error of the coarsest, as a share of the model's size. It serves a member that is 12 pixels high.
+const COARSEST_SHARE: f32 = 1.0 / 12.0;
 /// A level that keeps more than this share of the triangles of the one before is not worth its draws.
 const MOST_KEPT_SHARE: f32 = 0.75;
+/// A limb that is thinner than the error may vanish, and a distant crowd with it. What a model covers on
+/// the screen goes with its area, so a level has to keep this share of that.
+const LEAST_KEPT_AREA: f32 = 0.7;
 /// The moments whose poses the simplifier sees. It has room for 32 numbers a vertex, and 8 are taken.
 const POSES: usize = 8;
 const ATTRIBUTES: usize = 8 + 3 * POSES;
@@ -33,6 +38,12 @@ impl Level {
     pub fn triangle_count(&self) -> usize {
         self.parts.iter().map(|(_, indices)| indices.len() / 3).sum()
     }
+
+    fn area(&self, positions: &[Vec3]) -> f32 {
+        let triangles = self.parts.iter().flat_map(|(_, indices)| indices.as_chunks().0);
+        let corners = triangles.map(|triangle: &[u32; 3]| triangle.map(|vertex| positions[vertex as usize]));
+        corners.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum()
+    }
 }
 
 /// `parts` are the model's own. Simplifying one pose alone would take the knee out of a straight leg, so
@@ -44,7 +55,7 @@ pub fn make(clip: &Clip, parts: Vec<(u32, Vec<u32>)>) -> Vec<Level> {
     let count = if size > 1e-3 * clip.bounds.size().max_element() { MOST_LEVELS } else { 1 };
     let attributes = Vec::from_iter((0..positions.len()).flat_map(|vertex| attributes(clip, vertex, size)));
     let simplified = |level: usize| {
-        let share = COARSEST_SHARE / (1 << (MOST_LEVELS - 1 - level)) as f32;
+        let share = COARSEST_SHARE / SQRT_2.powi((MOST_LEVELS - 1 - level) as i32);
         let mut error = 0.0_f32;
         let part = |(slot, indices): &(u32, Vec<u32>)| {
             let (kept, own_share) = simplify(indices, &positions, &attributes, share);
@@ -56,7 +67,8 @@ pub fn make(clip: &Clip, parts: Vec<(u32, Vec<u32>)>) -> Vec<Level> {
     };
     let coarser: Vec<_> = (1..count).into_par_iter().map(simplified).collect();
     let mut levels = vec![Level { error: 0.0, parts }];
-    for level in coarser.into_iter().filter(|level| !level.parts.is_empty()) {
+    let least_area = LEAST_KEPT_AREA * levels[0].area(&positions);
+    for level in coarser.into_iter().filter(|level| level.area(&positions) > least_area) {
         let last = &levels[levels.len() - 1];
         if level.triangle_count() as f32 <= MOST_KEPT_SHARE * last.triangle_count() as f32 {
             levels.push(Level { error: level.error.max(last.error), ..level });
