@@ -83,7 +83,7 @@ pub fn fields(ui: &mut Ui, entry: &mut Entry) {
     }
     entry.toggle(ui, field("on_objects", "On objects", "Whether it also paints what can move"), false);
 
-    entry.slider(ui, field("start", "Start, s", "The scene time at which it appears"), 0.0, 0.0..=60.0);
+    entry.start(ui);
     entry.slider(ui, field("fade_in", "Fade in, s", ""), 0.0, 0.0..=10.0);
     if switch(ui, entry, ("Ends", "Otherwise it stays"), &[("life", 5.0), ("fade_out", 1.0)]) {
         entry.slider(ui, field("life", "Life, s", "With both fades"), 0.0, 0.0..=60.0);
