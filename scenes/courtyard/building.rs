@@ -3,12 +3,11 @@
 use glam::{Quat, Vec2Swizzles, Vec3, Vec3Swizzles, vec3};
 
 use super::super::kit::{Carving, Finish, Kit, Lining, Point, decor, patterns, shapes};
-use super::{BAY_M, Finishes, GROUND_M, HALF_M};
+use super::{BAY_M, Finishes, GROUND_M, HALF_M, WALK_END_M};
 use crate::scene::{Light, Shape};
 
 const WALL_M: f32 = decor::ARCADE_WALL_M;
-const WALK_M: f32 = 3.0;
-const WING_M: f32 = WALK_M + 2.0 * WALL_M;
+const WING_M: f32 = WALK_END_M + WALL_M;
 const SPRING_M: f32 = 3.0;
 const ARCH_RADIUS_M: f32 = 1.3;
 const CEILING_M: f32 = 4.6;

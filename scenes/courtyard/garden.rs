@@ -7,12 +7,13 @@ use glam::{Vec2, vec2, vec3};
 use super::super::kit::noise::{clouds, ramp, smooth};
 use super::super::kit::{Finish, Kit, Point, decor, patterns, shapes};
 use super::{Finishes, GROUND_M, HALF_M};
+use crate::scene::Material;
 
 /// Where the water leaves the fountain.
 pub const SPOUT: Point = [0.0, 2.05, 0.0];
 pub const BRAZIERS: [Point; 2] = [[-4.6, 0.0, -3.9], [5.2, 0.0, 0.9]];
 pub const BRAZIER_M: f32 = 0.95;
-/// The room that each member of a large crowd has on the meadow.
+/// Between the members of a large crowd on the meadow.
 pub const CROWD_SPACING_M: f32 = 0.8;
 /// Where that crowd starts, west of the cloister.
 pub const MEADOW_M: f32 = -15.0;
@@ -47,8 +48,19 @@ pub fn lay_out(kit: &mut Kit, finishes: &Finishes, crowd: u32) {
                 .for_each(|leg| kit.block([leg, 0.0, -0.2], [leg + 0.15, 0.38, 0.2], stone));
         });
     }
-    let reach_m = ((crowd as f32).sqrt() * CROWD_SPACING_M - MEADOW_M).max(30.0);
-    land(kit, wood, reach_m);
+    // One vase is cel-shaded.
+    let glaze = kit.plain("cel vase", Material::new(vec3(0.05, 0.25, 0.6)).cel(3, true));
+    kit.at([-0.2, 0.0, 0.9 - z], 0.0, |kit| {
+        decor::plinth(kit, 0.3, 0.7, marble);
+        decor::vase(kit, [0.0, 0.7, 0.0], 0.85, glaze);
+    });
+    land(kit, wood, meadow_reach_m(crowd));
+}
+
+/// How far the meadow reaches each way. Its part west of [`MEADOW_M`] has a fifth more room than the crowd needs.
+pub fn meadow_reach_m(crowd: u32) -> f32 {
+    let area_m2 = 1.2 * crowd as f32 * CROWD_SPACING_M * CROWD_SPACING_M;
+    (((MEADOW_M * MEADOW_M + 2.0 * area_m2).sqrt() - MEADOW_M) / 2.0).max(30.0)
 }
 
 fn fountain(kit: &mut Kit, marble: Finish, stone: Finish) {

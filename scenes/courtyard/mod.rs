@@ -2,6 +2,7 @@
 
 mod building;
 mod garden;
+mod life;
 
 use glam::{Vec3, vec3};
 
@@ -13,6 +14,8 @@ use crate::scene::{SceneBuilder, View};
 const BAY_M: f32 = 3.2;
 /// Half the open court, along X and along Z.
 const HALF_M: [f32; 2] = [3.0 * BAY_M, 2.0 * BAY_M];
+/// From the court to the back wall of a covered walk.
+const WALK_END_M: f32 = 3.5;
 /// Of the meadow around it.
 const GROUND_M: f32 = -0.4;
 
@@ -57,7 +60,9 @@ pub fn generate(options: &str) -> Result<SceneBuilder, String> {
     };
     building::build(kit, finishes);
     garden::lay_out(kit, finishes, crowd);
-    let _ = particles;
+    life::people(kit, crowd)?;
+    life::effects(kit, particles);
+    life::marks(kit);
     let day = Day::new(Store::new(Day::HAZE));
     kit.scene.day =
         Some(Day { hour: FIRST_HOUR, hours_per_second: HOURS_PER_SECOND, weather: WEATHER, ..day });

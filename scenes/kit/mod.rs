@@ -2,10 +2,10 @@
 
 mod carving;
 pub mod decor;
-#[allow(dead_code, reason = "no scene has people yet")]
 pub mod figure;
-#[allow(dead_code, reason = "no scene has people yet")]
+pub mod fire;
 pub mod gait;
+pub mod marks;
 pub mod noise;
 pub mod patterns;
 pub mod shapes;
@@ -138,7 +138,7 @@ impl Kit {
     }
 
     /// An untextured finish.
-    fn plain(&mut self, name: &str, material: Material) -> Finish {
+    pub fn plain(&mut self, name: &str, material: Material) -> Finish {
         Finish { material: self.scene.material(material.named(name)), tile_m: 1.0 }
     }
 

@@ -9,6 +9,7 @@ mod flat;
 mod furniture;
 mod load;
 mod structure;
+mod wear;
 
 use glam::{Vec3, vec3};
 
@@ -117,6 +118,7 @@ impl Tower {
         }
         shell.add_to(&mut kit);
         structure::lay_out_grounds(&mut kit, &finishes);
+        kit.at([0.0, shown_floor as f32 * STOREY_M, 0.0], 0.0, wear::add);
         if let Some(count) = self.lamps {
             load::spread_lamps(&mut kit.scene, count, self.floors);
         }

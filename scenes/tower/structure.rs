@@ -26,6 +26,7 @@ const STAIRS_START_M: f32 = LENGTH_M + 1.8;
 const HALF_LANDING_M: f32 = STAIRS_START_M + (RISERS - 1) as f32 * TREAD_M;
 const WELL_END_M: f32 = HALF_LANDING_M + 1.5;
 const WELL_WINDOW_X_M: [f32; 2] = [LENGTH_M + 0.6, LENGTH_M + 2.6];
+pub const FAILING_LAMP_X_M: f32 = LENGTH_M * (1.0 - 0.5 / CORRIDOR_LAMPS as f32);
 const CORRIDOR_LAMPS: usize = 4;
 const LAMP_CD: f32 = 520.0;
 const FAILING: Flicker = Flicker { style: FlickerStyle::Failing, depth: 0.9, rate_hz: 10.0, seed: 1 };

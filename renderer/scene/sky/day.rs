@@ -9,7 +9,7 @@ use super::almanac::{Date, Positions, Site};
 use super::bodies::Bodies;
 use super::clouds::{self, Lighting};
 use super::set::{SkySet, around};
-use super::store::Store;
+use super::store::{Store, Wanted};
 use super::{Layer, Panorama, Plate, SkyMap};
 use crate::color::luminance;
 use crate::scene::{Light, Scene};
@@ -93,13 +93,9 @@ impl Day {
     /// It fails if a file of its set does.
     pub fn at(&self, hour: f64) -> Result<Daylight, String> {
         let positions = self.site.at(hour);
-        let (parts, glow) = match &self.set {
-            Some(set) => {
-                (self.keyed(set.around(hour, self.weather), |key| set.load(key, &self.store))?, Vec3::ZERO)
-            }
-            None if self.weather > 0.0 => (self.cloudy(hour)?, Vec3::ZERO),
-            None => (self.clear(&positions), NIGHT_GLOW),
-        };
+        let is_keyed = self.set.is_some() || self.weather > 0.0;
+        let (parts, glow) =
+            if is_keyed { (self.keyed(hour)?, Vec3::ZERO) } else { (self.clear(&positions), NIGHT_GLOW) };
         let mean = (parts.iter().map(|(_, mean, _)| *mean).sum::<Vec3>() + glow).max(Vec3::splat(1e-12));
         let level = luminance(mean);
         // In steps too small to see, the map stays the same for several frames, and is rendered less often.
@@ -176,31 +172,38 @@ impl Day {
         both.concat()
     }
 
-    fn cloudy(&self, hour: f64) -> Result<Vec<Part>, String> {
-        let (hours, midnight) = (self.telling_hours(), (hour / 24.0).floor() * 24.0);
-        let keys = around(&hours, hour).map(|(index, share)| {
-            // The first key of the next day follows the last of this one.
-            let is_next_day = index == 0 && hour - midnight > hours[1];
-            (midnight + hours[index] + if is_next_day { 24.0 } else { 0.0 }, share)
-        });
-        let unturned = Self { site: Site { rotation_deg: 0.0, ..self.site }, ..self.clone() };
-        self.keyed(keys.into(), |&hour| {
-            let name = format!("{:?} {} {hour}", unturned.site, self.weather);
-            self.store.in_use(name, || Ok(Plate::of_sky(unturned.picture(hour, self.weather, CLOUDY_WIDTH))))
-        })
+    /// The large plates that an hour is blended from, with their shares.
+    fn wanted(&self, hour: f64) -> Vec<(Wanted, f32)> {
+        let mut wanted =
+            self.set.as_ref().map_or_else(|| self.cloudy(hour), |set| set.around(hour, self.weather));
+        wanted.retain(|(_, share)| *share > 0.0);
+        wanted
     }
 
-    /// Blends the plates of `keys` by their shares, and lets go of all others.
-    fn keyed<K>(
-        &self,
-        keys: Vec<(K, f32)>,
-        load: impl Fn(&K) -> Result<Arc<Plate>, String>,
-    ) -> Result<Vec<Part>, String> {
-        let used = keys.iter().filter(|(_, share)| *share > 0.0);
-        let plates = used.map(|(key, share)| Ok((load(key)?, *share))).collect::<Result<Vec<_>, String>>()?;
-        self.store.keep_only(|kept| plates.iter().any(|(plate, _)| Arc::ptr_eq(plate, kept)));
+    fn cloudy(&self, hour: f64) -> Vec<(Wanted, f32)> {
+        let (hours, midnight) = (self.telling_hours(), (hour / 24.0).floor() * 24.0);
+        let wanted = |(index, share): (usize, f32)| {
+            // The first key of the next day follows the last of this one.
+            let is_next_day = index == 0 && hour - midnight > hours[1];
+            let hour = midnight + hours[index] + if is_next_day { 24.0 } else { 0.0 };
+            let day = Self { site: Site { rotation_deg: 0.0, ..self.site }, ..self.clone() };
+            let name = format!("{:?} {} {hour}", day.site, day.weather);
+            let make = Box::new(move || Ok(Plate::of_sky(day.picture(hour, day.weather, CLOUDY_WIDTH))));
+            (Wanted { name, make }, share)
+        };
+        around(&hours, hour).map(wanted).into()
+    }
+
+    fn keyed(&self, hour: f64) -> Result<Vec<Part>, String> {
+        /// No keys of the physical sky are closer, so none is skipped.
+        const AHEAD_HOURS: f64 = 0.25;
+        let (now, shares): (Vec<_>, Vec<_>) = self.wanted(hour).into_iter().unzip();
+        let soon = if self.runs() { self.wanted(hour + AHEAD_HOURS) } else { Vec::new() };
+        let plates = self.store.plates(now, soon.into_iter().map(|(wanted, _)| wanted).collect())?;
         let turn = (self.site.rotation_deg / 360.0) as f32;
-        Ok(blended(plates).map(|(plate, mean)| (plate, mean, turn)).collect())
+        Ok(blended(plates.into_iter().zip(shares).collect())
+            .map(|(plate, mean)| (plate, mean, turn))
+            .collect())
     }
 
     /// Hours from 0 on, between which a sky may be blended: every one, and every quarter in twilight.

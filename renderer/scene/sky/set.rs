@@ -9,6 +9,7 @@ use glam::Vec3;
 use image::{DynamicImage, GrayImage, ImageFormat, Rgb32FImage};
 
 use super::almanac::Site;
+use super::store::Wanted;
 use super::{Day, Panorama, Plate, Store, files};
 use crate::scene::limits::MAX_INTENSITY;
 use crate::scene::{Scene, Stamp};
@@ -30,15 +31,15 @@ pub struct Key {
 
 pub struct SkySet {
     /// By weather, and each of those by hour.
-    weathers: Vec<Vec<Key>>,
+    weathers: Vec<Vec<Arc<Key>>>,
 }
 
 impl SkySet {
     /// There is at least one key, and no two have the same hour and weather.
     pub fn new(mut keys: Vec<Key>) -> Self {
         keys.sort_by(|a, b| a.weather.total_cmp(&b.weather).then(a.hour.total_cmp(&b.hour)));
-        let mut weathers = Vec::<Vec<Key>>::new();
-        for key in keys {
+        let mut weathers = Vec::<Vec<Arc<Key>>>::new();
+        for key in keys.into_iter().map(Arc::new) {
             match weathers.last_mut().filter(|last| last[0].weather == key.weather) {
                 Some(last) => last.push(key),
                 None => weathers.push(vec![key]),
@@ -48,7 +49,7 @@ impl SkySet {
     }
 
     /// The four keys around an hour and a weather, and their shares.
-    pub(super) fn around(&self, hour: f64, weather: f32) -> Vec<(&Key, f32)> {
+    pub(super) fn around(&self, hour: f64, weather: f32) -> Vec<(Wanted, f32)> {
         let after = self.weathers.partition_point(|keys| keys[0].weather <= weather);
         let [finer, fouler] =
             [after.max(1) - 1, after.min(self.weathers.len() - 1)].map(|at| &self.weathers[at]);
@@ -56,20 +57,24 @@ impl SkySet {
         let foulness = if gap > 0.0 { (weather - finer[0].weather) / gap } else { 0.0 };
         let shared = [(finer, 1.0 - foulness), (fouler, foulness)].into_iter().flat_map(|(keys, whole)| {
             let hours: Vec<_> = keys.iter().map(|key| key.hour).collect();
-            around(&hours, hour).map(|(index, share)| (&keys[index], whole * share))
+            around(&hours, hour).map(|(index, share)| (keys[index].clone().wanted(), whole * share))
         });
         shared.collect()
     }
+}
 
-    pub(super) fn load(&self, key: &Key, store: &Store) -> Result<Arc<Plate>, String> {
-        store.in_use(format!("{:?} {} {}", key.stamps, key.map.len(), key.color), || {
-            let map = files::read(&key.map, true)?;
-            let mask = (!key.mask.is_empty()).then(|| files::read(&key.mask, false)).transpose()?;
+impl Key {
+    fn wanted(self: Arc<Self>) -> Wanted {
+        let name = format!("{:?} {} {}", self.stamps, self.map.len(), self.color);
+        let make = move || {
+            let map = files::read(&self.map, true)?;
+            let mask = (!self.mask.is_empty()).then(|| files::read(&self.mask, false)).transpose()?;
             Ok(Plate::of_sky(Panorama::from_fn(map.size.x, |place| {
                 let cloud = mask.as_ref().map_or(0.0, |mask| mask.at(place).y.min(1.0));
-                (map.at(place).truncate() * key.color).min(Vec3::splat(MAX_INTENSITY as f32)).extend(cloud)
+                (map.at(place).truncate() * self.color).min(Vec3::splat(MAX_INTENSITY as f32)).extend(cloud)
             })))
-        })
+        };
+        Wanted { name, make: Box::new(make) }
     }
 }
 

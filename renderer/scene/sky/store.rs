@@ -1,10 +1,26 @@
 //! What a day's skies are made from. It outlasts reloads of the scene, and changes of the hour.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Plate;
 use super::atmosphere::Atmosphere;
 use super::clouds::Clouds;
+
+/// It has a pool to itself, so that a frame's own work never queues behind it.
+static AHEAD: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    ThreadPoolBuilder::new().num_threads(1).thread_name(|_| "sky loader".into()).build().ok()
+});
+
+/// A large plate, which may not have been made yet.
+pub(super) struct Wanted {
+    /// Tells all that `make` depends on.
+    pub name: String,
+    pub make: Box<dyn FnOnce() -> Result<Plate, String> + Send>,
+}
+
+type Slot = OnceLock<Result<Arc<Plate>, String>>;
 
 pub struct Store {
     pub air: Atmosphere,
@@ -12,7 +28,7 @@ pub struct Store {
     clear: Kept<i32, Plate>,
     /// Only those of the last cover and width.
     clouds: Kept<(f32, u32), Clouds>,
-    in_use: Kept<String, Plate>,
+    in_use: Kept<String, Slot>,
 }
 
 struct Kept<K, V>(Mutex<Vec<(K, Arc<V>)>>);
@@ -54,16 +70,24 @@ impl Store {
         })
     }
 
-    /// `name` tells all that `make` depends on.
-    pub(super) fn in_use(
-        &self,
-        name: String,
-        make: impl FnOnce() -> Result<Plate, String>,
-    ) -> Result<Arc<Plate>, String> {
-        self.in_use.find(&name).map_or_else(|| Ok(self.in_use.add(name, make()?)), Ok)
-    }
-
-    pub(super) fn keep_only(&self, is_in_use: impl Fn(&Arc<Plate>) -> bool) {
-        self.in_use.all().retain(|(_, plate)| is_in_use(plate));
+    /// Waits for the plates that are wanted `now`, starts on those that are wanted `soon`, and lets go of all others.
+    pub(super) fn plates(&self, now: Vec<Wanted>, soon: Vec<Wanted>) -> Result<Vec<Arc<Plate>>, String> {
+        self.in_use.all().retain(|(name, _)| now.iter().chain(&soon).any(|wanted| wanted.name == *name));
+        let take = |Wanted { name, make }| {
+            let slot = self.in_use.find(&name).unwrap_or_else(|| self.in_use.add(name, Slot::new()));
+            slot.get_or_init(|| make().map(Arc::new)).clone()
+        };
+        let plates = now.into_iter().map(take).collect();
+        for Wanted { name, make } in soon {
+            if self.in_use.find(&name).is_none()
+                && let Some(pool) = &*AHEAD
+            {
+                let slot = Arc::downgrade(&self.in_use.add(name, Slot::new()));
+                pool.spawn(move || {
+                    slot.upgrade().iter().for_each(|slot| _ = slot.get_or_init(|| make().map(Arc::new)))
+                });
+            }
+        }
+        plates
     }
 }
