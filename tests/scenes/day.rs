@@ -52,7 +52,7 @@ fn the_sun_stands_where_spherical_trigonometry_puts_it() {
     for (sky, expected) in [
         ("date = '2026-06-21'\nlatitude = 51.5\nhour = 12", [61.94, 180.0]),
         ("date = '2026-12-21'\nlatitude = 51.5\nhour = 12", [15.06, 180.0]),
-        ("date = '2026-06-21'\nlatitude = 40\nhour = 9", [48.83, 99.8]),
+        ("date = 2026-06-21\nlatitude = 40\nhour = 9", [48.83, 99.8]),
         ("date = '2026-12-21'\nlatitude = -33.9\nhour = 18", [12.82, 250.2]),
         ("latitude = 0\nhour = 15", [45.0, 269.7]),
         ("latitude = 0\nhour = 15\nrotation = 90", [45.0, 179.7]),

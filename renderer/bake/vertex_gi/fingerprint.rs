@@ -66,6 +66,29 @@ impl Scene {
         for object in &self.objects {
             hasher.update(bytemuck::cast_slice(&object.mesh.positions));
         }
+        for decal in self.dressing.decals.all() {
+            numbers.extend(
+                decal
+                    .world_from_decal
+                    .translation
+                    .as_vec3()
+                    .to_array()
+                    .into_iter()
+                    .chain(decal.size_m.to_array()),
+            );
+        }
+        for emitter in self.dressing.particles.emitters() {
+            numbers.extend(
+                emitter
+                    .position
+                    .as_vec3()
+                    .extend(emitter.most_quads() as f32)
+                    .to_array()
+                    .into_iter()
+                    .chain(emitter.size_m),
+            );
+        }
+        numbers.extend(self.running_day().map(|(day, _)| day.hours_per_second as f32));
         for look in self.dressing.crowds.looks() {
             hasher.update(bytemuck::cast_slice(&look.clip.texels));
         }

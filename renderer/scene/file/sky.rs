@@ -64,9 +64,7 @@ fn read_day(sky: Value, rotation_deg: f64, folder: &Path, loaded: &mut Models) -
     let day = Day::new(loaded.sky.store(number("haze", Day::HAZE.into(), 0.0..=1.0)? as f32));
     let read_date = |value: Value| {
         let date = value.plain_text().ok().and_then(|text| Date::parse(&text));
-        date.ok_or_else(|| {
-            value.error("`date` must be a day from the year 1000 to 3000, as in \"2026-06-21\"")
-        })
+        date.ok_or_else(|| value.error("`date` must be a day from the year 1000 to 3000, as in 2026-06-21"))
     };
     let read_set = |file: Value| {
         let path = input::locate(folder, file.string()?).map_err(|cause| file.error(cause))?;

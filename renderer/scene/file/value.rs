@@ -163,6 +163,7 @@ impl<'a> Value<'a> {
         match self.value.get_ref() {
             DeValue::String(text) => Ok(text.to_string()),
             DeValue::Boolean(flag) => Ok(flag.to_string()),
+            DeValue::Datetime(date) => Ok(date.to_string()),
             DeValue::Array(_) => {
                 Ok(self.items().into_iter().map(Self::plain_text).collect::<Result<Vec<_>>>()?.join(","))
             }

@@ -84,7 +84,9 @@ impl Store {
             {
                 let slot = Arc::downgrade(&self.in_use.add(name, Slot::new()));
                 pool.spawn(move || {
-                    slot.upgrade().iter().for_each(|slot| _ = slot.get_or_init(|| make().map(Arc::new)))
+                    if let Some(slot) = slot.upgrade() {
+                        slot.get_or_init(|| make().map(Arc::new));
+                    }
                 });
             }
         }
