@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::bake::voxels::{ChunkSource, Lattice};
 use crate::bake::{BakedScene, Emitters, Probes};
 use crate::baking::Baking;
+use crate::color::luminance;
 use crate::gpu::{Buffer, Graph};
 use crate::passes::camera::{CameraTrack, Frame};
 use crate::passes::crowds::Crowds;
@@ -21,6 +22,8 @@ use crate::passes::sky::{Heavens, Sky};
 use crate::passes::transparency::Transparency;
 use crate::scene::Controls;
 use crate::{Bake, Cache, GiTier, Progress, Result, Scene, Settings};
+
+const FORGOTTEN_SKY_RATIO: f32 = 4.0;
 
 pub struct Stage {
     pub scene: Arc<Scene>,
@@ -130,6 +133,11 @@ impl Stage {
         ShadowAtlas::check(&scene)?;
         let (earlier, baking) = (self.scene.clone(), self.baking.clone().checked_against(&scene));
         self.change(graph, scene, wanted, baking, progress)?;
+        // What pixels remember of noon would outshine dusk for seconds.
+        let [before, after] = [earlier.sky, self.scene.sky].map(luminance);
+        if before > FORGOTTEN_SKY_RATIO * after {
+            self.camera.cut();
+        }
         if earlier.which_lights_are_suns() != self.scene.which_lights_are_suns()
             || earlier.has_movers() != self.scene.has_movers()
         {

@@ -133,8 +133,8 @@ impl Sky {
         };
         graph.write("sky/bodies", &cubes.bodies, &[(0, &[bodies][..])])?;
         Ok(with(SKY_DAY, &cubes.images, Sampler::Linear)
-            .buffer("bodies", &cubes.bodies)
-            .buffer("stars", &cubes.stars))
+            .buffer("sky_bodies", &cubes.bodies)
+            .buffer("sky_stars", &cubes.stars))
     }
 
     fn render(&mut self, graph: &mut Graph, map: &SkyMap, plates: &[[Image; 3]]) -> Result<&Cubes> {

@@ -69,7 +69,7 @@ pub fn build(kit: &mut Kit, finishes: &Finishes) {
         finishes.trim,
     );
     roof(kit, [-x - WALL_M, LOW_M, z], [x + WING_M / 2.0, LOW_M, z + WING_M - 0.5], brick, finishes.trim);
-    let panes = [kit.paint("dark pane", [0.02, 0.03, 0.04], 0.1), kit.glow("lit pane", FLAME_COLOR * 0.5)];
+    let panes = [kit.paint("dark pane", [0.02, 0.03, 0.04], 0.1), kit.glow("lit pane", FLAME_COLOR * 0.2)];
     let shutter = kit.tinted("shutter", finishes.plaster, [0.05, 0.2, 0.2]);
     let flame = kit.glow("lantern", FLAME_COLOR * 12.0);
     for side in &SIDES {

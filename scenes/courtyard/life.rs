@@ -110,7 +110,7 @@ pub fn effects(kit: &mut Kit, petals: u32) {
     for [x, _, z] in BRAZIERS {
         kit.effect([x, BRAZIER_M, z], None, &brazier);
     }
-    kit.effect([-26.0, GROUND_M, -5.0], Some(FIREWORKS_S), &fire::firework(vec3(1.0, 0.25, 0.15), 6.0));
+    kit.effect([-26.0, GROUND_M, -5.0], Some(FIREWORKS_S), &fire::firework(vec3(1.0, 0.15, 0.08), 6.0));
     if petals > 0 {
         const FALL_S: f32 = 10.0;
         let petal = Emitter {
@@ -151,7 +151,7 @@ pub fn marks(kit: &mut Kit) {
             for (x, size_m) in [(-1.6, [2.2, 1.3]), (1.6, [1.1, 1.9])] {
                 kit.decal([x, 2.0, wall_m], marks::panel(size_m));
             }
-            kit.decal([-1.6, 2.0, wall_m], marks::crescent(0.7, vec3(0.5, 1.5, 1.2)));
+            kit.decal([-1.6, 2.0, wall_m], marks::crescent(0.7, vec3(0.15, 0.6, 0.45)));
         });
     }
 }

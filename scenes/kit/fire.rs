@@ -57,7 +57,7 @@ pub fn embers() -> Effect {
         growth: vec![0.7, 1.0, 0.7, 0.25],
         opacity: vec![0.0, 0.8, 0.6, 0.3, 0.0],
         color: vec![Vec3::ZERO],
-        emission: vec![vec3(30.0, 13.0, 2.3), vec3(23.0, 6.0, 0.6), vec3(12.0, 1.5, 0.1)],
+        emission: vec![vec3(10.0, 3.6, 0.5), vec3(7.0, 1.5, 0.12), vec3(3.0, 0.3, 0.02)],
         is_additive: true,
         spin: [-120.0, 120.0],
         ..Emitter::default()
@@ -72,7 +72,7 @@ pub fn embers() -> Effect {
         drag_hz: 1.0,
         swirl_m: 0.2,
         swirl_hz: 0.7,
-        ..streak(0.008, 0.08, vec![vec3(60.0, 24.0, 4.0), vec3(25.0, 4.0, 0.2)])
+        ..streak(0.008, 0.08, vec![vec3(20.0, 7.0, 1.0), vec3(8.0, 1.2, 0.05)])
     };
     let smoke = Emitter { position: DVec3::Y * 0.4, ..smoke(1.0, 0.22, 0.6) };
     let flicker = Some(Flicker { style: FlickerStyle::Flame, depth: 0.3, rate_hz: 8.0, seed: 0 });
@@ -106,7 +106,7 @@ pub fn firework(color: Vec3, repeat_s: f32) -> Effect {
         life_s: [CLIMB_S; 2],
         speed: [LAUNCH_M_S; 2],
         gravity: GRAVITY,
-        ..streak(0.1, 0.35, vec![vec3(12.0, 6.0, 1.6)])
+        ..streak(0.1, 0.35, vec![vec3(4.0, 2.0, 0.5)])
     };
     let stars = Emitter {
         position: top.as_dvec3(),
@@ -117,7 +117,7 @@ pub fn firework(color: Vec3, repeat_s: f32) -> Effect {
         spread_deg: 180.0,
         gravity: 2.5,
         drag_hz: 2.0,
-        ..streak(0.09, 0.45, vec![Vec3::splat(8.0) + 8.0 * color, 8.0 * color, 3.0 * color])
+        ..streak(0.07, 0.45, vec![1.0 + 3.0 * color, 2.0 * color, 0.7 * color])
     };
     let pulse = Some(Pulse { timing, strength: vec![1.0, 0.35, 0.12, 0.0] });
     let flash = Lamp { pulse, ..Lamp::new("", Light::point(top, 250.0 * color)) };

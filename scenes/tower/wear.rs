@@ -10,7 +10,7 @@ pub fn add(kit: &mut Kit) {
     const DAMP: [f32; 3] = [0.62, 0.5, 0.3];
     // Incense on the living room's table, and a spill beside it.
     kit.emitter([9.83, 0.66, 4.82], fire::smoke(0.3, 0.3, 0.85));
-    kit.decal([11.2, 0.0, 3.6], marks::stain(On::Floor, [0.7, 0.55], WINE));
+    kit.decal([10.6, 0.0, 4.75], marks::stain(On::Floor, [0.6, 0.5], WINE));
     // A leak has run down the corridor's wall, and the failing lamp smoulders.
     let wall = -CORRIDOR_HALF_WIDTH_M;
     kit.decal([8.9, CEILING_M, wall + 0.4], marks::stain(On::Ceiling, [1.9, 1.3], DAMP));

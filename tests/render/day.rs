@@ -5,6 +5,7 @@ use std::sync::Arc;
 use conelight::glam::{Vec3, vec3};
 use conelight::{Output, Picture, Scene, Shot, View, compare, reference};
 
+use crate::panorama::write;
 use crate::studio::{Studio, assert_near, brightest, level, look, scene_file, settings};
 
 /// The Cornell box is open to the south.
@@ -33,8 +34,6 @@ fn every_tier_matches_the_path_tracer_as_a_setting_moves_the_hour() {
         let mut studio = Studio::new(scene.clone(), &changes(11.0)).sized(64, 36);
         for hour in [11.0, 18.2] {
             studio.renderer.configure(settings(&changes(hour)), &|_| ()).unwrap();
-            // After noon, what is left of its light has to fall to a thousandth.
-            studio.render(at_box(), Output::Hdr, 30);
             let (ours, truth) = studio.both(at_box(), Output::Hdr);
             let error = compare(&ours, &truth).unwrap().error;
             assert!(error < 0.06, "{tier} at {hour}: {error}");
@@ -95,18 +94,23 @@ fn the_cube_map_is_rendered_only_when_the_sky_changes() {
 
 #[test]
 fn light_follows_a_running_day_into_twilight_in_the_volume_and_in_the_bake() {
-    // The day starts at noon, and is ten thousand times darker at this time.
-    let (scene, time_s) = (under("hour = 12\nspeed = 0.02"), 325.0);
-    let truth =
-        reference(&scene.frozen_at(time_s), &at_box(), (64, 36).into(), Output::Gi, 64, &|_| ()).unwrap();
-    // A bake sees an even sky, and misses the glow in the west.
-    for (changes, share) in
-        [("gi.levels=2", 0.15), ("gi.tier=baked", 0.4), ("gi.levels=1 gi.voxel_size=0.03", 0.4)]
-    {
+    // A bake sees an even sky, so these are even. The sun has set, and there is no moon.
+    let folder = tempfile::tempdir().unwrap();
+    write(&folder.path().join("even.exr"), 8, |_| Vec3::ONE);
+    let sky = |hour: u32, color: &str| format!("[[sky]]\nhour = {hour}\nmap = 'even.exr'\ncolor = {color}\n");
+    let list = folder.path().join("skies.toml");
+    std::fs::write(&list, format!("version = 1\n{}{}", sky(19, "[900, 500, 300]"), sky(21, "[1, 2, 3]")))
+        .unwrap();
+    let scene = under(&format!("hour = 19\nspeed = 0.02\ndate = 2026-03-19\nset = '{}'", list.display()));
+    let (size, time_s) = ((64, 36).into(), 90.0);
+    let truth = reference(&scene.frozen_at(time_s), &at_box(), size, Output::Gi, 64, &|_| ()).unwrap();
+    // The last volume does not hold the box, so its cones end on the rim.
+    for changes in ["gi.levels=2", "gi.tier=baked", "gi.levels=1 gi.voxel_size=0.05 gi.volume_size=48"] {
         let mut studio =
             Studio::new(scene.clone(), &format!("{changes} bake.vertex_budget=4000")).sized(64, 36);
         let ours = played(&mut studio, at_box(), Output::Gi, 60, time_s);
-        assert_near(level(ours.mean()), level(truth.mean()), share);
+        let ratios = ours.mean() / truth.mean();
+        assert!((ratios - 1.0).abs().max_element() < 0.08, "{changes}: {ratios}");
         assert_eq!(studio.renderer.take_warnings().len(), usize::from(changes.contains("baked")));
     }
 }

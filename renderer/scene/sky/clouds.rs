@@ -171,6 +171,8 @@ impl Clouds {
         let lit_ground = light.ground_lux * (light.direction.y.max(0.0) * (1.0 - self.cover) / PI);
         // Under a closed layer the air is in shade, and veils less.
         let visibility_km = VISIBILITY_KM / (1.0 - 0.9 * self.cover.powi(2));
+        // Light also leaves a lone cloud through its sides, which a closed layer does not have.
+        let escape = 2.0 - self.cover;
         let mut sky = Panorama::from_fn(self.width, |place| {
             let texel = (place * Vec2::new(1.0, 0.5) * self.width as f32).as_uvec2();
             let behind = clear.at(place).truncate();
@@ -179,7 +181,7 @@ impl Clouds {
             let depth = self.layer.depth_from(seen.point, light.direction);
             let lining = forward_phase(FORWARDNESS, Panorama::direction_at(place).dot(light.direction));
             let radiance = light.lux
-                * (ALBEDO / PI / (1.0 + DIFFUSION * depth).powi(2) + lining * (-depth).exp())
+                * (ALBEDO / PI / (1.0 + DIFFUSION * depth).powf(escape) + lining * (-depth).exp())
                 + ambient * (ALBEDO / (1.0 + DIFFUSION * seen.depth_above))
                 + lit_ground * (GROUND_ALBEDO * ALBEDO);
             let shown = seen.opacity * (-seen.point.xz().length() / visibility_km).exp();
