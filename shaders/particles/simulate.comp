@@ -116,7 +116,7 @@ void main() {
     quad.lean = vec2(0.0);
     quad.look = emitters[emitter].look + (emitters[emitter].look == PUFF_LOOK ? id % PUFF_COUNT : 0u);
     quad.softness_m = emitters[emitter].softness_m < 0.0 ? radius_m : emitters[emitter].softness_m;
-    if (emitters[emitter].trail_s > 0.0) {
+    if (HAS_RIBBONS != 0 && emitters[emitter].trail_s > 0.0) {
         shapeAsSegment(quad, flight, vec2(age_s, emitters[emitter].trail_s), float(segment), float(quads_each), radius_m);
     } else {
         shapeAsSquare(quad, placeAt(flight, age_s), radius_m, angle);

@@ -164,7 +164,10 @@ impl Particles {
                 keeps_light: (step_s <= LONGEST_STEP_S).into(),
             });
         let each_quad = UVec3::new(plan.quad_count, 1, 1);
-        graph.compute("particles/simulate", bind.clone()).run(each_quad)?;
+        let has_ribbons = all.emitters().any(|(emitter, _)| emitter.trail.is_some());
+        graph
+            .compute("particles/simulate", bind.clone().define("HAS_RIBBONS", has_ribbons))
+            .run(each_quad)?;
         store.sorter.sort(graph, plan.quad_count)?;
         if plan.lit_count > 0 {
             let mut lit = (bind.clone().with(&around.lights.bind))

@@ -88,7 +88,7 @@ impl Plan {
                 plan.lights.extend(around.lights.reaching_air(bounds));
                 let is_beyond = around.volume.is_none_or(|(gi, _)| gi.fades_in(camera, bounds));
                 if let Some(light) = around.probes.as_deref().filter(|_| is_beyond) {
-                    plan.probes.extend(probes.along(index, emitter, light, camera));
+                    plan.probes.extend(probes.along(index, emitter, &light.probes, camera));
                 }
             }
             plan.emitters.push(ParticleEmitter {

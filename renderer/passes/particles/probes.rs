@@ -9,9 +9,8 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::bake::{BakedScene, Probes};
+use crate::bake::{BakedScene, Parts, Probes};
 use crate::gpu::{shader_constants, shader_struct};
-use crate::passes::movables::ProbeLight;
 use crate::scene::Bounds;
 use crate::scene::particles::Emitter;
 
@@ -37,14 +36,16 @@ pub fn glsl() -> String {
     constants() + &ParticleProbes::glsl()
 }
 
+/// Where it starts, and its boxes.
 type Path = (Vec3, [Bounds; PATH_BOXES as usize]);
+/// For each corner of each box, under any sky.
+type Gathered = [Vec<Parts>; PATH_BOXES as usize];
 
-/// What has been gathered, by the emitter's index.
+/// What has been gathered from one bake, by the emitter's index.
 #[derive(Default)]
 pub struct PathProbes {
     baked: Weak<BakedScene>,
-    version: u64,
-    known: FxHashMap<usize, (Path, Vec<ParticleProbes>)>,
+    known: FxHashMap<usize, (Path, Gathered)>,
 }
 
 impl PathProbes {
@@ -53,43 +54,41 @@ impl PathProbes {
         &mut self,
         index: usize,
         emitter: &Emitter,
-        light: &ProbeLight,
+        probes: &Probes,
         camera: Vec3,
-    ) -> impl Iterator<Item = ParticleProbes> {
-        let baked = Arc::downgrade(light.probes.baked());
-        if !self.baked.ptr_eq(&baked) || self.version != light.version {
-            *self = Self { baked, version: light.version, known: FxHashMap::default() };
+    ) -> [ParticleProbes; PATH_BOXES as usize] {
+        let baked = Arc::downgrade(probes.baked());
+        if !self.baked.ptr_eq(&baked) {
+            *self = Self { baked, known: FxHashMap::default() };
         }
         let age_s = |part: usize| emitter.life_s[1] * (part as f32 + 0.5) / PATH_BOXES as f32;
         let start = emitter.position.as_vec3() + emitter.direction * LIFT_M;
-        let path = (start, std::array::from_fn(|part| emitter.bounds_between([age_s(part); 2])));
+        let path: Path = (start, std::array::from_fn(|part| emitter.bounds_between([age_s(part); 2])));
         if self.known.get(&index).is_none_or(|(known, _)| *known != path) {
-            self.known.insert(index, (path, gather(&light.probes, path)));
+            self.known.insert(index, (path, gather(probes, path)));
         }
-        self.known[&index]
-            .1
-            .iter()
-            .map(move |probes| ParticleProbes { corner: probes.corner - camera, ..*probes })
+        let ((_, boxes), light) = &self.known[&index];
+        std::array::from_fn(|part| ParticleProbes {
+            corner: boxes[part].min - camera,
+            per_metre: boxes[part].size().max(Vec3::splat(1e-6)).recip(),
+            light: std::array::from_fn(|corner| light[part][corner].under(probes.sky).extend(0.0)),
+            ..ParticleProbes::default()
+        })
     }
 }
 
-fn gather(probes: &Probes, (start, boxes): Path) -> Vec<ParticleProbes> {
+fn gather(probes: &Probes, (start, boxes): Path) -> Gathered {
     let reached = |from: Vec3, to: Vec3| {
         let hit = (from != to).then(|| probes.baked().rays().nearest(from, to - from, 1.0)).flatten();
         from.lerp(to, hit.map_or(1.0, |hit| MOST_OF_THE_WAY * hit.distance))
     };
+    let mean = |corner: &Vec3| {
+        probes.gather_parts(*corner).into_iter().fold(Parts::default(), |sum, side| sum + side * (1.0 / 6.0))
+    };
     let mut centre = start;
-    let gather_box = |bounds: Bounds| {
+    boxes.map(|bounds| {
         centre = reached(centre, bounds.centre());
         let corners = bounds.corners().map(|corner| reached(centre, centre.lerp(corner, MOST_OF_THE_WAY)));
-        let mean = |corner: &Vec3| (probes.gather(*corner).into_iter().sum::<Vec3>() / 6.0).extend(0.0);
-        let light: Vec<_> = corners.par_iter().map(mean).collect();
-        ParticleProbes {
-            corner: bounds.min,
-            per_metre: bounds.size().max(Vec3::splat(1e-6)).recip(),
-            light: std::array::from_fn(|corner| light[corner]),
-            ..ParticleProbes::default()
-        }
-    };
-    boxes.map(gather_box).to_vec()
+        corners.par_iter().map(mean).collect()
+    })
 }

@@ -8,7 +8,7 @@ use crate::gpu::{Bind, Buffer, Graph, shader_constants};
 /// The values of a digit, and also the entries of a group.
 const SORT_DIGITS: u32 = 256;
 /// The invocations that add up one digit's counts.
-const SCAN_LANES: u32 = 64;
+const SCAN_LANES: u32 = 32;
 
 shader_constants!(glsl: u32 = SORT_DIGITS, u32 = SCAN_LANES);
 

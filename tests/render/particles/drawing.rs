@@ -85,6 +85,8 @@ fn rates_shapes_ranges_and_curves_give_the_light_that_they_add_up_to() {
         ("shape = 'box'\nextent = [3, 1, 1]\nrotation = [0, 0, 90]", vec2(1.0, 9.0) / 12.0),
         ("extent = 3", Vec2::splat(9.0 / 20.0)),
         ("shape = 'cylinder'\nextent = [3, 1, 3]", vec2(9.0 / 16.0, 1.0 / 12.0)),
+        // Each of the two waves adds the square of its share.
+        ("swirl = 1\nswirl_rate = 50", Vec2::splat(0.375 * 0.375 + 0.125 * 0.125)),
         // The means of the squares of the speed, of the age, and of one part of a direction.
         ("spread = 180\nspeed = [0, 0.9]", Vec2::splat(0.27 * (4.0 / 3.0) / 3.0)),
     ] {
@@ -163,24 +165,26 @@ fn a_particle_fades_before_a_wall_and_in_fog() {
 }
 
 #[test]
-fn a_texture_stands_upright_and_its_clear_texels_lend_no_colour() {
+fn a_texture_starts_upright_spins_anticlockwise_and_its_clear_texels_lend_no_colour() {
     let folder = tempfile::tempdir().unwrap();
     let picture = |name: &str, quarters: [[u8; 4]; 4]| {
         let path = folder.path().join(name);
         let texel = |x: u32, y: u32| image::Rgba(quarters[(y / 8 * 2 + x / 8) as usize]);
         image::RgbaImage::from_fn(16, 16, texel).save(&path).unwrap();
-        format!("burst = 1\nsize = 2\nemission = [1, 1, 1]\ntexture = '{}'\n", path.display())
+        format!("burst = 1\nsize = 2\nemission = [1, 1, 1]\nspin = 180\ntexture = '{}'\n", path.display())
     };
     let quartered = picture("a.png", [[255, 0, 0, 255], [0, 188, 0, 255], [0, 0, 255, 0], [255, 0, 0, 128]]);
     let plain = picture("b.png", [[0, 0, 255, 255]; 4]);
     let text =
         format!("[[emitter]]\nposition = [-1, 0, 0]\n{quartered}[[emitter]]\nposition = [1, 0, 0]\n{plain}");
-    let seen = studio().sized(64, 32).show(boxes(&NOTHING, &text)).hdr_at(front(2.0), 0.0);
+    let mut studio = studio().sized(64, 32);
+    let seen = studio.show(boxes(&NOTHING, &text)).hdr_at(front(2.0), 0.0);
     assert_color(seen.at(8, 8), Vec3::X, 0.01);
     assert_color(seen.at(24, 8), Vec3::Y * 0.5, 0.02);
     assert_color(seen.at(24, 24), Vec3::X * 0.5, 0.02);
     assert_color(patch(&seen, 32..64, 0..32), Vec3::Z, 0.001);
     assert_eq!((seen.at(8, 24), patch(&seen, 0..32, 0..32).z), (Vec3::ZERO, 0.0));
+    assert_color(studio.hdr_at(front(2.0), 0.5).at(8, 8), Vec3::Y * 0.5, 0.02);
 }
 
 #[test]

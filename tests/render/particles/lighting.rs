@@ -84,6 +84,8 @@ fn under_an_even_sky_a_particle_shows_its_colour_and_the_sun_adds_a_quarter_over
         for (place, lux) in places.into_iter().zip([0.0, 5000.0, 5000.0]) {
             assert_color(seen(&mut studio, place, 8), color * (200.0 + lux / (4.0 * PI)), 0.02);
         }
+        studio.show(boxes(&roof, &format!("{}{dots}", sky.replace("200", "30"))));
+        assert_color(seen(&mut studio, places[1], 1), color * 30.0, 0.02);
     }
 }
 

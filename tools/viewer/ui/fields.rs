@@ -209,7 +209,9 @@ impl Entry<'_> {
         let single = self.number(field.key).map(|both| [both; 2]);
         let before = self.numbers::<2>(field.key).or(single).unwrap_or(default);
         let mut ends = before;
-        if field.row(ui, |ui| drag_row(ui, &mut ends, 0.01, &range)) {
+        // The same widget serves millimetres and hundreds of degrees.
+        let speed = 0.01 * ends[0].abs().max(ends[1].abs()).max(0.05);
+        if field.row(ui, |ui| drag_row(ui, &mut ends, speed, &range)) {
             // The end that is dragged pushes the other one along.
             let dragged = ends[usize::from(ends[0] == before[0])];
             let value = if ends[0] < ends[1] { tables::numbers(ends) } else { tables::number(dragged) };
@@ -241,7 +243,8 @@ impl Entry<'_> {
         let before = self.text(field.key).unwrap_or_default().to_owned();
         let mut text = ui.data_mut(|data| data.get_temp::<String>(id)).unwrap_or_else(|| before.clone());
         let response = row(ui, field.label, field.help, |ui| {
-            ui.add(egui::TextEdit::singleline(&mut text).id(id.with("text")).desired_width(f32::INFINITY))
+            let line = egui::TextEdit::singleline(&mut text).id(id.with("text")).desired_width(f32::INFINITY);
+            ui.add(line.background_color(ui.visuals().widgets.inactive.weak_bg_fill))
         });
         if response.lost_focus() && text.trim() != before {
             match text.trim() {
@@ -330,7 +333,10 @@ impl Entry<'_> {
 /// Numbers side by side. Returns whether one has changed.
 pub fn drag_row(ui: &mut Ui, values: &mut [f64], speed: f64, range: &RangeInclusive<f64>) -> bool {
     let widgets = values.iter_mut().map(|value| {
-        let widget = DragValue::new(value).speed(speed).max_decimals(2).range(range.clone());
+        let widget = DragValue::new(value)
+            .speed(speed)
+            .max_decimals(if speed < 0.005 { 3 } else { 2 })
+            .range(range.clone());
         widget.clamp_existing_to_range(false).update_while_editing(false)
     });
     widgets.map(|widget| ui.add(widget).changed()).fold(false, |any, changed| any | changed)

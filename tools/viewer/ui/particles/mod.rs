@@ -21,7 +21,7 @@ const PRESETS: &str = include_str!("presets.toml");
 const PART_KINDS: [&str; 3] = ["emitter", "decal", "light"];
 
 pub fn show(ui: &mut Ui, session: &mut Session, state: &mut State) {
-    let (spot, selected) = (lights::free_spot(session), &mut state.selected);
+    let (spot, selected) = (spot_ahead(session), &mut state.selected);
     let document = &mut *session.project.document();
     heading(ui, "Emitters");
     add_buttons(ui, document, "emitter", spot, selected);
@@ -39,6 +39,13 @@ pub fn show(ui: &mut Ui, session: &mut Session, state: &mut State) {
     for index in 0..fields::places(document, "effect").len() {
         effect(ui, document, index, spot, selected);
     }
+}
+
+/// On the surface in the middle of the picture, or else in the air.
+fn spot_ahead(session: &Session) -> DVec3 {
+    const CLEAR_M: f64 = 0.02;
+    let on_surface = session.ahead().map(|pick| pick.position + DVec3::from(pick.normal) * CLEAR_M);
+    on_surface.unwrap_or_else(|| lights::free_spot(session))
 }
 
 fn presets(kind: &'static str) -> impl Iterator<Item = &'static Table> {
