@@ -164,7 +164,7 @@ impl Particles {
                 keeps_light: (step_s <= LONGEST_STEP_S).into(),
             });
         let each_quad = UVec3::new(plan.quad_count, 1, 1);
-        let has_ribbons = all.emitters().any(|(emitter, _)| emitter.trail.is_some());
+        let has_ribbons = all.emitters().iter().any(|emitter| emitter.trail.is_some());
         graph
             .compute("particles/simulate", bind.clone().define("HAS_RIBBONS", has_ribbons))
             .run(each_quad)?;

@@ -73,7 +73,7 @@ impl Plan {
         probes: &mut PathProbes,
     ) -> Self {
         let (mut plan, mut next_record, camera) = (Self::default(), 0, around.frame.camera);
-        for (index, (emitter, bounds)) in around.scene.dressing.particles.emitters().enumerate() {
+        for (index, (emitter, bounds)) in around.scene.dressing.particles.bounded().enumerate() {
             let (first_record, first_quad) = (next_record, plan.quad_count);
             next_record += emitter.most_quads() as u32;
             if around.visible.may_see(bounds) {

@@ -133,7 +133,7 @@ impl Train {
                 serial: (before + oldest) as i64,
                 count: count as u32,
                 age_s: (round_s - oldest * self.step_s) as f32,
-                step_s: self.step_s as f32,
+                step_s: self.step_s.min(self.life_s) as f32,
             })
         })
     }

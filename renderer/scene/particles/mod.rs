@@ -190,8 +190,12 @@ impl Particles {
         self.emitters.push(emitter);
     }
 
-    /// Each with a box around all that it draws.
-    pub fn emitters(&self) -> impl Iterator<Item = (&Emitter, &Bounds)> {
+    pub fn emitters(&self) -> &[Emitter] {
+        &self.emitters
+    }
+
+    /// Each emitter, with a box around all that it draws.
+    pub fn bounded(&self) -> impl Iterator<Item = (&Emitter, &Bounds)> {
         self.emitters.iter().zip(&self.bounds)
     }
 
