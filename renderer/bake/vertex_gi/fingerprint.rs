@@ -67,26 +67,11 @@ impl Scene {
             hasher.update(bytemuck::cast_slice(&object.mesh.positions));
         }
         for decal in self.dressing.decals.all() {
-            numbers.extend(
-                decal
-                    .world_from_decal
-                    .translation
-                    .as_vec3()
-                    .to_array()
-                    .into_iter()
-                    .chain(decal.size_m.to_array()),
-            );
+            numbers.extend([decal.centre(), decal.size_m].iter().flat_map(Vec3::to_array));
         }
-        for emitter in self.dressing.particles.emitters() {
-            numbers.extend(
-                emitter
-                    .position
-                    .as_vec3()
-                    .extend(emitter.most_quads() as f32)
-                    .to_array()
-                    .into_iter()
-                    .chain(emitter.size_m),
-            );
+        for (emitter, bounds) in self.dressing.particles.emitters() {
+            numbers.extend([bounds.min, bounds.max].iter().flat_map(Vec3::to_array));
+            numbers.push(emitter.most_quads() as f32);
         }
         numbers.extend(self.running_day().map(|(day, _)| day.hours_per_second as f32));
         for look in self.dressing.crowds.looks() {
