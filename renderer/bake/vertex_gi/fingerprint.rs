@@ -69,9 +69,9 @@ impl Scene {
         for decal in self.dressing.decals.all() {
             numbers.extend([decal.centre(), decal.size_m].iter().flat_map(Vec3::to_array));
         }
-        for (emitter, bounds) in self.dressing.particles.emitters() {
-            numbers.extend([bounds.min, bounds.max].iter().flat_map(Vec3::to_array));
-            numbers.push(emitter.most_quads() as f32);
+        for emitter in self.dressing.particles.emitters() {
+            numbers.extend(emitter.position.as_vec3().to_array());
+            numbers.extend([emitter.most_quads() as f32, emitter.size_m[1]]);
         }
         numbers.extend(self.running_day().map(|(day, _)| day.hours_per_second as f32));
         for look in self.dressing.crowds.looks() {
