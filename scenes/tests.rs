@@ -176,6 +176,8 @@ fn shift_moves_one_table_and_nothing_else() {
 #[test]
 fn bad_options_are_refused() {
     for (source, cause) in [
+        ("courtyard:crowd=1e9", "`crowd` must be from 0 to 20000"),
+        ("courtyard:particle=1", "did you mean `particles`"),
         ("tower:floors=0", "`floors` must be from 1 to 99, not `0`"),
         ("tower:floors=100", "`floors` must be from 1 to 99"),
         ("tower:floors", "`floors` must be"),

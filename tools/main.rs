@@ -48,6 +48,7 @@ enum Command {
 const EXAMPLES: &str = "\
 Examples:
   conelight view level.glb                                  Walk through a model
+  conelight view courtyard                                  Watch a day and a night
   conelight render tower --no-bake -o tower.png             Render a built-in scene
   conelight info level.toml                                 Find out why a scene looks wrong
   conelight render level.toml --output gi -o ours.exr       Check the GI: render it,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DVec3, UVec2, Vec2, Vec3};
 
 use super::rays::Rays;
-use crate::scene::{Bounds, Mesh, ObjectPose, Scene, View};
+use crate::scene::{Bounds, Mesh, ObjectPose, Scene, View, intersect};
 
 /// What a pixel shows.
 #[derive(Clone, Debug)]
@@ -143,13 +143,4 @@ impl Solids {
         let positions = positions.get_or_init(|| vertices.map(|at| object.position(at, pose)).collect());
         object.mesh.triangles.iter().map(|triangle| triangle.map(|vertex| positions[vertex as usize]))
     }
-}
-
-/// The distance along a ray to a triangle, and the weights of its corners there (Möller and Trumbore).
-fn intersect(origin: Vec3, direction: Vec3, [a, b, c]: [Vec3; 3]) -> Option<(f32, Vec3)> {
-    let (across, up) = (direction.cross(c - a), (origin - a).cross(b - a));
-    let [distance, u, v] =
-        [(c - a).dot(up), (origin - a).dot(across), direction.dot(up)].map(|x| x / (b - a).dot(across));
-    let weights = Vec3::new(1.0 - u - v, u, v);
-    (distance > 0.0 && weights.cmpge(Vec3::ZERO).all()).then_some((distance, weights))
 }

@@ -233,3 +233,12 @@ impl Mesh {
         self.lookups(triangle).around(weights, width_m, self.area_normal(triangle).length())
     }
 }
+
+/// The distance along a ray to a triangle, and the weights of its corners there (Möller and Trumbore).
+pub fn intersect(origin: Vec3, direction: Vec3, [a, b, c]: [Vec3; 3]) -> Option<(f32, Vec3)> {
+    let (across, up) = (direction.cross(c - a), (origin - a).cross(b - a));
+    let [distance, u, v] =
+        [(c - a).dot(up), (origin - a).dot(across), direction.dot(up)].map(|x| x / (b - a).dot(across));
+    let weights = Vec3::new(1.0 - u - v, u, v);
+    (distance > 0.0 && weights.cmpge(Vec3::ZERO).all()).then_some((distance, weights))
+}

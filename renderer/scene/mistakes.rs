@@ -6,7 +6,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::motion::Carrier;
-use super::{Bounds, LightKind, Scene};
+use super::{Bounds, LightKind, Scene, intersect};
 use crate::color::luminance;
 
 impl Scene {
@@ -15,6 +15,7 @@ impl Scene {
         let found = [
             self.is_empty(),
             self.is_dark(),
+            self.has_a_second_sun(),
             self.is_huge(has_no_unit),
             self.lies_on_its_back(),
             self.drowns_its_glow(),
@@ -32,6 +33,12 @@ impl Scene {
         let has_lamp = self.lights_at_full_strength().iter().any(|light| light.intensity != Vec3::ZERO);
         (!has_lamp && self.sky == Vec3::ZERO && self.glowing_triangle_count() == 0)
             .then(|| "the scene has no light, so it will be black; add a [sky] or a [[light]]".into())
+    }
+
+    fn has_a_second_sun(&self) -> Option<String> {
+        let suns = self.which_lights_are_suns().into_iter().filter(|&is_sun| is_sun).count();
+        (self.day.is_some() && suns > 1)
+            .then(|| "the sky's day brings its own sun, and another shines day and night; remove the directional light".into())
     }
 
     fn is_huge(&self, has_no_unit: bool) -> Option<String> {
@@ -109,9 +116,9 @@ impl Scene {
         };
         let near: Vec<usize> = (0..self.mesh.triangles.len()).into_par_iter().filter(is_near).collect();
         let back_along = |eye: Vec3, way: Vec3| {
-            let hits = near
-                .iter()
-                .filter_map(|&triangle| Some((hit(self.mesh.corners(triangle), eye, way)?, triangle)));
+            let hits = near.iter().filter_map(|&triangle| {
+                Some((intersect(eye, way, self.mesh.corners(triangle))?.0, triangle))
+            });
             let (distance_m, triangle) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
             (self.mesh.area_normal(triangle).dot(way) > 0.0).then_some(distance_m)
         };
@@ -126,12 +133,4 @@ impl Scene {
             })
             .collect()
     }
-}
-
-/// How far along a ray a triangle lies.
-fn hit(corners: [Vec3; 3], origin: Vec3, way: Vec3) -> Option<f32> {
-    let [a, b, c] = corners.map(|corner| corner - origin);
-    let volumes = Vec3::new(way.dot(b.cross(c)), way.dot(c.cross(a)), way.dot(a.cross(b)));
-    let distance = a.dot(b.cross(c)) / volumes.element_sum();
-    ((volumes / volumes.element_sum()).cmpge(Vec3::ZERO).all() && distance > 0.0).then_some(distance)
 }

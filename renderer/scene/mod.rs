@@ -43,7 +43,7 @@ pub use light::{Light, LightKind};
 pub use loader::{Opened, SceneLoader};
 pub use lookup::{Extra, Lookup, Lookups, Mapping};
 pub use material::{Alpha, BLOCKING_SHARE, DIELECTRIC_F0, Material, OPAQUE_ALPHA, Shading, Slot, TextureId};
-pub use mesh::{Bounds, Mesh, Shape};
+pub use mesh::{Bounds, Mesh, Shape, intersect};
 pub use models::Stamp;
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
 pub use texture::{Texture, Wrap};

@@ -7,8 +7,8 @@ use glam::Vec3;
 
 use crate::error::unknown;
 use crate::{BakeOptions, Error, Result, Scene};
-pub use value::Values;
 use value::{Choice, Color, Domain, OrAuto, Switch, Whole};
+pub use value::{Values, name_of};
 
 /// A trade of speed against accuracy, which sets the defaults of other settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

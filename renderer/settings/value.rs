@@ -152,25 +152,26 @@ impl Domain<bool> for Switch {
 /// The variants of an enum.
 pub struct Choice<T: 'static>(pub &'static [T]);
 
-fn name(variant: &impl ValueEnum) -> String {
+/// As flags and settings spell it.
+pub fn name_of(variant: &impl ValueEnum) -> String {
     variant.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }
 
 impl<T: ValueEnum> Domain<T> for Choice<T> {
     fn values(&self) -> Values {
-        Values::Choice(self.0.iter().map(name).collect())
+        Values::Choice(self.0.iter().map(name_of).collect())
     }
 
     fn parse(&self, text: &str) -> Result<T, String> {
-        let names: Vec<String> = self.0.iter().map(name).collect();
+        let names: Vec<String> = self.0.iter().map(name_of).collect();
         T::from_str(text, true).map_err(|_| unknown("value", text, names.iter().map(String::as_str)))
     }
 
     fn json(&self, value: T) -> serde_json::Value {
-        name(&value).into()
+        name_of(&value).into()
     }
 
     fn describe(&self) -> String {
-        self.0.iter().map(name).collect::<Vec<_>>().join(", ")
+        self.0.iter().map(name_of).collect::<Vec<_>>().join(", ")
     }
 }

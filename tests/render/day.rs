@@ -6,7 +6,7 @@ use conelight::glam::{Vec3, vec3};
 use conelight::{Output, Picture, Scene, Shot, View, compare, reference};
 
 use crate::panorama::write;
-use crate::studio::{Studio, assert_near, brightest, level, look, scene_file, settings};
+use crate::studio::{Studio, assert_near, brightest, errors, level, look, scene_file, settings};
 
 /// The Cornell box is open to the south.
 fn under(sky: &str) -> Arc<Scene> {
@@ -112,5 +112,20 @@ fn light_follows_a_running_day_into_twilight_in_the_volume_and_in_the_bake() {
         let ratios = ours.mean() / truth.mean();
         assert!((ratios - 1.0).abs().max_element() < 0.08, "{changes}: {ratios}");
         assert_eq!(studio.renderer.take_warnings().len(), usize::from(changes.contains("baked")));
+    }
+}
+
+#[test]
+fn the_courtyard_is_within_15_percent_of_the_path_tracer_at_noon_and_dusk() {
+    let scene = Arc::new(Scene::open("courtyard").unwrap());
+    let view = scene.camera(None).unwrap().at(0.0);
+    for hour in [12, 18] {
+        let mut studio =
+            Studio::new(scene.clone(), &format!("sky.hour={hour} shadow.size=1024")).sized(96, 52);
+        for output in [Output::Gi, Output::Hdr] {
+            let (ours, truth) = (studio.render(view, output, 30), studio.reference(view, output, 24));
+            let (error, _) = errors(&ours, &truth, 4);
+            assert!(error < 0.15, "{output:?} at {hour}: {error}");
+        }
     }
 }

@@ -12,9 +12,17 @@ fn cornell(rest: &str) -> Scene {
 
 #[test]
 fn no_built_in_scene_is_taken_for_a_mistake() {
-    for name in ["gallery", "cornell", "spheres", "tower:floors=1"] {
+    for name in ["gallery", "cornell", "spheres", "tower:floors=1", "courtyard"] {
         assert_eq!(Scene::open(name).unwrap().warnings(), [""; 0], "{name}");
     }
+}
+
+#[test]
+fn a_sun_beside_that_of_a_day_is_noticed() {
+    let day = "emission_scale = 0\n[sky]\nhour = 9\n";
+    assert_eq!(cornell(day).warnings(), [""; 0]);
+    let sun = "[[light]]\ntype = 'directional'\ndirection = [0, -1, 0]\nintensity = 1";
+    assert_warns(&cornell(&format!("{day}{sun}")), "brings its own sun");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Where the settings in force come from: a quality, the scene file, and choices that are not saved.
 
+pub use conelight::editor::name_of;
 use conelight::{Error, Quality, Result, Settings};
 
 use super::document::Document;
@@ -57,9 +58,4 @@ pub fn text_of(value: &serde_json::Value) -> String {
 pub fn value_of(settings: &Settings, key: &str) -> String {
     let found = settings.list().into_iter().find(|setting| setting.key == key);
     found.map(|setting| text_of(&setting.value)).unwrap_or_default()
-}
-
-/// The name that flags give a variant.
-pub fn name_of(variant: &impl clap::ValueEnum) -> String {
-    variant.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }
