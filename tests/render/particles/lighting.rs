@@ -41,11 +41,11 @@ fn mean_radiance(scene: &Scene, position: Vec3) -> Vec3 {
 
 #[test]
 fn a_particle_is_bright_in_a_lit_room_and_black_in_the_sealed_one_next_to_it() {
-    // They share a wall of no thickness at X = 0, and stand in the sun.
-    let rooms = [[[-3.0, 0.0, -1.5], [0.0, 2.5, 1.5]], [[0.0, 0.0, -1.5], [3.0, 2.5, 1.5]]];
+    // They share a wall of no thickness at X = 0.1, and stand in the sun.
+    let rooms = [[[-3.0, 0.0, -1.5], [0.1, 2.5, 1.5]], [[0.1, 0.0, -1.5], [3.0, 2.5, 1.5]]];
     let (lamp, lit) = (vec3(-1.5, 2.0, -0.5), vec3(-1.0, 1.0, 0.2));
-    // The second is nearer to the wall than a voxel is wide, and reaches through it, as the third does through the roof.
-    let sealed = [(vec3(1.5, 1.2, 0.2), 0.2), (vec3(0.04, 1.0, 0.2), 0.9), (vec3(2.5, 2.4, 0.2), 0.9)];
+    // The centre of the second's voxel is in the lit room. It reaches through the wall, and the third through the roof.
+    let sealed = [(vec3(1.5, 1.2, 0.2), 0.2), (vec3(0.14, 1.0, 0.2), 0.9), (vec3(2.5, 2.4, 0.2), 0.9)];
     let text = format!(
         "[sky]\ncolor = [900, 900, 900]\n[[light]]\ntype = 'directional'\ndirection = [-1, -2, 0.5]\nintensity = 50000\n\
          [[light]]\ntype = 'point'\nposition = {lamp}\nintensity = 100\n{}{}",
