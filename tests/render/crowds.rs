@@ -12,9 +12,9 @@ use crate::studio::*;
 const SUN: &str = "[[light]]\ntype = 'directional'\ndirection = [1, -1, 0]\nintensity = 1000\n";
 const FLOOR: &str = "[[model]]\npath = 'square.glb'\nrotation = [-90, 0, 0]\nscale = 6\n";
 
-/// A textured square. A joint turns its right edge, a morph lifts its top, and a node carries it all.
+/// A textured square with a hole. A joint turns its right edge, a morph lifts its top, and a node carries it all.
 fn dancer() -> Model {
-    let colors = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [255; 4]];
+    let colors = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 0], [255; 4]];
     let mut model = Model::square()
         .with_texture("pbrMetallicRoughness/baseColorTexture", colors)
         .with_attribute("NORMAL", &[[0.0, 0.0, 1.0]; 4])
@@ -28,6 +28,7 @@ fn dancer() -> Model {
     model
         .with("/skins", json!([{ "joints": [1, 2] }]))
         .with("/nodes/0/skin", 0)
+        .with("/materials/0/alphaMode", "MASK")
         .with(&format!("{PRIMITIVE}/attributes/JOINTS_0"), joints)
         .with(&format!("{PRIMITIVE}/targets"), json!([{ "POSITION": lift }]))
         .animated("turn", (2, "rotation"), "LINEAR", &[0.0, 2.0], turn.as_flattened())
@@ -213,6 +214,34 @@ fn distant_members_share_probes_but_not_through_a_wall() {
     assert_near(patch(&ours, 30..46, 28..44).x, patch(&truth, 30..46, 28..44).x, 0.1);
     assert!(at(&mut studio, view, Output::Depth, 0.0).at(90, 36).x > 0.0);
     assert_eq!(patch(&ours, 82..98, 28..44), Vec3::ZERO);
+}
+
+#[test]
+fn baked_light_follows_a_walker_gradually_and_a_running_sky_at_once() {
+    let gpu = lavapipe();
+    let glow = "[[model]]\npath = 'glow.glb'\nemission_scale = 100\nscale = 1.5\nposition = [0, 0, 4]\nrotation = [0, 180, 0]\n";
+    let crowd = "[[crowd]]\npath = 'board.glb'\nscale = 0.3\nmembers = [{ position = [0, 0, 0] }]\n";
+    let mut studio =
+        Studio::on(&gpu, open(&format!("{glow}{crowd}velocity = 1\nsize = [1, 6]")), "gi.tier=baked");
+    let view = look([0.0, 0.0, 3.0], [0.0; 3]);
+    let seen = Vec::from_iter(
+        (0..14).map(|frame| at(&mut studio, view, Output::Gi, frame.min(1) as f32 * 2.0).at(64, 36).x),
+    );
+    // The form factor of a square of half width 1.5 m, from a point on its axis.
+    let lit = |distance_m: f32| {
+        let sine = 1.5 / distance_m.hypot(1.5);
+        100.0 * 4.0 / PI * sine * sine.atan()
+    };
+    assert_near(seen[0], lit(4.0), 0.08);
+    assert_near(seen[13], lit(2.0), 0.08);
+    assert!(seen.windows(2).all(|pair| (0.0..0.15 * seen[13]).contains(&(pair[1] - pair[0]))), "{seen:?}");
+
+    let twin = "[[model]]\npath = 'square.glb'\nscale = 0.3\nposition = [1, 0, 0]\n";
+    let day = open(&format!("[sky]\nhour = 12\nspeed = 1\n{twin}{crowd}"));
+    let mut studio = Studio::on(&gpu, day, "gi.tier=baked");
+    let [noon, dusk] = [0.0, 6.0].map(|time_s| at(&mut studio, view, Output::Gi, time_s));
+    assert!(level(noon.at(64, 36)) > 3.0 * level(dusk.at(64, 36)));
+    [noon, dusk].iter().for_each(|gi| assert_near(level(gi.at(64, 36)), level(gi.at(85, 36)), 0.08));
 }
 
 #[test]

@@ -198,17 +198,21 @@ impl Troupe {
     pub fn casting(&self, map: &Projection, test: impl Fn(&Bounds) -> bool) -> Vec<(u32, u8)> {
         let (view, is_parallel) = (&map.view, map.view.is_parallel());
         let texel_m = 2.0 / (view.size.y as f32 * view.clip_from_relative.row(1).truncate().length());
-        let members =
-            self.occupied().filter(|cluster| test(&cluster.bounds)).flat_map(|cluster| &cluster.members);
-        let cast = |&member: &u32| {
-            let Placed { bounds, level, .. } = &self.placed[member as usize];
-            map.may_hold(bounds).then(|| {
-                let texel_m = texel_m * if is_parallel { 1.0 } else { bounds.distance_to(view.origin) };
-                let error = MAP_ERROR_SHARE * texel_m / self.stretch;
-                (member, level_for(&self.crowd, &self.crowd.members[member as usize], error).max(*level))
-            })
-        };
-        members.filter_map(cast).collect()
+        let mut casting = Vec::new();
+        for cluster in self.occupied().filter(|cluster| test(&cluster.bounds)) {
+            let is_inside =
+                cluster.bounds.corners().iter().all(|&at| map.may_hold(&Bounds { min: at, max: at }));
+            for &member in &cluster.members {
+                let Placed { bounds, level, .. } = &self.placed[member as usize];
+                if is_inside || map.may_hold(bounds) {
+                    let texel_m = texel_m * if is_parallel { 1.0 } else { bounds.distance_to(view.origin) };
+                    let error = MAP_ERROR_SHARE * texel_m / self.stretch;
+                    let coarsest = level_for(&self.crowd, &self.crowd.members[member as usize], error);
+                    casting.push((member, coarsest.max(*level)));
+                }
+            }
+        }
+        casting
     }
 }
 

@@ -89,7 +89,8 @@ impl Clip {
     }
 
     pub(super) fn frame_at(&self, time_s: f64) -> f32 {
-        ((time_s / f64::from(self.duration_s)).rem_euclid(1.0) * self.step_count() as f64) as f32
+        let loops = time_s / f64::from(self.duration_s);
+        ((loops - loops.floor()) * self.step_count() as f64) as f32
     }
 
     /// A position and a normal. `vertexAt` in `member.glsl` is its twin.
