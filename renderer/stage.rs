@@ -5,7 +5,6 @@ use std::sync::Arc;
 use crate::bake::voxels::{ChunkSource, Lattice};
 use crate::bake::{BakedScene, Emitters, Probes};
 use crate::baking::Baking;
-use crate::color::luminance;
 use crate::gpu::{Buffer, Graph};
 use crate::passes::camera::{CameraTrack, Frame};
 use crate::passes::crowds::Crowds;
@@ -22,8 +21,6 @@ use crate::passes::sky::{Heavens, Sky};
 use crate::passes::transparency::Transparency;
 use crate::scene::Controls;
 use crate::{Bake, Cache, GiTier, Progress, Result, Scene, Settings};
-
-const FORGOTTEN_SKY_RATIO: f32 = 4.0;
 
 pub struct Stage {
     pub scene: Arc<Scene>,
@@ -133,11 +130,6 @@ impl Stage {
         ShadowAtlas::check(&scene)?;
         let (earlier, baking) = (self.scene.clone(), self.baking.clone().checked_against(&scene));
         self.change(graph, scene, wanted, baking, progress)?;
-        // What pixels remember of noon would outshine dusk for seconds.
-        let [before, after] = [earlier.sky, self.scene.sky].map(luminance);
-        if before > FORGOTTEN_SKY_RATIO * after {
-            self.camera.cut();
-        }
         if earlier.which_lights_are_suns() != self.scene.which_lights_are_suns()
             || earlier.has_movers() != self.scene.has_movers()
         {
@@ -195,6 +187,10 @@ impl Stage {
     /// The sky at a scene time. All baked light follows it from here on.
     pub fn heavens(&mut self, time_s: f32) -> Result<Heavens> {
         let heavens = self.sky.at(&self.scene, time_s, &mut self.warnings)?;
+        if self.sky.has_plunged(heavens.mean) {
+            self.camera.cut();
+            self.gi.iter_mut().for_each(VoxelGi::forget_light);
+        }
         self.geometry.sky = heavens.mean;
         self.gi.iter_mut().for_each(|gi| gi.follow_sky(heavens.mean));
         self.probes.iter_mut().for_each(|probes| probes.follow_sky(heavens.mean));

@@ -8,6 +8,7 @@ use glam::{Mat4, UVec3, Vec3, Vec4};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
+use crate::color::luminance;
 use crate::gpu::{Bind, Buffer, Format, Graph, Image, ImageDesc, Sampler, shader_constants, shader_struct};
 use crate::scene::sky::{
     DISC_RADIUS, Daylight, HIDING_OPACITY, Plate, STAR_CELLS, STAR_RADII, STARS, SkyMap,
@@ -74,6 +75,8 @@ pub struct Sky {
     /// Of a running day.
     last: Option<Daylight>,
     has_warned: bool,
+    /// The luminance that running means may still remember.
+    remembered: f32,
 }
 
 impl Sky {
@@ -92,6 +95,18 @@ impl Sky {
         })?;
         let Daylight { mean, map, light } = self.last.insert(now).clone();
         Ok(Heavens { mean, map: Some(map), light: Some((slot, light)) })
+    }
+
+    /// Call it once a frame. Whether the sky has darkened so fast that all remembered light has to go: a running
+    /// mean would take hundreds of frames to bring noon down to the level of the night.
+    pub fn has_plunged(&mut self, mean: Vec3) -> bool {
+        /// About what a running mean keeps in a frame while the light changes.
+        const KEPT: f32 = 0.93;
+        const PLUNGE: f32 = 8.0;
+        let (now, before) = (luminance(mean), self.remembered * KEPT);
+        let has_plunged = before > PLUNGE * now;
+        self.remembered = if has_plunged { now } else { before.max(now) };
+        has_plunged
     }
 
     /// Uploads and renders what is new. It comes before the frame's other uploads.

@@ -129,3 +129,14 @@ fn the_courtyard_is_within_15_percent_of_the_path_tracer_at_noon_and_dusk() {
         }
     }
 }
+
+#[test]
+fn no_light_of_noon_is_left_soon_after_a_jump_into_the_night() {
+    let scene = under("hour = 12\nspeed = 0.001\ndate = 2026-03-19");
+    let (inside, night_s) = (look([0.0, 1.5, 3.0], [0.0, 1.3, 0.0]), 12_000.0);
+    let mut studio = Studio::new(scene.clone(), "gi.levels=2").sized(64, 36);
+    played(&mut studio, inside, Output::Gi, 30, 1.0);
+    let ours = played(&mut studio, inside, Output::Gi, 20, night_s);
+    let truth = reference(&scene.frozen_at(night_s), &inside, studio.size, Output::Gi, 32, &|_| ()).unwrap();
+    assert_near(level(ours.mean()), level(truth.mean()), 0.15);
+}

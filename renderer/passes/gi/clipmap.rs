@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{IVec3, UVec2, UVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::residency::{Owner, PAGE_ELEMENTS, Page, Residency};
+use super::residency::{Owner, PAGE_ELEMENTS, Page, Residency, Resident};
 use super::window::Window;
 use crate::Result;
 use crate::bake::Loader;
@@ -43,7 +43,7 @@ pub struct Clipmap {
     pub extent: Bounds,
     /// The chunks in the windows, each with its first element. Only movable objects need them.
     held: FxHashMap<ChunkKey, (Arc<Chunk>, u32)>,
-    pool: Vec<Image>,
+    pool: Vec<(&'static str, Image)>,
     levels: u32,
     side: u32,
     camera: Option<Vec3>,
@@ -113,6 +113,13 @@ impl Clipmap {
         if self.source.baked.is_some() || holds(extent) || !holds(&self.extent) {
             self.extent = *extent;
         }
+    }
+
+    /// Has all elements lit again at once. With `bounces`, their bounced light starts from nothing.
+    pub fn forget_light(&mut self, graph: &mut Graph, bounces: bool) -> Result<()> {
+        self.residency.residents.iter_mut().for_each(Resident::forget_light);
+        let bounced = self.pool.iter().find(|(name, _)| bounces && *name == "bounced_light");
+        bounced.map_or(Ok(()), |(_, image)| graph.clear("gi/forget", image))
     }
 
     pub fn top_window(&self, camera: Vec3) -> Window {
@@ -188,9 +195,9 @@ impl Clipmap {
             ("watched", Format::R32_SFLOAT),
         ] {
             let image = graph.lasting_image(&format!("gi/{name}"), ImageDesc::flat(format, size))?;
-            smaller.next().map(|smaller| graph.copy("gi/grow", &smaller, &image)).transpose()?;
+            smaller.next().map(|(_, smaller)| graph.copy("gi/grow", &smaller, &image)).transpose()?;
             self.images = std::mem::take(&mut self.images).image(name, &image);
-            self.pool.push(image);
+            self.pool.push((name, image));
         }
         self.residency.grow_to(size.element_product());
         Ok(())

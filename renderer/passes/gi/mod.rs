@@ -107,6 +107,7 @@ pub struct VoxelGi {
     centre: Option<Vec3>,
     /// Frames since most of the volume was new.
     age: u32,
+    forgets_light: bool,
 }
 
 impl VoxelGi {
@@ -139,6 +140,7 @@ impl VoxelGi {
             portals: graph.lasting_image("gi/portals", portals)?,
             portals_at: None,
             age: 0,
+            forgets_light: false,
         })
     }
 
@@ -148,6 +150,11 @@ impl VoxelGi {
         self.dense.iter_mut().for_each(|dense| dense.unit = DenseVolume::unit(scene));
         Lighting::mark_all_stale(&mut self.clipmap, frame);
         self.watch.advance(true, false);
+    }
+
+    /// Has the next frame light the volume as if it were new.
+    pub fn forget_light(&mut self) {
+        self.forgets_light = self.centre.is_some();
     }
 
     /// Takes the sky's mean radiance, for a sky that changes by itself.
@@ -169,8 +176,13 @@ impl VoxelGi {
     ) -> Result<Bind> {
         self.clipmap.extend_to(movables.extent());
         let centre = *self.centre.insert(self.centre.filter(|_| settings.is_frozen).unwrap_or(camera));
+        let forgets = std::mem::take(&mut self.forgets_light);
+        if forgets {
+            self.clipmap.forget_light(graph, settings.tier == GiTier::Realtime)?;
+        }
         let arrivals = self.clipmap.scroll(graph, centre)?;
-        let is_fresh = 2 * arrivals.element_count() > self.clipmap.residency.element_count(|_| true);
+        let is_fresh =
+            forgets || 2 * arrivals.element_count() > self.clipmap.residency.element_count(|_| true);
         self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
         self.fill_portals(graph)?;
         let changes = match &mut self.objects {

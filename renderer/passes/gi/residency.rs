@@ -114,6 +114,11 @@ impl Resident {
         self.octants[0]..self.octants[8]
     }
 
+    pub fn forget_light(&mut self) {
+        self.direct = Direct::Missing;
+        (self.traced, self.filtered, self.watched) = Default::default();
+    }
+
     /// Has the chunk watched in this frame, if the budget allows.
     pub fn hurry_watch(&mut self, frame: u64) {
         self.restless_until = self.restless_until.max(frame + 1);

@@ -161,7 +161,7 @@ impl Particles {
                 quad_count: plan.quad_count,
                 run_count: plan.runs.len() as u32,
                 cones: (budget / plan.lit_count.max(1)).clamp(1, MOST_CONES_EACH),
-                keeps_light: (step_s <= LONGEST_STEP_S).into(),
+                keeps_light: (step_s <= LONGEST_STEP_S && around.frame.has_history != 0).into(),
             });
         let each_quad = UVec3::new(plan.quad_count, 1, 1);
         let has_ribbons = all.emitters().iter().any(|emitter| emitter.trail.is_some());

@@ -240,7 +240,8 @@ impl Entry<'_> {
     /// A line of text, such as a file's name. It is set once it has been typed, and taken out if it is empty.
     pub fn line(&mut self, ui: &mut Ui, field: Field) {
         let id = egui::Id::new((format!("{:?}", self.place), field.key));
-        let before = self.text(field.key).unwrap_or_default().to_owned();
+        let date = self.get(field.key).and_then(Value::as_datetime).map(ToString::to_string);
+        let before = date.unwrap_or_else(|| self.text(field.key).unwrap_or_default().into());
         let mut text = ui.data_mut(|data| data.get_temp::<String>(id)).unwrap_or_else(|| before.clone());
         let response = row(ui, field.label, field.help, |ui| {
             let line = egui::TextEdit::singleline(&mut text).id(id.with("text")).desired_width(f32::INFINITY);

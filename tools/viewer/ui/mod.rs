@@ -30,7 +30,7 @@ use fields::Place;
 use painter::Painter;
 use style::MARGIN;
 
-const PANEL_WIDTH: f32 = 330.0;
+const PANEL_WIDTH: f32 = 382.0;
 /// In points. A narrower window starts without the panel.
 const ROOMY_WIDTH: f32 = 900.0;
 /// A smaller window shows only the picture, unless it is asked for more.

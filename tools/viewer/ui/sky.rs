@@ -21,6 +21,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let held: Vec<_> = held.collect();
     settings::rows(ui, session, |key| held.contains(&key));
 
+    let time_s = session.clock_s;
     let mut sky = Entry { document: &mut session.project.document(), place: Place::Sky };
     let has_map = sky.get("map").is_some();
     let is_day = DAY_KEYS.iter().any(|key| sky.get(key).is_some());
@@ -30,7 +31,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     } else if is_day || held.is_empty() {
         choose_kind(ui, &mut sky, is_day);
         if is_day {
-            day(ui, &mut sky, &held);
+            day(ui, &mut sky, &held, time_s);
         } else {
             let help = "A clear day has about 5,000, dusk 10, a moonlit night 0.01";
             sky.glow(ui, field("color", "Radiance, cd/m²", help), DVec3::ZERO);
@@ -62,7 +63,7 @@ fn choose_kind(ui: &mut Ui, sky: &mut Entry, is_day: bool) {
     }
 }
 
-fn day(ui: &mut Ui, sky: &mut Entry, held: &[&str]) {
+fn day(ui: &mut Ui, sky: &mut Entry, held: &[&str], time_s: f64) {
     if !held.contains(&"sky.hour") {
         sky.slider(ui, field("hour", "Hour", "Solar time when the scene starts"), 12.0, 0.0..=24.0);
         sky.slider(
@@ -71,6 +72,11 @@ fn day(ui: &mut Ui, sky: &mut Entry, held: &[&str]) {
             0.0,
             0.0..=1.0,
         );
+        if let Some(speed) = sky.number("speed").filter(|&speed| speed > 0.0) {
+            let minutes = ((sky.number("hour").unwrap_or(12.0) + speed * time_s) * 60.0) as u64;
+            let now = format!("{:02}:{:02}", minutes / 60 % 24, minutes % 60);
+            row(ui, "Now", "The Cameras tab has the scene's clock", |ui| ui.label(style::faint(now)));
+        }
     }
     if !held.contains(&"sky.weather") {
         sky.slider(ui, field("weather", "Weather", "From clear to overcast"), 0.0, 0.0..=1.0);
