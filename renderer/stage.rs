@@ -164,6 +164,7 @@ impl Stage {
             (new, old) => new.is_none() && old.is_none(),
         };
         let keeps_volume = keeps_bake
+            && scene.running_day().is_some() == self.scene.running_day().is_some()
             && needs_probes(&scene) == needs_probes(&self.scene)
             && settings.volume_part() == self.settings.volume_part();
         let gi = (!keeps_volume).then(|| indirect_light(graph, &scene, &self.emitters, &settings, &baking));

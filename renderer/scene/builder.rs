@@ -17,7 +17,7 @@ const ORIGIN_STEP_M: f64 = 1000.0;
 
 /// A material of the scene being built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct MaterialId(pub(super) u32);
+pub struct MaterialId(pub(crate) u32);
 
 /// Collects the parts of a [`Scene`]. All positions are in world coordinates.
 #[derive(Clone, Debug, Default)]

@@ -37,7 +37,7 @@ pub fn people(kit: &mut Kit, crowd: u32) -> Result<(), String> {
     // Through the three wings, and back along the terrace.
     let (x, z) = (HALF_M[0] + 2.0, HALF_M[1] + 1.7);
     let waypoints =
-        [[-8.0, -z], [x, -z], [x, z], [-8.0, z], [-8.0, 5.0], [-6.6, 3.0], [-6.6, -3.0], [-8.0, -5.0]];
+        [[-8.0, -z], [x, -z], [x, z], [-4.8, z], [-4.8, 5.0], [-4.8, 2.0], [-6.6, -3.0], [-8.0, -5.0]];
     let waypoints = waypoints.map(|[x, z]| vec3(x, 0.0, z)).into();
     kit.people(Gait::Walking, outfits, &varied(Layout::Route { count: 14, waypoints, width_m: 0.5 }))?;
     let standing = [

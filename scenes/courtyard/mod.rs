@@ -66,14 +66,14 @@ pub fn generate(options: &str) -> Result<SceneBuilder, String> {
     let day = Day::new(Store::new(Day::HAZE));
     kit.scene.day =
         Some(Day { hour: FIRST_HOUR, hours_per_second: HOURS_PER_SECOND, weather: WEATHER, ..day });
-    cameras(&mut kit.scene);
+    cameras(&mut kit.scene, crowd > 0);
     Ok(std::mem::take(&mut kit.scene))
 }
 
-fn cameras(scene: &mut SceneBuilder) {
+fn cameras(scene: &mut SceneBuilder, has_crowd: bool) {
     let court = (vec3(-8.0, 1.7, 5.2), vec3(2.0, 3.3, -2.5));
     let west = (vec3(8.3, 1.7, 3.4), vec3(-9.0, 4.6, -1.0));
-    let arcade = (vec3(8.5, 1.65, -8.7), vec3(-4.0, 2.0, -6.4));
+    let arcade = (vec3(8.5, 1.65, -9.2), vec3(-4.0, 2.0, -6.4));
     let above = (vec3(-20.0, 13.0, 15.0), Vec3::Y * 3.0);
     let meadow = (vec3(-8.0, 9.0, 2.0), vec3(-40.0, 0.0, -4.0));
     for (name, (position, target)) in
@@ -83,12 +83,17 @@ fn cameras(scene: &mut SceneBuilder) {
     }
     let keys = [
         (0.0, court),
-        (6.0, (vec3(0.0, 1.7, 5.6), vec3(1.0, 2.4, -6.0))),
+        (6.0, (vec3(-3.0, 2.5, 5.6), vec3(1.0, 2.4, -6.0))),
         (13.0, west),
-        (21.0, (vec3(8.4, 1.7, -2.0), vec3(-9.0, 4.6, 0.0))),
-        (28.0, (vec3(2.0, 1.7, -5.6), vec3(-2.0, 3.6, 6.0))),
-        (34.0, (vec3(-8.0, 1.7, -5.0), vec3(6.0, 5.0, 4.0))),
+        (21.0, (vec3(8.0, 2.5, -2.0), vec3(-9.0, 4.6, 0.0))),
+        (28.0, (vec3(2.0, 2.5, -5.0), vec3(-2.0, 3.6, 6.0))),
+        (34.0, (vec3(-8.0, 2.8, -5.0), vec3(6.0, 5.0, 4.0))),
         (40.0, court),
     ];
-    scene.path("tour", 60.0, &keys);
+    let over_the_crowd = [
+        (0.0, meadow),
+        (20.0, (vec3(-24.0, 4.0, -12.0), vec3(-45.0, 0.0, 5.0))),
+        (40.0, (vec3(-50.0, 6.0, 10.0), vec3(0.0, 3.0, 0.0))),
+    ];
+    scene.path("tour", 60.0, if has_crowd { &over_the_crowd } else { &keys });
 }

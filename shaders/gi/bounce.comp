@@ -1,6 +1,7 @@
 #version 460
 // Traces one cone from each element of the listed pages, and adds it to the element's running mean.
 #define BOUNCED_ACCESS
+#define SHARES_ACCESS
 #include "gi/element.glsl"
 #include "gi/lamps.glsl"
 #include "gi/steady.glsl"
@@ -17,7 +18,9 @@ void main() {
     vec3 position = metresFromCells(element.level, element.position);
     uint seed = seedOf(element);
     vec3 direction = cosineDirection(element.normal, unit(uvec2(seed, hash(seed)) + element.turn * R2_STEP));
-    vec3 light = radianceSeen(walk(element.level, element.cell, position, direction, volume.spread, FAR), direction);
+    Walk path = walk(element.level, element.cell, position, direction, volume.spread, FAR);
+    vec3 light = radianceSeen(path, direction);
+    float from_sky = skyPartOf(light, path, direction);
 #if HAS_LAMPS
     vec3 to_lamp;
     light += lampLight(element.level, element.cell, position, element.normal, ~seed + element.turn * GOLDEN_STEP, to_lamp);
@@ -28,5 +31,11 @@ void main() {
     // as n^(−c (1 − albedo)), so this c gives 1 / n² on any surface for the least noise.
     float haste = 2.0 / max(1.0 - most(element.albedo), 0.1);
     float cones = min(abs(mean.a), CONES_PER_STEADY_FRAME * steadyFrames(element.level, element.cell));
-    imageStore(bounced_light, element.texel, vec4(mix(mean.rgb, light, haste / (cones + haste)), min(cones + 1.0, MOST_CONES)));
+    float weight = haste / (cones + haste);
+    vec3 blended = mix(mean.rgb, light, weight);
+    imageStore(bounced_light, element.texel, vec4(blended, min(cones + 1.0, MOST_CONES)));
+#if DRIFTS
+    from_sky = mix(luminance(mean.rgb) * imageLoad(bounced_shares, element.texel).x, from_sky, weight);
+    imageStore(bounced_shares, element.texel, vec4(shareOf(from_sky, blended)));
+#endif
 }

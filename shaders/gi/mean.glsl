@@ -6,21 +6,32 @@ struct Mean {
     // Weighted by luminance, so that it can be averaged.
     vec3 lean;
     float cones;
+    // The luminance that comes from the sky. It is kept only while the sky drifts.
+    float from_sky;
 };
 
 // The filters have their usual width for a mean of this many cones.
 const float USUAL_CONES = 48.0;
 
+// Of the sum's mantissa, for the sky's share.
+const uint SHARE_BITS = DRIFTS != 0 ? 1023u : 0u;
+
 uvec4 packMean(Mean mean) {
     float sum = max(mean.light.r + mean.light.g + mean.light.b, 1e-30);
     vec3 lean = mean.lean / sum;
-    return uvec4(floatBitsToUint(sum), packUnorm2x16(mean.light.rg / sum), packHalf2x16(lean.xy), packHalf2x16(vec2(lean.z, mean.cones)));
+    uint first = floatBitsToUint(sum);
+#if DRIFTS
+    first = (first + SHARE_BITS / 2u & ~SHARE_BITS) | uint(shareOf(mean.from_sky, mean.light) * float(SHARE_BITS) + 0.5);
+#endif
+    return uvec4(first, packUnorm2x16(mean.light.rg / sum), packHalf2x16(lean.xy), packHalf2x16(vec2(lean.z, mean.cones)));
 }
 
 Mean unpackMean(uvec4 bits) {
-    float sum = uintBitsToFloat(bits.x) > 1e-29 ? uintBitsToFloat(bits.x) : 0.0;
+    float sum = uintBitsToFloat(bits.x) > 1e-29 ? uintBitsToFloat(bits.x & ~SHARE_BITS) : 0.0;
     vec2 shares = unpackUnorm2x16(bits.y), last = unpackHalf2x16(bits.w);
-    return Mean(vec3(shares, max(1.0 - shares.x - shares.y, 0.0)) * sum, vec3(unpackHalf2x16(bits.z), last.x) * sum, last.y);
+    vec3 light = vec3(shares, max(1.0 - shares.x - shares.y, 0.0)) * sum;
+    float from_sky = luminance(light) * float(bits.x & SHARE_BITS) / float(max(SHARE_BITS, 1u));
+    return Mean(light, vec3(unpackHalf2x16(bits.z), last.x) * sum, last.y, from_sky);
 }
 
 // A settled pixel traces in every other frame only.

@@ -2,6 +2,7 @@
 // Gives each element the mean of the finer ones that face the same way and that its cell can see.
 #define BOUNCED_ACCESS
 #define RADIANCE_ACCESS
+#define SHARES_ACCESS
 #include "gi/element.glsl"
 
 // What a mean of finer elements counts as, should they scroll away.
@@ -15,7 +16,7 @@ void main() {
     uint bit = 1u << element.link;
 
     vec3 leaving = vec3(0.0), arriving = vec3(0.0);
-    float count = 0.0;
+    float count = 0.0, from_sky = 0.0;
     // Four rows of fine cells run along the coarse link. Each is followed to its first cut, from a
     // cell that sees the coarse centre, so that nothing across a wall is ever counted.
     for (int row = 0; row < 4; ++row) {
@@ -33,9 +34,15 @@ void main() {
             leaving += unpackRgbe(imageLoad(radiance, fine).x);
             arriving += imageLoad(bounced_light, fine).rgb;
             count += 1.0;
+#if DRIFTS
+            from_sky += luminance(imageLoad(bounced_light, fine).rgb) * imageLoad(bounced_shares, fine).x;
+#endif
         }
     }
     if (count == 0.0) return;
     imageStore(bounced_light, element.texel, vec4(arriving / count, -MEAN_CONES));
     imageStore(radiance, element.texel, recordOf(element, leaving / count));
+#if DRIFTS
+    imageStore(bounced_shares, element.texel, vec4(shareOf(from_sky, arriving)));
+#endif
 }

@@ -28,14 +28,14 @@ void enlist(uint list, ivec2 texel) {
 }
 
 Mean plus(Mean sum, Mean mean, float weight) {
-    return Mean(sum.light + mean.light * weight, sum.lean + mean.lean * weight, sum.cones + mean.cones * weight);
+    return Mean(sum.light + mean.light * weight, sum.lean + mean.lean * weight, sum.cones + mean.cones * weight, sum.from_sky + mean.from_sky * weight);
 }
 
 // Blends the four means around `from`, in texels, that lay on this surface. They have no cones if none did.
 void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out Mean diffuse, out Mean glossy) {
     // A texel that is hardly under `from` still serves if it is the only one on this surface.
     const float LEAST_WEIGHT = 1e-4;
-    const Mean NONE = Mean(vec3(0.0), vec3(0.0), 0.0);
+    const Mean NONE = Mean(vec3(0.0), vec3(0.0), 0.0, 0.0);
     diffuse = glossy = NONE;
     vec2 totals = vec2(1e-30);
     for (int corner = 0; corner < 4; ++corner) {
@@ -52,7 +52,7 @@ void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out 
         totals.x += mean.cones > 0.0 ? weight : 0.0;
 #if GLOSSY
         mean = unpackMean(imageLoad(previous_glossy_means, inside));
-        glossy = plus(glossy, Mean(mean.light, vec3(0.0), mean.cones), weight);
+        glossy = plus(glossy, Mean(mean.light, vec3(0.0), mean.cones, 0.0), weight);
         totals.y += mean.cones > 0.0 ? weight : 0.0;
 #endif
     }
@@ -88,6 +88,13 @@ void main() {
     vec4 way_back = wayBackAt(pixel);
     vec3 earlier = position + way_back.xyz;
     blendHistory(vec2(texel) + motionOf(earlier, pixel) / BLOCK, earlier, surface, pixelMetres(depth_m), diffuse, glossy);
+#if DRIFTS
+    // Reflections are taken to have as much of the sky in them as the diffuse light.
+    float sky_share = shareOf(diffuse.from_sky, diffuse.light);
+    vec3 drift = 1.0 + sky_share * (volume.pixel_drift - 1.0);
+    diffuse = Mean(diffuse.light * drift, diffuse.lean * luminance(drift), diffuse.cones, sky_share * luminance(diffuse.light * volume.pixel_drift));
+    glossy.light *= drift;
+#endif
     float frames = validFrames(position, surface.flat_normal, way_back);
     diffuse.cones = min(diffuse.cones, frames * float(volume.cones));
     glossy.cones = min(glossy.cones, frames);

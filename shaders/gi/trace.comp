@@ -61,7 +61,7 @@ void main() {
     uint cones = volume.cones + (list == FRESH_LIST ? min(volume.spare_cones / lists[list].w, MOST_EXTRA_CONES) : 0u);
     uint steps = 0u;
 
-    Mean sum = Mean(vec3(0.0), vec3(0.0), float(cones));
+    Mean sum = Mean(vec3(0.0), vec3(0.0), float(cones), 0.0);
     for (uint cone = 0u; cone < cones; ++cone) {
         vec2 point = unit(place * ROOTS_STEP + (turn * volume.cones - cone) * R2_STEP);
         vec3 direction = cosineDirection(normal, point), light;
@@ -70,7 +70,10 @@ void main() {
         is_near = traceContact(position, surface.flat_normal, direction, CONTACT_CELLS * cellMetres(level), pixel_m, unit(order + cone * R2_STEP.x), light);
 #endif
         Walk path = walk(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR);
-        addSample(sum, is_near ? light : radianceSeen(path, direction), direction, normal);
+        light = is_near ? light : radianceSeen(path, direction);
+        addSample(sum, light, direction, normal);
+        // What is this near is lit much as the pixel is.
+        sum.from_sky += is_near ? luminance(light) * shareOf(mean.from_sky, mean.light) : skyPartOf(light, path, direction);
         steps += path.steps;
 #if HAS_LAMPS
         light = lampLight(level, cell, position, normal, order + cone * ROOTS_STEP.x, direction);
@@ -81,6 +84,7 @@ void main() {
     float kept = 1.0 - sum.cones / mean.cones;
     mean.light = mean.light * kept + sum.light / mean.cones;
     mean.lean = mean.lean * kept + sum.lean / mean.cones;
+    mean.from_sky = mean.from_sky * kept + sum.from_sky / mean.cones;
     imageStore(means, texel, packMean(mean));
     imageStore(taps, texel, packTap(withDiffuse(tap, mean), texel));
     imageStore(cost, texel, uvec4(cones | steps << 8));

@@ -22,6 +22,9 @@
 #ifndef RADIANCE_ACCESS
 #define RADIANCE_ACCESS readonly
 #endif
+#ifndef SHARES_ACCESS
+#define SHARES_ACCESS readonly
+#endif
 
 layout(std140) uniform VolumeBlock { Volume volume; };
 // Cut links, sight of the parent and free space. Levels are stacked along Z, and each wraps around.
@@ -38,6 +41,11 @@ layout(r32ui) uniform DIRECT_ACCESS uimage2D direct_light;
 layout(rgba32f) uniform BOUNCED_ACCESS image2D bounced_light;
 // All that a cone needs at a cut: RGBE radiance, and the element's plane.
 layout(rg32ui) uniform RADIANCE_ACCESS uimage2D radiance;
+#if DRIFTS
+// The shares of `bounced_light` and of `radiance` that come from the sky. See `drift.rs`.
+layout(r32f) uniform SHARES_ACCESS image2D bounced_shares;
+layout(r32f) uniform SHARES_ACCESS image2D radiance_shares;
+#endif
 
 ivec3 wrapped(vec3 unwrapped, int level) {
     return ivec3(mix(unwrapped, unwrapped - SIDE, greaterThanEqual(unwrapped, vec3(SIDE)))) + ivec3(0, 0, level * SIDE);

@@ -104,23 +104,22 @@ Walk walk(int level, vec3 cell, vec3 origin, vec3 direction, float spread, float
     return cone;
 }
 
-vec3 quadrantOf(uvec4 portal, vec2 aside) {
+// Under a sky that follows the clock, part 1 is what a sky of 1 cd/m² gives, and part 0 all the rest.
+vec3 portalOf(Walk cone, vec3 direction, int part) {
+    uint axis = cone.link >> 1;
+    vec2 at = axis == 0u ? cone.cell.yz : axis == 1u ? cone.cell.zx : cone.cell.xy;
+    vec2 aside = axis == 0u ? direction.yz : axis == 1u ? direction.zx : direction.xy;
+    uvec4 portal = imageLoad(portals, ivec2(at) + ivec2(0, (int(cone.link) + 6 * part) * SIDE));
     uvec2 pair = aside.y < 0.0 ? portal.zw : portal.xy;
     return unpackRgbe(aside.x < 0.0 ? pair.y : pair.x);
 }
 
 vec3 radianceUnder(vec3 sky, Walk cone, vec3 direction) {
     if (cone.ending == ENDED_AT_RIM) {
-#if HAS_BAKE
-        uint axis = cone.link >> 1;
-        vec2 at = axis == 0u ? cone.cell.yz : axis == 1u ? cone.cell.zx : cone.cell.xy;
-        vec2 aside = axis == 0u ? direction.yz : axis == 1u ? direction.zx : direction.xy;
-        ivec2 texel = ivec2(at) + ivec2(0, cone.link * SIDE);
-        vec3 light = quadrantOf(imageLoad(portals, texel), aside);
 #if FOLLOWS_SKY
-        light += quadrantOf(imageLoad(portals, texel + ivec2(0, 6 * SIDE)), aside) * volume.sky;
-#endif
-        return light;
+        return portalOf(cone, direction, 0) + portalOf(cone, direction, 1) * volume.sky;
+#elif HAS_BAKE
+        return portalOf(cone, direction, 0);
 #else
         return sky;
 #endif
@@ -130,7 +129,23 @@ vec3 radianceUnder(vec3 sky, Walk cone, vec3 direction) {
 
 vec3 radianceSeen(Walk cone, vec3 direction) { return radianceUnder(volume.sky * skyInCone(direction), cone, direction); }
 
-// The same for an eye or a mirror, which also see the emitters that diffuse light samples as lamps.
+#if DRIFTS
+// The luminance in `seen` that comes from the sky, straight or after any bounces.
+float skyPartOf(vec3 seen, Walk cone, vec3 direction) {
+    float share = cone.ending == ENDED_ON_SURFACE ? imageLoad(radiance_shares, cone.element).x : 0.0;
+    bool is_open = cone.ending == ENDED_IN_SKY;
+#if HAS_BAKE
+    if (cone.ending == ENDED_AT_RIM) return luminance(portalOf(cone, direction, 1) * volume.sky);
+#else
+    is_open = is_open || cone.ending == ENDED_AT_RIM;
+#endif
+    return luminance(seen) * (is_open ? 1.0 : share);
+}
+#else
+#define skyPartOf(seen, cone, direction) 0.0
+#endif
+
+// As `radianceSeen`, for an eye or a mirror, which also see the emitters that diffuse light samples as lamps.
 vec3 radianceShown(Walk cone, vec3 direction) {
     vec3 seen = radianceUnder(volume.sky * skyMirrored(direction), cone, direction);
 #if HAS_LAMPS

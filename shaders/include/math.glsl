@@ -10,6 +10,7 @@ float square(float value) { return value * value; }
 float least(vec3 v) { return min(v.x, min(v.y, v.z)); }
 float most(vec3 v) { return max(v.x, max(v.y, v.z)); }
 float luminance(vec3 color) { return dot(color, vec3(0.2126, 0.7152, 0.0722)); }
+float shareOf(float part, vec3 whole) { return saturate(part / max(luminance(whole), 1e-30)); }
 
 // Axes whose third is `normal`, by the branchless method of Duff et al. (2017).
 mat3 axesAround(vec3 normal) {

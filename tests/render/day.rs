@@ -140,3 +140,20 @@ fn no_light_of_noon_is_left_soon_after_a_jump_into_the_night() {
     let truth = reference(&scene.frozen_at(night_s), &inside, studio.size, Output::Gi, 32, &|_| ()).unwrap();
     assert_near(level(ours.mean()), level(truth.mean()), 0.15);
 }
+
+#[test]
+fn fast_twilight_does_not_lag_and_leaves_lamplight_alone() {
+    // The sky loses 2% in each frame.
+    let day = "hour = 18\nspeed = 0.1\ndate = 2026-03-19\n";
+    let lamp = "[[light]]\ntype = 'point'\nposition = [0, 2, -0.5]\nintensity = 300";
+    let inside = look([0.0, 1.5, 3.0], [0.0, 1.3, 0.0]);
+    let time_s = 5.0;
+    for rest in ["", lamp] {
+        let scene = under(&format!("{day}{rest}"));
+        let mut studio = Studio::new(scene.clone(), "gi.levels=2").sized(64, 36);
+        let ours = played(&mut studio, inside, Output::Gi, 120, time_s);
+        let truth =
+            reference(&scene.frozen_at(time_s), &inside, studio.size, Output::Gi, 32, &|_| ()).unwrap();
+        assert_near(level(ours.mean()), level(truth.mean()), 0.1);
+    }
+}

@@ -259,3 +259,16 @@ fn decals_cost_no_pass_unless_one_may_show() {
     }
     assert_eq!(studio.renderer.memory().total_bytes, bare_bytes);
 }
+
+#[test]
+fn a_puddle_that_is_added_to_a_matt_level_mirrors_the_lit_wall() {
+    let sun = "[[light]]\ntype = 'directional'\ndirection = [0, 0, -1]\nintensity = 1000\n";
+    let puddle = "[[decal]]\nposition = [0, -2, 3]\nsize = [8, 6]\nroughness = 0.05\n";
+    let view = look([0.0, -1.4, 7.0], [0.0, -2.0, 4.0]);
+    let mut studio = Studio::new(yard(sun), "gi.levels=2 gi.bake=false").sized(64, 36);
+    studio.renderer.replace_scene(yard(&format!("{sun}{puddle}"))).unwrap();
+    let (ours, truth) =
+        (studio.render(view, Output::Specular, 20), studio.reference(view, Output::Specular, 16));
+    let [ours, truth] = [ours, truth].map(|picture| level(patch(&picture, 24..40, 15..21)));
+    assert_near(ours, truth, 0.15);
+}

@@ -1,7 +1,7 @@
 //! Crowds: what is baked from glTF and from OBJ files, and what is refused.
 
 use conelight::editor::SceneLoader;
-use conelight::{Output, Scene};
+use conelight::{Bake, BakeOptions, Cache, Output, Scene};
 
 use crate::animation::{morphed, skinned, sliding};
 use crate::model::Model;
@@ -210,4 +210,18 @@ fn a_bad_entry_is_refused_with_the_cause() {
         level(&format!("path = 'long.glb'\n{ALONE}")),
         "so lower `frame_rate`",
     );
+}
+
+#[test]
+fn adding_a_crowd_leaves_the_bake_valid() {
+    let folder = sequence();
+    let still = "version = 1\n[[model]]\npath = 'frames/Wave_9.obj'\n";
+    let bake = Bake::load_or_make(
+        &folder.open("level.toml", still),
+        &BakeOptions::default(),
+        &Cache::none(),
+        &|_| (),
+    );
+    let crowded = folder.open("level.toml", format!("{still}[[crowd]]\npath = 'frames/Wave_#.obj'\n{ALONE}"));
+    assert_eq!(bake.stale_because(&crowded), None);
 }

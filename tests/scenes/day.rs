@@ -140,6 +140,20 @@ fn skies_blend_in_stops_by_hour_and_weather_and_around_midnight() {
 }
 
 #[test]
+fn a_sky_of_one_pure_colour_blends_without_draining_the_others() {
+    let folder = Folder::new();
+    panorama::write(&folder.0.path().join("even.exr"), 8, |_| Vec3::ONE);
+    let sky = |hour: u32, color: &str| format!("[[sky]]\nhour = {hour}\nmap = 'even.exr'\ncolor = {color}\n");
+    folder.write(
+        "skies.toml",
+        format!("version = 1\n{}{}", sky(6, "[0, 0, 13.85]"), sky(12, "[100, 100, 100]")),
+    );
+    // The luminances are 1 and 100, so it is 10 half way.
+    let between = sky_towards(&under(&folder, "set = 'skies.toml'\nhour = 9"), vec3(0.0, 0.2, -1.0));
+    assert_near(between, [5.0, 5.0, 5.0 + 5.0 * 13.85]);
+}
+
+#[test]
 fn a_mask_hides_the_sun_and_takes_its_light_only_where_it_has_cloud() {
     let folder = Folder::new();
     write_set(&folder);

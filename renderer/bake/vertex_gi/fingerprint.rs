@@ -32,7 +32,7 @@ impl Fingerprint {
         }
         Self {
             geometry: geometry.finalize().into(),
-            materials: blake3::hash(materials(scene).as_flattened()).into(),
+            materials: blake3::hash(baked_materials(scene).as_flattened()).into(),
             lights: lights.finalize().into(),
         }
     }
@@ -105,6 +105,16 @@ fn numbers_of(light: &Light) -> Vec<f32> {
     numbers.extend([light.position, light.direction, light.intensity].iter().flat_map(Vec3::to_array));
     numbers.extend([light.range_m, light.indirect]);
     numbers
+}
+
+/// Those of [`materials`] that are not a crowd's alone.
+fn baked_materials(scene: &Scene) -> Vec<[u8; 32]> {
+    let mut counts = vec![true; scene.materials.len()];
+    for material in scene.dressing.crowds.looks().flat_map(|look| &look.materials) {
+        counts[material.0 as usize] = false;
+    }
+    scene.mesh.materials.iter().for_each(|&material| counts[material as usize] = true);
+    materials(scene).into_iter().zip(counts).filter_map(|(hash, counts)| counts.then_some(hash)).collect()
 }
 
 /// A hash of each material's effect on bounced light. Textures count by their contents.

@@ -78,6 +78,7 @@ impl Clipmap {
             .image("first_elements", &graph.lasting_image("gi/first_elements", desc)?)
             .define("SIDE", side)
             .define("LEVELS", levels)
+            .define("DRIFTS", source.scene.running_day().is_some())
             .define("HAS_BAKE", source.baked.is_some());
         let shared = source.clone();
         let loader = Loader::new("voxel loader", move |key| shared.chunk(key));
@@ -186,6 +187,7 @@ impl Clipmap {
     /// Adds room for `more` elements. Those in the pool keep their places and their light.
     fn grow_pool(&mut self, graph: &mut Graph, more: u32) -> Result<()> {
         let size = UVec2::new(POOL_WIDTH, (self.residency.capacity() + more).div_ceil(POOL_WIDTH));
+        let drifts = self.source.scene.running_day().is_some();
         let mut smaller = std::mem::take(&mut self.pool).into_iter();
         for (name, format) in [
             ("elements", Format::R32G32B32A32_UINT),
@@ -193,7 +195,14 @@ impl Clipmap {
             ("bounced_light", Format::R32G32B32A32_SFLOAT),
             ("radiance", Format::R32G32_UINT),
             ("watched", Format::R32_SFLOAT),
-        ] {
+        ]
+        .into_iter()
+        .chain(
+            ["bounced_shares", "radiance_shares"]
+                .into_iter()
+                .filter(|_| drifts)
+                .map(|name| (name, Format::R32_SFLOAT)),
+        ) {
             let image = graph.lasting_image(&format!("gi/{name}"), ImageDesc::flat(format, size))?;
             smaller.next().map(|(_, smaller)| graph.copy("gi/grow", &smaller, &image)).transpose()?;
             self.images = std::mem::take(&mut self.images).image(name, &image);

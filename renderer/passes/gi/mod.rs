@@ -1,6 +1,7 @@
 //! Voxel cone-traced indirect light. `docs/frame.md` walks through the stages.
 
 mod clipmap;
+mod drift;
 mod lighting;
 mod objects;
 mod patches;
@@ -22,10 +23,12 @@ use super::shadows::Lights;
 use crate::bake::voxels::{self, ChunkSource, Lattice};
 use crate::bake::{LampPoint, Rim};
 use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_constants};
+use crate::scene::decals::Decal;
 use crate::scene::{Bounds, Scene, Shading};
 use crate::settings::Tracer;
 use crate::{GiTier, Output, Result, Settings};
 use clipmap::{Arrival, Clipmap, POOL_WIDTH, run_pages};
+use drift::Drift;
 use lighting::Lighting;
 use objects::{Changes, MOST_LAG_CELLS, ObjectVoxels};
 use patches::{CellPatch, FencedChunk, IS_PATCHED};
@@ -101,6 +104,8 @@ pub struct VoxelGi {
     portals_at: Option<IVec3>,
     has_glossy_surfaces: bool,
     sky: Vec3,
+    /// Only under a running day.
+    drift: Option<Drift>,
     /// Whether the screen's colours are what bounces. If a designer has altered bounces, they are not.
     trusts_screen: bool,
     /// Where the windows are centred, which is at the camera unless they are frozen.
@@ -122,6 +127,7 @@ impl VoxelGi {
         Ok(Self {
             has_glossy_surfaces: has_glossy_surfaces(&source.scene),
             sky: source.scene.sky,
+            drift: source.scene.running_day().map(|_| Drift::new(source.scene.sky)),
             trusts_screen: !source.scene.has_altered_bounces(),
             centre: None,
             objects: (!objects.is_empty())
@@ -147,6 +153,7 @@ impl VoxelGi {
     /// Lights every element again, for a scene with the same surfaces.
     pub fn relight(&mut self, scene: &Scene, frame: u64) {
         (self.sky, self.trusts_screen) = (scene.sky, !scene.has_altered_bounces());
+        self.has_glossy_surfaces = has_glossy_surfaces(scene);
         self.dense.iter_mut().for_each(|dense| dense.unit = DenseVolume::unit(scene));
         Lighting::mark_all_stale(&mut self.clipmap, frame);
         self.watch.advance(true, false);
@@ -159,6 +166,9 @@ impl VoxelGi {
 
     /// Takes the sky's mean radiance, for a sky that changes by itself.
     pub fn follow_sky(&mut self, sky: Vec3) {
+        if self.centre.is_none() {
+            self.drift.iter_mut().for_each(|drift| *drift = Drift::new(sky));
+        }
         if std::mem::replace(&mut self.sky, sky) != sky && self.age > 0 {
             self.watch.advance(true, false);
         }
@@ -200,7 +210,8 @@ impl VoxelGi {
         self.watch.advance(has_changed && !is_fresh, !arrivals.keys.is_empty());
 
         let traced_pixels = size.element_product() / settings.pixel_block.pow(2);
-        let volume = self.bind(graph, settings, camera, traced_pixels)?.with(sky);
+        let drifts = self.drift.as_mut().map_or([Vec3::ONE; 2], |drift| drift.advance(self.sky));
+        let volume = self.bind(graph, settings, camera, traced_pixels, drifts)?.with(sky);
         let lamps = self.lamp_points(movables, Some(camera), graph.frame() as u32);
         let watched = with_lamps(graph, &volume, &self.watched_lamps, camera)?;
         let volume = with_lamps(graph, &volume, &lamps, camera)?;
@@ -211,6 +222,9 @@ impl VoxelGi {
         }
         let budget = settings.relight.max(traced_pixels / PIXELS_PER_RELIGHT);
         counters.voxels_lit += self.lighting.run(graph, &mut self.clipmap, &volume, lights, budget)?;
+        if drifts[1] != Vec3::ONE {
+            Drift::scale_elements(graph, &volume, &self.clipmap)?;
+        }
         self.watch(graph, &watched, &changes.wakes)?;
         let budget = self.hastened(settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE));
         self.bounce_and_filter(graph, &volume, settings.tier, budget, counters)?;
@@ -309,7 +323,14 @@ impl VoxelGi {
         (cones as f32 * (1.0 + (FRESH_HASTE - 1.0) * (1.0 - self.age as f32 / FRESH_FRAMES).max(0.0))) as u32
     }
 
-    fn bind(&self, graph: &mut Graph, settings: &Settings, camera: Vec3, traced_pixels: u32) -> Result<Bind> {
+    fn bind(
+        &self,
+        graph: &mut Graph,
+        settings: &Settings,
+        camera: Vec3,
+        traced_pixels: u32,
+        [pixel_drift, element_drift]: [Vec3; 2],
+    ) -> Result<Bind> {
         let (source, windows) = (&self.clipmap.source, &self.clipmap.windows);
         let mut volume = Volume {
             sky: self.sky,
@@ -327,6 +348,8 @@ impl VoxelGi {
             dense_unit: self.dense.as_ref().map_or(1.0, |dense| dense.unit),
             clock: Watch::clock(graph),
             is_stirred: self.watch.is_stirred().into(),
+            pixel_drift,
+            element_drift,
             ..Volume::default()
         };
         for (level, window) in windows.iter().enumerate() {
@@ -378,5 +401,11 @@ fn has_glossy_surfaces(scene: &Scene) -> bool {
                 || material.metallic * share(texel[2]) > LEAST_METAL
         })
     };
-    scene.shading == Shading::Pbr && scene.materials.iter().any(is_glossy)
+    let paints_gloss = |decal: &Decal| {
+        decal.roughness_map.is_some()
+            || decal.roughness.is_some_and(|roughness| roughness < ROUGHEST_GLOSSY)
+            || decal.metallic.is_some_and(|metallic| metallic > LEAST_METAL)
+    };
+    scene.shading == Shading::Pbr
+        && (scene.materials.iter().any(is_glossy) || scene.dressing.decals.all().iter().any(paints_gloss))
 }

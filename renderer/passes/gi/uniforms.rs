@@ -50,6 +50,9 @@ shader_struct! {
         pub clock: u32,
         /// Whether a light or an object has changed lately.
         pub is_stirred: u32,
+        /// What the sky's part of remembered light is multiplied by in this frame.
+        pub pixel_drift: Vec3, pub unused_0: f32,
+        pub element_drift: Vec3, pub unused_1: f32,
     }
 }
 

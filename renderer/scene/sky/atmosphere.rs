@@ -26,8 +26,8 @@ const HAZE_FORWARDNESS: f32 = 0.76;
 const OZONE: Vec3 = Vec3::new(2.29e-3, 1.54e-3, 0.05e-3);
 const OZONE_PEAK_KM: f32 = 25.0;
 const OZONE_HALF_WIDTH_KM: f32 = 15.0;
-/// Dry land.
-pub const GROUND_ALBEDO: f32 = 0.2;
+/// Fields and woods.
+pub const GROUND_ALBEDO: Vec3 = Vec3::new(0.12, 0.17, 0.08);
 /// The angular radius of the sun, and of the moon.
 pub const DISC_RADIUS: f32 = 0.004_65;
 

@@ -246,10 +246,16 @@ fn sources(&Positions { sun, moon, .. }: &Positions) -> [(Vec3, Vec3); 2] {
     [(sun, Vec3::splat(SUN_LUX)), (moon, MOON_TINT * (FULL_MOON_LUX * dimming))]
 }
 
-/// Each plate with its part of the mean radiance. Their shapes are blended evenly, and their brightness in
-/// stops: twilight fades by the same factor in each minute.
+/// Each plate with its part of the mean radiance. Their shapes and colours are blended evenly, and their
+/// brightness in stops: twilight fades by the same factor in each minute.
 fn blended(plates: Vec<(Arc<Plate>, f32)>) -> impl Iterator<Item = (Arc<Plate>, Vec3)> {
-    let log = |(plate, share): &(Arc<Plate>, f32)| plate.mean.max(Vec3::splat(1e-20)).ln() * *share;
-    let mean = plates.iter().map(log).sum::<Vec3>().exp();
-    plates.into_iter().map(move |(plate, share)| (plate, mean * share))
+    /// A black plate is infinitely many stops away, so it counts as this share of the brightest.
+    const DARKEST: f32 = 1e-7;
+    let floor = plates.iter().map(|(plate, _)| DARKEST * luminance(plate.mean)).fold(1e-30, f32::max);
+    let level_of = move |plate: &Plate| luminance(plate.mean).max(floor);
+    let level = plates.iter().map(|(plate, share)| level_of(plate).ln() * share).sum::<f32>().exp();
+    plates.into_iter().map(move |(plate, share)| {
+        let part = plate.mean / level_of(&plate) * (level * share);
+        (plate, part)
+    })
 }

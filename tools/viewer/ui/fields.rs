@@ -127,7 +127,7 @@ impl Entry<'_> {
         };
         // These have the surfaces uploaded again.
         match place {
-            Place::Named("material", _) | Place::At("door", _) => self.document.edit_late(change),
+            Place::Named("material", _) | Place::At("door" | "crowd", _) => self.document.edit_late(change),
             _ => self.document.edit(change),
         }
     }
