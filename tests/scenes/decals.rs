@@ -1,6 +1,6 @@
 //! Decals and cel styles in the scene file.
 
-use conelight::{Output, Scene};
+use conelight::{Bake, BakeOptions, Cache, Output, Scene};
 
 use crate::{Folder, assert_near, probe};
 
@@ -57,12 +57,14 @@ fn a_decal_s_map_is_watched_and_read_again_when_it_changes() {
 }
 
 #[test]
-fn decals_and_styles_leave_the_digest_and_so_the_bake_alone() {
+fn decals_and_styles_leave_the_bake_valid_but_make_another_benchmark() {
     let folder = Folder::new();
-    let digest = |entries: &str| {
-        folder.open("a.toml", format!("version = 1\n[[model]]\npath = 'cornell'\n{entries}")).digest()
-    };
-    assert_eq!(digest(&format!("{DECAL}[[material]]\nname = 'red'\nstyle = 'cel'")), digest(""));
+    let open =
+        |entries: &str| folder.open("a.toml", format!("version = 1\n[[model]]\npath = 'cornell'\n{entries}"));
+    let (bare, dressed) = (open(""), open(&format!("{DECAL}[[material]]\nname = 'red'\nstyle = 'cel'")));
+    let bake = Bake::load_or_make(&bare, &BakeOptions::default(), &Cache::none(), &|_| ());
+    assert_eq!(bake.stale_because(&dressed), None);
+    assert_ne!(bare.digest(), dressed.digest());
 }
 
 #[test]
