@@ -166,6 +166,29 @@ fn any_damage_to_packed_geometry_or_an_image_is_handled() {
 
 #[test]
 fn any_word_anywhere_in_a_scene_file_is_handled() {
+    assert_any_word_is_handled(&folder_with_wall(), STUDIO);
+}
+
+#[test]
+fn any_word_anywhere_in_decals_particles_and_crowds_is_handled() {
+    const DRESSED: &str = r#"version = 1
+decal = { position = [0, 0, 0], direction = [0, 0, -1], size = [2, 1], roughness = 0.2, feather = 0.1, start = 0.2, life = 3 }
+emitter = { position = [0, 1, 0], rate = 9, life = [1, 2], speed = 2, drag = 0.5, growth = [1, 2], trail = 0.1, segments = 2 }
+effect = { position = [1, 0, 0], scale = 2, repeat = 3, emitter = { burst = 4, delay = 0.1 }, light = { type = "point", intensity = 5, duration = 1, strength = [1, 0] } }
+crowd = [
+  { path = "step_#.obj", frame_rate = 2, size = [9, 9], count = 5, scale = [0.9, 1.1], velocity = 1 },
+  { path = "step_#.obj", route = [[0, 0, 0], [9, 0, 0], [9, 0, 9]], count = 3, width = 2, speed = [1, 2] },
+]
+"#;
+    let folder = Folder::new();
+    for frame in 0..2 {
+        folder.write(&format!("step_{frame}.obj"), format!("v 0 0 0\nv 0.3 0 0\nv 0 1 0.{frame}\nf 1 2 3\n"));
+    }
+    folder.open("sound.toml", DRESSED);
+    assert_any_word_is_handled(&folder, DRESSED);
+}
+
+fn assert_any_word_is_handled(folder: &Folder, text: &str) {
     let odd = [
         "0",
         "-0.0",
@@ -182,8 +205,8 @@ fn any_word_anywhere_in_a_scene_file_is_handled() {
         "[0, 0, 0]",
         "\n",
     ];
-    let words: Vec<_> = STUDIO.split_inclusive([' ', '\n', ',', '[', ']']).collect();
-    assert_all_handled(&folder_with_wall(), "mangled.toml", |dice| {
+    let words: Vec<_> = text.split_inclusive([' ', '\n', ',', '[', ']']).collect();
+    assert_all_handled(folder, "mangled.toml", |dice| {
         let mut words: Vec<_> = words.iter().map(|word| word.to_string()).collect();
         let (at, new) = (dice.below(words.len()), odd[dice.below(odd.len())]);
         let end = words[at].chars().last().unwrap();
