@@ -173,7 +173,9 @@ fn the_built_in_scenes_match_the_path_tracer() {
     for (name, limit) in [("cornell", 0.08), ("spheres", 0.1), ("gallery", 0.15), ("tower:floors=2", 0.11)] {
         let scene = Scene::open(name).unwrap();
         let view = scene.camera(None).unwrap().at(0.0);
-        assert_alike(&Studio::new(scene, "").both(view, Output::Hdr), limit, f32::INFINITY);
+        let mut studio = Studio::new(scene, "");
+        let pictures = (studio.render(view, Output::Hdr, 60), studio.reference(view, Output::Hdr, 128));
+        assert_alike(&pictures, limit, f32::INFINITY);
     }
 }
 

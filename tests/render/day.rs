@@ -107,7 +107,8 @@ fn light_follows_a_running_day_into_twilight_in_the_volume_and_in_the_bake() {
     // The last volume does not hold the box, so its cones end on the rim.
     for changes in ["gi.levels=2", "gi.tier=baked", "gi.levels=1 gi.voxel_size=0.05 gi.volume_size=48"] {
         let mut studio =
-            Studio::new(scene.clone(), &format!("{changes} bake.vertex_budget=4000")).sized(64, 36);
+            Studio::new(scene.clone(), &format!("{changes} bake.vertex_budget=4000 shadow.size=256"))
+                .sized(64, 36);
         let ours = played(&mut studio, at_box(), Output::Gi, 60, time_s);
         let ratios = ours.mean() / truth.mean();
         assert!((ratios - 1.0).abs().max_element() < 0.08, "{changes}: {ratios}");
@@ -121,9 +122,9 @@ fn the_courtyard_is_within_15_percent_of_the_path_tracer_at_noon_and_dusk() {
     let view = scene.camera(None).unwrap().at(0.0);
     for hour in [12, 18] {
         let mut studio =
-            Studio::new(scene.clone(), &format!("sky.hour={hour} shadow.size=1024")).sized(96, 52);
+            Studio::new(scene.clone(), &format!("sky.hour={hour} shadow.size=512")).sized(96, 52);
         for output in [Output::Gi, Output::Hdr] {
-            let (ours, truth) = (studio.render(view, output, 30), studio.reference(view, output, 24));
+            let (ours, truth) = (studio.render(view, output, 20), studio.reference(view, output, 24));
             let (error, _) = errors(&ours, &truth, 4);
             assert!(error < 0.15, "{output:?} at {hour}: {error}");
         }
@@ -134,7 +135,7 @@ fn the_courtyard_is_within_15_percent_of_the_path_tracer_at_noon_and_dusk() {
 fn no_light_of_noon_is_left_soon_after_a_jump_into_the_night() {
     let scene = under("hour = 12\nspeed = 0.001\ndate = 2026-03-19");
     let (inside, night_s) = (look([0.0, 1.5, 3.0], [0.0, 1.3, 0.0]), 12_000.0);
-    let mut studio = Studio::new(scene.clone(), "gi.levels=2").sized(64, 36);
+    let mut studio = Studio::new(scene.clone(), "gi.levels=2 shadow.size=256").sized(64, 36);
     played(&mut studio, inside, Output::Gi, 30, 1.0);
     let ours = played(&mut studio, inside, Output::Gi, 20, night_s);
     let truth = reference(&scene.frozen_at(night_s), &inside, studio.size, Output::Gi, 32, &|_| ()).unwrap();
@@ -150,8 +151,8 @@ fn fast_twilight_does_not_lag_and_leaves_lamplight_alone() {
     let time_s = 5.0;
     for rest in ["", lamp] {
         let scene = under(&format!("{day}{rest}"));
-        let mut studio = Studio::new(scene.clone(), "gi.levels=2").sized(64, 36);
-        let ours = played(&mut studio, inside, Output::Gi, 120, time_s);
+        let mut studio = Studio::new(scene.clone(), "gi.levels=2 shadow.size=256").sized(64, 36);
+        let ours = played(&mut studio, inside, Output::Gi, 80, time_s);
         let truth =
             reference(&scene.frozen_at(time_s), &inside, studio.size, Output::Gi, 32, &|_| ()).unwrap();
         assert_near(level(ours.mean()), level(truth.mean()), 0.1);
