@@ -174,3 +174,17 @@ fn help_has_examples_and_every_shell_gets_completions() {
         assert!(script.contains("reference") && script.contains("no-bake"), "{shell}");
     }
 }
+
+#[test]
+fn baked_skies_light_a_scene_at_the_hour_that_a_flag_names() {
+    let folder = Folder::new();
+    assert!(folder.run("bake cornell --quality low --skies skies").out.ends_with("skies.toml\n"));
+    folder.write("level.toml", cornell_with("emission_scale = 0\n[sky]\nset = 'skies/skies.toml'"));
+    let [noon, night] = [12, 23].map(|hour| {
+        folder.run(&format!("reference level.toml --size 8x8 --samples 4 --set sky.hour={hour} -o a.exr"));
+        folder.picture("a.exr").mean().y
+    });
+    assert!(noon > 1000.0 && night > 0.0 && night < 0.1, "{noon} and {night}");
+    folder.assert_fails(2, "reference level.toml --set sky.hour=25 -o a.exr", &["sky.hour", "0 to 24"]);
+    folder.assert_fails(2, "bake cornell --skies level.toml", &["level.toml", "cannot make the folder"]);
+}
