@@ -6,6 +6,11 @@ pub fn luminance(color: Vec3) -> f32 {
     color.dot(Vec3::new(0.2126, 0.7152, 0.0722))
 }
 
+/// Whether any channel is off that of `from` by more than a share of it.
+pub fn differs(color: Vec3, from: Vec3, share: f32) -> bool {
+    (color - from).abs().cmpgt(from * share).any()
+}
+
 pub fn linear_from_srgb(value: f32) -> f32 {
     if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }

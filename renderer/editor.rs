@@ -3,5 +3,5 @@
 pub use crate::bake::{Pick, Solids, reference_until};
 pub use crate::passes::overlay::{Overlay, OverlayMesh};
 pub use crate::scene::motion::FLASHLIGHT;
-pub use crate::scene::{ModelLight, Opened, SceneLoader, Stamp};
+pub use crate::scene::{DAY_KEYS, ModelLight, Opened, SceneLoader, Stamp};
 pub use crate::settings::{Values, name_of};

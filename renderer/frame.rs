@@ -55,7 +55,7 @@ pub fn record(
             gi.as_ref().is_none_or(|gi| gi.fades_in(frame.camera, bounds)) && visible.may_see(bounds)
         })?;
     }
-    let indirect = (gi.as_ref(), probes.as_mut());
+    let indirect = (gi.as_ref(), probes.as_ref());
     crowds.update(graph, (scene, shot.time_s), (&frame, &visible), indirect, counters)?;
     zone.next("shadows");
     let casters = Casters { geometry, movables, crowds, finishes };
@@ -67,8 +67,8 @@ pub fn record(
     let camera = (&lens, size);
     zone.next("gbuffer");
     let mut in_view = InView { objects: movables.find(|bounds| visible.may_see(bounds)), mesh: visible };
-    let mut opaque = gbuffer::draw(graph, camera, stage.casters(), &in_view, None, counters)?;
-    stage.decals.paint(graph, (&stage.scene, shot.time_s), (&frame, &in_view.mesh), &mut opaque, counters)?;
+    let opaque = gbuffer::draw(graph, camera, stage.casters(), &in_view, None, counters)?;
+    stage.decals.paint(graph, (&stage.scene, shot.time_s), (&frame, &in_view.mesh), &opaque, counters)?;
     graph.keep_uploads();
 
     zone.next("gi/volume");
@@ -124,7 +124,7 @@ pub fn record(
             surfaces: &inputs,
             lights: stage.shadows.lights(&stage.geometry, &stage.movables),
             volume: stage.gi.as_ref().map(|gi| (gi, &volume)),
-            probes: stage.probes.as_mut(),
+            probes: stage.probes.as_ref(),
         };
         let (covered, unsteady) = stage.particles.draw(graph, around, shot.time_s, linear, counters)?;
         (linear, inputs) = (covered, inputs.with(&unsteady));

@@ -70,7 +70,7 @@ impl Probes {
     /// The corner of a box may lie in a wall. This stops short of it.
     fn reached(&self, centre: Vec3, corner: Vec3) -> Vec3 {
         const MOST_OF_THE_WAY: f32 = 0.9;
-        let hit = self.baked().rays().nearest(centre, corner - centre, 1.0);
+        let hit = self.baked.rays().nearest(centre, corner - centre, 1.0);
         centre.lerp(corner, MOST_OF_THE_WAY * hit.map_or(1.0, |hit| hit.distance))
     }
 
@@ -85,7 +85,7 @@ impl Probes {
 
     fn light(&self, (point, probes): &Blend) -> AmbientCube {
         if probes.is_empty() {
-            return self.gather(*point);
+            return self.gather_parts(*point).map(|side| side.under(self.sky));
         }
         let total: f32 = probes.iter().map(|(_, weight)| weight).sum();
         let cubes: Vec<_> =
@@ -95,12 +95,7 @@ impl Probes {
         })
     }
 
-    /// The light at a point, traced anew.
-    pub fn gather(&self, point: Vec3) -> AmbientCube {
-        self.gather_parts(point).map(|side| side.under(self.sky))
-    }
-
-    /// The same under any sky.
+    /// The light at a point under any sky, traced anew.
     pub fn gather_parts(&self, point: Vec3) -> [Parts; 6] {
         const GOLDEN_ANGLE: f32 = PI * 0.763_932;
         let seed = point.to_array().iter().fold(0_u32, |seed, at| seed.rotate_left(11) ^ at.to_bits());

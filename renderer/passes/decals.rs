@@ -72,7 +72,7 @@ impl Decals {
         graph: &mut Graph,
         (scene, time_s): (&Arc<Scene>, f32),
         (frame, visible): (&Frame, &Visible),
-        surfaces: &mut Surfaces,
+        surfaces: &Surfaces,
         counters: &mut Counters,
     ) -> Result<()> {
         if self.scene.as_ptr() != Arc::as_ptr(scene) {

@@ -37,7 +37,7 @@ use glam::{DVec3, Vec3};
 
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
-pub use file::ModelLight;
+pub use file::{DAY_KEYS, ModelLight};
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 pub use loader::{Opened, SceneLoader};

@@ -88,7 +88,7 @@ impl Crowds {
         graph: &mut Graph,
         (scene, time_s): (&Scene, f32),
         (frame, visible): (&Frame, &Visible),
-        (gi, probes): (Option<&VoxelGi>, Option<&mut ProbeLight>),
+        (gi, probes): (Option<&VoxelGi>, Option<&ProbeLight>),
         counters: &mut Counters,
     ) -> Result<()> {
         self.moved.clear();

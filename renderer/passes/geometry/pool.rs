@@ -9,6 +9,7 @@ use range_alloc::RangeAllocator;
 
 use super::chunks::{MeshChunk, Part};
 use crate::Result;
+use crate::color::differs;
 use crate::gpu::{Bind, Buffer, Graph};
 
 /// Each vertex attribute's name in the shaders, its buffer's name, and its size.
@@ -141,9 +142,7 @@ impl Pool {
         /// Half a step of their RGBE.
         const UNSEEN_SHARE: f32 = 0.002;
         const ROW: u32 = 1 << 16;
-        let is_stale = |last: &&mut Option<Vec3>| {
-            last.is_none_or(|last| (sky - last).abs().cmpgt(sky * UNSEEN_SHARE).any())
-        };
+        let is_stale = |last: &&mut Option<Vec3>| last.is_none_or(|last| differs(last, sky, UNSEEN_SHARE));
         let Some(last) = self.lit_under.as_mut().filter(is_stale) else { return Ok(()) };
         *last = Some(sky);
         let count = self.free[0].initial_range().end;

@@ -9,6 +9,7 @@ use glam::Vec3;
 use super::clipmap::{Clipmap, run_pages};
 use super::residency::Page;
 use crate::Result;
+use crate::color::differs;
 use crate::gpu::{Bind, Graph};
 
 /// All elements are scaled once the sky has changed by this share.
@@ -33,7 +34,7 @@ impl Drift {
             Vec3::select(earlier.cmpgt(Vec3::ZERO), sky / earlier, Vec3::ONE).min(Vec3::splat(MOST_FACTOR))
         };
         let for_pixels = since(std::mem::replace(&mut self.pixel_sky, sky));
-        let is_due = (sky - self.element_sky).abs().cmpgt(self.element_sky * ELEMENT_STEP).any();
+        let is_due = differs(sky, self.element_sky, ELEMENT_STEP);
         [for_pixels, if is_due { since(std::mem::replace(&mut self.element_sky, sky)) } else { Vec3::ONE }]
     }
 

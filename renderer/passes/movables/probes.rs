@@ -6,7 +6,7 @@ use super::Movables;
 use super::vertices::VertexRun;
 use crate::Result;
 use crate::bake::{AmbientCube, Probes};
-use crate::color::pack_rgbe;
+use crate::color::{differs, pack_rgbe};
 use crate::gpu::{Bind, Graph, shader_struct};
 use crate::scene::Bounds;
 
@@ -36,7 +36,7 @@ impl ProbeLight {
     /// Takes the sky's mean radiance, once it differs enough to be seen.
     pub fn follow_sky(&mut self, sky: Vec3) {
         const UNSEEN_SHARE: f32 = 0.01;
-        if (sky - self.probes.sky).abs().cmpgt(sky * UNSEEN_SHARE).any() {
+        if differs(self.probes.sky, sky, UNSEEN_SHARE) {
             (self.probes.sky, self.version) = (sky, self.version + 1);
             self.is_lit.clear();
         }

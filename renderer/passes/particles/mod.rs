@@ -84,7 +84,7 @@ pub struct Surroundings<'a> {
     pub lights: Lights<'a>,
     pub volume: Option<(&'a VoxelGi, &'a Bind)>,
     /// Only with a bake.
-    pub probes: Option<&'a mut ProbeLight>,
+    pub probes: Option<&'a ProbeLight>,
 }
 
 #[derive(Default)]

@@ -87,7 +87,7 @@ impl Plan {
                 plan.lit_count += plan.quad_count - first_quad;
                 plan.lights.extend(around.lights.reaching_air(bounds));
                 let is_beyond = around.volume.is_none_or(|(gi, _)| gi.fades_in(camera, bounds));
-                if let Some(light) = around.probes.as_deref().filter(|_| is_beyond) {
+                if let Some(light) = around.probes.filter(|_| is_beyond) {
                     plan.probes.extend(probes.along(index, emitter, &light.probes, camera));
                 }
             }

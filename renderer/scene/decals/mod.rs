@@ -156,8 +156,7 @@ impl Decal {
     }
 
     pub fn bounds(&self) -> Bounds {
-        let reach = self.world_from_decal.matrix3.as_mat3().abs() * (self.size_m / 2.0);
-        Bounds { min: self.centre() - reach, max: self.centre() + reach }
+        Bounds { min: self.size_m / -2.0, max: self.size_m / 2.0 }.moved(self.world_from_decal.as_affine3a())
     }
 
     /// Colour, normal, roughness and emission.

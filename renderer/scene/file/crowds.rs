@@ -98,24 +98,24 @@ fn read_looks(
 
 fn read_plan(entry: Value) -> Result<Plan> {
     let usual_m_s = if entry.get("route").is_some() { DEFAULT_ROUTE_M_S } else { 0.0 };
-    let velocity_m_s = number(entry, "velocity", 0.0..=1000.0)?.unwrap_or(usual_m_s);
+    let velocity_m_s = entry.float("velocity", 0.0..=1000.0)?.unwrap_or(usual_m_s);
     let usual = Plan::new(read_layout(entry, velocity_m_s > 0.0)?);
     Ok(Plan {
-        spacing_m: number(entry, "spacing", 0.0..=1000.0)?,
+        spacing_m: entry.float("spacing", 0.0..=1000.0)?,
         velocity_m_s,
         is_two_way: entry.optional("two_way", usual.is_two_way, Value::flag)?,
         heading_deg: range(entry, "heading", DEGREES)?,
         scale: range(entry, "scale", SCALE)?.unwrap_or(usual.scale),
         speed: range(entry, "speed", SPEED)?.unwrap_or(usual.speed),
         offset_s: range(entry, "offset", OFFSET_S)?,
-        seed: entry.optional("seed", usual.seed, |value| whole(value, 0, u32::MAX))?,
-        simplify_px: number(entry, "simplify", 0.0..=100.0)?.unwrap_or(usual.simplify_px),
+        seed: entry.optional("seed", usual.seed, |value| value.whole(0..=u32::MAX))?,
+        simplify_px: entry.float("simplify", 0.0..=100.0)?.unwrap_or(usual.simplify_px),
         ..usual
     })
 }
 
 fn read_layout(entry: Value, walks: bool) -> Result<Layout> {
-    let count = || Ok::<_, String>(whole(entry.required("count")?, 1, MAX_MEMBERS as u32)? as usize);
+    let count = || Ok::<_, String>(entry.required("count")?.whole(1..=MAX_MEMBERS as u32)? as usize);
     let size_m = || {
         let [x, z] = pair(entry.required("size")?)?.map(|side| side.number(LENGTH_M));
         Ok::<_, String>(Vec2::new(x? as f32, z? as f32))
@@ -131,14 +131,14 @@ fn read_layout(entry: Value, walks: bool) -> Result<Layout> {
             )
         }
         Some("grid") => {
-            let [x, z] = pair(entry.required("grid")?)?.map(|side| whole(side, 1, MAX_MEMBERS as u32));
+            let [x, z] = pair(entry.required("grid")?)?.map(|side| side.whole(1..=MAX_MEMBERS as u32));
             (Layout::Grid(UVec2::new(x?, z?)), &["grid"])
         }
         Some("route") => {
             let waypoints = entry.list("route", MOST_WAYPOINTS)?.into_iter();
             let waypoints =
                 waypoints.map(|point| Ok(point.vector(OWN_M)?.as_vec3())).collect::<Result<_>>()?;
-            let width_m = number(entry, "width", 0.0..=*LENGTH_M.end())?.unwrap_or(0.0);
+            let width_m = entry.float("width", 0.0..=*LENGTH_M.end())?.unwrap_or(0.0);
             (Layout::Route { count: count()?, waypoints, width_m }, &["route", "count", "width"])
         }
         Some(_) => (Layout::Area { count: count()?, size_m: size_m()? }, &["size", "count"]),
@@ -156,22 +156,11 @@ fn read_member(member: Value) -> Result<Listed> {
     member.check_keys(&["position", "heading", "scale", "speed", "offset"])?;
     Ok(Listed {
         position: member.required("position")?.vector(OWN_M)?.as_vec3(),
-        heading_deg: number(member, "heading", DEGREES)?,
-        scale: number(member, "scale", SCALE)?,
-        speed: number(member, "speed", SPEED)?,
-        offset_s: number(member, "offset", OFFSET_S)?,
+        heading_deg: member.float("heading", DEGREES)?,
+        scale: member.float("scale", SCALE)?,
+        speed: member.float("speed", SPEED)?,
+        offset_s: member.float("offset", OFFSET_S)?,
     })
-}
-
-fn number(entry: Value, key: &str, allowed: RangeInclusive<f64>) -> Result<Option<f32>> {
-    entry.get(key).map(|value| Ok(value.number(allowed)? as f32)).transpose()
-}
-
-fn whole(value: Value, least: u32, most: u32) -> Result<u32> {
-    match value.number(least.into()..=most.into())? {
-        number if number.fract() == 0.0 => Ok(number as u32),
-        _ => Err(value.error(format!("`{}` must be a whole number", value.key))),
-    }
 }
 
 fn pair(value: Value<'_>) -> Result<[Value<'_>; 2]> {

@@ -60,8 +60,8 @@ pub fn apply(root: Value, folder: &Path, loaded: &mut Models, scene: &mut SceneB
 pub fn read(entry: Value, other_keys: &[&str], folder: &Path, loaded: &mut Models) -> Result<Decal> {
     entry.check_keys(&[&KEYS, other_keys].concat())?;
     entry.optional("name", "", |_| read_name(entry))?;
-    let number = |key, range| entry.get(key).map(|value| value.number(range).map(|n| n as f32)).transpose();
-    let number_or = |key, range, default: f32| -> Result<f32> { Ok(number(key, range)?.unwrap_or(default)) };
+    let number_or =
+        |key, range, default: f32| -> Result<f32> { Ok(entry.float(key, range)?.unwrap_or(default)) };
     let vector = |key, range, default| entry.optional(key, default, |value| value.vector(range));
     let mut map = |key, srgb| {
         let load = |file: Value| {
@@ -86,8 +86,8 @@ pub fn read(entry: Value, other_keys: &[&str], folder: &Path, loaded: &mut Model
         blend: entry.optional("blend", usual_blend, |value| value.keyword(&blends))?,
         color: vector("color", SHARE, DVec3::ONE)?.as_vec3(),
         opacity: number_or("opacity", SHARE, plain.opacity)?,
-        roughness: number("roughness", SHARE)?,
-        metallic: number("metallic", SHARE)?,
+        roughness: entry.float("roughness", SHARE)?,
+        metallic: entry.float("metallic", SHARE)?,
         emission: vector("emission", INTENSITY, DVec3::ZERO)?.as_vec3(),
         normal_scale: number_or("normal_scale", -100.0..=100.0, plain.normal_scale)?,
         is_round: entry.optional("round", false, Value::flag)?,
@@ -108,9 +108,7 @@ pub fn read(entry: Value, other_keys: &[&str], folder: &Path, loaded: &mut Model
         ..plain
     };
     for (key, needed) in [("emission_map", "emission"), ("fade_out", "life"), ("slice", "border")] {
-        if let (Some(value), None) = (entry.get(key), entry.get(needed)) {
-            return Err(value.error(format!("`{key}` does nothing without `{needed}`")));
-        }
+        entry.needs(key, needed)?;
     }
     decal.border = entry.get("border").map(|border| read_border(entry, border, &decal)).transpose()?;
     Ok(decal)

@@ -26,6 +26,7 @@ use super::{Camera, CameraKey, SceneBuilder, Shading, View, input};
 use crate::Error;
 use crate::error::shortened;
 pub use model_lights::ModelLight;
+pub use sky::DAY_KEYS;
 use value::{Result, Value};
 
 const VERSION: f64 = 1.0;

@@ -83,7 +83,7 @@ pub fn apply(root: Value, folder: &Path, loaded: &mut Models, scene: &mut SceneB
             read_rotation(entry)?,
             entry.required("position")?.vector(COORDINATE)?,
         );
-        scene.effect(&effect, world_from_effect, number(entry, "start", TIME_S)?);
+        scene.effect(&effect, world_from_effect, entry.float("start", TIME_S)?);
         let decals = if effect.decals.is_empty() { Ok(()) } else { scene.dressing.decals.check_limits() };
         let fits = decals
             .and(scene.dressing.particles.check_counts())
@@ -110,7 +110,7 @@ fn read_effect(
             like.error(unknown("earlier effect", wanted, earlier.iter().map(|(name, _)| *name)))
         })
     })?;
-    effect.repeat_s = number(entry, "repeat", PERIOD_S)?.unwrap_or(effect.repeat_s);
+    effect.repeat_s = entry.float("repeat", PERIOD_S)?.unwrap_or(effect.repeat_s);
     for part in entry.list("emitter", MAX_ENTRIES)? {
         effect.emitters.push(read_emitter(part, "delay", folder, loaded)?);
     }
@@ -119,7 +119,7 @@ fn read_effect(
         if let Some(start) = part.get("start") {
             return Err(start.error("a part of an effect takes `delay` in place of `start`"));
         }
-        decal.life.start_s = number(part, "delay", TIME_S)?.unwrap_or(0.0);
+        decal.life.start_s = part.float("delay", TIME_S)?.unwrap_or(0.0);
         effect.decals.push(decal);
     }
     for part in entry.list("light", MAX_LIGHTS)? {
@@ -130,16 +130,16 @@ fn read_effect(
 
 fn read_pulsing_lamp(entry: Value) -> Result<Lamp> {
     let lamp = lights::read_lamp_of_effect(entry, &["delay", "duration", "strength"])?;
-    needs(entry, "strength", "duration")?;
+    entry.needs("strength", "duration")?;
     let strength = entry.optional("strength", vec![1.0], |value| curve(value, SHARE))?;
     Ok(Lamp { pulse: Some(Pulse { timing: read_timing(entry, "delay")?, strength }), ..lamp })
 }
 
 fn read_timing(entry: Value, start_key: &str) -> Result<Timing> {
     Ok(Timing {
-        start_s: number(entry, start_key, TIME_S)?,
-        duration_s: number(entry, "duration", PERIOD_S)?.unwrap_or(f32::INFINITY),
-        repeat_s: number(entry, "repeat", PERIOD_S)?.unwrap_or(0.0),
+        start_s: entry.float(start_key, TIME_S)?,
+        duration_s: entry.float("duration", PERIOD_S)?.unwrap_or(f32::INFINITY),
+        repeat_s: entry.float("repeat", PERIOD_S)?.unwrap_or(0.0),
     })
 }
 
@@ -149,9 +149,9 @@ fn read_emitter(entry: Value, start_key: &str, folder: &Path, loaded: &mut Model
     if entry.get("rate").or(entry.get("burst")).is_none() {
         return Err(entry.error("an emitter needs a `rate` or a `burst`"));
     }
-    needs(entry, "segments", "trail")?;
+    entry.needs("segments", "trail")?;
     let usual = Emitter::default();
-    let one = |key, range, default: f32| -> Result<f32> { Ok(number(entry, key, range)?.unwrap_or(default)) };
+    let one = |key, range, default: f32| -> Result<f32> { Ok(entry.float(key, range)?.unwrap_or(default)) };
     let span = |key, range, default| entry.optional(key, default, |value| read_span(value, range));
     let shapes = [("sphere", Source::Sphere), ("box", Source::Box), ("cylinder", Source::Cylinder)];
     let extent_m = entry.optional("extent", DVec3::ZERO, |value| match value.is_list() {
@@ -194,7 +194,7 @@ fn read_emitter(entry: Value, start_key: &str, folder: &Path, loaded: &mut Model
         look,
         angle_deg: span("angle", DEGREES, usual_angle_deg)?,
         spin: span("spin", DEGREES, usual.spin)?,
-        softness_m: number(entry, "softness", LENGTH_M)?,
+        softness_m: entry.float("softness", LENGTH_M)?,
         trail: Some(trail).filter(|trail| trail.length_s > 0.0),
         seed: entry.get("seed").map(|value| value.whole(0..=u32::MAX)).transpose()?,
     })
@@ -206,17 +206,6 @@ fn read_look(entry: Value, folder: &Path, loaded: &mut Models) -> Result<Look> {
         let picture = input::locate(folder, file.string()?).and_then(|path| loaded.picture(&path, true));
         picture.map(Look::Picture).map_err(|cause| file.error(cause))
     })
-}
-
-fn needs(entry: Value, key: &str, needed: &str) -> Result<()> {
-    match (entry.get(key), entry.get(needed)) {
-        (Some(value), None) => Err(value.error(format!("`{key}` does nothing without `{needed}`"))),
-        _ => Ok(()),
-    }
-}
-
-fn number(entry: Value, key: &str, range: RangeInclusive<f64>) -> Result<Option<f32>> {
-    entry.get(key).map(|value| Ok(value.number(range)? as f32)).transpose()
 }
 
 fn read_span(value: Value, range: RangeInclusive<f64>) -> Result<Span> {

@@ -14,7 +14,7 @@ use crate::scene::sky::{Date, Day, Key, Site, SkySet};
 use crate::scene::{Light, SceneBuilder, input};
 
 /// Any of these makes the sky follow the clock.
-const DAY_KEYS: [&str; 7] = ["hour", "speed", "date", "latitude", "haze", "weather", "set"];
+pub const DAY_KEYS: [&str; 7] = ["hour", "speed", "date", "latitude", "haze", "weather", "set"];
 const MAX_SKIES: usize = 2000;
 /// Leaves the sun under the limit on intensity.
 const MAX_DAY_GAIN: f64 = 1000.0;

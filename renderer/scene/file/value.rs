@@ -104,6 +104,19 @@ impl<'a> Value<'a> {
         self.get(key).map_or(Ok(default), read)
     }
 
+    /// The entry `key` as a number, if it is there.
+    pub fn float(self, key: &str, range: RangeInclusive<f64>) -> Result<Option<f32>> {
+        self.get(key).map(|value| Ok(value.number(range)? as f32)).transpose()
+    }
+
+    /// Fails if the entry `key` is there without the one that gives it a meaning.
+    pub fn needs(self, key: &str, needed: &str) -> Result<()> {
+        match (self.get(key), self.get(needed)) {
+            (Some(value), None) => Err(value.error(format!("`{key}` does nothing without `{needed}`"))),
+            _ => Ok(()),
+        }
+    }
+
     /// The items of a list. Anything else is a list of one, so `[light]` reads as `[[light]]`.
     pub fn items(self) -> Vec<Self> {
         match self.value.get_ref() {

@@ -1,5 +1,6 @@
 //! The sky of the Lights tab.
 
+use conelight::editor::DAY_KEYS;
 use conelight::glam::DVec3;
 use egui::Ui;
 
@@ -8,9 +9,6 @@ use super::settings;
 use super::style::{self, heading, row};
 use crate::viewer::session::Session;
 use crate::viewer::tuning::value_of;
-
-/// Any of these makes the sky follow the clock.
-const DAY_KEYS: [&str; 7] = ["hour", "speed", "date", "latitude", "haze", "weather", "set"];
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     heading(ui, "Sky");
