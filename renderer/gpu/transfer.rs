@@ -35,6 +35,13 @@ impl Graph {
         Buffer::new(&self.gpu, name, bytes, MemoryLocation::GpuOnly)
     }
 
+    /// A buffer in device memory that holds `items`.
+    pub fn buffer_of<T: Pod>(&mut self, name: &str, items: &[T]) -> Result<Buffer> {
+        let buffer = self.empty_buffer(name, size_of_val(items).max(16) as u64)?;
+        self.write("upload", &buffer, &[(0, items)])?;
+        Ok(buffer)
+    }
+
     /// Replaces runs of a buffer's items, each given with the index of its first, in a pass called `name`.
     pub fn write<T: Pod>(
         &mut self,

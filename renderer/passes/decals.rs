@@ -152,9 +152,7 @@ impl Maps {
             bind = bind.sample(name, &image, Sampler::Linear);
         }
         if !sheets.is_empty() {
-            let buffer = graph.empty_buffer("decals/sheets", size_of_val(&sheets[..]) as u64)?;
-            graph.write("upload", &buffer, &[(0, &sheets[..])])?;
-            bind = bind.buffer("sheets", &buffer);
+            bind = bind.buffer("sheets", &graph.buffer_of("decals/sheets", &sheets)?);
         }
         Ok(Self { bind, first_sheets })
     }

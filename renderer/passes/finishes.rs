@@ -185,8 +185,7 @@ fn bind_maps(
             is_second: is_second.into(),
             unused: 0,
         });
-        let buffer = graph.empty_buffer("texture/mappings", size_of_val(&mappings) as u64)?;
-        graph.write("upload", &buffer, &[(0, &mappings[..])])?;
+        let buffer = graph.buffer_of("texture/mappings", &mappings)?;
         graph.make_room()?;
         bind = bind.buffer("mappings", &buffer);
     }

@@ -163,8 +163,7 @@ impl Sky {
                 let table = Vec::from_iter(
                     STARS.iter().map(|star| [star.direction, star.lux].map(|part| part.extend(0.0))),
                 );
-                let stars = graph.empty_buffer("sky/stars", size_of_val(&table[..]) as u64)?;
-                graph.write("sky/upload", &stars, &[(0, &table[..])])?;
+                let stars = graph.buffer_of("sky/stars", &table)?;
                 let bodies = graph.empty_buffer("sky/bodies", size_of::<SkyBodies>() as u64)?;
                 self.cubes.insert(Cubes { images, hash: None, bodies, stars })
             }

@@ -10,6 +10,12 @@ use super::limits::MAX_NAME_BYTES;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
+/// The text of an ordinary file, in any encoding that a scene file may have. The error names the file.
+pub fn read_text(path: &Path, max_bytes: u64) -> crate::Result<String> {
+    let text = read(path, max_bytes).and_then(|bytes| Ok(text(&bytes)?.into_owned()));
+    text.map_err(|cause| crate::Error::file(path, cause))
+}
+
 /// The whole of an ordinary file of at most `max_bytes`.
 pub fn read(path: &Path, max_bytes: u64) -> Result<Vec<u8>, String> {
     let failed = |cause: std::io::Error| match cause.kind() {

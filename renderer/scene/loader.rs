@@ -11,7 +11,7 @@ use super::models::{Models, Stamp};
 use super::motion::{FLASHLIGHT, Lamp};
 use super::open::{self, built_in_name};
 use super::sky::{Day, Site};
-use super::{Scene, Shading, input};
+use super::{Scene, Shading};
 use crate::{Error, Result};
 
 /// A scene, and what an editor has to know beside it.
@@ -44,12 +44,6 @@ impl SceneLoader {
     /// The text of a scene file. It is valid TOML, but need not be a valid scene.
     pub fn read(path: &Path) -> Result<String> {
         file::read_text(path)
-    }
-
-    /// The text of any ordinary file, in the encodings that a scene file may have.
-    pub fn read_plain(path: &Path, max_bytes: u64) -> Result<String> {
-        let text = input::read(path, max_bytes).and_then(|bytes| Ok(input::text(&bytes)?.into_owned()));
-        text.map_err(|cause| Error::file(path, cause))
     }
 
     /// The scene that a file at `path` would give if it held `text`.

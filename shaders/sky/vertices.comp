@@ -12,7 +12,7 @@ layout(std430) writeonly buffer LightBlock { uvec4 vertex_light[]; };
 
 uvec2 lightOf(uvec4 parts) {
     vec3 from_sky = unpackRgbe(parts.y) * sky, sum = unpackRgbe(parts.x) + from_sky;
-    float sky_share = luminance(from_sky) / max(luminance(sum), 1e-30);
+    float sky_share = shareOf(luminance(from_sky), sum);
     return uvec2(packRgbe(sum), packSigned(mix(unpackSigned(parts.z, 8), unpackSigned(parts.w, 8), sky_share), 8));
 }
 

@@ -195,7 +195,7 @@ fn a_bad_entry_is_refused_with_the_cause() {
             "250001 members; the limit is 250000",
         ),
         ("grid = [2, 2]\ncount = 4", "`count` does not go with `grid`"),
-        ("grid = [2, 2]\nscale = [2, 1]", "least value first"),
+        ("grid = [2, 2]\nscale = [2, 1]", "`scale` must be a number, or [least, most]"),
         ("grid = [2, 2]\nspede = 1", "did you mean `speed`"),
         ("members = []", "not 0"),
         ("members = [{ position = [0, 0, 0] }]\nvelocity = 1", "`size` is missing"),

@@ -90,7 +90,7 @@ fn mistakes_in_decals_and_styles_are_refused_with_their_cause() {
         ("[[material]]\nname = 'a'\nstyle = 'toon'", "toon"),
         ("[[material]]\nname = 'a'\nbands = 3", "without `style = \"cel\"`"),
         ("[[material]]\nname = 'a'\nstyle = 'cel'\nbands = 9", "from 2 to 8"),
-        ("[[material]]\nname = 'a'\nstyle = 'cel'\nbands = 2.5", "`bands` must be whole"),
+        ("[[material]]\nname = 'a'\nstyle = 'cel'\nbands = 2.5", "`bands` must be a whole number"),
     ] {
         folder.assert_refused("a.toml", with_wall(&format!("{DECAL}{keys}")), cause);
     }

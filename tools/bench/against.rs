@@ -18,7 +18,7 @@ const MAX_REPORT_BYTES: u64 = 64 << 20;
 /// Reads the runs of a report, and refuses them unless they are like those about to be made.
 pub fn load(path: &Path, setups: &[Setup]) -> Result<Vec<Report>> {
     let no_report = |cause| Error::file(path, format!("it is not a report from `bench --json`: {cause}"));
-    let text = conelight::editor::SceneLoader::read_plain(path, MAX_REPORT_BYTES)?;
+    let text = conelight::editor::read_text(path, MAX_REPORT_BYTES)?;
     let mut json: Value = serde_json::from_str(&text).map_err(no_report)?;
     if let Some(format) = json.get("format").filter(|format| **format != FORMAT) {
         return Err(Error::file(path, format!("its format is {format}, and this program reads {FORMAT}")));

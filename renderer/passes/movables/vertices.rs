@@ -185,8 +185,7 @@ fn rest_vertex(object: &Object, vertex: usize) -> RestVertex {
 
 /// A buffer that holds `items`. It may submit.
 pub fn filled<T: Pod>(graph: &mut Graph, name: &str, items: &[T]) -> Result<Buffer> {
-    let buffer = graph.empty_buffer(name, size_of_val(items).max(16) as u64)?;
-    graph.write("upload", &buffer, &[(0, items)])?;
+    let buffer = graph.buffer_of(name, items)?;
     graph.make_room()?;
     Ok(buffer)
 }

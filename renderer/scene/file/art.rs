@@ -74,10 +74,7 @@ impl<'a> Restyle<'a> {
         if let (Some(value), None) = (entry.get("bands").or(entry.get("outline")), is_cel) {
             return Err(value.error(format!("`{}` does nothing without `style = \"cel\"`", value.key)));
         }
-        let bands = entry.optional("bands", DEFAULT_BANDS, |value| {
-            let bands = value.number(2.0..=f64::from(Material::MOST_BANDS))?;
-            if bands.fract() == 0.0 { Ok(bands as u32) } else { Err(value.error("`bands` must be whole")) }
-        })?;
+        let bands = entry.optional("bands", DEFAULT_BANDS, |value| value.whole(2..=Material::MOST_BANDS))?;
         let has_outline = entry.optional("outline", false, Value::flag)?;
         Ok(Self { entry, name: read_name(entry)?, bounce, emission, is_cel, bands, has_outline })
     }

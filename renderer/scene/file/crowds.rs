@@ -100,14 +100,15 @@ fn read_plan(entry: Value) -> Result<Plan> {
     let usual_m_s = if entry.get("route").is_some() { DEFAULT_ROUTE_M_S } else { 0.0 };
     let velocity_m_s = entry.float("velocity", 0.0..=1000.0)?.unwrap_or(usual_m_s);
     let usual = Plan::new(read_layout(entry, velocity_m_s > 0.0)?);
+    let span = |key, range| entry.get(key).map(|value| value.span(range)).transpose();
     Ok(Plan {
         spacing_m: entry.float("spacing", 0.0..=1000.0)?,
         velocity_m_s,
         is_two_way: entry.optional("two_way", usual.is_two_way, Value::flag)?,
-        heading_deg: range(entry, "heading", DEGREES)?,
-        scale: range(entry, "scale", SCALE)?.unwrap_or(usual.scale),
-        speed: range(entry, "speed", SPEED)?.unwrap_or(usual.speed),
-        offset_s: range(entry, "offset", OFFSET_S)?,
+        heading_deg: span("heading", DEGREES)?,
+        scale: span("scale", SCALE)?.unwrap_or(usual.scale),
+        speed: span("speed", SPEED)?.unwrap_or(usual.speed),
+        offset_s: span("offset", OFFSET_S)?,
         seed: entry.optional("seed", usual.seed, |value| value.whole(0..=u32::MAX))?,
         simplify_px: entry.float("simplify", 0.0..=100.0)?.unwrap_or(usual.simplify_px),
         ..usual
@@ -169,12 +170,3 @@ fn pair(value: Value<'_>) -> Result<[Value<'_>; 2]> {
 }
 
 /// One number, or the least and the most.
-fn range(entry: Value, key: &str, allowed: RangeInclusive<f64>) -> Result<Option<[f32; 2]>> {
-    let Some(value) = entry.get(key) else { return Ok(None) };
-    let ends = if value.is_list() { pair(value)? } else { [value; 2] };
-    let [low, high] = ends.map(|end| end.number(allowed.clone()));
-    match [low? as f32, high? as f32] {
-        [low, high] if low > high => Err(value.error(format!("`{key}` must give its least value first"))),
-        ends => Ok(Some(ends)),
-    }
-}

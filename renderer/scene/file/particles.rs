@@ -13,7 +13,7 @@ use crate::scene::decals::MAX_DECALS;
 use crate::scene::limits::{self, MAX_ENTRIES, MAX_LIGHTS};
 use crate::scene::models::Models;
 use crate::scene::motion::Lamp;
-use crate::scene::particles::{Effect, Emitter, Look, Pulse, Source, Span, Timing, Trail};
+use crate::scene::particles::{Effect, Emitter, Look, Pulse, Source, Timing, Trail};
 use crate::scene::particles::{MAX_CURVE_KEYS, MAX_PARTICLES};
 use crate::scene::{SceneBuilder, input};
 
@@ -152,7 +152,7 @@ fn read_emitter(entry: Value, start_key: &str, folder: &Path, loaded: &mut Model
     entry.needs("segments", "trail")?;
     let usual = Emitter::default();
     let one = |key, range, default: f32| -> Result<f32> { Ok(entry.float(key, range)?.unwrap_or(default)) };
-    let span = |key, range, default| entry.optional(key, default, |value| read_span(value, range));
+    let span = |key, range, default| entry.optional(key, default, |value| value.span(range));
     let shapes = [("sphere", Source::Sphere), ("box", Source::Box), ("cylinder", Source::Cylinder)];
     let extent_m = entry.optional("extent", DVec3::ZERO, |value| match value.is_list() {
         true => value.vector(LENGTH_M),
@@ -206,15 +206,6 @@ fn read_look(entry: Value, folder: &Path, loaded: &mut Models) -> Result<Look> {
         let picture = input::locate(folder, file.string()?).and_then(|path| loaded.picture(&path, true));
         picture.map(Look::Picture).map_err(|cause| file.error(cause))
     })
-}
-
-fn read_span(value: Value, range: RangeInclusive<f64>) -> Result<Span> {
-    let ends = value.items().into_iter().map(|end| Ok(end.number(range.clone())? as f32));
-    match ends.collect::<Result<Vec<_>>>()?[..] {
-        [both] => Ok([both; 2]),
-        [least, most] if least <= most => Ok([least, most]),
-        _ => Err(value.error(format!("`{}` must be a number, or [least, most]", value.key))),
-    }
 }
 
 fn keys(curve: Value<'_>) -> Result<Vec<Value<'_>>> {

@@ -166,6 +166,16 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The least and the most of something. One number is both.
+    pub fn span(self, range: RangeInclusive<f64>) -> Result<[f32; 2]> {
+        let ends = self.items().into_iter().map(|end| Ok(end.number(range.clone())? as f32));
+        match ends.collect::<Result<Vec<_>>>()?[..] {
+            [both] => Ok([both; 2]),
+            [least, most] if least <= most => Ok([least, most]),
+            _ => Err(self.must_be("a number, or [least, most]")),
+        }
+    }
+
     pub fn vector(self, range: RangeInclusive<f64>) -> Result<DVec3> {
         let [x, y, z] = self.items()[..] else { return Err(self.must_be("three numbers, as in [1, 2, 3]")) };
         Ok(DVec3::new(x.number(range.clone())?, y.number(range.clone())?, z.number(range)?))

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Panorama;
 
-const PLANET_KM: f32 = 6360.0;
+pub const PLANET_KM: f32 = 6360.0;
 const AIR_KM: f32 = 100.0;
 const EYE_KM: f32 = 0.05;
 /// Colours are means over the bands of the Rec. 709 primaries. Single wavelengths would turn twilight purple.

@@ -7,14 +7,13 @@ use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::Panorama;
-use super::atmosphere::{GROUND_ALBEDO, forward_phase};
+use super::atmosphere::{GROUND_ALBEDO, PLANET_KM, forward_phase};
 use crate::scene::built_in::noise;
 
 const BASE_KM: f32 = 1.4;
 const DEPTH_KM: f32 = 1.2;
 /// The height at which sunlight is taken for all of the layer.
 pub const MIDDLE_KM: f32 = BASE_KM + DEPTH_KM / 2.0;
-const PLANET_KM: f32 = 6360.0;
 const EXTINCTION_PER_KM: f32 = 30.0;
 /// The pattern repeats after this.
 const TILE_KM: f32 = 22.0;

@@ -1,7 +1,7 @@
 //! The Art tab: where the scene departs from physics, by volumes, fog, grading and materials.
 
 use conelight::editor::Pick;
-use conelight::glam::{BVec3, DQuat, DVec3, EulerRot};
+use conelight::glam::{BVec3, DVec3};
 use egui::Ui;
 
 use super::fields::{Entry, Place, details, field, list_item};
@@ -181,8 +181,7 @@ pub fn gizmos(document: &mut Document) -> Vec<Gizmo> {
     let gizmo = |place| {
         let entry = Entry { document, place };
         let position = entry.vector("position").unwrap_or_default();
-        let [x, y, z] = entry.numbers("rotation").unwrap_or_default().map(f64::to_radians);
-        let placed = |point: DVec3| position + DQuat::from_euler(EulerRot::ZYX, z, y, x) * point;
+        let placed = |point: DVec3| position + entry.rotation() * point;
         let lines =
             entry.vector("size").map_or_else(|| circles(entry.number("radius").unwrap_or(0.0)), edges);
         let outline = lines.into_iter().map(|line| line.map(placed)).collect();

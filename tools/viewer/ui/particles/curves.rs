@@ -1,5 +1,6 @@
 //! Widgets for curves: a row of evenly spaced keys, with buttons for one more and one fewer.
 
+use conelight::editor::MAX_CURVE_KEYS;
 use egui::Ui;
 use toml_edit::Value;
 
@@ -7,8 +8,6 @@ use crate::viewer::document::tables;
 use crate::viewer::ui::fields::{Entry, Field, drag_row};
 use crate::viewer::ui::style::{self, row};
 
-/// As the scene file allows.
-const MOST_KEYS: usize = 8;
 /// In points.
 const KEY_WIDTH: f32 = 30.0;
 
@@ -67,7 +66,7 @@ fn keys<T: Copy>(ui: &mut Ui, all: &mut Vec<T>, mut edit: impl FnMut(&mut Ui, &m
         if count > 1 && ui.button("−").on_hover_text("Takes the last key away").clicked() {
             all.pop();
         }
-        if count < MOST_KEYS && ui.button("+").on_hover_text("Adds a key").clicked() {
+        if count < MAX_CURVE_KEYS && ui.button("+").on_hover_text("Adds a key").clicked() {
             all.extend(all.last().copied());
         }
     });
