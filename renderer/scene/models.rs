@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use super::gltf::Playing;
+use super::gltf::Choice;
 use super::open::{built_in_name, load_model};
 use super::pictures::Pictures;
 use super::sky::SkyFiles;
@@ -95,9 +95,9 @@ impl Models {
     }
 
     /// A model file or a built-in scene.
-    pub fn get(&mut self, source: &Path, shading: Shading, playing: Playing) -> Result<SceneBuilder> {
+    pub fn get(&mut self, source: &Path, shading: Shading, choice: Choice) -> Result<SceneBuilder> {
         let built_in = built_in_name(source);
-        let request = built_in.map_or_else(|| format!("{source:?} {shading:?} {playing:?}"), String::from);
+        let request = built_in.map_or_else(|| format!("{source:?} {shading:?} {choice:?}"), String::from);
         let is_fresh = |kept: &Kept| kept.is_used || kept.files.iter().all(|at| at.renewed() == *at);
         self.kept.retain(|kept| kept.request != request || is_fresh(kept));
         if let Some(kept) = self.kept.iter_mut().find(|kept| kept.request == request) {
@@ -107,7 +107,7 @@ impl Models {
             return Ok(kept.model.clone());
         }
         let files = Files::default();
-        let model = built_in.map_or_else(|| load_model(source, shading, playing, &files), built_in::generate);
+        let model = built_in.map_or_else(|| load_model(source, shading, choice, &files), built_in::generate);
         self.files.extend(files.stamps());
         let model = model?;
         self.kept.push(Kept { request, files: files.stamps(), model: model.clone(), is_used: true });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use glam::{DVec3, Vec3};
 
-use super::gltf::Playing;
+use super::gltf::{Choice, Playing};
 use super::limits::{self, MAX_COORDINATE_M};
 use super::models::{Files, Models};
 use super::{Light, LightKind, Scene, SceneBuilder, Shading, built_in, file, gltf, input, obj};
@@ -48,7 +48,7 @@ pub(super) fn open(source: &Path, models: &mut Models) -> Result<Scene> {
             let hint = unknown("built-in scene", &source.to_string_lossy(), Scene::BUILT_IN.iter().copied());
             return Err(Error::file(source, format!("there is no such file, and it is an {hint}")));
         }
-        _ => models.get(source, Shading::default(), Playing::All)?,
+        _ => models.get(source, Shading::default(), Choice::default())?,
     };
     build(builder, source, built_in_name(source).is_none() && extension(source) != "toml")
 }
@@ -79,14 +79,15 @@ pub(super) fn built_in_name(source: &Path) -> Option<&str> {
 pub(super) fn load_model(
     path: &Path,
     shading: Shading,
-    playing: Playing,
+    choice: Choice,
     files: &Files,
 ) -> Result<SceneBuilder> {
     files.note(path);
     match &*extension(path) {
-        "gltf" | "glb" => gltf::load(path, shading, playing, files),
-        "obj" => match playing {
-            Playing::Preferring(name) => Err(unknown("animation", name, [])),
+        "gltf" | "glb" => gltf::load(path, shading, choice, files),
+        "obj" => match choice {
+            Choice { scene: Some(name), .. } => Err(unknown("scene", name, [])),
+            Choice { playing: Playing::Preferring(name), .. } => Err(unknown("animation", name, [])),
             _ => obj::load(path, shading, files),
         },
         _ if !path.exists() => Err("there is no such file".into()),

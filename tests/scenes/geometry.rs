@@ -190,3 +190,22 @@ fn what_is_left_out_gets_a_warning() {
         assert_warns(&Model::square().with(&path, value).open(), warning);
     }
 }
+
+#[test]
+fn a_scene_file_picks_any_scene_of_a_model_by_name_or_number() {
+    let scenes = json!([{ "nodes": [0] }, { "nodes": [1, 2] }, { "name": "Cellar", "nodes": [0, 1, 2] }]);
+    let folder = Folder::new();
+    let model = Model::square().with("/nodes", vec![json!({ "mesh": 0 }); 3]).with("/scenes", scenes);
+    folder.write("model.glb", model.glb());
+    let text = |lines: &[&str]| {
+        let models = lines.iter().map(|line| format!("[[model]]\npath = 'model.glb'\n{line}\n"));
+        format!("version = 1\n{}", models.collect::<String>())
+    };
+    for (lines, triangles) in
+        [(&[""][..], 2), (&["scene = 1"], 4), (&["scene = 'Cellar'"], 6), (&["scene = 'Cellar'", ""], 8)]
+    {
+        assert_eq!(folder.open("scene.toml", text(lines)).info().triangles, triangles);
+    }
+    folder.assert_refused("scene.toml", text(&["scene = 'Celar'"]), "did you mean `Cellar`?");
+    folder.assert_refused("scene.toml", text(&["scene = 3"]), "choose from 0, 1, Cellar");
+}

@@ -17,7 +17,7 @@ use std::path::Path;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
-use super::gltf::Playing;
+use super::gltf::{Choice, Playing};
 use super::limits::{self, MAX_COORDINATE_M, MAX_ENTRIES, MAX_INTENSITY, MAX_LIGHTS, MAX_SCENE_FILE_BYTES};
 use super::models::Models;
 use super::motion::{Anchor, Carrier};
@@ -186,6 +186,7 @@ fn flatten_settings(table: Value, prefix: &str, settings: &mut Vec<Assignment>) 
 struct Model<'a> {
     path: Value<'a>,
     name: &'a str,
+    scene: Option<String>,
     playing: Playing<'a>,
     world_from_model: DAffine3,
     light_scale: f32,
@@ -196,6 +197,7 @@ fn read_model(model: Value<'_>) -> Result<Model<'_>> {
     model.check_keys(&[
         "path",
         "name",
+        "scene",
         "animation",
         "position",
         "rotation",
@@ -225,6 +227,7 @@ fn read_model(model: Value<'_>) -> Result<Model<'_>> {
         emission_scale: model.optional("emission_scale", 1.0, |value| value.number(INTENSITY))? as f32,
         path: model.required("path")?,
         name: model.optional("name", "", |_| read_name(model))?,
+        scene: model.get("scene").map(Value::plain_text).transpose()?,
         playing,
         world_from_model: DAffine3::from_scale_rotation_translation(scale, rotation, position) * upright,
     })
@@ -237,14 +240,15 @@ fn load_model(
     entry: &Model,
     loaded: &mut Models,
 ) -> Result<SceneBuilder> {
+    let choice = Choice { scene: entry.scene.as_deref(), playing: entry.playing };
     let source = match built_in_name(Path::new(path)) {
-        Some(_) if !matches!(entry.playing, Playing::All) => {
-            return Err("a built-in scene takes no `animation`".into());
+        Some(_) if choice != Choice::default() => {
+            return Err("a built-in scene takes no `animation` or `scene`".into());
         }
         Some(name) => name.into(),
         None => input::locate(folder, path)?,
     };
-    let mut model = loaded.get(&source, shading, entry.playing).map_err(|cause| cause.to_string())?;
+    let mut model = loaded.get(&source, shading, choice).map_err(|cause| cause.to_string())?;
     model.warnings.iter_mut().for_each(|warning| *warning = format!("{path}: {warning}"));
     model.scale_light(entry.light_scale, entry.emission_scale)?;
     Ok(model)

@@ -7,8 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::accessor::Accessor;
 use super::container::Container;
 use super::schema::{Animation, Channel, Document};
-use super::{Result, item};
-use crate::error::unknown;
+use super::{Result, index_of, item, names_of};
 use crate::scene::limits::MAX_COORDINATE_M;
 use crate::scene::motion::{Draft, Interpolation, Track};
 
@@ -19,7 +18,7 @@ const PATHS: [&str; 4] = ["translation", "rotation", "scale", "weights"];
 pub type Tracks = [Option<Track>; 4];
 
 /// Which animations are asked for.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Playing<'a> {
     /// In the file's order, each one whose nodes no earlier one drives.
     #[default]
@@ -32,19 +31,11 @@ pub enum Playing<'a> {
 /// The tracks of each node that is animated. The names of the animations go into `draft`.
 pub fn read(container: &Container, playing: Playing, draft: &mut Draft) -> Result<FxHashMap<usize, Tracks>> {
     let document = &container.document;
-    let names: Vec<String> = (document.animations.iter().enumerate())
-        .map(|(index, clip)| {
-            clip.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| index.to_string())
-        })
-        .collect();
+    let names = names_of(document.animations.iter().map(|clip| &clip.name));
     let mut order = Vec::from_iter(0..names.len());
     match playing {
         Playing::All => {}
-        Playing::Preferring(name) => {
-            let index = names.iter().position(|known| known == name);
-            let index = index.ok_or_else(|| unknown("animation", name, names.iter().map(String::as_str)))?;
-            order[..=index].rotate_right(1);
-        }
+        Playing::Preferring(name) => order[..=index_of(name, &names, "animation")?].rotate_right(1),
         Playing::None => order.clear(),
     }
     let mut decoder =

@@ -23,6 +23,7 @@ use glam::DAffine3;
 use super::models::Files;
 use super::motion::{Anchor, Body, Node, Piece, Track};
 use super::{SceneBuilder, Shading, limits};
+use crate::error::unknown;
 pub use animation::Playing;
 use container::Container;
 use instances::Instances;
@@ -64,16 +65,23 @@ struct User<'a> {
     instances: Instances<'a>,
 }
 
-/// The file's default scene.
-pub fn load(path: &Path, shading: Shading, playing: Playing, files: &Files) -> Result<SceneBuilder> {
+/// What to take of a file that holds several scenes or animations.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Choice<'a> {
+    /// `None` is the file's default one.
+    pub scene: Option<&'a str>,
+    pub playing: Playing<'a>,
+}
+
+pub fn load(path: &Path, shading: Shading, choice: Choice, files: &Files) -> Result<SceneBuilder> {
     let container = Container::read(path, files.clone())?;
     let mut scene = SceneBuilder::default();
     scene.shading(shading);
     warn_of_ignored_features(&container.document, &mut scene);
 
     let document = &container.document;
-    let tracks = animation::read(&container, playing, &mut scene.draft)?;
-    let places = node::add_tree(document, &tracks, &mut scene.draft)?;
+    let tracks = animation::read(&container, choice.playing, &mut scene.draft)?;
+    let places = node::add_tree(document, choice.scene, &tracks, &mut scene.draft)?;
     let mut nodes: Vec<_> =
         places.iter().zip(0..).filter_map(|(place, node)| Some(((*place)?, node))).collect();
     nodes.sort();
@@ -216,6 +224,19 @@ fn warn_of_ignored_features(document: &Document, scene: &mut SceneBuilder) {
     if !ignored.is_empty() {
         scene.warn(format!("these optional extensions are ignored: {}", ignored.join(", ")));
     }
+}
+
+/// Those with no name go by their number.
+fn names_of<'a>(given: impl Iterator<Item = &'a Option<String>>) -> Vec<String> {
+    let name = |(index, name): (usize, &Option<String>)| {
+        name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| index.to_string())
+    };
+    given.enumerate().map(name).collect()
+}
+
+fn index_of(name: &str, names: &[String], kind: &str) -> Result<usize> {
+    let index = names.iter().position(|known| known == name);
+    index.ok_or_else(|| unknown(kind, name, names.iter().map(String::as_str)))
 }
 
 /// Follows an index that came from the file.

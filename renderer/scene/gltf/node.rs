@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::animation::Tracks;
 use super::schema::{self, Document, Node};
-use super::{Result, item};
+use super::{Result, index_of, item, names_of};
 use crate::scene::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
 use crate::scene::motion::{self, Anchor, Carrier, Draft, Lamp, Track};
 use crate::scene::{Camera, CameraKey, Light, SceneBuilder, View};
@@ -17,13 +17,16 @@ use crate::scene::{Camera, CameraKey, Light, SceneBuilder, View};
 const CAMERA_KEYS_PER_S: f32 = 60.0;
 const MOST_CAMERA_KEYS: f32 = 36_000.0;
 
-/// Adds the default scene's nodes to the draft. Returns the index there of each node of the file.
+/// Adds the nodes of a scene, or else of the default one, to the draft. Returns the index there of each node of the file.
 pub fn add_tree(
     document: &Document,
+    scene: Option<&str>,
     tracks: &FxHashMap<usize, Tracks>,
     draft: &mut Draft,
 ) -> Result<Vec<Option<usize>>> {
-    let roots = match document.scene {
+    let names = names_of(document.scenes.iter().map(|scene| &scene.name));
+    let chosen = scene.map(|name| index_of(name, &names, "scene")).transpose()?;
+    let roots = match chosen.or(document.scene) {
         None if document.scenes.is_empty() => parentless(document)?,
         index => item(&document.scenes, index.unwrap_or(0), "scene")?.nodes.clone(),
     };

@@ -57,6 +57,7 @@ pub struct Asset {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Scene {
+    pub name: Option<String>,
     pub nodes: Vec<usize>,
 }
 
