@@ -2,8 +2,8 @@
 
 pub use crate::bake::{Pick, Solids, reference_until};
 pub use crate::passes::overlay::{Overlay, OverlayMesh};
+pub use crate::scene::input::read_text;
 pub use crate::scene::motion::FLASHLIGHT;
 pub use crate::scene::particles::MAX_CURVE_KEYS;
-pub use crate::scene::input::read_text;
 pub use crate::scene::{DAY_KEYS, ModelLight, Opened, SceneLoader, Stamp};
 pub use crate::settings::{Values, name_of};

@@ -88,13 +88,6 @@ fn open(text: &str) -> Scene {
     Scene::open(path).unwrap()
 }
 
-fn at(studio: &mut Studio, view: View, output: Output, time_s: f32) -> Picture {
-    studio.renderer.draw(&Shot::new(view, studio.size, output).at(time_s)).unwrap();
-    let picture = studio.renderer.picture().unwrap();
-    keep(&picture, "ours");
-    picture
-}
-
 fn last_profile(studio: &mut Studio) -> FrameProfile {
     studio.renderer.wait().unwrap();
     studio.renderer.take_profiles().pop().unwrap()
@@ -130,7 +123,7 @@ fn a_member_looks_moves_and_shades_as_its_model_does_as_an_object_even_far_from_
     let [mut object, mut crowd] =
         [object, crowd].map(|text| Studio::on(&gpu, open(&format!("{stage}{text}")), "gi.tier=off"));
     let view = look([10_000.5, 1.8, 3.0], [10_001.5, 0.7, 0.0]);
-    let start = at(&mut object, view, Output::Depth, 0.0);
+    let start = object.at(view, Output::Depth, 0.0);
     for (output, time_s) in [
         (Output::Depth, 0.8),
         (Output::Normal, 0.3),
@@ -138,7 +131,7 @@ fn a_member_looks_moves_and_shades_as_its_model_does_as_an_object_even_far_from_
         (Output::Direct, 0.8),
         (Output::Direct, 1.0),
     ] {
-        let pictures = (at(&mut crowd, view, output, time_s), at(&mut object, view, output, time_s + 0.51));
+        let pictures = (crowd.at(view, output, time_s), object.at(view, output, time_s + 0.51));
         assert!(output != Output::Depth || errors(&start, &pictures.1, 4).0 > 0.05);
         assert_alike(&pictures, 0.003, 1.0);
     }
@@ -151,7 +144,7 @@ fn a_member_looks_moves_and_shades_as_its_model_does_as_an_object_even_far_from_
 
     let frozen = crowd.renderer.frozen_scene();
     let truth = conelight::reference(&frozen, &view, SIZE, Output::Direct, 1, &|_| ()).unwrap();
-    assert_alike(&(at(&mut crowd, view, Output::Direct, 1.0), truth), 0.03, 1.0);
+    assert_alike(&(crowd.at(view, Output::Direct, 1.0), truth), 0.03, 1.0);
 }
 
 #[test]
@@ -164,7 +157,7 @@ fn a_walker_takes_its_shadow_along_and_has_no_jump_in_its_motion_when_it_wraps()
         let mut studio =
             Studio::new(open(&format!("{light}{FLOOR}{walker}")), "gi.tier=off shadow.softness=0");
         for (time_s, z) in [(0.0, 0.0), (1.0, 1.0), (1.8, 1.8), (2.2, -1.8)] {
-            let found = shadow(&at(&mut studio, from_above(), Output::Direct, time_s));
+            let found = shadow(&studio.at(from_above(), Output::Direct, time_s));
             let expected = vec3(x, z * widening, widening * widening);
             // An edge may be out by half a pixel.
             assert!((found - expected).abs().cmplt(vec3(0.06, 0.06, 0.35)).all(), "{found} at {time_s}");
@@ -174,9 +167,9 @@ fn a_walker_takes_its_shadow_along_and_has_no_jump_in_its_motion_when_it_wraps()
         // Of the lamp's six faces, the walker is in three at most.
         let counters = last_profile(&mut studio).counters;
         assert!(counters.shadow_maps == 0 && (1..=3).contains(&counters.shadow_patches), "{counters:?}");
-        at(&mut studio, from_above(), Output::Direct, 2.2);
+        studio.at(from_above(), Output::Direct, 2.2);
         assert_eq!(studio.renderer.intermediate("gbuffer/motion").unwrap().at(44, 18), Vec3::ZERO);
-        at(&mut studio, from_above(), Output::Direct, 2.2);
+        studio.at(from_above(), Output::Direct, 2.2);
         assert_eq!(crowd_passes(&last_profile(&mut studio)), ["crowds/gbuffer"]);
     }
 }
@@ -212,7 +205,7 @@ fn distant_members_share_probes_but_not_through_a_wall() {
     let view = View::looking_at(vec3(2.0, 1.0, 50.0), vec3(2.0, 1.0, 0.0), 2.0);
     let (ours, truth) = (studio.render(view, Output::Gi, 1), studio.reference(view, Output::Gi, 64));
     assert_near(patch(&ours, 30..46, 28..44).x, patch(&truth, 30..46, 28..44).x, 0.1);
-    assert!(at(&mut studio, view, Output::Depth, 0.0).at(90, 36).x > 0.0);
+    assert!(studio.at(view, Output::Depth, 0.0).at(90, 36).x > 0.0);
     assert_eq!(patch(&ours, 82..98, 28..44), Vec3::ZERO);
 }
 
@@ -225,7 +218,7 @@ fn baked_light_follows_a_walker_gradually_and_a_running_sky_at_once() {
         Studio::on(&gpu, open(&format!("{glow}{crowd}velocity = 1\nsize = [1, 6]")), "gi.tier=baked");
     let view = look([0.0, 0.0, 3.0], [0.0; 3]);
     let seen = Vec::from_iter(
-        (0..14).map(|frame| at(&mut studio, view, Output::Gi, frame.min(1) as f32 * 2.0).at(64, 36).x),
+        (0..14).map(|frame| studio.at(view, Output::Gi, frame.min(1) as f32 * 2.0).at(64, 36).x),
     );
     // The form factor of a square of half width 1.5 m, from a point on its axis.
     let lit = |distance_m: f32| {
@@ -239,7 +232,7 @@ fn baked_light_follows_a_walker_gradually_and_a_running_sky_at_once() {
     let twin = "[[model]]\npath = 'square.glb'\nscale = 0.3\nposition = [1, 0, 0]\n";
     let day = open(&format!("[sky]\nhour = 12\nspeed = 1\n{twin}{crowd}"));
     let mut studio = Studio::on(&gpu, day, "gi.tier=baked");
-    let [noon, dusk] = [0.0, 6.0].map(|time_s| at(&mut studio, view, Output::Gi, time_s));
+    let [noon, dusk] = [0.0, 6.0].map(|time_s| studio.at(view, Output::Gi, time_s));
     assert!(level(noon.at(64, 36)) > 3.0 * level(dusk.at(64, 36)));
     [noon, dusk].iter().for_each(|gi| assert_near(level(gi.at(64, 36)), level(gi.at(85, 36)), 0.08));
 }
@@ -252,9 +245,9 @@ fn members_out_of_view_are_left_out_and_distant_ones_are_simplified_without_show
         let crowd = "[[crowd]]\npath = 'ball.glb'\nspacing = 3\ngrid = [4, 4]\n";
         let text = format!("{SUN}{crowd}simplify = {pixels}\n{crowd}position = [0, 0, 100]");
         let mut studio = Studio::on(&gpu, open(&text), "gi.tier=off").sized(256, 144);
-        at(&mut studio, view, Output::Direct, 0.0);
+        studio.at(view, Output::Direct, 0.0);
         // Nothing has changed, so this frame draws no shadows.
-        at(&mut studio, view, Output::Direct, 0.0);
+        studio.at(view, Output::Direct, 0.0);
         (studio.renderer.picture().unwrap(), last_profile(&mut studio).counters)
     });
     assert_eq!((all.crowd_members, all.draws), (16, 1));
@@ -269,9 +262,7 @@ fn a_picture_depends_on_the_time_and_not_on_the_frames_before_it() {
     let (gpu, view) = (lavapipe(), look([0.0, 4.0, 5.0], [0.0; 3]));
     let [walked, jumped, other] = [&[0.0, 0.1, 0.2, 5.0, 7.0][..], &[7.0], &[7.1]].map(|times_s| {
         let mut studio = Studio::on(&gpu, open(&format!("{SUN}{FLOOR}{crowd}")), "gi.tier=off");
-        Vec::from_iter(times_s.iter().map(|&time_s| at(&mut studio, view, Output::Direct, time_s)))
-            .pop()
-            .unwrap()
+        Vec::from_iter(times_s.iter().map(|&time_s| studio.at(view, Output::Direct, time_s))).pop().unwrap()
     });
     assert!(walked.pixels() == jumped.pixels() && walked.pixels() != other.pixels());
 }
@@ -286,7 +277,7 @@ fn a_reload_moves_a_crowd_with_its_shadow_and_without_one_there_is_no_pass() {
     let mut studio = Studio::new(standing(0.0), "gi.tier=off shadow.softness=0");
     for x in [0.0, -3.0] {
         studio.renderer.replace_scene(standing(x)).unwrap();
-        let found = shadow(&at(&mut studio, from_above(), Output::Direct, 0.0));
+        let found = shadow(&studio.at(from_above(), Output::Direct, 0.0));
         assert!(found.abs_diff_eq(vec3(x + 1.0, 0.0, 1.0), 0.1), "{found}");
     }
     let profile = last_profile(&mut studio);
@@ -294,7 +285,7 @@ fn a_reload_moves_a_crowd_with_its_shadow_and_without_one_there_is_no_pass() {
     assert_eq!(profile.counters.shadow_maps, 0);
 
     studio.renderer.replace_scene(open(&yard)).unwrap();
-    assert_eq!(shadow(&at(&mut studio, from_above(), Output::Direct, 0.0)).z, 0.0);
+    assert_eq!(shadow(&studio.at(from_above(), Output::Direct, 0.0)).z, 0.0);
     assert_eq!(crowd_passes(&last_profile(&mut studio)), [""; 0]);
     let names = studio.renderer.intermediate_names();
     assert!(!names.iter().any(|name| name.starts_with("crowds") || name.ends_with("motion")), "{names:?}");

@@ -17,15 +17,6 @@ fn at_box() -> View {
     look([3.5, 4.0, 5.0], [0.0, 1.3, 0.0])
 }
 
-/// The last of some frames that are a sixtieth of a second apart.
-fn played(studio: &mut Studio, view: View, output: Output, frames: u32, time_s: f32) -> Picture {
-    for left in (0..frames).rev() {
-        let shot = Shot::new(view, studio.size, output).at(time_s - left as f32 * Shot::STEP_S);
-        studio.renderer.draw(&shot).unwrap();
-    }
-    studio.renderer.picture().unwrap()
-}
-
 #[test]
 fn every_tier_matches_the_path_tracer_as_a_setting_moves_the_hour() {
     let scene = under("hour = 3\nspeed = 1");
@@ -80,7 +71,7 @@ fn the_cube_map_is_rendered_only_when_the_sky_changes() {
     let renders = |sky: &str, step_s: f32| {
         let mut studio = Studio::new(under(sky), "gi.tier=off").sized(8, 8);
         for frame in 0..3 {
-            played(&mut studio, at_box(), Output::Hdr, 1, frame as f32 * step_s);
+            studio.played(at_box(), Output::Hdr, 1, frame as f32 * step_s);
         }
         studio.renderer.wait().unwrap();
         let profiles = studio.renderer.take_profiles();
@@ -109,7 +100,7 @@ fn light_follows_a_running_day_into_twilight_in_the_volume_and_in_the_bake() {
         let mut studio =
             Studio::new(scene.clone(), &format!("{changes} bake.vertex_budget=4000 shadow.size=256"))
                 .sized(64, 36);
-        let ours = played(&mut studio, at_box(), Output::Gi, 60, time_s);
+        let ours = studio.played(at_box(), Output::Gi, 60, time_s);
         let ratios = ours.mean() / truth.mean();
         assert!((ratios - 1.0).abs().max_element() < 0.08, "{changes}: {ratios}");
         assert_eq!(studio.renderer.take_warnings().len(), usize::from(changes.contains("baked")));
@@ -136,8 +127,8 @@ fn no_light_of_noon_is_left_soon_after_a_jump_into_the_night() {
     let scene = under("hour = 12\nspeed = 0.001\ndate = 2026-03-19");
     let (inside, night_s) = (look([0.0, 1.5, 3.0], [0.0, 1.3, 0.0]), 12_000.0);
     let mut studio = Studio::new(scene.clone(), "gi.levels=2 shadow.size=256").sized(64, 36);
-    played(&mut studio, inside, Output::Gi, 30, 1.0);
-    let ours = played(&mut studio, inside, Output::Gi, 20, night_s);
+    studio.played(inside, Output::Gi, 30, 1.0);
+    let ours = studio.played(inside, Output::Gi, 20, night_s);
     let truth = reference(&scene.frozen_at(night_s), &inside, studio.size, Output::Gi, 32, &|_| ()).unwrap();
     assert_near(level(ours.mean()), level(truth.mean()), 0.15);
 }
@@ -152,7 +143,7 @@ fn fast_twilight_does_not_lag_and_leaves_lamplight_alone() {
     for rest in ["", lamp] {
         let scene = under(&format!("{day}{rest}"));
         let mut studio = Studio::new(scene.clone(), "gi.levels=2 shadow.size=256").sized(64, 36);
-        let ours = played(&mut studio, inside, Output::Gi, 80, time_s);
+        let ours = studio.played(inside, Output::Gi, 80, time_s);
         let truth =
             reference(&scene.frozen_at(time_s), &inside, studio.size, Output::Gi, 32, &|_| ()).unwrap();
         assert_near(level(ours.mean()), level(truth.mean()), 0.1);

@@ -57,8 +57,22 @@ impl Studio {
     }
 
     pub fn render(&mut self, view: View, output: Output, frames: u32) -> Picture {
-        for _ in 0..frames {
-            self.renderer.draw(&Shot::new(view, self.size, output)).unwrap();
+        self.draw(view, output, (0..frames).map(|_| 0.0))
+    }
+
+    /// One frame at a scene time.
+    pub fn at(&mut self, view: View, output: Output, time_s: f32) -> Picture {
+        self.played(view, output, 1, time_s)
+    }
+
+    /// The last of some frames that are a sixtieth of a second apart.
+    pub fn played(&mut self, view: View, output: Output, frames: u32, time_s: f32) -> Picture {
+        self.draw(view, output, (0..frames).rev().map(|left| time_s - left as f32 * Shot::STEP_S))
+    }
+
+    fn draw(&mut self, view: View, output: Output, times_s: impl Iterator<Item = f32>) -> Picture {
+        for time_s in times_s {
+            self.renderer.draw(&Shot::new(view, self.size, output).at(time_s)).unwrap();
         }
         let picture = self.renderer.picture().unwrap();
         assert!(picture.pixels().iter().all(|pixel| pixel.is_finite() && pixel.min_element() >= 0.0));

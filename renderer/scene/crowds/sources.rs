@@ -61,7 +61,8 @@ impl Source<'_> {
             return Err(named("one OBJ file has no animation; name a sequence, as in `walk_###.obj`".into()));
         }
         let playing = self.animation.map_or(Playing::All, Playing::Preferring);
-        let model = loaded.get(&path, shading, Choice { scene: None, playing }).map_err(|cause| cause.to_string())?;
+        let model =
+            loaded.get(&path, shading, Choice { scene: None, playing }).map_err(|cause| cause.to_string())?;
         let piece = model.draft.bodies.iter().flat_map(|body| &body.pieces).next();
         let shape = piece.ok_or_else(|| named("it has no triangles".into()))?.shape.clone();
 

@@ -168,5 +168,3 @@ fn pair(value: Value<'_>) -> Result<[Value<'_>; 2]> {
     let refusal = |_| value.error(format!("`{}` must be two numbers, as in [1, 2]", value.key));
     value.items().try_into().map_err(refusal)
 }
-
-/// One number, or the least and the most.

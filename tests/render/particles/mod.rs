@@ -57,10 +57,7 @@ impl Studio {
     }
 
     fn hdr_at(&mut self, view: View, time_s: f32) -> Picture {
-        self.renderer.draw(&Shot::new(view, self.size, Output::Hdr).at(time_s)).unwrap();
-        let picture = self.renderer.picture().unwrap();
-        keep(&picture, "ours");
-        picture
+        self.at(view, Output::Hdr, time_s)
     }
 }
 
