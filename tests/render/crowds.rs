@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use conelight::glam::{Quat, Vec3, vec3};
-use conelight::{FrameProfile, Output, Picture, Scene, Shot, View};
+use conelight::{FrameProfile, Output, Picture, Scene, View};
 use serde_json::json;
 
 use crate::model::{F32, Model, PRIMITIVE, U8, U32};

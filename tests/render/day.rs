@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use conelight::glam::{Vec3, vec3};
-use conelight::{Output, Picture, Scene, Shot, View, compare, reference};
+use conelight::{Output, Scene, View, compare, reference};
 
 use crate::panorama::write;
 use crate::studio::{Studio, assert_near, brightest, errors, level, look, scene_file, settings};

@@ -17,6 +17,7 @@ pub use effect::{Effect, Pulse};
 pub const MAX_PARTICLES: u64 = 1_000_000;
 /// They share one atlas.
 pub const MAX_PARTICLE_PICTURES: usize = 64;
+/// In a curve over a particle's life.
 pub const MAX_CURVE_KEYS: usize = 8;
 
 /// The least and the most. Each particle draws its own value evenly between them.
