@@ -196,6 +196,7 @@ impl Source for Light {
         luminance(self.intensity)
     }
 
+    #[inline]
     fn weight(&self, point: Vec3, normal: Vec3) -> f32 {
         if let Some(rectangle) = Rectangle::of(self) {
             return rectangle.weight(point, normal);
@@ -235,8 +236,9 @@ impl Source for Emitter {
         self.candela
     }
 
+    #[inline]
     fn weight(&self, point: Vec3, normal: Vec3) -> f32 {
-        let [a, b, c] = self.corners.map(|corner| corner - point);
+        let (a, b, c) = (self.corners[0] - point, self.corners[1] - point, self.corners[2] - point);
         let spread = ((a + b + c) / 3.0).length_squared() + self.area;
         let facing = (-a.dot(self.normal)).max(0.0);
         let height = a.dot(normal).max(b.dot(normal)).max(c.dot(normal)).max(0.0);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec4};
 
 use crate::scene::Bounds;
 
@@ -19,39 +19,51 @@ pub trait Source {
     fn weight(&self, point: Vec3, normal: Vec3) -> f32;
 }
 
+/// Some lights that follow each other, and the node that divides them unless they are a leaf.
+#[derive(Clone, Default)]
+struct Cluster {
+    sources: Range<u32>,
+    node: Option<u32>,
+}
+
+/// Up to four clusters, one to a lane. Unused lanes give no light.
+#[derive(Default)]
 struct Node {
-    centre: Vec3A,
-    half_size: Vec3A,
-    candela: f32,
-    sources: Range<usize>,
-    children: Option<[usize; 2]>,
+    /// By axis.
+    centres: [Vec4; 3],
+    half_sizes: [Vec4; 3],
+    /// The square of a distance that a cluster is taken to be away even from within.
+    spreads: Vec4,
+    candelas: Vec4,
+    clusters: [Cluster; 4],
 }
 
 impl Node {
-    /// A guess at what its lights give to a surface.
+    /// Guesses at what each cluster gives to a surface.
     #[inline(always)]
-    fn weight(&self, point: Vec3A, normal: Vec3A) -> f32 {
-        let Self { centre, half_size, candela, .. } = *self;
-        let above_horizon = (centre - point).dot(normal) + half_size.dot(normal.abs()) > 0.0;
-        // Distance to the box counts most: a cluster is as important as its nearest light might be.
-        let gap = ((centre - point).abs() - half_size).max(Vec3A::ZERO);
-        let spread = gap.length_squared() + half_size.length_squared() / 4.0;
-        if above_horizon { candela / spread.max(1e-8) } else { 0.0 }
+    fn weights(&self, point: Vec3, normal: Vec3) -> [f32; 4] {
+        let (mut height, mut spread) = (Vec4::ZERO, self.spreads);
+        for axis in 0..3 {
+            let (offset, half_size) = (self.centres[axis] - point[axis], self.half_sizes[axis]);
+            height += offset * normal[axis] + half_size * normal[axis].abs();
+            // Distance to the box counts most: a cluster is as important as its nearest light might be.
+            let gap = (offset.abs() - half_size).max(Vec4::ZERO);
+            spread += gap * gap;
+        }
+        Vec4::select(height.cmpgt(Vec4::ZERO), self.candelas / spread, Vec4::ZERO).to_array()
     }
 }
 
 pub struct LightTree<T> {
     sources: Vec<T>,
-    /// The root is the last.
     nodes: Vec<Node>,
+    root: Cluster,
 }
 
 impl<T: Source> LightTree<T> {
     pub fn new(sources: Vec<T>) -> Self {
-        let mut tree = Self { sources, nodes: Vec::new() };
-        if !tree.sources.is_empty() {
-            tree.build(0..tree.sources.len());
-        }
+        let mut tree = Self { sources, nodes: Vec::new(), root: Cluster::default() };
+        tree.root = tree.build(0..tree.sources.len());
         tree
     }
 
@@ -62,65 +74,130 @@ impl<T: Source> LightTree<T> {
 
     /// The light that `choice`, in 0..1, selects, and the chance of selecting it.
     pub fn pick(&self, point: Vec3, normal: Vec3, mut choice: f32) -> Option<(&T, f32)> {
-        let (mut node, mut chance) = (self.nodes.last()?, 1.0);
-        while let Some(children) = node.children {
-            let first = self.chance_of_first(children, point, normal)?;
-            let (child, start, share) =
-                if choice < first { (0, 0.0, first) } else { (1, first, 1.0 - first) };
-            choice = ((choice - start) / share).min(ALMOST_ONE);
-            chance *= share;
-            node = &self.nodes[children[child]];
+        let (mut cluster, mut chance) = (&self.root, 1.0);
+        while let Some(node) = self.node_of(cluster) {
+            let (lane, share) = draw(node.weights(point, normal), &mut choice)?;
+            (cluster, chance) = (&node.clusters[lane], chance * share);
         }
-        let (weights, total) = self.leaf_weights(node, point, normal);
-        let mut sum = 0.0;
-        let slot = weights.iter().position(|weight| {
-            sum += weight;
-            sum > choice * total
-        })?;
-        Some((&self.sources[node.sources.start + slot], chance * weights[slot] / total))
+        let (slot, share) = draw(self.leaf_weights(cluster, point, normal), &mut choice)?;
+        Some((&self.sources[cluster.sources.start as usize + slot], chance * share))
     }
 
     /// The chance that [`LightTree::pick`] selects the light at `index`.
     pub fn chance(&self, index: usize, point: Vec3, normal: Vec3) -> f32 {
-        let (mut node, mut chance) = (&self.nodes[self.nodes.len() - 1], 1.0);
-        while let Some(children) = node.children {
-            let Some(first) = self.chance_of_first(children, point, normal) else { return 0.0 };
-            let in_first = self.nodes[children[0]].sources.contains(&index);
-            chance *= if in_first { first } else { 1.0 - first };
-            node = &self.nodes[children[usize::from(!in_first)]];
+        let share = |weights: &[f32], slot: usize| match weights[slot] > 0.0 {
+            true => weights[slot] / weights.iter().sum::<f32>(),
+            false => 0.0,
+        };
+        let (mut cluster, mut chance) = (&self.root, 1.0);
+        while let Some(node) = self.node_of(cluster) {
+            let lane = node.clusters.iter().take_while(|part| part.sources.end as usize <= index).count();
+            (cluster, chance) = (&node.clusters[lane], chance * share(&node.weights(point, normal), lane));
         }
-        let (weights, total) = self.leaf_weights(node, point, normal);
-        if total > 0.0 { chance * weights[index - node.sources.start] / total } else { 0.0 }
+        chance * share(&self.leaf_weights(cluster, point, normal), index - cluster.sources.start as usize)
     }
 
-    fn leaf_weights(&self, leaf: &Node, point: Vec3, normal: Vec3) -> ([f32; LEAF_SIZE], f32) {
-        let mut weights = [0.0; LEAF_SIZE];
-        for (weight, source) in weights.iter_mut().zip(&self.sources[leaf.sources.clone()]) {
-            *weight = source.weight(point, normal);
-        }
-        (weights, weights.iter().sum())
+    fn node_of(&self, cluster: &Cluster) -> Option<&Node> {
+        cluster.node.map(|node| &self.nodes[node as usize])
     }
 
     #[inline(always)]
-    fn chance_of_first(&self, children: [usize; 2], point: Vec3, normal: Vec3) -> Option<f32> {
-        let (point, normal) = (Vec3A::from(point), Vec3A::from(normal));
-        let first = self.nodes[children[0]].weight(point, normal);
-        let second = self.nodes[children[1]].weight(point, normal);
-        (first + second > 0.0).then(|| first / (first + second))
+    fn leaf_weights(&self, Cluster { sources, .. }: &Cluster, point: Vec3, normal: Vec3) -> [f32; LEAF_SIZE] {
+        let mut weights = [0.0; LEAF_SIZE];
+        for (weight, source) in
+            weights.iter_mut().zip(&self.sources[sources.start as usize..sources.end as usize])
+        {
+            *weight = source.weight(point, normal);
+        }
+        weights
     }
 
-    fn build(&mut self, range: Range<usize>) -> usize {
-        let sources = &mut self.sources[range.clone()];
-        let bounds =
-            Bounds::around(sources.iter().map(T::bounds).flat_map(|bounds| [bounds.min, bounds.max]));
-        let candela = sources.iter().map(T::candela).sum();
-        let axis = bounds.size().max_position();
-        sources.sort_by(|a, b| a.bounds().centre()[axis].total_cmp(&b.bounds().centre()[axis]));
-        let middle = range.start.midpoint(range.end);
-        let children = (range.len() > LEAF_SIZE)
-            .then(|| [self.build(range.start..middle), self.build(middle..range.end)]);
-        let (centre, half_size) = (bounds.centre().into(), (bounds.size() / 2.0).into());
-        self.nodes.push(Node { centre, half_size, candela, sources: range, children });
-        self.nodes.len() - 1
+    fn build(&mut self, range: Range<usize>) -> Cluster {
+        let sources = range.start as u32..range.end as u32;
+        if range.len() <= LEAF_SIZE {
+            return Cluster { sources, node: None };
+        }
+        let quarters = Vec::from_iter(self.halve(range).into_iter().flat_map(|half| self.halve(half)));
+        let mut node = Node { spreads: Vec4::ONE, ..Node::default() };
+        for (lane, quarter) in quarters.into_iter().enumerate() {
+            let bounds = self.bounds(quarter.clone());
+            for axis in 0..3 {
+                node.centres[axis][lane] = bounds.centre()[axis];
+                node.half_sizes[axis][lane] = bounds.size()[axis] / 2.0;
+            }
+            node.spreads[lane] = (bounds.size().length_squared() / 16.0).max(1e-8);
+            node.candelas[lane] = self.sources[quarter.clone()].iter().map(T::candela).sum();
+            node.clusters[lane] = self.build(quarter);
+        }
+        self.nodes.push(node);
+        Cluster { sources, node: Some(self.nodes.len() as u32 - 1) }
+    }
+
+    /// Cuts across the longest side. A leaf stays whole.
+    fn halve(&mut self, range: Range<usize>) -> Vec<Range<usize>> {
+        if range.len() <= LEAF_SIZE {
+            return vec![range];
+        }
+        let (axis, middle) =
+            (self.bounds(range.clone()).size().max_position(), range.start.midpoint(range.end));
+        let place = |source: &T| source.bounds().centre()[axis];
+        self.sources[range.clone()].sort_by(|a, b| place(a).total_cmp(&place(b)));
+        vec![range.start..middle, middle..range.end]
+    }
+
+    fn bounds(&self, range: Range<usize>) -> Bounds {
+        self.sources[range].iter().fold(Bounds::EMPTY, |all, source| all.union(&source.bounds()))
+    }
+}
+
+/// The slot that `choice` falls in, and its share of the weights. What is left of `choice` is stretched
+/// over 0..1 again.
+#[inline(always)]
+fn draw<const N: usize>(weights: [f32; N], choice: &mut f32) -> Option<(usize, f32)> {
+    let (mut starts, mut total) = ([0.0; N], 0.0);
+    for slot in 0..N {
+        (starts[slot], total) = (total, total + weights[slot]);
+    }
+    // Counting takes no branch, and a random one would be mispredicted.
+    let place = *choice * total;
+    let slot = starts[1..].iter().map(|&start| usize::from(start <= place)).sum::<usize>();
+    *choice = ((place - starts[slot]) / weights[slot]).min(ALMOST_ONE);
+    (weights[slot] > 0.0).then(|| (slot, weights[slot] / total))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bake::sampler::Sampler;
+    use crate::scene::Light;
+
+    #[test]
+    fn lights_are_picked_as_often_as_the_tree_says_and_none_that_shines_is_left_out() {
+        const PICKS: usize = 100_000;
+        let lamp = |index: u32| {
+            let mut sampler = Sampler::new(3, index);
+            Light::point(sampler.pair().extend(sampler.number()) * 10.0, Vec3::splat(1.0 + sampler.number()))
+        };
+        let (point, normal) = (Vec3::new(4.0, 3.0, 6.0), Vec3::Y);
+        assert!(LightTree::<Light>::new(Vec::new()).pick(point, normal, 0.5).is_none());
+        for count in [2, 8, 9, 17, 33, 200] {
+            let tree = LightTree::new((0..count).map(lamp).collect());
+            let mut picks = vec![0.0; count as usize];
+            for choice in (0..PICKS).map(|pick| pick as f32 / PICKS as f32) {
+                let Some((light, chance)) = tree.pick(point, normal, choice) else { continue };
+                let index = tree.sources().iter().position(|other| std::ptr::eq(other, light)).unwrap();
+                assert_eq!(chance, tree.chance(index, point, normal));
+                picks[index] += 1.0 / PICKS as f32;
+            }
+            for (index, light) in tree.sources().iter().enumerate() {
+                let chance = tree.chance(index, point, normal);
+                assert_eq!(chance > 0.0, light.position.y > point.y);
+                assert!(
+                    (picks[index] - chance).abs() <= 2e-5 + 0.002 * chance,
+                    "{} for {chance}",
+                    picks[index]
+                );
+            }
+        }
     }
 }
