@@ -43,13 +43,19 @@ impl<K: Copy + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Load
     pub fn expect(&mut self, keys: impl IntoIterator<Item = K>) {
         let mut earlier = std::mem::take(&mut self.expected);
         for key in keys {
-            let slot = earlier.remove(&key).unwrap_or_else(|| {
-                let slot = Arc::default();
-                let _ = self.requests.send((key, Arc::downgrade(&slot)));
-                slot
+            self.expected.entry(key).or_insert_with(|| {
+                earlier.remove(&key).unwrap_or_else(|| {
+                    let slot = Arc::default();
+                    let _ = self.requests.send((key, Arc::downgrade(&slot)));
+                    slot
+                })
             });
-            self.expected.insert(key, slot);
         }
+    }
+
+    /// Those of the expected values that are made. This depends on timing, so no picture may depend on it.
+    pub fn ready(&self) -> impl Iterator<Item = &V> {
+        self.expected.values().filter_map(|slot| Some(&**slot.get()?))
     }
 }
 
@@ -64,8 +70,11 @@ mod tests {
             made.send((key, std::thread::current().name() == Some("loader"))).unwrap();
             key * 2
         });
-        loader.expect([1]);
+        loader.expect([1, 1]);
         assert_eq!(reports.recv().unwrap(), (1, true));
+        loader.expect([1, 3]);
+        assert_eq!(reports.recv().unwrap(), (3, true));
+        assert!(loader.ready().any(|value| *value == 2));
         assert_eq!(loader.take(&[1, 2]), [Arc::new(2), Arc::new(4)]);
         assert_eq!(reports.try_iter().collect::<Vec<_>>(), [(2, false)]);
     }

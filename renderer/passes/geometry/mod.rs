@@ -1,6 +1,7 @@
-//! Finds the chunks of the mesh that a view may see, streams them in, and draws them.
+//! Streams in the chunks of the mesh that a view may see, and draws them.
 
 mod chunks;
+mod culling;
 mod occlusion;
 mod pool;
 mod projection;
@@ -10,9 +11,8 @@ mod tree;
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{UVec2, Vec3, Vec4};
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use glam::Vec3;
+use rustc_hash::FxHashSet;
 
 use super::Counters;
 use crate::bake::Loader;
@@ -20,57 +20,26 @@ use crate::gpu::{Bind, DepthTest, Graph, Image, Region};
 use crate::scene::Bounds;
 use crate::{Bake, Result, Scene, Settings};
 use chunks::{MeshChunk, MeshChunks};
-use occlusion::Occlusion;
+pub use culling::{Culling, Outlook, Visible};
 use pool::Pool;
 pub use projection::{Projection, Viewpoint};
 pub use sight::{SIGHT_CELLS, SIGHT_SIZE, Sight};
-use tree::Tree;
 
-/// Triangles hide others if their plane has this much opaque area in all. Going by their own size
-/// would leave the slivers out of a wall, and it would hide nothing.
-const OCCLUDING_PLANE_M2: f32 = 2.0;
-const OCCLUDERS_PER_LEAF: usize = 16;
-/// A view with fewer chunks than this is drawn sooner than it is culled.
-const LEAST_CHUNKS_TO_CULL: usize = 16;
-/// A sun's view may hold much of the scene, so it is culled in this many bands at once.
-const SUN_BANDS: u32 = 8;
 /// Chunks this near the camera are loaded in the background, whether they show or not.
 const PRELOAD_M: f32 = 12.0;
 const MOST_PRELOADED: usize = 256;
+/// And so many for the views that suns are about to take.
+const MOST_FORESEEN: usize = 4096;
 
 pub struct Geometry {
     source: Arc<MeshChunks>,
     loader: Loader<u32, MeshChunk>,
     pool: Pool,
-    /// From the scene's own mesh, whose walls have not been cut up for the bake.
-    occluders: Option<Tree>,
-    preloaded_at: Option<Vec3>,
+    pub culling: Culling,
+    /// Where the camera was at the last preloading, and how many parts of suns' next views were known.
+    preloaded: Option<(Vec3, usize)>,
     /// The sky's mean radiance.
     pub sky: Vec3,
-}
-
-/// What a view may see.
-pub struct Visible {
-    /// Roughly from near to far.
-    pub chunks: Vec<u32>,
-    occlusion: Occlusion,
-}
-
-impl Visible {
-    /// Whether the view may see anything in a box.
-    pub fn may_see(&self, bounds: &Bounds) -> bool {
-        self.occlusion.may_see(bounds)
-    }
-
-    /// Puts together again what [`Geometry::sights`] has found.
-    pub fn recalled(chunks: Vec<u32>, sight: &Sight) -> Self {
-        Self { chunks, occlusion: sight.occlusion() }
-    }
-
-    /// Something at least this near covers a pixel. It is 0 if nothing is known to.
-    pub fn depth_at(&self, pixel: UVec2) -> f32 {
-        self.occlusion.depth_at(pixel)
-    }
 }
 
 /// Where and how to draw.
@@ -99,9 +68,9 @@ impl Geometry {
                 u64::from(settings.geometry_mib) << 20,
             )?,
             loader: Loader::new("mesh loader", move |chunk| shared.chunk(chunk)),
-            occluders: settings.occlusion_culling.then(|| occluders(scene)),
+            culling: Culling::new(source.clone(), settings.occlusion_culling),
             source,
-            preloaded_at: None,
+            preloaded: None,
             sky: scene.sky,
         })
     }
@@ -129,36 +98,18 @@ impl Geometry {
         self.source.tree.find(bounds.min, |other| other.overlaps(bounds))
     }
 
+    /// Has the chunks made in the background that are near the camera, or that a sun's next view holds.
     pub fn preload_around(&mut self, camera: Vec3) {
-        if self.preloaded_at.is_none_or(|last| last.distance(camera) > PRELOAD_M / 8.0) {
+        let known = self.culling.foreseen().count();
+        let is_due = |(last, count): (Vec3, usize)| last.distance(camera) > PRELOAD_M / 8.0 || count != known;
+        if self.preloaded.is_none_or(is_due) {
+            let is_missing = |chunk: &u32| !self.pool.holds(*chunk);
             let near = self.source.tree.find(camera, |bounds| bounds.distance_to(camera) < PRELOAD_M);
-            self.loader
-                .expect(near.into_iter().filter(|&chunk| !self.pool.holds(chunk)).take(MOST_PRELOADED));
-            self.preloaded_at = Some(camera);
+            let sunlit = self.culling.foreseen().flat_map(|band| &band.chunks).copied();
+            let near = near.into_iter().filter(is_missing).take(MOST_PRELOADED);
+            self.loader.expect(near.chain(sunlit.filter(is_missing).take(MOST_FORESEEN)));
+            self.preloaded = Some((camera, known));
         }
-    }
-
-    /// `eye` is where to start from, so that what is near comes first.
-    pub fn visible(&self, view: Viewpoint, eye: Vec3) -> Visible {
-        cull(&self.source, self.occluders.as_ref(), view, eye, Viewer::Camera)
-    }
-
-    /// The chunks and the space that each view may see from its eye, found on all cores.
-    pub fn sights(&self, views: &[(Viewpoint, Vec3)]) -> Vec<(Vec<u32>, Sight)> {
-        let (source, occluders) = (&*self.source, self.occluders.as_ref());
-        let sight = |&(view, eye): &(Viewpoint, Vec3)| {
-            let count = if view.is_parallel() { SUN_BANDS } else { 1 };
-            let band = |band: u32| cull(source, occluders, view.band(band, count), eye, Viewer::Light);
-            let bands: Vec<_> = (0..count).into_par_iter().map(band).collect();
-            let mut met = FxHashSet::default();
-            let chunks =
-                bands.iter().flat_map(|band| &band.chunks).copied().filter(|&chunk| met.insert(chunk));
-            let rows = view.size.y / count;
-            let depth_at =
-                |pixel: UVec2| bands[(pixel.y / rows) as usize].depth_at(pixel.with_y(pixel.y % rows));
-            (chunks.collect(), Sight::new(view, depth_at))
-        };
-        views.par_iter().map(sight).collect()
     }
 
     /// Clears the target and draws into it, in several rounds if the pool cannot hold all at once.
@@ -230,7 +181,7 @@ impl Geometry {
     ) -> Vec<(u32, Vec<Range<u32>>)> {
         let mut groups = Vec::<(u32, Vec<Range<u32>>)>::new();
         let parts = held.iter().flat_map(|&chunk| self.pool.parts(chunk));
-        for part in parts.filter(|part| visible.occlusion.may_see(&part.bounds)) {
+        for part in parts.filter(|part| visible.may_see(&part.bounds)) {
             let Some(group) = group(part.material) else { continue };
             counters.triangles += part.indices.len() as u64 / 3;
             match groups.iter_mut().find(|(known, _)| *known == group) {
@@ -243,61 +194,4 @@ impl Geometry {
         }
         groups
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Viewer {
-    /// It sees through the backs of one-sided walls.
-    Camera,
-    Light,
-}
-
-fn cull(
-    source: &MeshChunks,
-    occluders: Option<&Tree>,
-    view: Viewpoint,
-    eye: Vec3,
-    viewer: Viewer,
-) -> Visible {
-    let least_chunks = if viewer == Viewer::Camera { LEAST_CHUNKS_TO_CULL } else { 1 };
-    let mut occlusion = Occlusion::new(view);
-    let mut chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
-    if let Some(occluders) = occluders.filter(|_| chunks.len() >= least_chunks) {
-        occluders.walk(eye, |bounds, leaf| {
-            let may_see = occlusion.may_see(bounds);
-            for &triangle in leaf.filter(|_| may_see).map_or(&[][..], |leaf| occluders.triangles(leaf)) {
-                let corners = source.scene.mesh.corners(triangle as usize);
-                let may_vanish =
-                    viewer == Viewer::Camera && source.scene.material_of(triangle as usize).is_one_sided;
-                if !may_vanish || occlusion.faces_the_view(corners) {
-                    occlusion.add(corners);
-                }
-            }
-            may_see
-        });
-        chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
-        chunks.retain(|&chunk| occlusion.may_see_part_of(&source.tree.leaves[chunk as usize].bounds));
-    }
-    Visible { chunks, occlusion }
-}
-
-fn occluders(scene: &Scene) -> Tree {
-    let mesh = &scene.mesh;
-    let plane = |triangle: usize| {
-        let normal = mesh.area_normal(triangle).normalize_or_zero();
-        // To about a degree and a centimetre, in steps that round numbers do not lie between.
-        (normal.extend(normal.dot(mesh.corners(triangle)[0])) * Vec4::new(63.0, 63.0, 63.0, 97.3))
-            .round()
-            .as_ivec4()
-    };
-    let opaque = (0..mesh.triangles.len()).filter(|&triangle| scene.material_of(triangle).is_opaque());
-    let mut areas = FxHashMap::<_, f32>::default();
-    for triangle in opaque.clone() {
-        *areas.entry(plane(triangle)).or_default() += mesh.area_normal(triangle).length();
-    }
-    Tree::new(
-        mesh,
-        opaque.filter(|&triangle| areas[&plane(triangle)] >= OCCLUDING_PLANE_M2),
-        OCCLUDERS_PER_LEAF,
-    )
 }

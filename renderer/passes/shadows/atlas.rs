@@ -181,16 +181,21 @@ impl ShadowAtlas {
     }
 
     /// Finds what each map that has a new view sees. Returns the lights that have such maps.
-    fn cull(&mut self, geometry: &Geometry, camera: Vec3) -> Vec<usize> {
+    /// The views that cascades will take next are culled in the background.
+    fn cull(&mut self, geometry: &mut Geometry, camera: Vec3) -> Vec<usize> {
         let tile = self.store.as_ref().expect(SEATED).0.shelves[Shelves::SUNS].tile;
+        // A sun that has just turned has no maps. It would have turned again by the time that it got there.
+        let resting = self.sources.iter().filter(|source| source.is_on() && !source.maps.is_empty());
+        let ahead = Vec::from_iter(resting.flat_map(|source| source.aim.outlooks_ahead(tile, camera)));
         let (maps, views): (Vec<_>, Vec<_>) = (self.sources.iter().enumerate())
             .flat_map(|(index, source)| {
                 source.unculled(tile, camera).map(move |(map, view)| ((index, map), view))
             })
             .unzip();
-        for (&(index, map), seen) in maps.iter().zip(geometry.sights(&views)) {
+        for (&(index, map), seen) in maps.iter().zip(geometry.culling.sights(&views)) {
             self.sources[index].set_face(map, seen, geometry);
         }
+        geometry.culling.expect(&ahead);
         maps.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect()
     }
 

@@ -33,12 +33,12 @@ impl Changes {
     /// Adds the shadows of the objects that have moved in a map of `tile` texels.
     pub fn add_shadows(&mut self, map: &Map, tile: u32) {
         let margin = Vec3::new(1.0, 1.0, 0.0) * (LOOKUP_TEXELS * SIGHT_SIZE.x as f32 / tile as f32);
-        let volume = |(_, swept): &(u32, Bounds)| {
+        let volume = |swept: &Bounds| {
             let seen = map.face.sight.projection.seen(swept);
             Bounds { min: (seen.min - margin).with_z(f32::NEG_INFINITY), max: seen.max + margin }
         };
         if !map.moved.is_empty() {
-            self.shadows.push((map.face.clone(), map.moved.iter().map(volume).collect()));
+            self.shadows.push((map.face.clone(), map.moved.values().map(volume).collect()));
         }
     }
 

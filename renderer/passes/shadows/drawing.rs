@@ -4,6 +4,7 @@
 use glam::{UVec2, Vec2};
 
 use super::Caster;
+use super::damage::Damage;
 use super::source::Map;
 use crate::Result;
 use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
@@ -79,11 +80,12 @@ impl Depths {
         }
         let Some(still) = &self.still else { return Ok(()) };
 
-        let patches: Vec<_> = jobs.iter().map(Job::patches).collect();
-        graph.copy_regions("shadows/restore", still, &self.atlas, &patches.concat())?;
+        let damages: Vec<_> = jobs.iter().map(Job::damage).collect();
+        let patches: Vec<_> = damages.iter().flat_map(Damage::patches).collect();
+        graph.copy_regions("shadows/restore", still, &self.atlas, &patches)?;
         counters.shadow_patches += (jobs.len() - undrawn.len()) as u64;
         let with_objects =
-            jobs.iter().zip(&patches).map(|(job, patches)| (job, job.objects_in(patches, movables)));
+            jobs.iter().zip(&damages).map(|(job, damage)| (job, job.objects_in(damage, movables)));
         let with_objects: Vec<_> = with_objects.filter(|(_, objects)| !objects.is_empty()).collect();
         for jobs in with_objects.chunks(MAPS_PER_PASS) {
             let mut pass = graph.raster("shadows", &[], &self.atlas, depth_test, whole);
@@ -100,12 +102,12 @@ impl Depths {
             pass.finish(false)?;
             graph.make_room()?;
         }
-        for (jobs, patches) in jobs.chunks(MAPS_PER_PASS).zip(patches.chunks(MAPS_PER_PASS)) {
+        for (jobs, damages) in jobs.chunks(MAPS_PER_PASS).zip(damages.chunks(MAPS_PER_PASS)) {
             let mut batches = Vec::new();
-            for (job, patches) in jobs.iter().zip(patches) {
+            for (job, damage) in jobs.iter().zip(damages) {
                 let projection = Projection::new(job.view);
                 let batch =
-                    crowds.in_map(graph, &projection, |bounds| job.meets(&projection, patches, bounds))?;
+                    crowds.in_map(graph, &projection, |bounds| job.meets(&projection, damage, bounds))?;
                 batches.extend(batch.map(|batch| (job, batch)));
             }
             if batches.is_empty() {
@@ -130,33 +132,28 @@ impl Depths {
 }
 
 impl Job<'_> {
-    /// The parts of the atlas to restore. No two overlap.
-    fn patches(&self) -> Vec<Region> {
-        if !self.map.is_drawn {
-            return vec![self.region];
-        }
-        let (projection, mut patches) = (Projection::new(self.view), Vec::<Region>::new());
-        for mut patch in self.map.moved.iter().filter_map(|(_, swept)| self.covered(&projection, swept)) {
-            while let Some(index) = patches.iter().position(|other| meet(other, &patch)) {
-                let other = patches.swap_remove(index);
-                let corner = patch.corner.min(other.corner);
-                patch = Region { corner, size: end(&patch).max(end(&other)) - corner };
+    /// The part of the map to restore.
+    fn damage(&self) -> Damage {
+        let (projection, mut damage) = (Projection::new(self.view), Damage::none(self.region));
+        match self.map.is_drawn {
+            true => {
+                let parts = self.map.moved.values().filter_map(|swept| self.covered(&projection, swept));
+                parts.for_each(|part| damage.add(part));
             }
-            patches.push(patch);
+            false => damage.add(self.region),
         }
-        patches
+        damage
     }
 
-    fn objects_in(&self, patches: &[Region], movables: &Movables) -> Vec<u32> {
+    fn objects_in(&self, damage: &Damage, movables: &Movables) -> Vec<u32> {
         let projection = Projection::new(self.view);
-        movables.find(|bounds| self.meets(&projection, patches, bounds))
+        movables.find(|bounds| self.meets(&projection, damage, bounds))
     }
 
-    /// Whether what is in a box has to be drawn again. Outside the patches it is drawn over itself, which
+    /// Whether what is in a box has to be drawn again. Outside the damage it is drawn over itself, which
     /// changes nothing.
-    fn meets(&self, projection: &Projection, patches: &[Region], bounds: &Bounds) -> bool {
-        let is_in_patch = |own: Region| patches.iter().any(|patch| meet(patch, &own));
-        self.map.face.may_see(bounds) && self.covered(projection, bounds).is_some_and(is_in_patch)
+    fn meets(&self, projection: &Projection, damage: &Damage, bounds: &Bounds) -> bool {
+        self.map.face.may_see(bounds) && self.covered(projection, bounds).is_some_and(|own| damage.meets(own))
     }
 
     /// The texels of the atlas that something in a box may cover.
@@ -166,14 +163,6 @@ impl Job<'_> {
             .map(|corner| corner.clamp(Vec2::ZERO, self.region.size.as_vec2()).as_uvec2());
         start.cmplt(end).all().then(|| Region { corner: self.region.corner + start, size: end - start })
     }
-}
-
-fn end(region: &Region) -> UVec2 {
-    region.corner + region.size
-}
-
-fn meet(a: &Region, b: &Region) -> bool {
-    a.corner.cmplt(end(b)).all() && b.corner.cmplt(end(a)).all()
 }
 
 fn bind(finishes: &[Finish], group: u32, view: &Viewpoint) -> Bind {

@@ -2,6 +2,7 @@
 
 mod atlas;
 mod changes;
+mod damage;
 mod drawing;
 mod lights;
 mod ranking;

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use glam::Vec3;
+use rustc_hash::FxHashMap;
 
 use super::shelves::Seat;
 use super::views::Aim;
-use crate::passes::geometry::{Geometry, Sight, Viewpoint};
+use crate::passes::geometry::{Geometry, Outlook, Sight};
 use crate::scene::{self, Bounds};
 
 /// A lamp is ranked by the brightest that it has been in about this many frames, so flicker moves no map.
@@ -32,7 +33,7 @@ pub struct Map {
     /// Whether its tile holds the static scene.
     pub is_drawn: bool,
     /// The objects that have moved in it since it was drawn, each with a box around all its places.
-    pub moved: Vec<(u32, Bounds)>,
+    pub moved: FxHashMap<u32, Bounds>,
     /// The frame in which the first of them did.
     pub stale_since: u64,
 }
@@ -89,13 +90,13 @@ impl Source {
         }
     }
 
-    /// The maps that have to be culled, each with its view and eye.
-    pub fn unculled(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = (usize, (Viewpoint, Vec3))> {
+    /// The maps that have to be culled.
+    pub fn unculled(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = (usize, Outlook)> {
         let may_differ = self.is_on() && (self.maps.is_empty() || self.aim.is_sun());
         (0..if may_differ { self.aim.map_count } else { 0 })
-            .map(move |map| (map, self.aim.culling_view(map, tile, camera)))
-            .filter(|(map, (view, _))| {
-                self.maps.get(*map).is_none_or(|map| map.face.sight.projection.view != *view)
+            .map(move |map| (map, self.aim.outlook(map, tile, camera)))
+            .filter(|(map, outlook)| {
+                self.maps.get(*map).is_none_or(|map| map.face.sight.projection.view != outlook.view)
             })
     }
 
@@ -113,7 +114,9 @@ impl Source {
         let face = Rc::new(Face { sight, bounds, chunks });
         match self.maps.get_mut(index) {
             Some(map) => (map.face, map.is_drawn) = (face, false),
-            None => self.maps.push(Map { face, is_drawn: false, moved: Vec::new(), stale_since: 0 }),
+            None => {
+                self.maps.push(Map { face, is_drawn: false, moved: FxHashMap::default(), stale_since: 0 })
+            }
         }
     }
 
@@ -123,10 +126,7 @@ impl Source {
                 if map.moved.is_empty() {
                     map.stale_since = frame;
                 }
-                match map.moved.iter_mut().find(|(known, _)| *known == object) {
-                    Some((_, all)) => *all = Bounds::around([all.min, all.max, swept.min, swept.max]),
-                    None => map.moved.push((object, swept)),
-                }
+                map.moved.entry(object).and_modify(|all| *all = all.union(&swept)).or_insert(swept);
             }
         }
     }

@@ -6,11 +6,13 @@ use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::{BORDER, CASCADE_REACH_M, CUBE, Light, RECTANGLE, SIGHT_MARGIN, SPOT, SUN};
 use crate::passes::camera::NEAR_M;
-use crate::passes::geometry::{SIGHT_CELLS, SIGHT_SIZE, Sight, Viewpoint};
+use crate::passes::geometry::{Outlook, SIGHT_CELLS, SIGHT_SIZE, Sight, Viewpoint};
 use crate::scene::{self, Bounds, LightKind};
 
 /// A cascade is this much wider than its reach, and stays put until the camera has used that up.
 const CASCADE_SLACK: f32 = 1.25;
+/// Its next place is culled from when the camera has this share of a step left to go.
+const FORESIGHT: f32 = 0.25;
 
 /// A spot that is wider than this would spend most of one map on its edge.
 const WIDEST_SPOT: f32 = 62.0_f32.to_radians();
@@ -115,12 +117,24 @@ impl Aim {
         if map >= self.partial_cascades() {
             return Vec3::Z * self.half_width * with_border(tile);
         }
-        let half_m = CASCADE_REACH_M[map] * CASCADE_SLACK * with_border(tile);
-        // Steps of whole texels keep the shadow edges where they are.
-        let texel_m = 2.0 * half_m / tile as f32;
-        let step_m = (2.0 * CASCADE_REACH_M[map] * (CASCADE_SLACK - 1.0) / texel_m).floor() * texel_m;
-        let aside = (self.axes.transpose() * (camera - self.position)).truncate();
-        ((aside / step_m).round() * step_m).extend(half_m)
+        let (half_m, step_m) = cascade_measures(map, tile);
+        ((self.aside(camera) / step_m).round() * step_m).extend(half_m)
+    }
+
+    fn aside(&self, camera: Vec3) -> Vec2 {
+        (self.axes.transpose() * (camera - self.position)).truncate()
+    }
+
+    /// The outlooks that a sun's cascades are about to take, should the camera go on towards their edges.
+    pub fn outlooks_ahead(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = Outlook> {
+        let moving = if self.is_sun() { self.partial_cascades().min(self.map_count) } else { 0 };
+        (0..moving).flat_map(|map| [(map, 0), (map, 1)]).filter_map(move |(map, axis)| {
+            let step_m = cascade_measures(map, tile).1;
+            let steps = self.aside(camera)[axis] / step_m;
+            let off_centre = steps - steps.round();
+            let beyond = camera + self.axes.col(axis) * step_m * (off_centre.signum() - off_centre);
+            (off_centre.abs() > 0.5 - FORESIGHT).then(|| self.outlook(map, tile, beyond))
+        })
     }
 
     /// What a map of `tile` texels shows.
@@ -135,14 +149,13 @@ impl Aim {
         self.viewpoint(rows, UVec2::splat(tile))
     }
 
-    /// The view that a map is culled for, and a point on the light's side of all in it. A lamp's
-    /// holds a map of any size.
-    pub fn culling_view(&self, map: usize, tile: u32, camera: Vec3) -> (Viewpoint, Vec3) {
+    /// What a map is culled for. A lamp's holds a map of any size.
+    pub fn outlook(&self, map: usize, tile: u32, camera: Vec3) -> Outlook {
         if self.is_sun() {
             let eye = self.position - self.axes.z_axis * 4.0 * self.range_m;
-            return (Viewpoint { size: SIGHT_SIZE, ..self.view(map, tile, camera) }, eye);
+            return Outlook { view: Viewpoint { size: SIGHT_SIZE, ..self.view(map, tile, camera) }, eye };
         }
-        (self.viewpoint(self.face_rows(map, SIGHT_MARGIN), SIGHT_SIZE), self.position)
+        Outlook { view: self.viewpoint(self.face_rows(map, SIGHT_MARGIN), SIGHT_SIZE), eye: self.position }
     }
 
     /// Blinds the cells that lie outside a lamp's cone. Returns a box around all that the rest may see.
@@ -189,7 +202,39 @@ impl Aim {
     }
 }
 
+/// The half width of a cascade that follows the camera, and the steps in which it does.
+fn cascade_measures(map: usize, tile: u32) -> (f32, f32) {
+    let half_m = CASCADE_REACH_M[map] * CASCADE_SLACK * with_border(tile);
+    // Steps of whole texels keep the shadow edges where they are.
+    let texel_m = 2.0 * half_m / tile as f32;
+    (half_m, (2.0 * CASCADE_REACH_M[map] * (CASCADE_SLACK - 1.0) / texel_m).floor() * texel_m)
+}
+
 /// How much wider than what it has to show a map of `tile` texels is. `borderOf` is its twin.
 fn with_border(tile: u32) -> f32 {
     1.0 / (1.0 - 2.0 * BORDER / tile as f32).max(1.0 / SIGHT_MARGIN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_place_of_a_cascade_is_foreseen_before_a_walking_camera_takes_it_there() {
+        let sun = scene::Light::directional(Vec3::new(0.3, -0.8, 0.5), Vec3::ONE);
+        let aim = Aim::new(&sun, &Bounds { min: Vec3::splat(-150.0), max: Vec3::splat(150.0) }, 4);
+        let camera =
+            |step: u16| Vec3::new(-70.0, 2.0, 60.0) + Vec3::new(0.011, 0.0, -0.007) * f32::from(step);
+        let mut moves = 0;
+        for step in 1..12_000 {
+            let (before, now) = (camera(step - 1), camera(step));
+            let ahead = Vec::from_iter(aim.outlooks_ahead(2048, before));
+            for map in 0..aim.map_count {
+                let [old, new] = [before, now].map(|camera| aim.outlook(map, 2048, camera));
+                assert!(!ahead.contains(&old) && (new == old || ahead.contains(&new)), "{step}, {map}");
+                moves += usize::from(new != old);
+            }
+        }
+        assert!(moves > 50, "{moves}");
+    }
 }

@@ -1,0 +1,179 @@
+//! Finds the chunks of the mesh that a camera or a light may see.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use glam::{UVec2, Vec3, Vec4};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::chunks::MeshChunks;
+use super::occlusion::Occlusion;
+use super::projection::Viewpoint;
+use super::sight::Sight;
+use super::tree::Tree;
+use crate::Scene;
+use crate::bake::Loader;
+use crate::scene::Bounds;
+
+/// Triangles hide others if their plane has this much opaque area in all. Going by their own size
+/// would leave the slivers out of a wall, and it would hide nothing.
+const OCCLUDING_PLANE_M2: f32 = 2.0;
+const OCCLUDERS_PER_LEAF: usize = 16;
+/// A view with fewer chunks than this is drawn sooner than it is culled.
+const LEAST_CHUNKS_TO_CULL: usize = 16;
+/// A sun's view may hold much of the scene, so it is culled in this many bands at once.
+const SUN_BANDS: u32 = 8;
+
+/// A view, and a point on the viewer's side of all in it, from which the search starts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outlook {
+    pub view: Viewpoint,
+    pub eye: Vec3,
+}
+
+impl Outlook {
+    fn bands(self) -> impl Iterator<Item = Self> {
+        (0..SUN_BANDS).map(move |band| Self { view: self.view.band(band, SUN_BANDS), ..self })
+    }
+}
+
+impl Eq for Outlook {}
+
+impl Hash for Outlook {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Adding zero turns -0 into the 0 that it equals.
+        (self.view.clip_from_relative.w_axis + 0.0).to_array().map(f32::to_bits).hash(state);
+    }
+}
+
+/// What a view may see.
+pub struct Visible {
+    /// Roughly from near to far.
+    pub chunks: Vec<u32>,
+    occlusion: Occlusion,
+}
+
+impl Visible {
+    /// Whether the view may see anything in a box.
+    pub fn may_see(&self, bounds: &Bounds) -> bool {
+        self.occlusion.may_see(bounds)
+    }
+
+    /// Puts together again what [`Culling::sights`] has found.
+    pub fn recalled(chunks: Vec<u32>, sight: &Sight) -> Self {
+        Self { chunks, occlusion: sight.occlusion() }
+    }
+
+    /// Something at least this near covers a pixel. It is 0 if nothing is known to.
+    pub fn depth_at(&self, pixel: UVec2) -> f32 {
+        self.occlusion.depth_at(pixel)
+    }
+}
+
+pub struct Culling {
+    culler: Arc<Culler>,
+    /// Of suns' views.
+    bands: Loader<Outlook, Visible>,
+}
+
+impl Culling {
+    pub fn new(source: Arc<MeshChunks>, has_occlusion: bool) -> Self {
+        let culler = Arc::new(Culler { occluders: has_occlusion.then(|| occluders(&source.scene)), source });
+        let shared = culler.clone();
+        Self { culler, bands: Loader::new("cascade culling", move |band| shared.cull(band, Viewer::Light)) }
+    }
+
+    pub fn visible(&self, camera: Outlook) -> Visible {
+        self.culler.cull(camera, Viewer::Camera)
+    }
+
+    /// The chunks and the space that each light's view may see, found on all cores.
+    pub fn sights(&mut self, lights: &[Outlook]) -> Vec<(Vec<u32>, Sight)> {
+        let of_sun = |light: &Outlook| {
+            light.view.is_parallel().then(|| self.bands.take(&Vec::from_iter(light.bands())))
+        };
+        let (of_suns, culler) = (Vec::from_iter(lights.iter().map(of_sun)), &*self.culler);
+        let sight = |(&light, bands): (&Outlook, Option<Vec<Arc<Visible>>>)| {
+            let bands = bands.unwrap_or_else(|| vec![Arc::new(culler.cull(light, Viewer::Light))]);
+            let mut met = FxHashSet::default();
+            let chunks =
+                bands.iter().flat_map(|band| &band.chunks).copied().filter(|&chunk| met.insert(chunk));
+            let rows = light.view.size.y / bands.len() as u32;
+            let depth_at =
+                |pixel: UVec2| bands[(pixel.y / rows) as usize].depth_at(pixel.with_y(pixel.y % rows));
+            (chunks.collect(), Sight::new(light.view, depth_at))
+        };
+        lights.par_iter().zip(of_suns).map(sight).collect()
+    }
+
+    /// Has these views of suns culled in the background, and forgets all others.
+    pub fn expect(&mut self, suns: &[Outlook]) {
+        self.bands.expect(suns.iter().flat_map(|sun| sun.bands()));
+    }
+
+    /// The parts of those views that have been culled by now.
+    pub fn foreseen(&self) -> impl Iterator<Item = &Visible> {
+        self.bands.ready()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Viewer {
+    /// It sees through the backs of one-sided walls.
+    Camera,
+    Light,
+}
+
+struct Culler {
+    source: Arc<MeshChunks>,
+    /// From the scene's own mesh, whose walls have not been cut up for the bake.
+    occluders: Option<Tree>,
+}
+
+impl Culler {
+    fn cull(&self, Outlook { view, eye }: Outlook, viewer: Viewer) -> Visible {
+        let (source, occluders) = (&self.source, self.occluders.as_ref());
+        let least_chunks = if viewer == Viewer::Camera { LEAST_CHUNKS_TO_CULL } else { 1 };
+        let mut occlusion = Occlusion::new(view);
+        let mut chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
+        if let Some(occluders) = occluders.filter(|_| chunks.len() >= least_chunks) {
+            occluders.walk(eye, |bounds, leaf| {
+                let may_see = occlusion.may_see(bounds);
+                for &triangle in leaf.filter(|_| may_see).map_or(&[][..], |leaf| occluders.triangles(leaf)) {
+                    let corners = source.scene.mesh.corners(triangle as usize);
+                    let may_vanish =
+                        viewer == Viewer::Camera && source.scene.material_of(triangle as usize).is_one_sided;
+                    if !may_vanish || occlusion.faces_the_view(corners) {
+                        occlusion.add(corners);
+                    }
+                }
+                may_see
+            });
+            chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
+            chunks.retain(|&chunk| occlusion.may_see_part_of(&source.tree.leaves[chunk as usize].bounds));
+        }
+        Visible { chunks, occlusion }
+    }
+}
+
+fn occluders(scene: &Scene) -> Tree {
+    let mesh = &scene.mesh;
+    let plane = |triangle: usize| {
+        let normal = mesh.area_normal(triangle).normalize_or_zero();
+        // To about a degree and a centimetre, in steps that round numbers do not lie between.
+        (normal.extend(normal.dot(mesh.corners(triangle)[0])) * Vec4::new(63.0, 63.0, 63.0, 97.3))
+            .round()
+            .as_ivec4()
+    };
+    let opaque = (0..mesh.triangles.len()).filter(|&triangle| scene.material_of(triangle).is_opaque());
+    let mut areas = FxHashMap::<_, f32>::default();
+    for triangle in opaque.clone() {
+        *areas.entry(plane(triangle)).or_default() += mesh.area_normal(triangle).length();
+    }
+    Tree::new(
+        mesh,
+        opaque.filter(|&triangle| areas[&plane(triangle)] >= OCCLUDING_PLANE_M2),
+        OCCLUDERS_PER_LEAF,
+    )
+}
