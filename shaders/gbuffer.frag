@@ -108,6 +108,9 @@ void main() {
 #if PARALLEL
     // The projection's own depth is linear, and too coarse.
     float depth = gl_FragDepth = NEAR_M / max(dot(position, frame.lens.forward), NEAR_M);
+#elif IS_LAYER
+    // What a device stores by itself need not be exactly what it tells the shader.
+    float depth = gl_FragDepth = gl_FragCoord.z;
 #else
     float depth = gl_FragCoord.z;
 #endif

@@ -3,6 +3,8 @@
 #include "include/map_attributes.glsl"
 #include "include/packing.glsl"
 
+// Each layer of see-through surfaces must find the depths of the one before again, bit for bit.
+invariant gl_Position;
 layout(location = 0) out vec3 position;
 layout(location = 1) out vec3 normal;
 #if BAKED

@@ -10,9 +10,9 @@ use gpu_allocator::MemoryLocation;
 use super::device::Gpu;
 use super::hazards::Use;
 use super::resource::{Buffer, Image};
-use crate::{Error, Result};
+use crate::Result;
 
-const MAX_PASSES: u32 = 1024;
+const MOST_TIMED_PASSES: u32 = 1024;
 const SETS_PER_POOL: u32 = 512;
 /// Holds a frame's uploads, even when every clipmap level scrolls.
 const UPLOAD_BLOCK_BYTES: u64 = 16 << 20;
@@ -59,7 +59,7 @@ impl Slot {
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.0.adapter.queue_family);
         let queries = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
-            .query_count(2 * MAX_PASSES);
+            .query_count(2 * MOST_TIMED_PASSES);
         // SAFETY: These only create objects on a live device.
         unsafe {
             let command_pool = device.create_command_pool(&pool, None)?;
@@ -125,7 +125,7 @@ impl Slot {
             }
             device.reset_command_pool(self.command_pool, Default::default())?;
             device.begin_command_buffer(self.commands, &once)?;
-            device.cmd_reset_query_pool(self.commands, self.queries, 0, 2 * MAX_PASSES);
+            device.cmd_reset_query_pool(self.commands, self.queries, 0, 2 * MOST_TIMED_PASSES);
         }
         self.upload_blocks.truncate(1);
         (self.sets_used, self.upload_used) = (0, 0);
@@ -171,7 +171,7 @@ impl Slot {
 
     /// Whether uploads or passes have piled up, as they do while a scene loads.
     pub fn is_crowded(&self) -> bool {
-        self.upload_blocks.len() > 2 || self.passes.len() > MAX_PASSES as usize / 2
+        self.upload_blocks.len() > 2 || self.passes.len() > MOST_TIMED_PASSES as usize / 2
     }
 
     pub fn descriptor_set(&mut self, layout: vk::DescriptorSetLayout) -> Result<vk::DescriptorSet> {
@@ -206,11 +206,8 @@ impl Slot {
         uses: Uses,
         commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<()> {
-        let query = 2 * self.passes.len() as u32;
-        if query == 2 * MAX_PASSES {
-            return Err(Error::Device(format!("a frame has more than {MAX_PASSES} passes")));
-        }
-        self.passes.push(name);
+        let query = Some(2 * self.passes.len() as u32).filter(|&query| query < 2 * MOST_TIMED_PASSES);
+        self.passes.extend(query.map(|_| name));
         let device = self.gpu.0.clone();
         let label = CString::new(name).unwrap_or_default();
         // SAFETY: The commands are being recorded, and both queries were reset by `begin`.
@@ -221,20 +218,11 @@ impl Slot {
                     &vk::DebugUtilsLabelEXT::default().label_name(&label),
                 );
             }
-            device.raw.cmd_write_timestamp2(
-                self.commands,
-                vk::PipelineStageFlags2::ALL_COMMANDS,
-                self.queries,
-                query,
-            );
+            let (buffer, stages) = (self.commands, vk::PipelineStageFlags2::ALL_COMMANDS);
+            query.inspect(|&start| device.raw.cmd_write_timestamp2(buffer, stages, self.queries, start));
             self.synchronize(uses);
-            commands(&device.raw, self.commands);
-            device.raw.cmd_write_timestamp2(
-                self.commands,
-                vk::PipelineStageFlags2::ALL_COMMANDS,
-                self.queries,
-                query + 1,
-            );
+            commands(&device.raw, buffer);
+            query.inspect(|&start| device.raw.cmd_write_timestamp2(buffer, stages, self.queries, start + 1));
             if let Some(debug) = &device.debug {
                 debug.cmd_end_debug_utils_label(self.commands);
             }

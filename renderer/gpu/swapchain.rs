@@ -26,6 +26,8 @@ pub struct Surface {
     images: Vec<(Image, vk::Semaphore)>,
     /// The frame size that the swapchain was made for, unless it has gone out of date.
     made_for: Option<UVec2>,
+    /// What the last present said of the swapchain.
+    is_suboptimal: bool,
     has_vsync: bool,
     /// The window must outlive its surface.
     _window: Arc<dyn std::any::Any>,
@@ -61,6 +63,7 @@ impl Surface {
             swapchain: vk::SwapchainKHR::null(),
             images: Vec::new(),
             made_for: None,
+            is_suboptimal: false,
             has_vsync: true,
             _window: window,
         };
@@ -230,6 +233,12 @@ impl Graph {
             .image_indices(&indices);
         // SAFETY: The image was acquired, and the submission above signals the semaphore.
         let presented = unsafe { surface.swapchains.queue_present(self.gpu.0.queue, &info) };
-        surface.check(presented).map(drop)
+        // A swapchain that no longer suits its window is made again, unless that has already been tried.
+        let is_suboptimal = surface.check(presented)? == Some(true);
+        if is_suboptimal && !surface.is_suboptimal {
+            surface.made_for = None;
+        }
+        surface.is_suboptimal = is_suboptimal;
+        Ok(())
     }
 }

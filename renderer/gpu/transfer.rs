@@ -69,6 +69,18 @@ impl Graph {
         })
     }
 
+    /// Copies a buffer to one of the same size, in a pass called `name`.
+    pub fn copy_buffer(&mut self, name: &'static str, source: &Buffer, target: &Buffer) -> Result<()> {
+        assert_eq!(source.bytes, target.bytes);
+        let region =
+            vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: source.bytes };
+        let buffers = vec![(source.clone(), SOURCE_BUFFER), (target.clone(), TARGET_BUFFER)];
+        // SAFETY: The region is the whole of both buffers.
+        self.slot()?.record(name, Uses { images: vec![], buffers }, |device, commands| unsafe {
+            device.cmd_copy_buffer(commands, source.data.raw, target.data.raw, &[region])
+        })
+    }
+
     /// An RGBA8 texture with all its mips. It may call [`Graph::make_room`].
     pub fn texture(&mut self, name: &str, desc: ImageDesc, mips: &[Vec<[u8; 4]>]) -> Result<Image> {
         assert_eq!(mips.len(), desc.mips as usize);

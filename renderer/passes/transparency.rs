@@ -6,7 +6,7 @@
 use glam::UVec2;
 
 use crate::Result;
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, Mailbox};
+use crate::gpu::{Bind, Buffer, Format, Graph, Image, ImageDesc, Mailbox};
 
 /// An older report is from before the see-through surfaces last left the view.
 const OLDEST_REPORT_FRAMES: u64 = 4;
@@ -15,6 +15,8 @@ const OLDEST_REPORT_FRAMES: u64 = 4;
 pub struct Transparency {
     /// How many layers had something in them, with the frame that says so.
     reports: Mailbox<u64>,
+    /// Where pixels count them. The mailbox is across the bus from a graphics card.
+    counter: Option<Buffer>,
 }
 
 /// The layers of one frame, as far as they are blended.
@@ -22,6 +24,7 @@ pub struct Stack {
     pub count: u32,
     bind: Bind,
     hdr: Image,
+    counter: Buffer,
 }
 
 impl Transparency {
@@ -30,17 +33,21 @@ impl Transparency {
         let latest = self.reports.receive::<u32>(graph)?.pop();
         let recent = latest.filter(|(frame, _)| frame + OLDEST_REPORT_FRAMES >= graph.frame());
         let seen = recent.map_or(most, |(_, seen)| seen[0]);
-        let report = self.reports.open(graph, "transparency/layers", 16)?;
-        graph.write("transparency/blend", &report, &[(0, &[0_u32; 4][..])])?;
+        let counter =
+            self.counter.take().map_or_else(|| graph.empty_buffer("transparency/counter", 16), Ok)?;
+        self.counter = Some(counter.clone());
+        graph.write("transparency/blend", &counter, &[(0, &[0_u32; 4][..])])?;
         let hdr = graph.image("transparency/hdr", opaque.desc())?;
         let passed =
             graph.image("transparency/passed", ImageDesc::flat(Format::R16G16B16A16_SFLOAT, hdr.size()))?;
         let bind = Bind::new().image("opaque", opaque).image("blended", &hdr).image("passed", &passed);
-        Ok(Stack { count: (seen + 1).min(most), bind: bind.buffer("layers_seen", &report), hdr })
+        Ok(Stack { count: (seen + 1).min(most), bind: bind.buffer("layers_seen", &counter), hdr, counter })
     }
 
     /// Returns the radiance with all layers over it.
     pub fn end(&mut self, graph: &mut Graph, stack: Stack) -> Result<Image> {
+        let report = self.reports.open(graph, "transparency/layers", 16)?;
+        graph.copy_buffer("transparency/blend", &stack.counter, &report)?;
         self.reports.send(graph, graph.frame())?;
         Ok(stack.hdr)
     }
