@@ -132,7 +132,8 @@ pub fn record(
     }
     if for_display || output == Output::Final {
         zone.next("post");
-        linear = post::develop(graph, &inputs, &stage.settings, &linear, output, shot.elapsed_s)?;
+        linear =
+            post::develop(graph, &inputs, (&stage.settings, &stage.scene), &linear, output, shot.elapsed_s)?;
     }
     stage.meters.end(graph)?;
     Ok(linear)

@@ -4,12 +4,14 @@ use glam::{UVec2, UVec3, Vec2, Vec3};
 
 use crate::color::{FILM_CONTRAST, FILM_CROSSTALK, FILM_GREY, METERED_FROM, METERED_TO, luminance};
 use crate::gpu::{Bind, Format, Graph, History, Image, ImageDesc, Sampler, shader_constants, shader_struct};
-use crate::{Output, Result, Settings};
+use crate::{Output, Result, Scene, Settings};
 
 /// Bloom's widest level has about this many texels on its shorter side, so it looks alike at any size.
 const BLOOM_LAST_SIDE: u32 = 12;
 /// A reflected-light meter reads EV 0 at ISO 100 from this many cd/m².
 const METER_CONSTANT: f32 = 0.125;
+/// Below this many cd/m², the eye's rods start to take over from its cones.
+const DUSK_CD_M2: f32 = 3.0;
 /// The side of a workgroup of `post/streaks`.
 const STREAK_GROUP: u32 = 8;
 /// Motion blur reaches at most one tile to each side, and a picture is about this many tiles high.
@@ -22,6 +24,8 @@ shader_struct! {
         pub adaptation: f32,
         pub manual_ev100: f32,
         pub compensation_ev: f32,
+        pub unused: Vec3,
+        pub night: f32,
     }
 }
 
@@ -31,7 +35,8 @@ shader_struct! {
         pub bloom_strength: f32,
         pub saturation: f32,
         pub contrast: f32,
-        pub unused: Vec2,
+        pub night: f32,
+        pub unused: f32,
     }
 }
 
@@ -45,7 +50,7 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = STREAK_GROUP, f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK, f32 = METERED_FROM, f32 = METERED_TO, f32 = METER_CONSTANT);
+shader_constants!(constants: u32 = STREAK_GROUP, f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK, f32 = METERED_FROM, f32 = METERED_TO, f32 = METER_CONSTANT, f32 = DUSK_CD_M2);
 
 pub fn glsl() -> String {
     constants() + &Meter::glsl() + &Grade::glsl() + &Shutter::glsl()
@@ -56,19 +61,16 @@ pub fn glsl() -> String {
 pub fn develop(
     graph: &mut Graph,
     gbuffer: &Bind,
-    settings: &Settings,
+    (settings, scene): (&Settings, &Scene),
     source: &Image,
     output: Output,
     elapsed_s: f32,
 ) -> Result<Image> {
     let is_final = output == Output::Final;
-    let exposure = meter(
-        graph,
-        gbuffer,
-        source,
-        if output.is_absolute() || is_final { Some(settings) } else { None },
-        elapsed_s,
-    )?;
+    // Only a day vouches for a scene's units. Many models are lit by lamps of 1 cd, and are no nights.
+    let night = if is_final { settings.night.unwrap_or(scene.day.is_some().into()) } else { 0.0 };
+    let metered = (output.is_absolute() || is_final).then_some(settings);
+    let exposure = meter(graph, gbuffer, source, metered, night, elapsed_s)?;
     let mut exposed = antialias(graph, gbuffer, source, &exposure, is_final && settings.antialiasing)?;
     if is_final && settings.shutter > 0.0 {
         exposed = motion_blur(graph, gbuffer, &exposed, settings.shutter)?;
@@ -82,12 +84,17 @@ pub fn develop(
         bloom_strength: settings.bloom,
         saturation: settings.saturation,
         contrast: settings.contrast,
-        unused: Vec2::ZERO,
+        night,
+        unused: 0.0,
     };
     let is_graded = is_final
         && (grade.color_filter, grade.saturation, grade.contrast)
             != (Vec3::ONE / luminance(Vec3::ONE), 1.0, 1.0);
-    bind = bind.define("GRADED", is_graded).push(grade);
+    bind = bind
+        .define("GRADED", is_graded)
+        .define("NIGHT", night > 0.0)
+        .image("exposure", &exposure.current)
+        .push(grade);
     if has_bloom {
         bind = bind.sample("bloom", &bloom(graph, &exposed, 0)?, Sampler::Linear);
     }
@@ -103,6 +110,7 @@ fn meter(
     meters: &Bind,
     source: &Image,
     settings: Option<&Settings>,
+    night: f32,
     elapsed_s: f32,
 ) -> Result<History> {
     let meter = settings.map_or(
@@ -112,6 +120,8 @@ fn meter(
             adaptation: 1.0 - (-elapsed_s / settings.adapt_time_s.max(1e-6)).exp(),
             manual_ev100: settings.ev100,
             compensation_ev: settings.compensation_ev,
+            unused: Vec3::ZERO,
+            night,
         },
     );
     let exposure =

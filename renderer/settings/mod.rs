@@ -155,6 +155,8 @@ settings! {
     "exposure.ev100" ev100: f32 = 12.0, -20.0..=30.0;
     /// Stops to brighten the picture by, in either mode
     "exposure.compensation" compensation_ev: f32 = 0.0, -16.0..=16.0;
+    /// How much dim light is left to look dark and blue, as to the eye; `auto` is 1 under a day's sky, and else 0
+    "exposure.night" night: Option<f32> = None, OrAuto(0.0..=1.0);
     /// Seconds that automatic exposure takes to go about two thirds of the way
     "exposure.adapt_time" adapt_time_s: f32 = 0.6, 0.0..=60.0;
     /// The share of each pixel's light that is spread around it
@@ -163,7 +165,7 @@ settings! {
     "post.antialiasing" antialiasing: bool = true, Switch;
     /// The share of a frame's time that the shutter is open for; 0 is no motion blur, and film has 0.5
     "post.motion_blur" shutter: f32 = 0.0, 0.0..=1.0;
-    /// The share of light that fog takes per metre; 0 is none, and 0.02 a haze
+    /// The share of light that fog takes per metre; 0.002 is a haze outdoors, and 0.02 a mist that hides the sky
     "fog.density" fog_density: f32 = 0.0, 0.0..=10.0;
     /// Multiplies the fog's light, which is the sky's plus `fog.glow`
     "fog.color" fog_color: Vec3 = Vec3::ONE, Color(10.0);

@@ -7,6 +7,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 layout(push_constant) uniform GradeBlock { Grade grade; };
 uniform sampler2D source;
 uniform sampler2D bloom;
+layout(rgba32f) uniform readonly image2D exposure;
 layout(rgba8) uniform writeonly image2D display;
 
 // `filmic` in `color.rs` is its twin, and explains it.
@@ -15,12 +16,23 @@ vec3 filmic(vec3 color) {
     return mixed / (mixed + (1.0 / FILM_GREY - 1.0));
 }
 
+// Rods see no colour and hardly any red, and what they see is felt as blue. Some colour is left, as in films.
+vec3 seenAtNight(vec3 color, float level_cd_m2) {
+    const float RODS_ALONE_CD_M2 = 0.005, MOST_SHARE = 0.75;
+    const vec3 ROD_RESPONSE = vec3(0.05, 0.55, 0.4), ROD_TINT = vec3(0.72, 1.0, 1.8);
+    float share = 1.0 - smoothstep(log2(RODS_ALONE_CD_M2), log2(DUSK_CD_M2), log2(max(level_cd_m2, 1e-12)));
+    return mix(color, ROD_TINT * dot(color, ROD_RESPONSE), grade.night * MOST_SHARE * share * share);
+}
+
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = imageSize(display);
     if (any(greaterThanEqual(pixel, size))) return;
     vec3 color = texelFetch(source, pixel, 0).rgb;
 #if BLOOM
     color = mix(color, textureLod(bloom, (vec2(pixel) + 0.5) / vec2(size), 0.0).rgb, grade.bloom_strength);
+#endif
+#if NIGHT
+    color = seenAtNight(color, luminance(color) / imageLoad(exposure, ivec2(0)).x);
 #endif
 #if GRADED
     color *= grade.color_filter;

@@ -33,6 +33,17 @@ fn exposure_adapts_over_time_to_middle_grey_from_starlight_to_noon() {
 }
 
 #[test]
+fn a_night_is_left_dark_and_blue_and_a_lit_room_as_it_was() {
+    let scene = glowing(&[(Vec3::ZERO, 9.0, 0.0005), (Vec3::X * 30.0, 9.0, 30.0)]);
+    let mut studio = Studio::new(scene, "gi.tier=off exposure.adapt_time=0 exposure.night=1").sized(32, 18);
+    let [night, room] =
+        [0.0, 30.0].map(|x| studio.render(look([x, 0.0, 1.0], [x, 0.0, 0.0]), Output::Final, 3).mean());
+    assert!((0.005..0.04).contains(&night.y) && night.z > 1.5 * night.x, "{night}");
+    assert_near(room.x, 0.18, 0.1);
+    assert_near(room.z, room.x, 0.01);
+}
+
+#[test]
 fn manual_exposure_follows_the_meter_equation_and_compensation() {
     let view = look(Vec3::Z, Vec3::ZERO);
     let mut studio =

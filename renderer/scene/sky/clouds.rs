@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 use std::sync::LazyLock;
 
-use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use glam::{FloatExt, IVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::Panorama;
@@ -20,6 +20,13 @@ const TILE_KM: f32 = 22.0;
 const TILE_TEXELS: i32 = 512;
 /// Clouds this far away are two thirds lost in the air before them.
 const VISIBILITY_KM: f32 = 45.0;
+/// From this cover on, the last gaps fill and the clouds merge into a sheet. Lowering the threshold instead
+/// would fill the whole layer everywhere but at the field's few deepest dips, and leave the sky blank.
+const CLOSING_COVER: f32 = 0.85;
+/// How far the field is above the threshold in that sheet. The least still hides the sun.
+const SHEET_MEAN: f32 = 1.7;
+const SHEET_DEVIATION: f32 = 0.5;
+const SHEET_LEAST: f32 = 0.8;
 /// Of a thick cloud.
 const ALBEDO: f32 = 0.8;
 /// Two-stream theory lets 1 / (1 + ¾ (1 − g) τ) of the light through a layer. For droplets g is 0.85.
@@ -52,6 +59,8 @@ struct Layer {
     field: &'static [f32],
     /// Cloud stands where the field is above this.
     threshold: f32,
+    /// How far the clouds have merged into one sheet, from 0 to 1.
+    closure: f32,
 }
 
 impl Layer {
@@ -67,8 +76,9 @@ impl Layer {
     fn extinction_per_km(&self, point: Vec3) -> f32 {
         let height = point.y / DEPTH_KM;
         // A cloud is widest just over its base, and the field's highest peaks reach the layer's top.
-        let excess = self.field_at(point.xz())
-            - self.threshold
+        let field = self.field_at(point.xz());
+        let sheet = (SHEET_MEAN + SHEET_DEVIATION * field).max(SHEET_LEAST);
+        let excess = (field - self.threshold).lerp(sheet, self.closure)
             - 3.0 * height * height
             - (1.0 - 10.0 * height).max(0.0);
         if excess < -0.9 || !(0.0..1.0).contains(&height) {
@@ -154,9 +164,11 @@ impl Clouds {
     /// `cover` is the share of the ground that has cloud over it.
     pub fn new(cover: f32, width: u32) -> Self {
         let (field, sorted) = &*FIELD;
-        // Thin edges cover nothing, so the last gaps close only once the threshold is below all of the field.
-        let threshold = sorted[((1.0 - cover) * (sorted.len() - 1) as f32) as usize] - 0.25 * cover.sqrt();
-        let layer = Layer { field, threshold };
+        // Thin edges cover nothing, so the threshold lies a little lower than the share says.
+        let rank = (1.0 - cover.min(CLOSING_COVER)) * (sorted.len() - 1) as f32;
+        let threshold = sorted[rank as usize] - 0.25 * cover.sqrt();
+        let layer =
+            Layer { field, threshold, closure: ((cover - CLOSING_COVER) / (1.0 - CLOSING_COVER)).max(0.0) };
         let size = Vec2::new(width as f32, (width / 2) as f32);
         let place = |index: u32| (Vec2::new((index % width) as f32, (index / width) as f32) + 0.5) / size;
         let sighting = |index| layer.sighting(Panorama::direction_at(place(index)));
