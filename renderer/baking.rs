@@ -50,9 +50,8 @@ impl Baking {
 
     /// The settings to draw with.
     pub fn in_force(&self, scene: &Scene, wanted: &Settings) -> Settings {
-        let lacks_bounces = wanted.tier == GiTier::Hybrid && scene.running_day().is_some();
-        let stands_in = lacks_bounces || self.missing().is_some();
-        Settings { tier: if stands_in { GiTier::Realtime } else { wanted.tier }, ..wanted.clone() }
+        let tier = if self.missing().is_some() { GiTier::Realtime } else { possible_tier(scene, wanted) };
+        Settings { tier, ..wanted.clone() }
     }
 
     /// Gets the bake that the scene file names if that fits the scene, or else makes one if it may wait.
@@ -88,9 +87,18 @@ impl Baking {
     }
 }
 
+/// The bake has no bounces of a sun that moves, and the hybrid tier would take them from there.
+fn possible_tier(scene: &Scene, wanted: &Settings) -> GiTier {
+    if wanted.tier == GiTier::Hybrid && scene.running_day().is_some() {
+        GiTier::Realtime
+    } else {
+        wanted.tier
+    }
+}
+
 /// A scene that the volume holds whole has no surface beyond it, so the realtime tier skips its bake.
 fn needed(scene: &Scene, settings: &Settings) -> Option<BakeOptions> {
-    let is_needed = match settings.tier {
+    let is_needed = match possible_tier(scene, settings) {
         GiTier::Realtime => settings.use_bake && !gi::holds_scene(scene, settings),
         GiTier::Hybrid | GiTier::Baked => true,
         GiTier::Off => false,
