@@ -1,7 +1,6 @@
 //! `conelight bake`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
 use conelight::{Bake, Cache, Error, Result};
@@ -24,8 +23,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let scene = Arc::new(flags::open_scene(&args.scene)?);
-    let (settings, cache) = (args.settings.settings(&scene)?, Cache::user());
+    let (scene, settings) = flags::open_scene(&args.scene, |scene| args.settings.settings(scene))?;
+    let cache = Cache::user();
     if let Some(folder) = &args.skies {
         let list = console::with_progress("skies", |progress| {
             scene.bake_skies(folder, args.settings.quality, progress)
@@ -33,7 +32,6 @@ pub fn run(args: Args) -> Result<Outcome> {
         console::print(list.display());
         return Ok(Outcome::Done);
     }
-    let scene = scene.under_sky_of(&settings)?;
     if let Some(file) = &args.file {
         if !settings.uses_bake() {
             return Err(Error::file(file, "with --no-bake there is no vertex GI to write"));

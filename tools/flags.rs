@@ -1,6 +1,7 @@
 //! Flags that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use conelight::glam::UVec2;
 use conelight::{
@@ -10,11 +11,16 @@ use winit::dpi::{LogicalSize, PhysicalSize, Size};
 
 use crate::{console, names};
 
-/// Opens a scene, and passes on its warnings.
-pub fn open_scene(source: &Path) -> Result<Scene> {
-    let scene = Scene::open(source)?;
+/// Opens a scene under the sky of its settings, and passes on its warnings.
+pub fn open_scene(
+    source: &Path,
+    settings_for: impl FnOnce(&Scene) -> Result<Settings>,
+) -> Result<(Arc<Scene>, Settings)> {
+    let scene = Arc::new(Scene::open(source)?);
+    let settings = settings_for(&scene)?;
+    let scene = scene.under_sky_of(&settings)?;
     console::warn(scene.warnings());
-    Ok(scene)
+    Ok((scene, settings))
 }
 
 #[derive(clap::Args)]
@@ -53,6 +59,12 @@ pub struct PictureFlags {
 }
 
 impl PictureFlags {
+    pub fn make_folder(&self) -> Result<()> {
+        let Some(folder) = self.file.as_deref().and_then(Path::parent) else { return Ok(()) };
+        std::fs::create_dir_all(folder)
+            .map_err(|cause| Error::file(folder, format!("cannot make the folder: {cause}")))
+    }
+
     /// The file, and what goes into it. It checks the name and the folder, so that no work is lost to a mistake in them.
     pub fn destination(&self, scene: &Path) -> Result<(PathBuf, Output)> {
         let file =
@@ -160,7 +172,7 @@ impl DeviceFlags {
 }
 
 /// Makes a renderer, with a progress bar should it have to bake.
-pub fn renderer(gpu: &Gpu, scene: impl Into<std::sync::Arc<Scene>>, settings: Settings) -> Result<Renderer> {
+pub fn renderer(gpu: &Gpu, scene: impl Into<Arc<Scene>>, settings: Settings) -> Result<Renderer> {
     let make =
         |progress: conelight::Progress<'_>| Renderer::new(gpu, scene, settings, &Cache::user(), progress);
     let mut renderer = console::with_progress("baking", make)?;

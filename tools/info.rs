@@ -1,6 +1,7 @@
 //! `conelight info`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use conelight::{Quality, Result, Scene, Settings};
 
@@ -16,8 +17,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let scene = Scene::open(&args.scene)?;
-    Settings::for_scene(&scene, Quality::default())?;
+    let scene = Arc::new(Scene::open(&args.scene)?);
+    let scene = scene.under_sky_of(&Settings::for_scene(&scene, Quality::default())?)?;
     match args.json {
         true => console::print_json(&scene.info()),
         false => console::print(scene.info()),

@@ -1,7 +1,6 @@
 //! `conelight reference`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use conelight::{Quality, Result, Settings};
 
@@ -26,10 +25,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (file, output) = args.picture.destination(&args.scene)?;
-    let scene = Arc::new(flags::open_scene(&args.scene)?);
-    let mut settings = Settings::for_scene(&scene, Quality::default())?;
-    flags::assign(&mut settings, &args.set)?;
-    let scene = scene.under_sky_of(&settings)?;
+    let (scene, _) = flags::open_scene(&args.scene, |scene| {
+        let mut settings = Settings::for_scene(scene, Quality::default())?;
+        flags::assign(&mut settings, &args.set).map(|()| settings)
+    })?;
     let camera = scene.camera(args.view.camera.as_deref())?;
     let view = camera.at(args.picture.time);
     let scene = scene.frozen_along(camera, args.picture.time)?;

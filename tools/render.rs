@@ -34,11 +34,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
+    if args.fps.is_some() {
+        args.picture.make_folder()?;
+    }
     let (file, output) = args.picture.destination(&args.scene)?;
     let intermediates = args.save.iter().map(|text| name_and_file(text)).collect::<Result<Vec<_>>>()?;
-    let scene = flags::open_scene(&args.scene)?;
+    let (scene, settings) = flags::open_scene(&args.scene, |scene| args.settings.settings(scene))?;
     let camera = scene.camera(args.view.camera.as_deref())?.clone();
-    let settings = args.settings.settings(&scene)?;
     let film = Film::new(&args, &camera)?;
     let gpu = args.device.open()?;
     let mut renderer = flags::renderer(&gpu, scene, settings)?;

@@ -108,8 +108,12 @@ impl SceneBuilder {
 
     /// Adds a model's camera, numbered if its name is taken.
     pub(super) fn camera_under_free_name(&mut self, mut camera: Camera) {
-        while self.cameras.iter().any(|taken| taken.name == camera.name) {
-            camera.name = format!("{}.{}", camera.name, self.cameras.len() + 1);
+        if self.cameras.iter().any(|taken| taken.name == camera.name) {
+            let number_of = |taken: &Camera| {
+                taken.name.strip_prefix(&camera.name)?.strip_prefix('.')?.parse::<u32>().ok()
+            };
+            let last = self.cameras.iter().filter_map(number_of).max().unwrap_or(1);
+            camera.name = format!("{}.{}", camera.name, u64::from(last) + 1);
         }
         self.cameras.push(camera);
     }

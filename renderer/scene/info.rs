@@ -42,6 +42,12 @@ pub struct SceneInfo {
     pub crowd_triangles: u64,
     /// The memory that their animation textures take.
     pub crowd_texture_bytes: usize,
+    /// The number of decals, with those of effects.
+    pub decals: usize,
+    /// The number of particle emitters, with those of effects.
+    pub emitters: usize,
+    /// The most particles and ribbon segments that can be alive at once.
+    pub particles: u64,
     /// The number of lights of every type, on or off.
     pub lights: usize,
     /// Those of them that may move, flicker or switch, and so are not baked.
@@ -52,6 +58,8 @@ pub struct SceneInfo {
     pub glowing_triangles: usize,
     /// The sky's radiance in cd/m².
     pub sky: [f32; 3],
+    /// The solar hour at scene time 0, if the sky is a day.
+    pub hour: Option<f64>,
     /// Every name that [`Scene::camera`] takes, paths included. The first is the default.
     pub cameras: Vec<String>,
     /// Those cameras that move.
@@ -95,11 +103,15 @@ impl Scene {
             crowd_members: crowds.member_count(),
             crowd_triangles: crowds.triangle_count(0),
             crowd_texture_bytes: crowds.texture_bytes(),
+            decals: self.dressing.decals.all().len(),
+            emitters: self.dressing.particles.emitters().len(),
+            particles: self.dressing.particles.most_quads(),
             lights: self.light_count(),
             live_lights: self.light_count() - self.lights.len(),
             light_names: given(motion.lamps.iter().map(|lamp| &lamp.name)),
             glowing_triangles: self.glowing_triangle_count(),
             sky: self.sky.to_array(),
+            hour: self.day.as_ref().map(|day| day.hour),
             cameras: self.cameras.iter().map(|camera| camera.name.clone()).collect(),
             paths: paths.map(|camera| camera.name.clone()).collect(),
             bounds: WorldBounds { min: world(self.bounds.min), max: world(self.bounds.max) },
@@ -171,8 +183,17 @@ impl fmt::Display for SceneInfo {
                 "crowds     {crowds} ({members} members, {triangles} triangles, {mib:.1} MiB of animation)"
             )?;
         }
+        if self.decals > 0 {
+            writeln!(f, "decals     {}", self.decals)?;
+        }
+        if self.emitters > 0 {
+            writeln!(f, "emitters   {} (up to {} particles)", self.emitters, self.particles)?;
+        }
         writeln!(f, "lights     {} ({} live){}", self.lights, self.live_lights, listed(&self.light_names))?;
-        writeln!(f, "sky        {} cd/m²", Vec3::from(self.sky))?;
+        let sky = Vec3::from(self.sky);
+        let decimals = if sky == Vec3::ZERO { 0 } else { (2.0 - sky.max_element().log10().floor()) as usize };
+        let hour = self.hour.map(|hour| format!(" at hour {hour}")).unwrap_or_default();
+        writeln!(f, "sky        {sky:.decimals$} cd/m²{hour}")?;
         writeln!(f, "cameras    {}", self.cameras.iter().map(label).collect::<Vec<_>>().join(", "))?;
         write!(f, "bounds     {min:.2} to {max:.2} ({:.2} x {:.2} x {:.2} m)", size.x, size.y, size.z)?;
         self.warnings.iter().try_for_each(|warning| write!(f, "\nwarning    {warning}"))

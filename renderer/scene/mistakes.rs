@@ -5,8 +5,10 @@ use std::f32::consts::PI;
 use glam::Vec3;
 use rayon::prelude::*;
 
+use super::crowds::LARGEST_USUAL_MEMBER_M;
 use super::motion::Carrier;
-use super::{Bounds, LightKind, Scene, intersect};
+use super::sky::MAP_SUN;
+use super::{Bounds, Light, LightKind, Scene, intersect};
 use crate::color::luminance;
 
 impl Scene {
@@ -14,31 +16,81 @@ impl Scene {
     pub(super) fn likely_mistakes(&self, has_no_unit: bool) -> Vec<String> {
         let found = [
             self.is_empty(),
-            self.is_dark(),
-            self.has_a_second_sun(),
             self.is_huge(has_no_unit),
+            self.has_giants(),
             self.lies_on_its_back(),
             self.drowns_its_glow(),
-            self.drowns_its_unlit(),
+            self.has_wind_without_drag(),
         ];
-        found.into_iter().flatten().chain(self.buried_cameras()).collect()
+        found
+            .into_iter()
+            .flatten()
+            .chain(self.mistakes_under_the_sky())
+            .chain(self.buried_cameras())
+            .collect()
+    }
+
+    /// Those that another sky may end or bring.
+    pub(super) fn mistakes_under_the_sky(&self) -> Vec<String> {
+        let lights = self.lights_at_full_strength();
+        let shining = Vec::from_iter(lights.iter().enumerate().filter(|(_, it)| it.intensity != Vec3::ZERO));
+        let suns = shining.iter().filter(|(_, light)| light.kind == LightKind::Directional);
+        let white =
+            luminance(self.sky) + suns.clone().map(|(_, sun)| luminance(sun.intensity)).sum::<f32>() / PI;
+        let of_day = self.day.as_ref().and_then(|day| day.light);
+        let own_suns = Vec::from_iter(suns.filter(|(slot, _)| Some(*slot) != of_day).map(|(_, sun)| *sun));
+        let found = [
+            self.is_dark(!shining.is_empty()),
+            self.has_a_second_sun(own_suns.len()),
+            shines_upwards(&own_suns),
+            self.drowns_its_unlit(white),
+            self.drowns_its_flames(white),
+        ];
+        found.into_iter().flatten().collect()
     }
 
     fn is_empty(&self) -> Option<String> {
-        (self.meshes().all(|mesh| mesh.triangles.is_empty()) && self.dressing.crowds.is_empty())
+        let is_dressed = !self.dressing.crowds.is_empty() || !self.dressing.particles.is_empty();
+        (self.meshes().all(|mesh| mesh.triangles.is_empty()) && !is_dressed)
             .then(|| "the scene has no triangles; check that its meshes were exported".into())
     }
 
-    fn is_dark(&self) -> Option<String> {
-        let has_lamp = self.lights_at_full_strength().iter().any(|light| light.intensity != Vec3::ZERO);
-        (!has_lamp && self.sky == Vec3::ZERO && self.glowing_triangle_count() == 0)
-            .then(|| "the scene has no light, so it will be black; add a [sky] or a [[light]]".into())
+    fn is_dark(&self, has_lamp: bool) -> Option<String> {
+        (!has_lamp && self.sky == Vec3::ZERO && self.glowing_triangle_count() == 0).then(|| {
+            "the scene has no light, so its surfaces will be black; add a [sky] or a [[light]]".into()
+        })
     }
 
-    fn has_a_second_sun(&self) -> Option<String> {
-        let suns = self.which_lights_are_suns().into_iter().filter(|&is_sun| is_sun).count();
-        (self.day.is_some() && suns > 1)
-            .then(|| "the sky's day brings its own sun, and another shines day and night; remove the directional light".into())
+    /// `suns` leaves out that of a day.
+    fn has_a_second_sun(&self, suns: usize) -> Option<String> {
+        let (sky, has_another) = match self.day {
+            Some(_) => ("day", suns > 0),
+            None => ("map", suns > 1 && self.light(MAP_SUN).is_ok()),
+        };
+        has_another.then(|| {
+            format!(
+                "the sky's {sky} brings its own sun, and the scene has another; remove the directional light"
+            )
+        })
+    }
+
+    fn has_giants(&self) -> Option<String> {
+        let sizes_m = self.dressing.crowds.all.iter().filter_map(|crowd| {
+            let member = crowd.members.first()?;
+            let size =
+                crowd.looks[member.look].clip.bounds.moved(crowd.scene_from_crowd.as_affine3a()).size();
+            Some(size.max_element() * member.scale)
+        });
+        let size_m = sizes_m.fold(0.0, f32::max);
+        (size_m > LARGEST_USUAL_MEMBER_M).then(|| {
+            format!("a crowd's members are {size_m:.0} m across; if its model is in centimetres, give it `scale = 0.01`")
+        })
+    }
+
+    fn has_wind_without_drag(&self) -> Option<String> {
+        (self.dressing.particles.emitters().iter())
+            .any(|emitter| emitter.wind != Vec3::ZERO && emitter.drag_hz == 0.0)
+            .then(|| "an emitter's `wind` moves nothing without `drag`; try `drag = 1`".into())
     }
 
     fn is_huge(&self, has_no_unit: bool) -> Option<String> {
@@ -89,16 +141,26 @@ impl Scene {
     }
 
     /// An unlit surface glows with 1 cd/m² unless it is scaled, which is black in daylight.
-    fn drowns_its_unlit(&self) -> Option<String> {
+    fn drowns_its_unlit(&self, white: f32) -> Option<String> {
         let unlit = self.materials.iter().filter(|material| material.is_unlit);
         let glow = unlit.map(|material| luminance(material.emission)).fold(0.0, f32::max);
-        let lights = self.lights_at_full_strength();
-        let suns = lights.iter().filter(|light| light.kind == LightKind::Directional);
-        let white = luminance(self.sky) + suns.map(|sun| luminance(sun.intensity)).sum::<f32>() / PI;
         (glow > 0.0 && glow < white / 100.0).then(|| {
             format!(
                 "unlit materials glow with {glow:.1} cd/m² and look black beside a white surface with {white:.0}; \
                  give their model `emission_scale = {white:.0}` in a scene file"
+            )
+        })
+    }
+
+    /// Particles that scatter nothing and hide what is behind them are soot, unless they outshine it.
+    fn drowns_its_flames(&self, white: f32) -> Option<String> {
+        let flames = self.dressing.particles.emitters().iter().filter(|it| !it.is_lit() && !it.is_additive);
+        let glows = flames.map(|flame| flame.emission.iter().copied().map(luminance).fold(0.0, f32::max));
+        let glow = glows.filter(|&glow| glow > 0.0).fold(f32::INFINITY, f32::min);
+        (glow < white / 100.0).then(|| {
+            format!(
+                "particles glow with {glow:.0} cd/m² and look black beside a white surface with {white:.0}; \
+                 raise their `emission`, or give them `additive = true`"
             )
         })
     }
@@ -133,4 +195,14 @@ impl Scene {
             })
             .collect()
     }
+}
+
+/// A sun's direction is easily taken for the way to it.
+fn shines_upwards(suns: &[&Light]) -> Option<String> {
+    /// That of a sun just under the horizon, which is surely meant.
+    const STEEPEST_RISE: f32 = 0.1;
+    let brightest = suns.iter().max_by(|a, b| luminance(a.intensity).total_cmp(&luminance(b.intensity)))?;
+    (brightest.direction.y > STEEPEST_RISE).then(|| {
+        "the sun shines upwards; its `direction` is the way that the light travels, so negate it".into()
+    })
 }

@@ -63,12 +63,15 @@ pub struct Models {
     pub crowds: super::crowds::Kept,
     /// What the models since [`Models::begin`] came from, those that failed included.
     pub files: Vec<Stamp>,
+    /// About pictures, since then.
+    pub warnings: Vec<String>,
 }
 
 impl Models {
     /// Starts on a scene.
     pub fn begin(&mut self) {
         self.files.clear();
+        self.warnings.clear();
         self.pictures.begin();
         self.kept.iter_mut().for_each(|kept| kept.is_used = false);
     }
@@ -80,11 +83,16 @@ impl Models {
         self.crowds.drop_unused();
     }
 
-    /// A picture that no model holds. Its colours are `srgb`, or else linear data.
-    pub fn picture(&mut self, path: &Path, srgb: bool) -> std::result::Result<Texture, String> {
+    /// A picture that no model holds. Its colours are `srgb`, or else linear data. One that is missing
+    /// gives a warning and `None`.
+    pub fn picture(&mut self, path: &Path, srgb: bool) -> std::result::Result<Option<Texture>, String> {
         let file = Stamp::of(path);
         self.files.push(file.clone());
-        self.pictures.get(path, file, srgb)
+        if !path.exists() {
+            self.warnings.push(format!("image `{}` is missing; a plain one stands in", path.display()));
+            return Ok(None);
+        }
+        self.pictures.get(path, file, srgb).map(Some)
     }
 
     /// Notes files that the scene depends on, and returns their stamps.

@@ -35,6 +35,13 @@ fn with_no_file_named_it_writes_a_new_one() {
 }
 
 #[test]
+fn numbered_frames_make_their_folder() {
+    let folder = Folder::new();
+    render(&folder, "--gi off --fps 10 --until 0.1 -o film/take/a-##.png");
+    assert_eq!(folder.picture("film/take/a-01.png").size().to_array(), [32, 24]);
+}
+
+#[test]
 fn tiny_and_odd_sizes_pass_validation() {
     let folder = Folder::new();
     for (width, height) in [(1, 1), (37, 5)] {

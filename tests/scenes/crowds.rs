@@ -195,7 +195,7 @@ fn a_bad_entry_is_refused_with_the_cause() {
             "250001 members; the limit is 250000",
         ),
         ("grid = [2, 2]\ncount = 4", "`count` does not go with `grid`"),
-        ("grid = [2, 2]\nscale = [2, 1]", "`scale` must be a number, or [least, most]"),
+        ("grid = [2, 2]\nscale = [2, 1]", "least value first"),
         ("grid = [2, 2]\nspede = 1", "did you mean `speed`"),
         ("members = []", "not 0"),
         ("members = [{ position = [0, 0, 0] }]\nvelocity = 1", "`size` is missing"),
@@ -224,4 +224,12 @@ fn adding_a_crowd_leaves_the_bake_valid() {
     );
     let crowded = folder.open("level.toml", format!("{still}[[crowd]]\npath = 'frames/Wave_#.obj'\n{ALONE}"));
     assert_eq!(bake.stale_because(&crowded), None);
+}
+
+#[test]
+fn a_model_in_centimetres_is_noticed() {
+    let (folder, keys) = (sequence(), "path = 'frames/Wave_#.obj'\nscale = 100\n");
+    let scene = folder.open("scene.toml", level(&format!("{keys}{ALONE}")));
+    crate::assert_warns(&scene, "a crowd's members are");
+    folder.assert_refused("scene.toml", level(&format!("{keys}size = [9, 9]\ncount = 5")), "`scale = 0.01`");
 }

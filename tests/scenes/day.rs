@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 use std::sync::Arc;
 
-use conelight::glam::{UVec2, Vec3, vec3};
+use conelight::glam::{UVec2, Vec2, Vec3, Vec3Swizzles, vec3};
 use conelight::{Output, Quality, Scene, Settings, View, reference};
 
 use crate::{Folder, assert_near, panorama};
@@ -181,7 +181,7 @@ fn only_the_skies_in_use_are_read_and_a_damaged_one_is_named() {
 #[test]
 fn a_baked_set_gives_the_physical_skys_light_and_no_sun_when_overcast() {
     let folder = Folder::new();
-    let physical = under(&folder, "hour = 10.5");
+    let physical = under(&folder, "hour = 10.5\ndate = 2026-06-21\nlatitude = 59");
     physical.bake_skies(&folder.0.path().join("made"), Quality::Low, &|_| {}).unwrap();
     let [clear, overcast] = [0, 1]
         .map(|weather| under(&folder, &format!("set = 'made/skies.toml'\nhour = 10.5\nweather = {weather}")));
@@ -193,6 +193,15 @@ fn a_baked_set_gives_the_physical_skys_light_and_no_sun_when_overcast() {
     assert_eq!(sunlight(&overcast), Vec3::ZERO);
     let overcast_lux = lux(&overcast, Vec3::Y, Output::Gi);
     assert!((5e3..35e3).contains(&overcast_lux), "{overcast_lux}");
+}
+
+#[test]
+fn an_overcast_sky_is_mottled_all_around_with_no_gap() {
+    let scene = under(&Folder::new(), "hour = 12\nweather = 1");
+    let level = |step: u8| sky_towards(&scene, Vec2::from_angle(f32::from(step) * 0.13).extend(0.5).xzy()).y;
+    let mut levels = Vec::from_iter((0..48).map(level));
+    levels.sort_by(f32::total_cmp);
+    assert!(levels[36] > 1.1 * levels[12] && levels[47] < 2.5 * levels[24], "{levels:?}");
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn mistakes_in_decals_and_styles_are_refused_with_their_cause() {
     for (keys, cause) in [
         ("colour = [1, 1, 1]", "`color`"),
         ("opacity = nan", "`opacity` must be from 0 to 1"),
-        ("map = 'gone.png'", "gone.png"),
+        ("map = 'wall.obj'", "is not PNG"),
         ("normal_map = 'cut.png'", "cut.png"),
         ("fade_angles = [80, 60]", "the smaller first"),
         ("fade_out = 1", "`fade_out` does nothing without `life`"),

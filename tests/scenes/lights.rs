@@ -79,12 +79,13 @@ fn with_cameras() -> Model {
         .with_root(json!({ "name": "door", "camera": 0 }))
         .with_root(json!({ "camera": 0 }))
         .with_root(json!({ "camera": 1 }))
+        .with_root(json!({ "name": "door", "camera": 0 }))
 }
 
 #[test]
 fn cameras_take_their_node_s_place_and_name() {
     let scene = with_cameras().open();
-    assert_eq!(scene.info().cameras, ["door", "door.2", "lens", "camera"]);
+    assert_eq!(scene.info().cameras, ["door", "door.2", "lens", "camera", "door.3"]);
     let view = scene.camera(None).unwrap().at(0.0);
     assert_near(view.position, [1.0, 2.0, 3.0]);
     assert_near(view.rotation * Vec3::NEG_Z, Vec3::NEG_X);

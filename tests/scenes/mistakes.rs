@@ -1,6 +1,8 @@
 //! Likely mistakes are pointed out, and the fix that the warning names ends it.
 
-use conelight::{Output, Scene};
+use std::sync::Arc;
+
+use conelight::{Output, Scene, Settings};
 use serde_json::json;
 
 use crate::model::Model;
@@ -74,4 +76,44 @@ fn a_camera_in_a_wall_is_noticed_and_one_beside_it_is_not() {
     for x in [-1.45, -1.7] {
         assert_eq!(at(x).warnings(), [""; 0]);
     }
+}
+
+#[test]
+fn a_sun_that_shines_upwards_is_noticed_unless_a_brighter_one_shines_down() {
+    let sun = |y: f32, lux: u32| {
+        format!("[[light]]\ntype = 'directional'\ndirection = [1, {y}, 1]\nintensity = {lux}\n")
+    };
+    assert_warns(&cornell(&sun(2.0, 5)), "negate it");
+    assert_eq!(cornell(&(sun(2.0, 5) + &sun(-2.0, 50))).warnings(), [""; 0]);
+}
+
+#[test]
+fn warnings_follow_the_sky_that_a_setting_brings() {
+    let mut settings = Settings::default();
+    settings.set("sky.hour", "12").unwrap();
+    let flame = "[[emitter]]\nposition = [0, 1, 0]\nrate = 5\ncolor = [0, 0, 0]\nemission = [80, 45, 14]";
+    let dark = Arc::new(cornell(&format!("emission_scale = 0\n{flame}")));
+    assert_warns(&dark, "has no light");
+    let noon = dark.under_sky_of(&settings).unwrap();
+    assert_warns(&noon, "raise their `emission`");
+    assert_eq!(noon.warnings().len(), 1);
+    assert_eq!(noon.under_sky_of(&Settings::default()).unwrap().warnings(), dark.warnings());
+}
+
+#[test]
+fn wind_without_drag_is_noticed_and_emitters_are_counted() {
+    let emitter = "[[emitter]]\nposition = [0, 1, 0]\nburst = 7\nwind = [1, 0, 0]\n";
+    assert_warns(&cornell(emitter), "without `drag`");
+    let info = cornell(&format!("{emitter}drag = 1")).info();
+    assert_eq!((info.warnings.len(), info.emitters, info.particles), (0, 1, 7));
+}
+
+#[test]
+fn a_missing_picture_of_a_decal_or_an_emitter_gives_one_warning_and_a_plain_one() {
+    let scene = cornell(
+        "[[emitter]]\nposition = [0, 1, 0]\nrate = 5\ntexture = 'gone.png'\n\
+         [[decal]]\nposition = [0, 0, 0]\nsize = [1, 1]\nmap = 'gone.png'\nborder = 0.1\nslice = 4",
+    );
+    assert_warns(&scene, "gone.png` is missing");
+    assert_eq!((scene.warnings().len(), scene.info().decals), (1, 1));
 }

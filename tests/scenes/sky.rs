@@ -106,3 +106,14 @@ fn values_that_are_no_radiance_count_as_black() {
     });
     assert_near(on_square(&under(&folder, "map = 'sky.exr'"), Output::Gi), [0.0, 0.0, 3.0]);
 }
+
+#[test]
+fn a_sun_beside_that_of_a_map_is_noticed() {
+    let folder = Folder::new();
+    let sun = "[[light]]\ntype = 'directional'\ndirection = [0, -1, 0]\nintensity = 1";
+    for (radiance, warnings) in [(sunny as fn(Vec3) -> Vec3, 1), (hazy, 0)] {
+        write(&folder.0.path().join("sky.exr"), 1024, radiance);
+        assert_eq!(under(&folder, "map = 'sky.exr'").warnings(), [""; 0]);
+        assert_eq!(under(&folder, &format!("map = 'sky.exr'\n{sun}")).warnings().len(), warnings);
+    }
+}

@@ -19,13 +19,8 @@ pub struct Job {
 }
 
 pub fn single(args: &Args, source: &Path) -> Result<Job> {
-    let scene = Arc::new(flags::open_scene(source)?);
-    Ok(Job {
-        name: scene.name().into(),
-        settings: args.settings.settings(&scene)?,
-        plan: Plan::new(&scene, &args.view, &args.path)?,
-        scene,
-    })
+    let (scene, settings) = flags::open_scene(source, |scene| args.settings.settings(scene))?;
+    Ok(Job { name: scene.name().into(), settings, plan: Plan::new(&scene, &args.view, &args.path)?, scene })
 }
 
 /// One run for each value in `KEY=A,B,C`.

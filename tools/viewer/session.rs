@@ -129,7 +129,7 @@ impl Session {
             flies: start.flies,
         };
         session.props.connect(&session.screen.renderer, &session.level.info);
-        session.level.info.warnings.iter().for_each(|warning| session.notices.warn(warning));
+        session.screen.renderer.scene().warnings().iter().for_each(|warning| session.notices.warn(warning));
         Ok(session)
     }
 
@@ -209,10 +209,12 @@ impl Session {
     }
 
     fn replace_level(&mut self, level: Level, noticed: Option<Instant>) -> Result<()> {
+        let earlier = self.screen.renderer.scene().warnings().to_vec();
         self.screen.show(level.solids.scene())?;
-        let earlier = std::mem::replace(&mut self.level, level).info.warnings;
+        self.level = level;
         self.props.connect(&self.screen.renderer, &self.level.info);
-        let warnings = self.level.info.warnings.iter().filter(|warning| !earlier.contains(warning));
+        let warnings =
+            self.screen.renderer.scene().warnings().iter().filter(|warning| !earlier.contains(warning));
         warnings.for_each(|warning| self.notices.warn(warning));
         if let Some(noticed) = noticed {
             self.notices.note(format!("reloaded in {} ms", noticed.elapsed().as_millis()));

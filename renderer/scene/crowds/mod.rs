@@ -21,6 +21,8 @@ use walk::Way;
 
 /// Of all crowds together. Each is placed on the CPU in every frame.
 pub const MAX_MEMBERS: usize = 250_000;
+/// Hardly any creature is larger, and a cat modelled in centimetres is.
+pub const LARGEST_USUAL_MEMBER_M: f32 = 30.0;
 /// Of all crowds together. Each takes its own draws in every view.
 pub const MAX_LOOKS: usize = 256;
 /// All animation textures together.

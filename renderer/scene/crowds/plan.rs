@@ -7,6 +7,7 @@ use std::f32::consts::PI;
 use glam::{IVec2, UVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
+use super::LARGEST_USUAL_MEMBER_M;
 use super::walk::{Route, Way};
 use super::{Look, MAX_MEMBERS, Member};
 
@@ -243,8 +244,9 @@ fn lanes(width_m: f32, spacing_m: f32, members: usize) -> Vec<f32> {
 }
 
 fn too_many(count: usize, fitting: usize, spacing_m: f32) -> String {
-    format!(
-        "only {fitting} of its {count} members fit {spacing_m:.2} m apart; give it more room, or lower \
-         `count`, `spacing` or `scale`"
-    )
+    let fix = match spacing_m > LARGEST_USUAL_MEMBER_M {
+        true => "if its model is in centimetres, give it `scale = 0.01`",
+        false => "give it more room, or lower `count`, `spacing` or `scale`",
+    };
+    format!("only {fitting} of its {count} members fit {spacing_m:.2} m apart; {fix}")
 }

@@ -72,7 +72,7 @@ fn read_looks(
     let ups = [("y", Mat3::IDENTITY), ("z", Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y))];
     let source = Source {
         path: "",
-        animation: entry.get("animation").map(Value::string).transpose()?,
+        animation: entry.get("animation").map(Value::name_or_number).transpose()?,
         frames_per_s: entry.optional("frame_rate", DEFAULT_FRAMES_PER_S, |it| it.number(0.01..=1000.0))?
             as f32,
         clip_from_model: entry.optional("up", Mat3::IDENTITY, |value| value.keyword(&ups))?,

@@ -68,7 +68,7 @@ pub fn read(entry: Value, other_keys: &[&str], folder: &Path, loaded: &mut Model
             let path = input::locate(folder, file.string()?);
             path.and_then(|path| loaded.picture(&path, srgb)).map_err(|cause| file.error(cause))
         };
-        entry.get(key).map(load).transpose()
+        entry.optional(key, None, load)
     };
     let size = entry.required("size")?;
     let size_m = match numbers(size, SIDE_M)?[..] {
@@ -110,7 +110,7 @@ pub fn read(entry: Value, other_keys: &[&str], folder: &Path, loaded: &mut Model
     for (key, needed) in [("emission_map", "emission"), ("fade_out", "life"), ("slice", "border")] {
         entry.needs(key, needed)?;
     }
-    decal.border = entry.get("border").map(|border| read_border(entry, border, &decal)).transpose()?;
+    decal.border = entry.optional("border", None, |border| read_border(entry, border, &decal))?;
     Ok(decal)
 }
 
@@ -125,18 +125,20 @@ fn read_angles(value: Value) -> Result<Vec2> {
     }
 }
 
-fn read_border(entry: Value, border: Value, decal: &Decal) -> Result<Border> {
+fn read_border(entry: Value, border: Value, decal: &Decal) -> Result<Option<Border>> {
     let sides = |value: Value, range| match numbers(value, range)?[..] {
         [all] => Ok(Vec4::splat(all)),
         [left, top, right, bottom] => Ok(Vec4::new(left, top, right, bottom)),
         _ => Err(value.error(format!("`{}` must be one number, or [left, top, right, bottom]", value.key))),
     };
-    let first = decal.maps().into_iter().flatten().next();
-    let size = first.ok_or_else(|| border.error("`border` needs a map to cut"))?.size;
+    let Some(size) = decal.maps().into_iter().flatten().next().map(|map| map.size) else {
+        let is_named = KEYS.iter().any(|key| key.ends_with("map") && entry.get(key).is_some());
+        return if is_named { Ok(None) } else { Err(border.error("`border` needs a map to cut")) };
+    };
     let slice = entry.required("slice")?;
     let texels = sides(slice, 0.0..=f64::from(MAX_TEXTURE_SIDE))?;
     if (texels.xy() + texels.zw()).cmpgt(size.as_vec2()).any() {
         return Err(slice.error(format!("`slice` takes more than the map's {}x{} texels", size.x, size.y)));
     }
-    Ok(Border::new(texels, size, sides(border, MARGIN_M)?))
+    Ok(Some(Border::new(texels, size, sides(border, MARGIN_M)?)))
 }

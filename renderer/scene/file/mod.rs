@@ -152,6 +152,7 @@ fn read_scene(root: Value, folder: &Path, loaded: &mut Models) -> Result<(SceneB
     let model_lights = model_lights::apply(root.list("model_light", MAX_LIGHTS)?, own_lamps, &mut scene)?;
     decals::apply(root, folder, loaded, &mut scene)?;
     particles::apply(root, folder, loaded, &mut scene)?;
+    loaded.warnings.drain(..).for_each(|warning| scene.warn(warning));
     limits::check_lights(scene.light_count())?;
     cues::connect(&mut scene);
     Ok((scene, model_lights))
@@ -186,8 +187,7 @@ fn flatten_settings(table: Value, prefix: &str, settings: &mut Vec<Assignment>) 
 struct Model<'a> {
     path: Value<'a>,
     name: &'a str,
-    scene: Option<String>,
-    playing: Playing<'a>,
+    choice: Choice<'a>,
     world_from_model: DAffine3,
     light_scale: f32,
     emission_scale: f32,
@@ -208,7 +208,7 @@ fn read_model(model: Value<'_>) -> Result<Model<'_>> {
     ])?;
     let playing = model.optional("animation", Playing::All, |value| match value.flag() {
         Ok(plays) => Ok(if plays { Playing::All } else { Playing::None }),
-        Err(_) => value.string().map(Playing::Preferring),
+        Err(_) => value.name_or_number().map(Playing::Preferring),
     })?;
     let position = model.optional("position", DVec3::ZERO, |value| value.vector(COORDINATE))?;
     let rotation = read_rotation(model)?;
@@ -227,8 +227,7 @@ fn read_model(model: Value<'_>) -> Result<Model<'_>> {
         emission_scale: model.optional("emission_scale", 1.0, |value| value.number(INTENSITY))? as f32,
         path: model.required("path")?,
         name: model.optional("name", "", |_| read_name(model))?,
-        scene: model.get("scene").map(Value::plain_text).transpose()?,
-        playing,
+        choice: Choice { scene: model.get("scene").map(Value::name_or_number).transpose()?, playing },
         world_from_model: DAffine3::from_scale_rotation_translation(scale, rotation, position) * upright,
     })
 }
@@ -240,15 +239,14 @@ fn load_model(
     entry: &Model,
     loaded: &mut Models,
 ) -> Result<SceneBuilder> {
-    let choice = Choice { scene: entry.scene.as_deref(), playing: entry.playing };
     let source = match built_in_name(Path::new(path)) {
-        Some(_) if choice != Choice::default() => {
+        Some(_) if entry.choice != Choice::default() => {
             return Err("a built-in scene takes no `animation` or `scene`".into());
         }
         Some(name) => name.into(),
         None => input::locate(folder, path)?,
     };
-    let mut model = loaded.get(&source, shading, choice).map_err(|cause| cause.to_string())?;
+    let mut model = loaded.get(&source, shading, entry.choice).map_err(|cause| cause.to_string())?;
     model.warnings.iter_mut().for_each(|warning| *warning = format!("{path}: {warning}"));
     model.scale_light(entry.light_scale, entry.emission_scale)?;
     Ok(model)

@@ -202,10 +202,11 @@ fn read_emitter(entry: Value, start_key: &str, folder: &Path, loaded: &mut Model
 
 fn read_look(entry: Value, folder: &Path, loaded: &mut Models) -> Result<Look> {
     let is_dot = entry.optional("look", false, |value| value.keyword(&[("puff", false), ("dot", true)]))?;
-    entry.optional("texture", if is_dot { Look::Dot } else { Look::Puff }, |file| {
+    let picture = entry.optional("texture", None, |file| {
         let picture = input::locate(folder, file.string()?).and_then(|path| loaded.picture(&path, true));
-        picture.map(Look::Picture).map_err(|cause| file.error(cause))
-    })
+        picture.map_err(|cause| file.error(cause))
+    })?;
+    Ok(picture.map_or(if is_dot { Look::Dot } else { Look::Puff }, Look::Picture))
 }
 
 fn keys(curve: Value<'_>) -> Result<Vec<Value<'_>>> {

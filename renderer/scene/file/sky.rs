@@ -10,7 +10,7 @@ use super::{DEGREES, INTENSITY, backslashes, check_version};
 use crate::scene::limits::{MAX_INTENSITY, MAX_SCENE_FILE_BYTES};
 use crate::scene::models::Models;
 use crate::scene::motion::Lamp;
-use crate::scene::sky::{Date, Day, Key, Site, SkySet};
+use crate::scene::sky::{Date, Day, Key, MAP_SUN, Site, SkySet};
 use crate::scene::{Light, SceneBuilder, input};
 
 /// Any of these makes the sky follow the clock.
@@ -36,7 +36,7 @@ pub fn apply(sky: Value, folder: &Path, loaded: &mut Models, scene: &mut SceneBu
                 return Err(files.error(format!("the map times `color` is brighter than {MAX_INTENSITY:e}")));
             }
             if let Some(sun) = sun {
-                scene.draft.add_lamp(Lamp::new("sky sun", sun));
+                scene.draft.add_lamp(Lamp::new(MAP_SUN, sun));
             }
             scene.sky(color * photo.mean).sky_map = Some(photo.map);
         }
@@ -62,39 +62,42 @@ fn read_paths(files: Value, folder: &Path) -> Result<Vec<PathBuf>> {
 fn read_day(sky: Value, rotation_deg: f64, folder: &Path, loaded: &mut Models) -> Result<Day> {
     let number = |key, default, range| sky.optional(key, default, |value| value.number(range));
     let day = Day::new(loaded.sky.store(number("haze", Day::HAZE.into(), 0.0..=1.0)? as f32));
-    let read_date = |value: Value| {
-        let date = value.plain_text().ok().and_then(|text| Date::parse(&text));
-        date.ok_or_else(|| value.error("`date` must be a day from the year 1000 to 3000, as in 2026-06-21"))
-    };
     let read_set = |file: Value| {
         let path = input::locate(folder, file.string()?).map_err(|cause| file.error(cause))?;
-        let set =
-            read_set(&path, loaded).map_err(|cause| file.error(format!("{}: {cause}", path.display())))?;
-        Ok(Some(Arc::new(set)))
+        read_set(&path, day.site, loaded).map_err(|cause| file.error(format!("{}: {cause}", path.display())))
     };
+    let (set, site) = sky.get("set").map(read_set).transpose()?.unzip();
     Ok(Day {
-        site: Site {
-            date: sky.optional("date", day.site.date, read_date)?,
-            latitude_deg: number("latitude", day.site.latitude_deg, -90.0..=90.0)?,
-            rotation_deg,
-        },
+        site: Site { rotation_deg, ..read_site(sky, site.unwrap_or(day.site))? },
         hour: number("hour", day.hour, 0.0..=24.0)?,
         hours_per_second: number("speed", 0.0, 0.0..=24.0)?,
         weather: number("weather", 0.0, 0.0..=1.0)? as f32,
         color: sky.optional("color", DVec3::ONE, |value| value.vector(0.0..=MAX_DAY_GAIN))?.as_vec3(),
-        set: sky.optional("set", None, read_set)?,
+        set: set.map(Arc::new),
         ..day
     })
 }
 
-/// It reads none of the pictures, and only checks that they are there.
-fn read_set(path: &Path, loaded: &mut Models) -> Result<SkySet> {
+fn read_site(table: Value, usual: Site) -> Result<Site> {
+    let read_date = |value: Value| {
+        let date = value.plain_text().ok().and_then(|text| Date::parse(&text));
+        date.ok_or_else(|| value.error("`date` must be a day from the year 1000 to 3000, as in 2026-06-21"))
+    };
+    Ok(Site {
+        date: table.optional("date", usual.date, read_date)?,
+        latitude_deg: table.optional("latitude", usual.latitude_deg, |value| value.number(-90.0..=90.0))?,
+        ..usual
+    })
+}
+
+/// Also gives the site that the skies are for. It reads none of the pictures, and only checks that they are there.
+fn read_set(path: &Path, usual: Site, loaded: &mut Models) -> Result<(SkySet, Site)> {
     loaded.watch(&[path.into()]);
     let text = backslashes::mend(&input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?)?);
     let document = value::parse(&text)?;
     let (root, folder) = (Value::root(&text, &document), path.parent().unwrap_or(Path::new("")));
     check_version(root.get("version").ok_or("it has no version; start the file with `version = 1`")?)?;
-    root.check_keys(&["version", "sky"])?;
+    root.check_keys(&["version", "date", "latitude", "sky"])?;
     let mut keys = Vec::<Key>::new();
     for entry in root.list("sky", MAX_SKIES)? {
         entry.check_keys(&["hour", "weather", "map", "mask", "color"])?;
@@ -113,5 +116,9 @@ fn read_set(path: &Path, loaded: &mut Models) -> Result<SkySet> {
         let color = entry.optional("color", DVec3::ONE, |value| value.vector(INTENSITY))?.as_vec3();
         keys.push(Key { hour, weather, color, map, mask, stamps });
     }
-    if keys.is_empty() { Err("it has no [[sky]]".into()) } else { Ok(SkySet::new(keys)) }
+    if keys.is_empty() {
+        Err("it has no [[sky]]".into())
+    } else {
+        Ok((SkySet::new(keys), read_site(root, usual)?))
+    }
 }

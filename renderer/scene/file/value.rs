@@ -9,6 +9,10 @@ use toml::de::{DeTable, DeValue};
 
 use crate::error::unknown;
 
+/// Keys of one kind of entry that are typed into another, with those that do their job there.
+const KINDRED_KEYS: [(&str, &str); 4] =
+    [("rotation", "direction"), ("target", "direction"), ("texture", "map"), ("map", "texture")];
+
 pub type Result<T> = std::result::Result<T, String>;
 
 pub fn parse(text: &str) -> Result<Spanned<DeValue<'_>>> {
@@ -81,7 +85,11 @@ impl<'a> Value<'a> {
         for entry in self.entries() {
             let key = entry.key.to_lowercase();
             if !known.contains(&&*key) {
-                return Err(entry.error(unknown("key", &key, known.iter().copied())));
+                let meant = KINDRED_KEYS.iter().find(|(typed, meant)| *typed == key && known.contains(meant));
+                return Err(entry.error(match meant {
+                    Some((_, meant)) => format!("unknown key `{key}`; did you mean `{meant}`?"),
+                    None => unknown("key", &key, known.iter().copied()),
+                }));
             }
             if seen.contains(&key) {
                 return Err(entry.error(format!("`{key}` is given twice")));
@@ -140,6 +148,14 @@ impl<'a> Value<'a> {
         self.value.get_ref().as_str().ok_or_else(|| self.must_be("text in quotes"))
     }
 
+    /// The name of something in a model, which is its number if it has none.
+    pub fn name_or_number(self) -> Result<&'a str> {
+        match self.value.get_ref() {
+            DeValue::Integer(number) => Ok(number.as_str()),
+            _ => self.string(),
+        }
+    }
+
     pub fn flag(self) -> Result<bool> {
         self.value.get_ref().as_bool().ok_or_else(|| self.must_be("true or false"))
     }
@@ -172,6 +188,7 @@ impl<'a> Value<'a> {
         match ends.collect::<Result<Vec<_>>>()?[..] {
             [both] => Ok([both; 2]),
             [least, most] if least <= most => Ok([least, most]),
+            [_, _] => Err(self.error(format!("`{}` must give its least value first", self.key))),
             _ => Err(self.must_be("a number, or [least, most]")),
         }
     }

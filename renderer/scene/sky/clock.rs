@@ -36,6 +36,9 @@ impl Scene {
         }
         scene.day = Some(day);
         scene.settle_day().map_err(|cause| Error::file(&scene.name, cause))?;
+        let (ended, brought) = (given.mistakes_under_the_sky(), scene.mistakes_under_the_sky());
+        scene.warnings.retain(|warning| !ended.contains(warning));
+        scene.warnings.extend(brought);
         Ok(Arc::new(scene))
     }
 

@@ -30,6 +30,8 @@ pub use panorama::Panorama;
 pub use set::{Key, SkySet};
 pub use store::Store;
 
+/// The name of the light that the sun in a map becomes.
+pub const MAP_SUN: &str = "sky sun";
 /// Its texels are about as wide as a cone.
 const SOFT_WIDTH: u32 = 128;
 const DIFFUSE_WIDTH: u32 = 32;

@@ -109,7 +109,7 @@ impl Scene {
         let day = Day { site: Site { rotation_deg: 0.0, ..own.site }, ..own };
         let hours = day.telling_hours();
         let (date, latitude) = (day.site.date, day.site.latitude_deg);
-        let mut list = format!("# For date = \"{date}\" and latitude = {latitude}.\nversion = 1\n");
+        let mut list = format!("version = 1\ndate = \"{date}\"\nlatitude = {latitude}\n");
         let keys = COVERS.iter().flat_map(|&cover| hours.iter().map(move |&hour| (cover, hour)));
         for (index, (cover, hour)) in keys.enumerate() {
             let (sky, percent) = (day.picture(hour, cover, width), cover * 100.0);
