@@ -10,8 +10,8 @@ use crate::{Output, Result, Scene, Settings};
 const BLOOM_LAST_SIDE: u32 = 12;
 /// A reflected-light meter reads EV 0 at ISO 100 from this many cd/m².
 const METER_CONSTANT: f32 = 0.125;
-/// Below this many cd/m², the eye's rods start to take over from its cones.
-const DUSK_CD_M2: f32 = 3.0;
+/// A lit street has about this many cd/m². Below it, the eye's rods take over from its cones.
+const DUSK_CD_M2: f32 = 0.5;
 /// The side of a workgroup of `post/streaks`.
 const STREAK_GROUP: u32 = 8;
 /// Motion blur reaches at most one tile to each side, and a picture is about this many tiles high.

@@ -15,7 +15,7 @@ const int BINS = 256;
 // From 0.000001 to 16,000,000 cd/m².
 const float DARKEST_LOG2 = -20.0, BINS_PER_STOP = float(BINS) / 44.0;
 // The eye does not quite follow darkness: it lags by this share of the stops below dusk, up to a limit.
-const float NIGHT_LAG = 0.3, MOST_NIGHT_STOPS = 2.5;
+const float NIGHT_LAG = 0.4, MOST_NIGHT_STOPS = 2.5;
 const ivec2 GRID = ivec2(96, 64);
 
 shared uint histogram[BINS];
