@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
-use crate::scene::{Alpha, Bounds, Extra, Light, LightKind, Material, Scene, Shading, Slot, View};
+use crate::scene::{Alpha, Bounds, Extra, Light, LightKind, Material, Mesh, Scene, Shading, Slot, View};
 
 /// The sky's map counts as a light. Its colour is no part of it, since a bake follows any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -170,19 +170,24 @@ fn materials(scene: &Scene) -> Vec<[u8; 32]> {
 
 /// Each triangle's box, and a hash of its vertices and its material.
 pub fn hash_triangles(scene: &Scene) -> Vec<(Bounds, u64)> {
-    let materials: Vec<u64> = (materials(scene).iter())
-        .map(|material| hash_words(&bytemuck::pod_read_unaligned::<[u32; 8]>(material)))
-        .collect();
-    let mesh = &scene.mesh;
-    let hash = |(&[a, b, c], &material): (&[u32; 3], &u32)| {
-        let vertex = |at: usize| [mesh.positions[at], mesh.normals[at], mesh.uvs[at].extend(0.0)];
-        let extras = [a, b, c].map(|at| mesh.extra(at as usize).bits());
-        let paint = if extras == [Extra::NONE.bits(); 3] { 0 } else { hash_words(extras.as_flattened()) };
-        let vertices @ [a, b, c] = [vertex(a as usize), vertex(b as usize), vertex(c as usize)];
-        let hash = hash_words(bytemuck::cast_slice(&vertices)) ^ materials[material as usize] ^ paint;
-        (Bounds::around([a[0], b[0], c[0]]), hash)
-    };
-    mesh.triangles.par_iter().zip(&mesh.materials).map(hash).collect()
+    let (mesh, materials) = (&scene.mesh, hash_materials(scene));
+    let hash = |triangle| (Bounds::around(mesh.corners(triangle)), hash_triangle(mesh, &materials, triangle));
+    (0..mesh.triangles.len()).into_par_iter().map(hash).collect()
+}
+
+/// For [`hash_triangle`].
+pub fn hash_materials(scene: &Scene) -> Vec<u64> {
+    let short = |hash: &[u8; 32]| hash_words(&bytemuck::pod_read_unaligned::<[u32; 8]>(hash));
+    materials(scene).iter().map(short).collect()
+}
+
+pub fn hash_triangle(mesh: &Mesh, materials: &[u64], triangle: usize) -> u64 {
+    let [a, b, c] = mesh.triangles[triangle].map(|at| at as usize);
+    let vertex = |at: usize| [mesh.positions[at], mesh.normals[at], mesh.uvs[at].extend(0.0)];
+    let extras = [a, b, c].map(|at| mesh.extra(at).bits());
+    let paint = if extras == [Extra::NONE.bits(); 3] { 0 } else { hash_words(extras.as_flattened()) };
+    let vertices = [vertex(a), vertex(b), vertex(c)];
+    hash_words(bytemuck::cast_slice(&vertices)) ^ materials[mesh.materials[triangle] as usize] ^ paint
 }
 
 /// A quick hash that stays the same between releases, as the random numbers drawn from it have to.

@@ -28,6 +28,7 @@ use crate::color::pack_rgbe;
 use crate::scene::{Mesh, Scene};
 pub use baked_scene::BakedScene;
 use fingerprint::Fingerprint;
+pub use fingerprint::{hash_materials, hash_triangle};
 use irradiance::PackedIrradiance;
 pub use parts::Parts;
 

@@ -44,7 +44,9 @@ impl Links {
             let corners = mesh.corners(triangle).map(|at| lattice.centres_from_scene(level, at));
             cut(corner, scene, mesh, triangle, corners, |cell, link, crossing| {
                 let nearest = &mut links.crossings[cell_index(cell)][link as usize];
-                if nearest.is_none_or(|nearest| crossing.along < nearest.along) {
+                // Of surfaces that coincide the first wins, and not the one that the tree happens to give first.
+                let rank = |crossing: Crossing| (crossing.along, crossing.triangle);
+                if nearest.is_none_or(|nearest| rank(crossing) < rank(nearest)) {
                     *nearest = Some(crossing);
                 }
             });

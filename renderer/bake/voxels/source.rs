@@ -1,4 +1,5 @@
-//! Makes chunks when they are first needed, and keeps them in the cache.
+//! Makes chunks when they are first needed, and keeps them in the cache under a hash of the triangles
+//! that touch them. So an edit leaves all other chunks as they are.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,10 +11,11 @@ use crate::Cache;
 use crate::bake::BakedScene;
 use crate::bake::emitters::Emitters;
 use crate::bake::rays::Rays;
+use crate::bake::vertex_gi::{hash_materials, hash_triangle};
 use crate::scene::{Bounds, Scene};
 
 /// Part of every cache key. Raise it when the same scene would give other chunks.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// Gives any chunk of a scene, on any thread.
 pub struct ChunkSource {
@@ -22,7 +24,8 @@ pub struct ChunkSource {
     pub lattice: Lattice,
     pub baked: Option<Arc<BakedScene>>,
     cache: Cache,
-    folder: String,
+    /// A hash of all that the voxels take from each material.
+    materials: Vec<u64>,
     rays: OnceLock<Rays<Arc<Scene>>>,
 }
 
@@ -35,13 +38,12 @@ impl ChunkSource {
         cache: Cache,
     ) -> Self {
         // A movable object can decide whether a material that it shares is a lamp.
-        let lamps: Vec<_> = (0..scene.materials.len() as u32).filter(|&id| emitters.is_lamp(id)).collect();
-        let inputs = format!("{FORMAT} {} {lattice:?} {lamps:?}", scene.surface_hash());
-        let folder = format!("voxels/{}", blake3::hash(inputs.as_bytes()));
-        Self { scene, emitters, lattice, baked, cache, folder, rays: OnceLock::new() }
+        let with_role = |(hash, id): (u64, u32)| hash ^ u64::from(emitters.is_lamp(id));
+        let materials = hash_materials(&scene).into_iter().zip(0..).map(with_role).collect();
+        Self { scene, emitters, lattice, baked, cache, materials, rays: OnceLock::new() }
     }
 
-    /// Built on first use, which with a warm cache may be never.
+    /// Built on first use.
     pub fn rays(&self) -> &Rays<Arc<Scene>> {
         self.rays.get_or_init(|| Rays::new(self.scene.clone()))
     }
@@ -95,6 +97,21 @@ impl ChunkSource {
         has_any
     }
 
+    /// The chunk's key in the cache, or `None` if no triangle touches it.
+    fn entry(&self, key: ChunkKey) -> Option<String> {
+        let (mesh, bounds, mut triangles) = (&self.scene.mesh, key.bounds(self.lattice), Vec::new());
+        self.rays().triangles_near(&bounds, |triangle| {
+            triangles.extend(Bounds::around(mesh.corners(triangle)).overlaps(&bounds).then_some(triangle));
+        });
+        // Their order decides between surfaces that coincide.
+        triangles.sort_unstable();
+        let hashes = Vec::from_iter(triangles.iter().map(|&at| hash_triangle(mesh, &self.materials, at)));
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{FORMAT} {:?} {key:?}", self.lattice).as_bytes());
+        let name = hasher.update(bytemuck::cast_slice(&hashes)).finalize().to_hex();
+        (!triangles.is_empty()).then(|| format!("voxels/{}/{}", &name[..1], &name[1..32]))
+    }
+
     pub fn chunk(&self, key: ChunkKey) -> Chunk {
         let mut chunk = self.voxels(key);
         if let Some(baked) = &self.baked {
@@ -109,11 +126,7 @@ impl ChunkSource {
     }
 
     fn voxels(&self, key: ChunkKey) -> Chunk {
-        let [first, last] = self.extent(key.level);
-        if key.at.cmplt(first).any() || key.at.cmpgt(last).any() {
-            return Chunk::default();
-        }
-        let entry = format!("{}/{}_{}_{}_{}", self.folder, key.level, key.at.x, key.at.y, key.at.z);
+        let Some(entry) = self.entry(key) else { return Chunk::default() };
         if let Some(bytes) = self.cache.get(&entry) {
             let (cells, elements) = bytes.split_at(bytes.len().min(CHUNK_CELLS * size_of::<[u32; 2]>()));
             let (cells, elements) =

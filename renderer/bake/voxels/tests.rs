@@ -104,3 +104,30 @@ fn a_stray_object_far_away_adds_only_its_own_chunks() {
     let source = source_of(scene, Cache::none());
     assert_eq!(source.make_all(2, &|_| ()), 2 * 2 * (8 * 8 + 4 * 4));
 }
+
+#[test]
+fn an_edit_makes_only_the_chunks_near_it_again_and_they_are_those_of_a_fresh_start() {
+    let level = |shift_m: f32, red: f32, cache: Cache| {
+        let mut scene = SceneBuilder::new("hall");
+        let [grey, paint] = [0.5, red].map(|red| scene.material(Material::new(vec3(red, 0.5, 0.4))));
+        scene.add(Shape::sphere(vec3(shift_m, 0.6, 0.7), 0.3), paint);
+        scene.add(Shape::cuboid(vec3(-8.0, 0.0, -8.0), vec3(8.0, 3.0, 8.0)), grey);
+        source_of(scene, cache)
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let entries = || {
+        let shelves = folder.path().join("voxels").read_dir().unwrap();
+        shelves.map(|shelf| shelf.unwrap().path().read_dir().unwrap().count()).sum::<usize>()
+    };
+    level(0.5, 0.9, Cache::at(folder.path())).make_all(1, &|_| ());
+    for (shift_m, red) in [(0.9, 0.9), (0.9, 0.1)] {
+        let before = entries();
+        let [edited, fresh] =
+            [Cache::at(folder.path()), Cache::none()].map(|cache| level(shift_m, red, cache));
+        edited.make_all(1, &|_| ());
+        assert!((1..before / 20).contains(&(entries() - before)), "{before} to {}", entries());
+        for key in box_of(IVec3::splat(-2), IVec3::ONE).map(|at| ChunkKey { level: 0, at }) {
+            assert_eq!(edited.chunk(key), fresh.chunk(key));
+        }
+    }
+}
