@@ -1,8 +1,10 @@
 //! Moving data to and from the device.
 
+use std::rc::Rc;
+
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stages};
 use bytemuck::Pod;
-use glam::UVec3;
+use glam::{IVec2, UVec3};
 use gpu_allocator::MemoryLocation;
 
 use super::graph::Graph;
@@ -18,6 +20,11 @@ pub(super) const TARGET: Use = Use {
     stages: Stages::ALL_TRANSFER,
     access: Access::TRANSFER_WRITE,
     layout: Layout::TRANSFER_DST_OPTIMAL,
+};
+const IN_PLACE: Use = Use {
+    stages: Stages::ALL_TRANSFER,
+    access: Access::from_raw(Access::TRANSFER_READ.as_raw() | Access::TRANSFER_WRITE.as_raw()),
+    layout: Layout::GENERAL,
 };
 pub(super) const ON_HOST: Use =
     Use { stages: Stages::HOST, access: Access::HOST_READ, layout: Layout::UNDEFINED };
@@ -131,7 +138,7 @@ impl Graph {
 
     /// Copies an image into the first corner of one that is at least as large, in a pass called `name`.
     pub fn copy(&mut self, name: &'static str, source: &Image, target: &Image) -> Result<()> {
-        self.copy_boxes(name, source, target, &[(UVec3::ZERO, source.desc().size)])
+        self.copy_boxes(name, source, target, &[([UVec3::ZERO; 2], source.desc().size)])
     }
 
     /// Copies rectangles that do not overlap to the same places in another image.
@@ -143,41 +150,58 @@ impl Graph {
         regions: &[Region],
     ) -> Result<()> {
         let boxes: Vec<_> =
-            regions.iter().map(|region| (region.corner.extend(0), region.size.extend(1))).collect();
+            regions.iter().map(|region| ([region.corner.extend(0); 2], region.size.extend(1))).collect();
         if boxes.is_empty() { Ok(()) } else { self.copy_boxes(name, source, target, &boxes) }
     }
 
-    /// Each box is a corner and a size.
+    /// Moves what is in a region by whole texels. What leaves the region is lost, and the texels that nothing
+    /// moves to are undefined.
+    pub fn shift(&mut self, name: &'static str, image: &Image, region: Region, by: IVec2) -> Result<()> {
+        let (axis, kept) = (by.abs().max_position(), region.size.saturating_sub(by.abs().as_uvec2()));
+        if by == IVec2::ZERO || kept.min_element() == 0 {
+            return Ok(());
+        }
+        // One copy may not write what it reads. So it goes in strips as wide as the shift, the foremost first.
+        let width = by[axis].unsigned_abs();
+        let mut starts = Vec::from_iter((0..kept[axis]).step_by(width as usize));
+        if by[axis] > 0 {
+            starts.reverse();
+        }
+        for start in starts {
+            let (mut from, mut size) = (region.corner + (-by).max(IVec2::ZERO).as_uvec2(), kept);
+            (from[axis], size[axis]) = (from[axis] + start, width.min(kept[axis] - start));
+            let corners = [from, from.wrapping_add_signed(by)].map(|corner| corner.extend(0));
+            self.copy_boxes(name, image, image, &[(corners, size.extend(1))])?;
+        }
+        Ok(())
+    }
+
+    /// Each box is its corner in the source and in the target, and a size.
     fn copy_boxes(
         &mut self,
         name: &'static str,
         source: &Image,
         target: &Image,
-        boxes: &[(UVec3, UVec3)],
+        boxes: &[([UVec3; 2], UVec3)],
     ) -> Result<()> {
         let desc = source.desc();
-        let region = |&(corner, size): &(UVec3, UVec3)| {
-            assert!(
-                desc.format == target.desc().format
-                    && (corner + size).cmple(desc.size.min(target.desc().size)).all()
-            );
-            let offset = vk::Offset3D { x: corner.x as i32, y: corner.y as i32, z: corner.z as i32 };
+        let region = |&([from, to], size): &([UVec3; 2], UVec3)| {
+            let fits = (from + size).cmple(desc.size).all() && (to + size).cmple(target.desc().size).all();
+            assert!(desc.format == target.desc().format && fits);
+            let offset = |at: UVec3| vk::Offset3D { x: at.x as i32, y: at.y as i32, z: at.z as i32 };
             let copy =
                 vk::ImageCopy::default().src_subresource(layers(&desc, 0)).dst_subresource(layers(&desc, 0));
-            copy.src_offset(offset).dst_offset(offset).extent(extent(size))
+            copy.src_offset(offset(from)).dst_offset(offset(to)).extent(extent(size))
         };
         let regions: Vec<_> = boxes.iter().map(region).collect();
-        let uses = Uses { images: vec![(source.clone(), SOURCE), (target.clone(), TARGET)], buffers: vec![] };
+        let (images, [from, to]) = match Rc::ptr_eq(&source.0, &target.0) {
+            true => (vec![(source.clone(), IN_PLACE)], [IN_PLACE; 2]),
+            false => (vec![(source.clone(), SOURCE), (target.clone(), TARGET)], [SOURCE, TARGET]),
+        };
+        let uses = Uses { images, buffers: vec![] };
         // SAFETY: The regions lie within both images, which are in the layouts given.
         self.slot()?.record(name, uses, |device, commands| unsafe {
-            device.cmd_copy_image(
-                commands,
-                source.0.raw,
-                SOURCE.layout,
-                target.0.raw,
-                TARGET.layout,
-                &regions,
-            );
+            device.cmd_copy_image(commands, source.0.raw, from.layout, target.0.raw, to.layout, &regions);
         })
     }
 

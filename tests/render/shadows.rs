@@ -98,3 +98,38 @@ fn a_map_is_drawn_again_only_when_its_cascade_has_to_move() {
         studio.renderer.take_profiles().iter().map(|frame| frame.counters.shadow_maps).collect();
     assert_eq!(drawn, [3 + 6, 0, 0, 1]);
 }
+
+#[test]
+fn a_cascade_that_moves_draws_only_what_it_uncovers_and_matches_a_fresh_one() {
+    for has_object in [false, true] {
+        let mut scene = lambert_scene();
+        let white = grey(&mut scene, 0.8);
+        scene.add(ground(100.0), white).light(Light::directional(vec3(0.0, -1.0, 0.3), SUN_LUX));
+        // Balls of many sizes, so that no shift of the map by any distance leaves their shadows as they are.
+        for index in 0..169_u16 {
+            let place = vec3(f32::from(index % 13) - 6.0, 1.0, f32::from(index / 13) - 6.0) * 2.5;
+            scene.add(Shape::sphere(place, 0.3 + 0.4 * (f32::from(index).powi(2) * 0.618).fract()), white);
+        }
+        if has_object {
+            scene.object("crate", [(block([0.0; 3], [1.0; 3]), white)], turned(20.0, Vec3::Y * 3.0));
+        }
+        let scene = std::sync::Arc::new(scene.build());
+        let changes = "gi.tier=off shadow.size=512 stream.occlusion=off";
+        let mut studio = Studio::new(scene.clone(), changes).sized(96, 96);
+        // A step to each side, one along both axes, and a leap of two.
+        let places = [(0.0, 0.0), (4.0, 0.0), (4.0, 4.0), (0.0, 4.0), (0.0, 0.0), (-4.0, -4.0), (4.0, -4.0)];
+        for (step, (x, z)) in places.into_iter().enumerate() {
+            let view = View::looking_at(vec3(x, 6.0, z - 1.8), vec3(x, 0.0, z), 100.0);
+            let mut fresh = Studio::new(scene.clone(), changes).sized(96, 96);
+            let [(ours, drawn), (truth, all)] = [&mut studio, &mut fresh].map(|studio| {
+                let picture = studio.render(view, Output::Direct, 1);
+                studio.render(view, Output::Direct, 1);
+                studio.renderer.wait().unwrap();
+                let frames = studio.renderer.take_profiles();
+                (picture, frames[0].counters.triangles - frames[1].counters.triangles)
+            });
+            assert_alike(&(ours, truth), 0.0005, 0.03);
+            assert!(step == 0 || (1..all / 5).contains(&drawn), "{drawn} of {all} triangles");
+        }
+    }
+}

@@ -9,11 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunks::MeshChunks;
 use super::occlusion::Occlusion;
-use super::projection::Viewpoint;
+use super::projection::{Projection, Viewpoint};
 use super::sight::Sight;
 use super::tree::Tree;
 use crate::Scene;
 use crate::bake::Loader;
+use crate::gpu::Region;
 use crate::scene::Bounds;
 
 /// Triangles hide others if their plane has this much opaque area in all. Going by their own size
@@ -34,7 +35,9 @@ pub struct Outlook {
 
 impl Outlook {
     fn bands(self) -> impl Iterator<Item = Self> {
-        (0..SUN_BANDS).map(move |band| Self { view: self.view.band(band, SUN_BANDS), ..self })
+        let size = self.view.size / UVec2::new(1, SUN_BANDS);
+        let band = move |index: u32| Region { corner: UVec2::Y * size * index, size };
+        (0..SUN_BANDS).map(move |index| Self { view: self.view.part(band(index)), ..self })
     }
 }
 
@@ -45,6 +48,12 @@ impl Hash for Outlook {
         // Adding zero turns -0 into the 0 that it equals.
         (self.view.clip_from_relative.w_axis + 0.0).to_array().map(f32::to_bits).hash(state);
     }
+}
+
+/// A view that a sun is about to take, and the part of it that will have to be drawn.
+pub struct Prospect {
+    pub outlook: Outlook,
+    pub uncovered: Viewpoint,
 }
 
 /// What a view may see.
@@ -75,13 +84,16 @@ pub struct Culling {
     culler: Arc<Culler>,
     /// Of suns' views.
     bands: Loader<Outlook, Visible>,
+    /// The parts of the expected ones that will have to be drawn.
+    uncovered: Vec<Projection>,
 }
 
 impl Culling {
     pub fn new(source: Arc<MeshChunks>, has_occlusion: bool) -> Self {
         let culler = Arc::new(Culler { occluders: has_occlusion.then(|| occluders(&source.scene)), source });
         let shared = culler.clone();
-        Self { culler, bands: Loader::new("cascade culling", move |band| shared.cull(band, Viewer::Light)) }
+        let bands = Loader::new("cascade culling", move |band| shared.cull(band, Viewer::Light));
+        Self { culler, bands, uncovered: Vec::new() }
     }
 
     pub fn visible(&self, camera: Outlook) -> Visible {
@@ -108,13 +120,18 @@ impl Culling {
     }
 
     /// Has these views of suns culled in the background, and forgets all others.
-    pub fn expect(&mut self, suns: &[Outlook]) {
-        self.bands.expect(suns.iter().flat_map(|sun| sun.bands()));
+    pub fn expect(&mut self, suns: &[Prospect]) {
+        self.bands.expect(suns.iter().flat_map(|sun| sun.outlook.bands()));
+        self.uncovered = suns.iter().map(|sun| Projection::new(sun.uncovered)).collect();
     }
 
-    /// The parts of those views that have been culled by now.
-    pub fn foreseen(&self) -> impl Iterator<Item = &Visible> {
-        self.bands.ready()
+    /// For each band of those views that has been culled by now, the chunks that will have to be drawn.
+    pub fn foreseen(&self) -> impl Iterator<Item = impl Iterator<Item = u32>> {
+        let is_uncovered = |chunk: &u32| {
+            let bounds = &self.culler.source.tree.leaves[*chunk as usize].bounds;
+            self.uncovered.iter().any(|part| part.may_hold(bounds))
+        };
+        self.bands.ready().map(move |band| band.chunks.iter().copied().filter(is_uncovered))
     }
 }
 

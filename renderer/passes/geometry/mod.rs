@@ -20,7 +20,7 @@ use crate::gpu::{Bind, DepthTest, Graph, Image, Region};
 use crate::scene::Bounds;
 use crate::{Bake, Result, Scene, Settings};
 use chunks::{MeshChunk, MeshChunks};
-pub use culling::{Culling, Outlook, Visible};
+pub use culling::{Culling, Outlook, Prospect, Visible};
 use pool::Pool;
 pub use projection::{Projection, Viewpoint};
 pub use sight::{SIGHT_CELLS, SIGHT_SIZE, Sight};
@@ -105,7 +105,7 @@ impl Geometry {
         if self.preloaded.is_none_or(is_due) {
             let is_missing = |chunk: &u32| !self.pool.holds(*chunk);
             let near = self.source.tree.find(camera, |bounds| bounds.distance_to(camera) < PRELOAD_M);
-            let sunlit = self.culling.foreseen().flat_map(|band| &band.chunks).copied();
+            let sunlit = self.culling.foreseen().flatten();
             let near = near.into_iter().filter(is_missing).take(MOST_PRELOADED);
             self.loader.expect(near.chain(sunlit.filter(is_missing).take(MOST_FORESEEN)));
             self.preloaded = Some((camera, known));

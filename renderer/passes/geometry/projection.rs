@@ -2,6 +2,7 @@
 
 use glam::{Mat4, UVec2, Vec3, Vec4, Vec4Swizzles};
 
+use crate::gpu::Region;
 use crate::scene::Bounds;
 
 const BOX_EDGES: [[usize; 2]; 12] =
@@ -23,11 +24,14 @@ impl Viewpoint {
         self.clip_from_relative.row(3) == Vec4::W
     }
 
-    /// One of `count` equal bands of its rows.
-    pub fn band(&self, index: u32, count: u32) -> Self {
+    /// The view of some of its pixels.
+    pub fn part(&self, Region { corner, size }: Region) -> Self {
+        let scale = self.size.as_vec2() / size.as_vec2();
+        let offset = scale - 1.0 - 2.0 * corner.as_vec2() / size.as_vec2();
         let mut rows = self.clip_from_relative.transpose();
-        rows.y_axis = rows.y_axis * count as f32 + rows.w_axis * (count as f32 - 1.0 - 2.0 * index as f32);
-        Self { clip_from_relative: rows.transpose(), size: self.size.with_y(self.size.y / count), ..*self }
+        rows.x_axis = rows.x_axis * scale.x + rows.w_axis * offset.x;
+        rows.y_axis = rows.y_axis * scale.y + rows.w_axis * offset.y;
+        Self { clip_from_relative: rows.transpose(), size, ..*self }
     }
 }
 

@@ -186,7 +186,7 @@ impl ShadowAtlas {
         let tile = self.store.as_ref().expect(SEATED).0.shelves[Shelves::SUNS].tile;
         // A sun that has just turned has no maps. It would have turned again by the time that it got there.
         let resting = self.sources.iter().filter(|source| source.is_on() && !source.maps.is_empty());
-        let ahead = Vec::from_iter(resting.flat_map(|source| source.aim.outlooks_ahead(tile, camera)));
+        let ahead = Vec::from_iter(resting.flat_map(|source| source.aim.prospects(tile, camera)));
         let (maps, views): (Vec<_>, Vec<_>) = (self.sources.iter().enumerate())
             .flat_map(|(index, source)| {
                 source.unculled(tile, camera).map(move |(map, view)| ((index, map), view))
@@ -277,7 +277,7 @@ impl ShadowAtlas {
         jobs.iter().for_each(|job| self.changes.add_shadows(job.map, job.region.size.x));
         for (index, number) in due {
             let map = &mut self.sources[index].maps[number];
-            map.is_drawn = true;
+            (map.is_drawn, map.earlier) = (true, None);
             map.moved.clear();
         }
         Ok(())

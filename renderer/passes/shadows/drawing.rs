@@ -5,6 +5,7 @@ use glam::{UVec2, Vec2};
 
 use super::Caster;
 use super::damage::Damage;
+use super::scroll::Scroll;
 use super::source::Map;
 use crate::Result;
 use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
@@ -34,6 +35,13 @@ pub struct Job<'a> {
     pub map: &'a Map,
     pub view: Viewpoint,
     pub region: Region,
+}
+
+/// Texels of the atlas to draw the static scene into.
+struct Part {
+    region: Region,
+    view: Viewpoint,
+    visible: Visible,
 }
 
 pub struct Depths {
@@ -71,10 +79,18 @@ impl Depths {
         for jobs in undrawn.chunks(MAPS_PER_PASS) {
             let depth = self.still.as_ref().unwrap_or(&self.atlas);
             let target = Target { pass: "shadows", colors: &[], depth, depth_test, region: whole };
-            let recall = |job: &&Job<'_>| Visible::recalled(job.map.face.chunks.clone(), &job.map.face.sight);
-            let visible: Vec<_> = jobs.iter().map(recall).collect();
-            let views: Vec<_> = jobs.iter().map(|job| job.region).zip(&visible).collect();
-            let bind = |job: usize, group: u32| bind(finishes, group, &jobs[job].view);
+            let mut parts = Vec::new();
+            for job in jobs {
+                match job.map.earlier.and_then(|old| Scroll::between(&old, &job.view, job.region.size)) {
+                    Some(scroll) => {
+                        graph.shift("shadows/scroll", depth, job.region, scroll.shift)?;
+                        parts.extend(scroll.uncovered().map(|part| job.part(part, geometry)));
+                    }
+                    None => parts.push(job.whole()),
+                }
+            }
+            let views: Vec<_> = parts.iter().map(|part| (part.region, &part.visible)).collect();
+            let bind = |part: usize, group: u32| bind(finishes, group, &parts[part].view);
             geometry.draw_views(graph, &target, &views, group, bind, counters)?;
             graph.make_room()?;
         }
@@ -132,6 +148,19 @@ impl Depths {
 }
 
 impl Job<'_> {
+    fn whole(&self) -> Part {
+        let visible = Visible::recalled(self.map.face.chunks.clone(), &self.map.face.sight);
+        Part { region: self.region, view: self.view, visible }
+    }
+
+    /// `part` counts from the map's corner.
+    fn part(&self, part: Region, geometry: &Geometry) -> Part {
+        let (projection, Part { mut visible, .. }) = (Projection::new(self.view.part(part)), self.whole());
+        visible.chunks.retain(|&chunk| projection.may_hold(geometry.bounds(chunk)));
+        let region = Region { corner: self.region.corner + part.corner, ..part };
+        Part { region, view: projection.view, visible }
+    }
+
     /// The part of the map to restore.
     fn damage(&self) -> Damage {
         let (projection, mut damage) = (Projection::new(self.view), Damage::none(self.region));

@@ -6,6 +6,7 @@ mod damage;
 mod drawing;
 mod lights;
 mod ranking;
+mod scroll;
 mod shelves;
 mod source;
 mod table;

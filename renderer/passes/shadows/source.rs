@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::shelves::Seat;
 use super::views::Aim;
-use crate::passes::geometry::{Geometry, Outlook, Sight};
+use crate::passes::geometry::{Geometry, Outlook, Sight, Viewpoint};
 use crate::scene::{self, Bounds};
 
 /// A lamp is ranked by the brightest that it has been in about this many frames, so flicker moves no map.
@@ -32,6 +32,8 @@ pub struct Map {
     pub face: Rc<Face>,
     /// Whether its tile holds the static scene.
     pub is_drawn: bool,
+    /// If not: the place that the cascade has just left, whose map the tile still holds.
+    pub earlier: Option<Viewpoint>,
     /// The objects that have moved in it since it was drawn, each with a box around all its places.
     pub moved: FxHashMap<u32, Bounds>,
     /// The frame in which the first of them did.
@@ -79,7 +81,7 @@ impl Source {
 
     /// Gives up the tiles, and with them what was drawn.
     pub fn unseat(&mut self) -> Option<Seat> {
-        self.maps.iter_mut().for_each(|map| map.is_drawn = false);
+        self.maps.iter_mut().for_each(|map| (map.is_drawn, map.earlier) = (false, None));
         self.seat.take()
     }
 
@@ -113,9 +115,13 @@ impl Source {
         }
         let face = Rc::new(Face { sight, bounds, chunks });
         match self.maps.get_mut(index) {
-            Some(map) => (map.face, map.is_drawn) = (face, false),
+            Some(map) => {
+                map.earlier = map.is_drawn.then_some(map.face.sight.projection.view);
+                (map.face, map.is_drawn) = (face, false);
+            }
             None => {
-                self.maps.push(Map { face, is_drawn: false, moved: FxHashMap::default(), stale_since: 0 })
+                let moved = FxHashMap::default();
+                self.maps.push(Map { face, is_drawn: false, earlier: None, moved, stale_since: 0 });
             }
         }
     }

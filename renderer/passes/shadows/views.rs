@@ -4,9 +4,10 @@ use std::f32::consts::{FRAC_PI_2, PI, SQRT_2};
 
 use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 
+use super::scroll::Scroll;
 use super::{BORDER, CASCADE_REACH_M, CUBE, Light, RECTANGLE, SIGHT_MARGIN, SPOT, SUN};
 use crate::passes::camera::NEAR_M;
-use crate::passes::geometry::{Outlook, SIGHT_CELLS, SIGHT_SIZE, Sight, Viewpoint};
+use crate::passes::geometry::{Outlook, Prospect, SIGHT_CELLS, SIGHT_SIZE, Sight, Viewpoint};
 use crate::scene::{self, Bounds, LightKind};
 
 /// A cascade is this much wider than its reach, and stays put until the camera has used that up.
@@ -125,15 +126,19 @@ impl Aim {
         (self.axes.transpose() * (camera - self.position)).truncate()
     }
 
-    /// The outlooks that a sun's cascades are about to take, should the camera go on towards their edges.
-    pub fn outlooks_ahead(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = Outlook> {
+    /// The places that a sun's cascades are about to take, should the camera go on towards their edges.
+    pub fn prospects(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = Prospect> {
         let moving = if self.is_sun() { self.partial_cascades().min(self.map_count) } else { 0 };
         (0..moving).flat_map(|map| [(map, 0), (map, 1)]).filter_map(move |(map, axis)| {
             let step_m = cascade_measures(map, tile).1;
             let steps = self.aside(camera)[axis] / step_m;
             let off_centre = steps - steps.round();
             let beyond = camera + self.axes.col(axis) * step_m * (off_centre.signum() - off_centre);
-            (off_centre.abs() > 0.5 - FORESIGHT).then(|| self.outlook(map, tile, beyond))
+            let [now, next] = [camera, beyond].map(|camera| self.view(map, tile, camera));
+            let scroll =
+                Scroll::between(&now, &next, now.size).filter(|_| off_centre.abs() > 0.5 - FORESIGHT)?;
+            let uncovered = next.part(scroll.uncovered().next()?);
+            Some(Prospect { outlook: self.outlook(map, tile, beyond), uncovered })
         })
     }
 
@@ -228,7 +233,7 @@ mod tests {
         let mut moves = 0;
         for step in 1..12_000 {
             let (before, now) = (camera(step - 1), camera(step));
-            let ahead = Vec::from_iter(aim.outlooks_ahead(2048, before));
+            let ahead = Vec::from_iter(aim.prospects(2048, before).map(|prospect| prospect.outlook));
             for map in 0..aim.map_count {
                 let [old, new] = [before, now].map(|camera| aim.outlook(map, 2048, camera));
                 assert!(!ahead.contains(&old) && (new == old || ahead.contains(&new)), "{step}, {map}");
