@@ -127,12 +127,17 @@ impl Light {
     /// The unit direction from `point` to the light, its distance, and the lux on a surface that faces it.
     /// A rectangle counts as a point at its centre.
     pub(crate) fn arriving_at(&self, point: Vec3) -> (Vec3, f32, Vec3) {
+        self.arriving_through(self.cone_scale_offset(), point)
+    }
+
+    /// The same, for a caller that has kept [`Light::cone_scale_offset`].
+    #[inline]
+    pub(crate) fn arriving_through(&self, (scale, offset): (f32, f32), point: Vec3) -> (Vec3, f32, Vec3) {
         if self.kind == LightKind::Directional {
             return (-self.direction, f32::INFINITY, self.intensity);
         }
         let distance = self.position.distance(point).max(1e-4);
         let to_light = (self.position - point) / distance;
-        let (scale, offset) = self.cone_scale_offset();
         let cone = (offset - to_light.dot(self.direction) * scale).clamp(0.0, 1.0);
         let fade = self.fade_at(distance);
         let spread = match self.kind {

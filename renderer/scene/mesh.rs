@@ -197,8 +197,16 @@ impl Mesh {
         self.extras.get(vertex).copied().unwrap_or(Extra::NONE)
     }
 
+    #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
-        self.triangles[triangle].map(|vertex| self.positions[vertex as usize])
+        self.at_corners(&self.positions, triangle)
+    }
+
+    #[inline(always)]
+    fn at_corners<T: Copy>(&self, values: &[T], triangle: usize) -> [T; 3] {
+        // `map` is not inlined, which a ray tracer feels.
+        let [a, b, c] = self.triangles[triangle];
+        [values[a as usize], values[b as usize], values[c as usize]]
     }
 
     /// The front side's normal, as long as the triangle's area.
@@ -212,15 +220,14 @@ impl Mesh {
     where
         T: Copy + std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>,
     {
-        let [a, b, c] = self.triangles[triangle].map(|vertex| values[vertex as usize]);
+        let [a, b, c] = self.at_corners(values, triangle);
         a * weights.x + b * weights.y + c * weights.z
     }
 
     #[inline]
     pub fn lookups(&self, triangle: usize) -> Lookups {
-        let vertices = self.triangles[triangle].map(|vertex| vertex as usize);
-        let extras = (!self.extras.is_empty()).then(|| vertices.map(|vertex| self.extras[vertex]));
-        Lookups { uvs: vertices.map(|vertex| self.uvs[vertex]), extras }
+        let extras = (!self.extras.is_empty()).then(|| self.at_corners(&self.extras, triangle));
+        Lookups { uvs: self.at_corners(&self.uvs, triangle), extras }
     }
 
     #[inline]

@@ -1,6 +1,9 @@
 //! Light that reaches a point straight from lamps, suns and glowing triangles.
 
+mod emitter;
+mod lamp;
 mod rectangle;
+mod shares;
 mod tree;
 
 use std::ops::Deref;
@@ -10,10 +13,10 @@ use rustc_hash::FxHashMap;
 
 use super::rays::{Rays, clearance};
 use super::sampler::Sampler;
-use crate::color::luminance;
-use crate::scene::{Bounds, Light, LightKind, Scene};
-use rectangle::Rectangle;
-use tree::{LightTree, Source};
+use crate::scene::{Light, LightKind, Scene};
+use emitter::Emitter;
+use lamp::Lamp;
+use tree::LightTree;
 
 /// A point just off a surface, from which rays can start, and the normal that it is lit about.
 #[derive(Clone, Copy, Debug)]
@@ -30,18 +33,10 @@ pub struct Glow {
     pub density: f32,
 }
 
-struct Emitter {
-    triangle: usize,
-    corners: [Vec3; 3],
-    normal: Vec3,
-    area: f32,
-    candela: f32,
-}
-
 /// Everything in a scene that gives light, except the sky.
 pub struct Lights {
     suns: Vec<Light>,
-    lamps: LightTree<Light>,
+    lamps: LightTree<Lamp>,
     emitters: LightTree<Emitter>,
     emitter_of_triangle: FxHashMap<usize, usize>,
 }
@@ -62,12 +57,13 @@ impl Lights {
             .lights
             .iter()
             .map(|light| Light { intensity: light.intensity * strength(light), ..light.clone() });
-        let (suns, lamps) = lights.partition(|light| light.kind == LightKind::Directional);
+        let (suns, lamps): (_, Vec<_>) = lights.partition(|light| light.kind == LightKind::Directional);
         let emitters = (0..scene.mesh.triangles.len()).filter_map(|triangle| Emitter::new(scene, triangle));
         let emitters = LightTree::new(emitters.collect());
         let emitter_of_triangle =
             emitters.sources().iter().map(|emitter| emitter.triangle).zip(0..).collect();
-        Self { suns, lamps: LightTree::new(lamps), emitters, emitter_of_triangle }
+        let lamps = LightTree::new(lamps.into_iter().map(Lamp::new).collect());
+        Self { suns, lamps, emitters, emitter_of_triangle }
     }
 
     /// Sums `respond(direction, lux)` over every sun, point and spot that the receiver sees.
@@ -78,13 +74,13 @@ impl Lights {
         at: Receiver,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
-        let points =
-            self.suns.iter().chain(self.lamps.sources()).filter(|light| Rectangle::of(light).is_none());
+        let points = self.lamps.sources().iter().filter(|lamp| !lamp.is_rectangle()).map(|lamp| &lamp.light);
+        let points = self.suns.iter().chain(points);
         points.map(|light| shine(rays, light, light.arriving_at(at.origin), at, &respond)).sum()
     }
 
     pub fn has_rectangles(&self) -> bool {
-        self.lamps.sources().iter().any(|light| Rectangle::of(light).is_some())
+        self.lamps.sources().iter().any(Lamp::is_rectangle)
     }
 
     /// An unbiased estimate of the same sum over the rectangles, from a point on each.
@@ -95,8 +91,8 @@ impl Lights {
         sampler: &mut Sampler,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
-        let rectangles = self.lamps.sources().iter().filter(|light| Rectangle::of(light).is_some());
-        rectangles.map(|light| shine(rays, light, sample(light, at, sampler), at, &respond)).sum()
+        let rectangles = self.lamps.sources().iter().filter(|lamp| lamp.is_rectangle());
+        rectangles.map(|lamp| shine(rays, &lamp.light, lamp.sample(at.origin, sampler), at, &respond)).sum()
     }
 
     /// An unbiased estimate of both those sums together, from the suns and one lamp.
@@ -115,7 +111,7 @@ impl Lights {
             _ => self.lamps.pick(at.origin, at.normal, sampler.number()),
         };
         suns + lamp.map_or(Vec3::ZERO, |(lamp, chance)| {
-            shine(rays, lamp, sample(lamp, at, sampler), at, &respond) / chance
+            shine(rays, &lamp.light, lamp.sample(at.origin, sampler), at, &respond) / chance
         })
     }
 
@@ -133,10 +129,8 @@ impl Lights {
         let (emitter, chance) = self.emitters.pick(at.origin, at.normal, choice)?;
         let root = square.x.sqrt();
         let weights = Vec3::new(1.0 - root, root * square.y, root * (1.0 - square.y));
-        let Scene { mesh, textures, .. } = rays.scene();
-        let point = mesh.blend(&mesh.positions, emitter.triangle, weights);
-        let lookup = mesh.lookup(emitter.triangle, weights);
-        let material = rays.scene().material_of(emitter.triangle);
+        let [a, b, c] = emitter.corners;
+        let point = a * weights.x + b * weights.y + c * weights.z;
         let direction = (point - at.origin).try_normalize()?;
         let density = chance * emitter.density(at.origin, point);
         // The shadow ray's rounding grows with the coordinates of both its ends.
@@ -144,7 +138,15 @@ impl Lights {
         if direction.dot(at.normal) <= 0.0 || !density.is_normal() {
             return None;
         }
-        let passed = rays.passed(at.origin, short_of_it - at.origin, 1.0) * rays.coverage(material, &lookup);
+        let passed = rays.passed(at.origin, short_of_it - at.origin, 1.0);
+        if passed == Vec3::ZERO {
+            return None;
+        }
+        // Only now is the mesh read, which in a large scene is seldom in the processor's cache.
+        let Scene { mesh, textures, .. } = rays.scene();
+        let (lookup, material) =
+            (mesh.lookup(emitter.triangle, weights), rays.scene().material_of(emitter.triangle));
+        let passed = passed * rays.coverage(material, &lookup);
         (passed != Vec3::ZERO).then(|| Glow {
             direction,
             radiance: material.emission_at(textures, &lookup) * passed,
@@ -165,14 +167,6 @@ pub fn share_against(own_density: f32, other_density: f32) -> f32 {
     if other_density > 0.0 { (1.0 + (other_density / own_density).powi(2)).recip() } else { 1.0 }
 }
 
-/// As [`Light::arriving_at`], but from a point picked on the light if it has a size.
-fn sample(light: &Light, at: Receiver, sampler: &mut Sampler) -> (Vec3, f32, Vec3) {
-    match Rectangle::of(light) {
-        Some(rectangle) => rectangle.sample(at.origin, sampler.pair()),
-        None => light.arriving_at(at.origin),
-    }
-}
-
 fn shine<S: Deref<Target = Scene>>(
     rays: &Rays<S>,
     light: &Light,
@@ -185,63 +179,4 @@ fn shine<S: Deref<Target = Scene>>(
     let faces = lux != Vec3::ZERO && direction.dot(at.normal) > 0.0;
     let passed = if faces { rays.passed(at.origin, direction, reach) } else { Vec3::ZERO };
     if passed == Vec3::ZERO { Vec3::ZERO } else { respond(direction, lux * passed) }
-}
-
-impl Source for Light {
-    fn bounds(&self) -> Bounds {
-        Bounds::around(Rectangle::of(self).map_or([self.position; 4], |rectangle| rectangle.corners()))
-    }
-
-    fn candela(&self) -> f32 {
-        luminance(self.intensity)
-    }
-
-    #[inline]
-    fn weight(&self, point: Vec3, normal: Vec3) -> f32 {
-        if let Some(rectangle) = Rectangle::of(self) {
-            return rectangle.weight(point, normal);
-        }
-        let (direction, _, lux) = self.arriving_at(point);
-        luminance(lux) * direction.dot(normal).max(0.0)
-    }
-}
-
-impl Emitter {
-    fn new(scene: &Scene, triangle: usize) -> Option<Self> {
-        /// A texture that is black where it was sampled may still glow elsewhere on the triangle.
-        const LEAST_SHARE: f32 = 0.01;
-        let (mesh, material) = (&scene.mesh, scene.material_of(triangle));
-        if luminance(material.emission) <= 0.0 {
-            return None;
-        }
-        let (normal, area) = mesh.area_normal(triangle).normalize_and_length();
-        let lookup = mesh.blurred_lookup(triangle, Vec3::splat(1.0 / 3.0), area.sqrt());
-        let mean = material.emission_at(&scene.textures, &lookup);
-        let candela = luminance(mean.max(material.emission * LEAST_SHARE)) * area;
-        Some(Self { triangle, corners: mesh.corners(triangle), normal, area, candela })
-    }
-
-    /// The density per steradian, seen from `origin`, of a point picked evenly on the triangle.
-    fn density(&self, origin: Vec3, point: Vec3) -> f32 {
-        origin.distance(point).powi(3) / ((origin - point).dot(self.normal).max(0.0) * self.area)
-    }
-}
-
-impl Source for Emitter {
-    fn bounds(&self) -> Bounds {
-        Bounds::around(self.corners)
-    }
-
-    fn candela(&self) -> f32 {
-        self.candela
-    }
-
-    #[inline]
-    fn weight(&self, point: Vec3, normal: Vec3) -> f32 {
-        let (a, b, c) = (self.corners[0] - point, self.corners[1] - point, self.corners[2] - point);
-        let spread = ((a + b + c) / 3.0).length_squared() + self.area;
-        let facing = (-a.dot(self.normal)).max(0.0);
-        let height = a.dot(normal).max(b.dot(normal)).max(c.dot(normal)).max(0.0);
-        self.candela * facing * height / (spread * spread)
-    }
 }

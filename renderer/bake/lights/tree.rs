@@ -1,13 +1,18 @@
 //! Picks one of many lights, in proportion to a guess at what it gives to a point.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use glam::{Vec3, Vec4};
 
+use super::shares::Shares;
 use crate::scene::Bounds;
 
 /// Up to this many lights are weighed one by one, which sees their cones and facing.
 const LEAF_SIZE: usize = 8;
+/// A larger cluster that is this many of its diagonals away is not opened. Its lights are then about
+/// equally far, and one is picked by its intensity alone.
+const DISTANT_DIAGONALS: f32 = 2.0;
 const ALMOST_ONE: f32 = 1.0 - f32::EPSILON;
 
 /// A light as the tree sees it.
@@ -24,6 +29,15 @@ pub trait Source {
 struct Cluster {
     sources: Range<u32>,
     node: Option<u32>,
+    centre: Vec3,
+    /// The square of the distance from there within which the node is opened.
+    nearness: f32,
+}
+
+impl Cluster {
+    fn range(&self) -> Range<usize> {
+        self.sources.start as usize..self.sources.end as usize
+    }
 }
 
 /// Up to four clusters, one to a lane. Unused lanes give no light.
@@ -56,14 +70,17 @@ impl Node {
 
 pub struct LightTree<T> {
     sources: Vec<T>,
+    candelas: Shares,
     nodes: Vec<Node>,
     root: Cluster,
 }
 
 impl<T: Source> LightTree<T> {
     pub fn new(sources: Vec<T>) -> Self {
-        let mut tree = Self { sources, nodes: Vec::new(), root: Cluster::default() };
+        let mut tree =
+            Self { sources, candelas: Shares::default(), nodes: Vec::new(), root: Cluster::default() };
         tree.root = tree.build(0..tree.sources.len());
+        tree.candelas = Shares::new(tree.sources.iter().map(T::candela));
         tree
     }
 
@@ -75,9 +92,13 @@ impl<T: Source> LightTree<T> {
     /// The light that `choice`, in 0..1, selects, and the chance of selecting it.
     pub fn pick(&self, point: Vec3, normal: Vec3, mut choice: f32) -> Option<(&T, f32)> {
         let (mut cluster, mut chance) = (&self.root, 1.0);
-        while let Some(node) = self.node_of(cluster) {
+        while let Some(node) = self.opened(cluster, point) {
             let (lane, share) = draw(node.weights(point, normal), &mut choice)?;
             (cluster, chance) = (&node.clusters[lane], chance * share);
+        }
+        if cluster.node.is_some() {
+            let (index, share) = self.candelas.draw(cluster.range(), choice)?;
+            return Some((&self.sources[index], chance * share));
         }
         let (slot, share) = draw(self.leaf_weights(cluster, point, normal), &mut choice)?;
         Some((&self.sources[cluster.sources.start as usize + slot], chance * share))
@@ -90,23 +111,26 @@ impl<T: Source> LightTree<T> {
             false => 0.0,
         };
         let (mut cluster, mut chance) = (&self.root, 1.0);
-        while let Some(node) = self.node_of(cluster) {
+        while let Some(node) = self.opened(cluster, point) {
             let lane = node.clusters.iter().take_while(|part| part.sources.end as usize <= index).count();
             (cluster, chance) = (&node.clusters[lane], chance * share(&node.weights(point, normal), lane));
         }
-        chance * share(&self.leaf_weights(cluster, point, normal), index - cluster.sources.start as usize)
+        let slot = index - cluster.sources.start as usize;
+        match cluster.node {
+            Some(_) => chance * self.candelas.share(cluster.range(), index),
+            None => chance * share(&self.leaf_weights(cluster, point, normal), slot),
+        }
     }
 
-    fn node_of(&self, cluster: &Cluster) -> Option<&Node> {
-        cluster.node.map(|node| &self.nodes[node as usize])
+    fn opened(&self, cluster: &Cluster, point: Vec3) -> Option<&Node> {
+        let node = cluster.node.filter(|_| point.distance_squared(cluster.centre) < cluster.nearness)?;
+        Some(&self.nodes[node as usize])
     }
 
     #[inline(always)]
-    fn leaf_weights(&self, Cluster { sources, .. }: &Cluster, point: Vec3, normal: Vec3) -> [f32; LEAF_SIZE] {
+    fn leaf_weights(&self, cluster: &Cluster, point: Vec3, normal: Vec3) -> [f32; LEAF_SIZE] {
         let mut weights = [0.0; LEAF_SIZE];
-        for (weight, source) in
-            weights.iter_mut().zip(&self.sources[sources.start as usize..sources.end as usize])
-        {
+        for (weight, source) in weights.iter_mut().zip(&self.sources[cluster.range()]) {
             *weight = source.weight(point, normal);
         }
         weights
@@ -115,8 +139,10 @@ impl<T: Source> LightTree<T> {
     fn build(&mut self, range: Range<usize>) -> Cluster {
         let sources = range.start as u32..range.end as u32;
         if range.len() <= LEAF_SIZE {
-            return Cluster { sources, node: None };
+            return Cluster { sources, ..Cluster::default() };
         }
+        let bounds = self.bounds(range.clone());
+        let (centre, nearness) = (bounds.centre(), (bounds.size() * DISTANT_DIAGONALS).length_squared());
         let quarters = Vec::from_iter(self.halve(range).into_iter().flat_map(|half| self.halve(half)));
         let mut node = Node { spreads: Vec4::ONE, ..Node::default() };
         for (lane, quarter) in quarters.into_iter().enumerate() {
@@ -130,24 +156,42 @@ impl<T: Source> LightTree<T> {
             node.clusters[lane] = self.build(quarter);
         }
         self.nodes.push(node);
-        Cluster { sources, node: Some(self.nodes.len() as u32 - 1) }
+        Cluster { sources, node: Some(self.nodes.len() as u32 - 1), centre, nearness }
     }
 
-    /// Cuts across the longest side. A leaf stays whole.
+    /// Cuts across the longest side, where the parts come out smallest: between two fixtures, and not
+    /// through one. A leaf stays whole.
     fn halve(&mut self, range: Range<usize>) -> Vec<Range<usize>> {
         if range.len() <= LEAF_SIZE {
             return vec![range];
         }
-        let (axis, middle) =
-            (self.bounds(range.clone()).size().max_position(), range.start.midpoint(range.end));
+        let axis = self.bounds(range.clone()).size().max_position();
         let place = |source: &T| source.bounds().centre()[axis];
         self.sources[range.clone()].sort_by(|a, b| place(a).total_cmp(&place(b)));
+        let sources = &self.sources[range.clone()];
+        let (before, after) = (growing_costs(sources.iter()), growing_costs(sources.iter().rev()));
+        // Each part gets at least an eighth, which bounds the depth.
+        let (count, least) = (sources.len(), sources.len().div_ceil(8));
+        let cost = |cut: usize| (before[cut - 1] + after[count - cut - 1], cut.abs_diff(count / 2));
+        let cut =
+            (least..=count - least).min_by(|&a, &b| cost(a).partial_cmp(&cost(b)).unwrap_or(Ordering::Equal));
+        let middle = range.start + cut.unwrap_or(count / 2);
         vec![range.start..middle, middle..range.end]
     }
 
     fn bounds(&self, range: Range<usize>) -> Bounds {
         self.sources[range].iter().fold(Bounds::EMPTY, |all, source| all.union(&source.bounds()))
     }
+}
+
+/// For the first source, the first two and so on: their number times the diagonal of their box.
+fn growing_costs<'a, T: Source + 'a>(sources: impl Iterator<Item = &'a T>) -> Vec<f32> {
+    let mut bounds = Bounds::EMPTY;
+    let cost = |(index, source): (usize, &T)| {
+        bounds = bounds.union(&source.bounds());
+        (index + 1) as f32 * bounds.size().length()
+    };
+    sources.enumerate().map(cost).collect()
 }
 
 /// The slot that `choice` falls in, and its share of the weights. What is left of `choice` is stretched
@@ -168,6 +212,7 @@ fn draw<const N: usize>(weights: [f32; N], choice: &mut f32) -> Option<(usize, f
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bake::lights::lamp::Lamp;
     use crate::bake::sampler::Sampler;
     use crate::scene::Light;
 
@@ -176,10 +221,13 @@ mod tests {
         const PICKS: usize = 100_000;
         let lamp = |index: u32| {
             let mut sampler = Sampler::new(3, index);
-            Light::point(sampler.pair().extend(sampler.number()) * 10.0, Vec3::splat(1.0 + sampler.number()))
+            let position = sampler.pair().extend(sampler.number()) * 10.0;
+            // Every third lamp is in a fixture, which is far enough away to stay closed.
+            let position = if index.is_multiple_of(3) { position * 0.02 + 9.0 } else { position };
+            Lamp::new(Light::point(position, Vec3::splat(1.0 + sampler.number())))
         };
         let (point, normal) = (Vec3::new(4.0, 3.0, 6.0), Vec3::Y);
-        assert!(LightTree::<Light>::new(Vec::new()).pick(point, normal, 0.5).is_none());
+        assert!(LightTree::<Lamp>::new(Vec::new()).pick(point, normal, 0.5).is_none());
         for count in [2, 8, 9, 17, 33, 200] {
             let tree = LightTree::new((0..count).map(lamp).collect());
             let mut picks = vec![0.0; count as usize];
@@ -189,9 +237,9 @@ mod tests {
                 assert_eq!(chance, tree.chance(index, point, normal));
                 picks[index] += 1.0 / PICKS as f32;
             }
-            for (index, light) in tree.sources().iter().enumerate() {
+            for (index, Lamp { light, .. }) in tree.sources().iter().enumerate() {
                 let chance = tree.chance(index, point, normal);
-                assert_eq!(chance > 0.0, light.position.y > point.y);
+                assert_eq!(chance > 0.0, light.position.y > point.y, "{count}, {index}");
                 assert!(
                     (picks[index] - chance).abs() <= 2e-5 + 0.002 * chance,
                     "{} for {chance}",
