@@ -7,3 +7,8 @@ pub use crate::scene::motion::FLASHLIGHT;
 pub use crate::scene::particles::MAX_CURVE_KEYS;
 pub use crate::scene::{DAY_KEYS, ModelLight, Opened, SceneLoader, Stamp};
 pub use crate::settings::{Values, name_of};
+
+/// That of the scene's day, which a list of skies may have given.
+pub fn latitude_deg(scene: &crate::Scene) -> Option<f64> {
+    scene.day.as_ref().map(|day| day.site.latitude_deg)
+}

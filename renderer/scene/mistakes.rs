@@ -21,6 +21,7 @@ impl Scene {
             self.lies_on_its_back(),
             self.drowns_its_glow(),
             self.has_wind_without_drag(),
+            self.has_a_stray_decal(),
         ];
         found
             .into_iter()
@@ -91,6 +92,27 @@ impl Scene {
         (self.dressing.particles.emitters().iter())
             .any(|emitter| emitter.wind != Vec3::ZERO && emitter.drag_hz == 0.0)
             .then(|| "an emitter's `wind` moves nothing without `drag`; try `drag = 1`".into())
+    }
+
+    fn has_a_stray_decal(&self) -> Option<String> {
+        const MOST_DECALS: usize = 64;
+        let decals = self.dressing.decals.all().iter().filter(|decal| !decal.is_on_objects);
+        let decals = Vec::from_iter(decals.take(MOST_DECALS).map(|decal| (decal, decal.bounds())));
+        let painters = |triangle: usize| {
+            let corners = self.mesh.corners(triangle);
+            let bounds = Bounds::around(corners);
+            let painting = (0..decals.len())
+                .filter(|&at| decals[at].1.overlaps(&bounds) && decals[at].0.may_paint(corners));
+            painting.fold(0_u64, |bits, at| bits | 1 << at)
+        };
+        let triangles = 0..if decals.is_empty() { 0 } else { self.mesh.triangles.len() };
+        let painting = triangles.into_par_iter().map(painters).reduce(|| 0, |a, b| a | b);
+        let (stray, _) = decals.get(painting.trailing_ones() as usize)?;
+        let [x, y, z] = (stray.world_from_decal.translation + self.origin).to_array();
+        Some(format!(
+            "the decal at [{x:.2}, {y:.2}, {z:.2}] paints nothing; put its `position` on a surface and point its \
+             `direction` into that, or give it `on_objects = true` for one that can move"
+        ))
     }
 
     fn is_huge(&self, has_no_unit: bool) -> Option<String> {

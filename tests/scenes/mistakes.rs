@@ -109,6 +109,31 @@ fn wind_without_drag_is_noticed_and_emitters_are_counted() {
 }
 
 #[test]
+fn a_decal_that_paints_nothing_is_noticed() {
+    let folder = Folder::new();
+    folder.write("wall.glb", Model::square().glb());
+    let scene = |position: &str, rest: &str| {
+        let wall = "version = 1\nsky.color = [1, 1, 1]\n[[model]]\npath = 'wall.glb'\n";
+        let good = "[[decal]]\nposition = [0, 0, 0]\nsize = [1, 1]\ndirection = [0, 0, -1]\n";
+        folder.open(
+            "scene.toml",
+            format!("{wall}{good}[[decal]]\nposition = {position}\nsize = [1, 1]\n{rest}"),
+        )
+    };
+    let (on_wall, before_wall, at_wall) = ("[0.5, 0, 0]", "[0, 0, 0.5]", "direction = [0, 0, -1]");
+    assert_warns(&scene(on_wall, ""), "the decal at [0.50, 0.00, 0.00] paints nothing");
+    assert_warns(&scene(before_wall, at_wall), "put its `position` on a surface");
+    assert_warns(&scene("[3, 0, 0]", at_wall), "paints nothing");
+    for fine in [
+        scene(on_wall, at_wall),
+        scene(on_wall, "direction = [0, -1, -1]"),
+        scene(before_wall, "on_objects = true"),
+    ] {
+        assert_eq!(fine.warnings(), [""; 0]);
+    }
+}
+
+#[test]
 fn a_missing_picture_of_a_decal_or_an_emitter_gives_one_warning_and_a_plain_one() {
     let scene = cornell(
         "[[emitter]]\nposition = [0, 1, 0]\nrate = 5\ntexture = 'gone.png'\n\

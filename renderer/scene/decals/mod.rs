@@ -159,6 +159,17 @@ impl Decal {
         Bounds { min: self.size_m / -2.0, max: self.size_m / 2.0 }.moved(self.world_from_decal.as_affine3a())
     }
 
+    /// It is false only if the triangle is outside the box, or turned too far.
+    pub fn may_paint(&self, corners: [Vec3; 3]) -> bool {
+        let (decal_from_offset, half_size) = (self.decal_from_offset(), self.size_m / 2.0);
+        let [a, b, c] = corners.map(|corner| decal_from_offset * (corner - self.centre()));
+        let (normal, own) =
+            ((b - a).cross(c - a).normalize_or_zero(), Bounds { min: -half_size, max: half_size });
+        normal.z.abs() > self.angle_ramp().0
+            && a.dot(normal).abs() <= half_size.dot(normal.abs())
+            && own.overlaps(&Bounds::around([a, b, c]))
+    }
+
     /// Colour, normal, roughness and emission.
     pub fn maps(&self) -> [Option<&Texture>; 4] {
         [&self.map, &self.normal_map, &self.roughness_map, &self.emission_map].map(Option::as_ref)

@@ -1,6 +1,6 @@
 //! The sky of the Lights tab.
 
-use conelight::editor::DAY_KEYS;
+use conelight::editor::{self, DAY_KEYS};
 use conelight::glam::DVec3;
 use egui::Ui;
 
@@ -19,7 +19,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let held: Vec<_> = held.collect();
     settings::rows(ui, session, |key| held.contains(&key));
 
-    let time_s = session.clock_s;
+    let (time_s, latitude_deg) = (session.clock_s, editor::latitude_deg(session.level.solids.scene()));
     let mut sky = Entry { document: &mut session.project.document(), place: Place::Sky };
     let has_map = sky.get("map").is_some();
     let is_day = DAY_KEYS.iter().any(|key| sky.get(key).is_some());
@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     } else if is_day || held.is_empty() {
         choose_kind(ui, &mut sky, is_day);
         if is_day {
-            day(ui, &mut sky, &held, time_s);
+            day(ui, &mut sky, &held, time_s, latitude_deg);
         } else {
             let help = "A clear day has about 5,000, dusk 10, a moonlit night 0.01";
             sky.glow(ui, field("color", "Radiance, cd/m²", help), DVec3::ZERO);
@@ -61,7 +61,7 @@ fn choose_kind(ui: &mut Ui, sky: &mut Entry, is_day: bool) {
     }
 }
 
-fn day(ui: &mut Ui, sky: &mut Entry, held: &[&str], time_s: f64) {
+fn day(ui: &mut Ui, sky: &mut Entry, held: &[&str], time_s: f64, latitude_deg: Option<f64>) {
     if !held.contains(&"sky.hour") {
         sky.slider(ui, field("hour", "Hour", "Solar time when the scene starts"), 12.0, 0.0..=24.0);
         sky.slider(
@@ -80,7 +80,9 @@ fn day(ui: &mut Ui, sky: &mut Entry, held: &[&str], time_s: f64) {
         sky.slider(ui, field("weather", "Weather", "From clear to overcast"), 0.0, 0.0..=1.0);
     }
     sky.line(ui, field("date", "Date", "As in 2026-06-21. It sets the sun's path and the moon's phase"));
-    sky.slider(ui, field("latitude", "Latitude, °", "North of the equator"), 45.0, -90.0..=90.0);
+    if let Some(latitude_deg) = latitude_deg {
+        sky.slider(ui, field("latitude", "Latitude, °", "North of the equator"), latitude_deg, -90.0..=90.0);
+    }
     sky.slider(
         ui,
         field("haze", "Haze", "Its optical depth: 0.02 in mountains, 0.3 over a city"),
