@@ -210,6 +210,7 @@ impl Mesh {
     }
 
     /// The front side's normal, as long as the triangle's area.
+    #[inline]
     pub fn area_normal(&self, triangle: usize) -> Vec3 {
         let [a, b, c] = self.corners(triangle);
         (b - a).cross(c - a) / 2.0

@@ -1,5 +1,7 @@
 //! Halves the edges along which the light changes.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -23,13 +25,13 @@ type Edge = [u32; 2];
 
 /// Which sites end an edge that is long enough to halve. [`refine`] reads only their levels.
 pub fn refinable_sites(mesh: &SiteMesh) -> Vec<bool> {
-    let mut is_refinable = vec![false; mesh.sites.len()];
-    for triangle in 0..mesh.sources.len() {
-        for vertex in long_edges(mesh, triangle).1.flatten() {
-            mesh.sites_of[vertex as usize].iter().for_each(|&site| is_refinable[site as usize] = true);
+    let is_refinable = Vec::from_iter(mesh.sites.iter().map(|_| AtomicBool::new(false)));
+    (0..mesh.sources.len()).into_par_iter().for_each(|triangle| {
+        for site in long_edges(mesh, triangle).1.flatten().flat_map(|end| mesh.sites_of[end as usize]) {
+            is_refinable[site as usize].store(true, Ordering::Relaxed);
         }
-    }
-    is_refinable
+    });
+    is_refinable.into_iter().map(AtomicBool::into_inner).collect()
 }
 
 /// Adds at most `allowance` vertices.
@@ -87,7 +89,7 @@ fn length_m(mesh: &SiteMesh, [from, to]: [u32; 2]) -> f32 {
 /// A triangle's area, and those of its edges that may be halved.
 #[inline]
 fn long_edges(mesh: &SiteMesh, triangle: usize) -> (f32, impl Iterator<Item = [u32; 2]>) {
-    let (area, edges) = (mesh.area_normal(triangle).length(), edges_of(mesh.mesh.triangles[triangle]));
+    let (area, edges) = (mesh.mesh.area_normal(triangle).length(), edges_of(mesh.mesh.triangles[triangle]));
     (
         area,
         edges.into_iter().filter(move |&ends| area > LEAST_AREA_M2 && length_m(mesh, ends) > LEAST_LENGTH_M),

@@ -116,13 +116,6 @@ impl SiteMesh {
         [site(a), site(b), site(c)]
     }
 
-    /// As [`Mesh::area_normal`], which is not inlined and so takes several times as long in a loop.
-    #[inline]
-    pub fn area_normal(&self, triangle: usize) -> Vec3 {
-        let at = |corner: usize| self.mesh.positions[self.mesh.triangles[triangle][corner] as usize];
-        (at(1) - at(0)).cross(at(2) - at(0)) / 2.0
-    }
-
     fn face(&self, triangle: usize, side: usize) -> Face {
         Face::new(&self.mesh, triangle, &self.originals[self.sources[triangle] as usize], side)
     }
@@ -131,7 +124,7 @@ impl SiteMesh {
     pub fn areas(&self) -> Vec<f32> {
         let mut areas = vec![0.0; self.sites.len()];
         for triangle in 0..self.mesh.triangles.len() {
-            let third = self.area_normal(triangle).length() / 3.0;
+            let third = self.mesh.area_normal(triangle).length() / 3.0;
             for side in 0..2 {
                 self.sites_at(triangle, side).into_iter().for_each(|site| areas[site] += third);
             }
@@ -149,7 +142,7 @@ impl SiteMesh {
             if !self.mesh.triangles[triangle].iter().any(is_new) {
                 continue;
             }
-            let size = self.area_normal(triangle).length_squared();
+            let size = self.mesh.area_normal(triangle).length_squared();
             for side in 0..2 {
                 for (corner, site) in self.sites_at(triangle, side).into_iter().enumerate() {
                     if site >= known && size > homes[site - known].0 {

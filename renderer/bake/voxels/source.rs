@@ -16,6 +16,8 @@ use crate::scene::{Bounds, Scene};
 
 /// Part of every cache key. Raise it when the same scene would give other chunks.
 const FORMAT: u32 = 2;
+/// Chunks made between two reports of progress.
+const BATCH: usize = 512;
 
 /// Gives any chunk of a scene, on any thread.
 pub struct ChunkSource {
@@ -59,16 +61,22 @@ impl ChunkSource {
         let [first, last] = self.extent(levels - 1);
         let mut keys = Vec::new();
         self.find_occupied(levels - 1, first, last, &mut keys);
-        let mut elements = 0;
+        // Every level asks for every triangle.
+        let triangles = (0..self.scene.mesh.triangles.len()).into_par_iter();
+        let (hashes, mut elements): (Vec<u64>, _) = (triangles.map(|at| self.hash(at)).collect(), 0);
+        let make = |&key: &ChunkKey| {
+            Some((key, self.voxels(key, &self.entry(key, |triangle| hashes[triangle])?).elements.len()))
+        };
         for level in (0..levels).rev() {
-            keys.retain(|key| self.has_geometry(&key.bounds(self.lattice)));
             // Each level has about four times the surface of the last.
             let done = |share: f32| progress((1.0 + 3.0 * share) / 4.0_f32.powi(level as i32 + 1));
-            for (index, batch) in keys.chunks(256).enumerate() {
-                elements += batch.par_iter().map(|&key| self.voxels(key).elements.len()).sum::<usize>();
-                done((index * 256 + batch.len()) as f32 / keys.len() as f32);
+            let mut made = Vec::new();
+            for (index, batch) in keys.chunks(BATCH).enumerate() {
+                made.par_extend(batch.par_iter().filter_map(make));
+                done((index * BATCH + batch.len()) as f32 / keys.len() as f32);
             }
-            let children = keys.iter().flat_map(|key| box_of(key.at * 2, key.at * 2 + 1));
+            elements += made.iter().map(|&(_, count)| count).sum::<usize>();
+            let children = made.iter().flat_map(|(key, _)| box_of(key.at * 2, key.at * 2 + 1));
             keys = children.map(|at| ChunkKey { level: level.saturating_sub(1), at }).collect();
         }
         elements
@@ -97,23 +105,31 @@ impl ChunkSource {
         has_any
     }
 
+    fn hash(&self, triangle: usize) -> u64 {
+        hash_triangle(&self.scene.mesh, &self.materials, triangle)
+    }
+
     /// The chunk's key in the cache, or `None` if no triangle touches it.
-    fn entry(&self, key: ChunkKey) -> Option<String> {
+    fn entry(&self, key: ChunkKey, hash: impl Fn(usize) -> u64) -> Option<String> {
         let (mesh, bounds, mut triangles) = (&self.scene.mesh, key.bounds(self.lattice), Vec::new());
         self.rays().triangles_near(&bounds, |triangle| {
             triangles.extend(Bounds::around(mesh.corners(triangle)).overlaps(&bounds).then_some(triangle));
         });
+        if triangles.is_empty() {
+            return None;
+        }
         // Their order decides between surfaces that coincide.
         triangles.sort_unstable();
-        let hashes = Vec::from_iter(triangles.iter().map(|&at| hash_triangle(mesh, &self.materials, at)));
+        let hashes = Vec::from_iter(triangles.into_iter().map(hash));
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{FORMAT} {:?} {key:?}", self.lattice).as_bytes());
         let name = hasher.update(bytemuck::cast_slice(&hashes)).finalize().to_hex();
-        (!triangles.is_empty()).then(|| format!("voxels/{}/{}", &name[..1], &name[1..32]))
+        Some(format!("voxels/{}/{}", &name[..1], &name[1..32]))
     }
 
     pub fn chunk(&self, key: ChunkKey) -> Chunk {
-        let mut chunk = self.voxels(key);
+        let Some(entry) = self.entry(key, |triangle| self.hash(triangle)) else { return Chunk::default() };
+        let mut chunk = self.voxels(key, &entry);
         if let Some(baked) = &self.baked {
             let light = |element: &super::Element| {
                 let cells = (key.at * CHUNK_SIDE).as_dvec3() + element.position().as_dvec3();
@@ -125,9 +141,8 @@ impl ChunkSource {
         chunk
     }
 
-    fn voxels(&self, key: ChunkKey) -> Chunk {
-        let Some(entry) = self.entry(key) else { return Chunk::default() };
-        if let Some(bytes) = self.cache.get(&entry) {
+    fn voxels(&self, key: ChunkKey, entry: &str) -> Chunk {
+        if let Some(bytes) = self.cache.get(entry) {
             let (cells, elements) = bytes.split_at(bytes.len().min(CHUNK_CELLS * size_of::<[u32; 2]>()));
             let (cells, elements) =
                 (bytemuck::pod_collect_to_vec(cells), bytemuck::pod_collect_to_vec(elements));
@@ -135,7 +150,7 @@ impl ChunkSource {
         }
         let chunk = Chunk::make(self.rays(), &self.emitters, self.lattice, key);
         self.cache.put(
-            &entry,
+            entry,
             &[bytemuck::cast_slice::<_, u8>(&chunk.cells), bytemuck::cast_slice(&chunk.elements)].concat(),
         );
         chunk
