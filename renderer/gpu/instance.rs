@@ -8,6 +8,11 @@ use ash::{ext, khr, vk};
 use crate::{Error, Result};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+/// The uses of formats that the passes need and Vulkan does not promise.
+const FORMAT_USES: [(vk::Format, vk::FormatFeatureFlags, &str); 2] = [
+    (vk::Format::D32_SFLOAT, vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT, "draw to 32-bit depth"),
+    (vk::Format::R32G32B32A32_SFLOAT, vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND, "blend 32-bit colours"),
+];
 
 /// A Vulkan device, and whether conelight can use it.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -165,7 +170,12 @@ impl Instance {
         } else if features.shader_storage_image_extended_formats == vk::FALSE {
             Some("it lacks the extended storage image formats".into())
         } else {
-            None
+            let lacking = FORMAT_USES.into_iter().find(|&(format, usage, _)| {
+                // SAFETY: `handle` came from this instance.
+                let offered = unsafe { self.raw.get_physical_device_format_properties(handle, format) };
+                !offered.optimal_tiling_features.contains(usage)
+            });
+            lacking.map(|(.., what)| format!("it cannot {what}"))
         };
         let text =
             |text: std::result::Result<&CStr, _>| text.unwrap_or_default().to_string_lossy().into_owned();
