@@ -16,6 +16,9 @@ pub enum Error {
     /// The device has too little memory, even after the renderer has stepped its settings down.
     #[error("the device is out of memory; lower --size, shadow.size or stream.memory")]
     OutOfMemory,
+    /// A size or a count is over one of the device's limits, even after the renderer has stepped its settings down.
+    #[error("{0}")]
+    DeviceLimit(String),
 }
 
 /// A result whose error is [`Error`].
@@ -25,6 +28,24 @@ impl Error {
     /// An input error that names the file it is about.
     pub fn file(path: impl AsRef<Path>, cause: impl Display) -> Self {
         Self::Input(format!("{}: {cause}", path.as_ref().display()))
+    }
+
+    pub(crate) fn check_limit(
+        what: impl Display,
+        count: impl Into<u64>,
+        limit: impl Into<u64>,
+    ) -> Result<()> {
+        match (count.into(), limit.into()) {
+            (count, limit) if count > limit => {
+                Err(Self::DeviceLimit(format!("{what} would be {count}, and the device allows {limit}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether smaller settings may avoid it.
+    pub(crate) fn is_shortage(&self) -> bool {
+        matches!(self, Self::OutOfMemory | Self::DeviceLimit(_))
     }
 }
 

@@ -2,13 +2,13 @@
 
 mod editing;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine3, UVec2};
 
 use crate::baking::Baking;
-use crate::gpu::{Graph, Image, ShaderSources};
+use crate::gpu::{Capture, Graph, Image, ShaderSources};
 use crate::passes::{self, Counters};
 use crate::profile::{FrameProfile, Memory, Profiler, Zone};
 use crate::stage::Stage;
@@ -66,7 +66,7 @@ pub struct Renderer {
 impl Renderer {
     /// Uploads the scene. If the settings need a bake that is not in the cache, this makes it first.
     ///
-    /// Here and in every frame, a device with too little memory makes the renderer step its
+    /// Here and in every frame, a device with too little memory or a tight limit makes the renderer step its
     /// settings down, with a warning.
     pub fn new(
         gpu: &Gpu,
@@ -95,9 +95,9 @@ impl Renderer {
         let mut warnings = Vec::new();
         let mut stage = loop {
             match Stage::new(&mut graph, scene.clone(), settings.clone(), baking.clone(), progress) {
-                Err(Error::OutOfMemory) => {
+                Err(error) if error.is_shortage() => {
                     graph.abandon_frame()?;
-                    settings = step_down(&settings, &mut warnings)?;
+                    settings = step_down(error, &settings, &mut warnings)?;
                 }
                 stage => break stage?,
             }
@@ -136,6 +136,11 @@ impl Renderer {
     /// else that of the checkout which the library was built from, if it is still there.
     pub fn shader_folder() -> Option<PathBuf> {
         passes::shader_folder()
+    }
+
+    /// A hash of the GLSL that it draws with.
+    pub fn shader_digest(&self) -> String {
+        self.graph.sources().digest()
     }
 
     /// Compiles the shaders that have changed. If one fails, all stay as they were.
@@ -200,7 +205,7 @@ impl Renderer {
     pub fn configure(&mut self, settings: Settings, progress: Progress<'_>) -> Result<()> {
         match self.stage.configure(&mut self.graph, settings.clone(), progress) {
             // The old volume was still there. Without it the new one may fit.
-            Err(Error::OutOfMemory) => self.start_again(settings, progress),
+            Err(error) if error.is_shortage() => self.start_again(settings, progress),
             result => result,
         }
     }
@@ -219,6 +224,16 @@ impl Renderer {
     pub fn draw(&mut self, shot: &Shot) -> Result<()> {
         self.record(shot, false)?;
         self.end_frame()
+    }
+
+    /// As [`Renderer::draw`], and writes the frame to a RenderDoc capture. The device must have been opened with
+    /// [`GpuOptions::renderdoc`](crate::GpuOptions::renderdoc).
+    pub fn capture(&mut self, shot: &Shot, path: impl AsRef<Path>) -> Result<()> {
+        self.wait()?;
+        let capture = Capture::begin(self.graph.gpu())?;
+        self.draw(shot)?;
+        self.wait()?;
+        crate::write_atomically(path.as_ref(), &capture.end()?)
     }
 
     /// Draws a frame and shows it in a window.
@@ -281,8 +296,8 @@ impl Renderer {
         self.profiler.begin(&self.graph);
         let image = loop {
             match frame::record(&mut self.graph, &mut self.stage, shot, for_display, &mut counters) {
-                Err(Error::OutOfMemory) => {
-                    let smaller = step_down(&self.stage.wanted, &mut self.stage.warnings)?;
+                Err(error) if error.is_shortage() => {
+                    let smaller = step_down(error, &self.stage.wanted, &mut self.stage.warnings)?;
                     self.start_again(smaller, &|_| ())?;
                 }
                 // A shader that compiles may still ask for something that its pass does not give it.
@@ -308,7 +323,9 @@ impl Renderer {
             self.stage.shed();
             self.graph.abandon_frame()?;
             match self.stage.configure(&mut self.graph, settings.clone(), progress) {
-                Err(Error::OutOfMemory) => settings = step_down(&settings, &mut self.stage.warnings)?,
+                Err(error) if error.is_shortage() => {
+                    settings = step_down(error, &settings, &mut self.stage.warnings)?
+                }
                 result => return result,
             }
         }
@@ -323,7 +340,7 @@ impl Renderer {
     }
 
     fn check(&self, &Shot { view, size, output, elapsed_s, time_s, .. }: &Shot) -> Result<()> {
-        let most = self.graph.gpu().max_image_side();
+        let most = self.graph.gpu().max_target_side();
         let problem = if size.min_element() == 0 || size.max_element() > most {
             format!("cannot draw {}x{}: this device draws 1 to {most} pixels a side", size.x, size.y)
         } else if !self.can_draw(output) {
@@ -341,9 +358,59 @@ impl Renderer {
     }
 }
 
-/// The settings to try after these have run out of memory.
-fn step_down(settings: &Settings, warnings: &mut Vec<String>) -> Result<Settings> {
-    let (smaller, change) = settings.stepped_down().ok_or(Error::OutOfMemory)?;
-    warnings.push(format!("the device has too little memory, so the renderer steps down to {change}"));
+/// The settings to try after these have run into a shortage.
+fn step_down(shortage: Error, settings: &Settings, warnings: &mut Vec<String>) -> Result<Settings> {
+    let Some((smaller, change)) = settings.stepped_down() else { return Err(shortage) };
+    let cause =
+        if let Error::DeviceLimit(cause) = &shortage { cause } else { "the device has too little memory" };
+    warnings.push(format!("{cause}, so the renderer steps down to {change}"));
     Ok(smaller)
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::uvec2;
+
+    use super::*;
+
+    /// The mean of the Cornell box's GI, and the warnings.
+    fn draw_on(gpu: Gpu, changes: &[(&str, &str)]) -> Result<(f32, String)> {
+        let (scene, mut settings) = (Scene::open("cornell")?, Settings::default());
+        for (key, value) in [("bake.vertex_budget", "500"), ("bake.samples", "16")].iter().chain(changes) {
+            settings.set(key, value)?;
+        }
+        let shot = Shot::new(scene.camera(None)?.at(0.0), uvec2(32, 24), Output::Gi);
+        let mut renderer = Renderer::new(&gpu, scene, settings, &Cache::none(), &|_| ())?;
+        (0..40).try_for_each(|_| renderer.draw(&shot))?;
+        let mean = renderer.picture()?.mean().element_sum();
+        assert_eq!(gpu.take_validation_messages(), [""; 0]);
+        Ok((mean, renderer.take_warnings().concat()))
+    }
+
+    #[test]
+    fn a_tight_limit_steps_the_settings_down_and_the_light_stays() {
+        let (usual, warnings) = draw_on(Gpu::lavapipe(|_| ()), &[]).unwrap();
+        assert_eq!(warnings, "");
+        let old = Gpu::lavapipe(|it| it.version = ash::vk::API_VERSION_1_2);
+        assert_eq!(draw_on(old, &[]).unwrap(), (usual, warnings));
+        for (gpu, cause, step) in [
+            (Gpu::lavapipe(|it| it.limits.max_image_dimension3_d = 400), "a side of gi/cells", "low quality"),
+            (
+                Gpu::lavapipe(|it| it.limits.max_per_stage_descriptor_storage_images = 8),
+                "storage images",
+                "baked",
+            ),
+        ] {
+            let (mean, warnings) = draw_on(gpu, &[]).unwrap();
+            assert!(warnings.contains(cause) && warnings.contains(step), "{warnings}");
+            assert!((mean / usual - 1.0).abs() < 0.15, "{mean} for {usual}");
+        }
+    }
+
+    #[test]
+    fn a_limit_that_no_setting_meets_is_named() {
+        let gpu = Gpu::lavapipe(|it| it.limits.max_color_attachments = 1);
+        let message = draw_on(gpu, &[("gi.tier", "off")]).unwrap_err().to_string();
+        assert_eq!(message, "the colour targets of gbuffer would be 2, and the device allows 1");
+    }
 }

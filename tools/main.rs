@@ -84,7 +84,7 @@ fn main() -> ExitCode {
         Ok(Outcome::OverLimit) => 1,
         Err(error) => {
             console::note(format!("error: {error}"));
-            if matches!(error, Error::Device(_) | Error::OutOfMemory) { 3 } else { 2 }
+            if matches!(error, Error::Device(_) | Error::OutOfMemory | Error::DeviceLimit(_)) { 3 } else { 2 }
         }
     })
 }

@@ -1,19 +1,18 @@
-//! The logical device, its memory and its samplers.
+//! The logical device and its samplers.
 
-use std::cell::{Cell, RefCell};
-use std::ffi::CString;
+use std::cell::RefCell;
+use std::ffi::{CStr, CString};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 use ash::{ext, khr, vk};
-use gpu_allocator::vulkan::{
-    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
-};
-use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 use rustc_hash::FxHashMap;
 
-use super::instance::{Adapter, DeviceInfo, Instance};
-use crate::{Error, Result};
+use super::adapter::{Adapter, DeviceInfo, EXTENSIONS_OF_1_3};
+use super::instance::Instance;
+use super::lock::Guarded;
+use super::memory::Memory;
+use crate::Result;
 
 /// Which device to open, and how.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +24,8 @@ pub struct GpuOptions {
     pub validate: bool,
     /// Uses no more than this many bytes of device memory, as a smaller card would.
     pub memory_limit: Option<u64>,
+    /// Loads RenderDoc, which must be installed, for [`Renderer::capture`](crate::Renderer::capture).
+    pub renderdoc: bool,
 }
 
 /// An open Vulkan device. Clones share it.
@@ -32,10 +33,22 @@ pub struct GpuOptions {
 pub struct Gpu(pub(super) Rc<Device>);
 
 impl Gpu {
-    /// Opens a device that supports Vulkan 1.3.
+    /// Opens a device that supports Vulkan 1.3. Any thread may open its own at any time.
     pub fn new(options: &GpuOptions) -> Result<Self> {
-        let instance = Instance::new(options.validate)?;
-        let adapter = choose(instance.adapters()?, options.device.as_deref())?;
+        Self::open(options, |_| ())
+    }
+
+    /// Lavapipe under validation, taken to offer what `restrict` leaves it.
+    #[cfg(test)]
+    pub(crate) fn lavapipe(restrict: impl FnOnce(&mut Adapter)) -> Self {
+        let options = GpuOptions { device: Some("llvmpipe".into()), validate: true, ..GpuOptions::default() };
+        Self::open(&options, restrict).expect("the tests need lavapipe and the validation layer")
+    }
+
+    fn open(options: &GpuOptions, restrict: impl FnOnce(&mut Adapter)) -> Result<Self> {
+        let instance = Instance::new(options)?;
+        let mut adapter = Adapter::choose(&instance, options.device.as_deref())?;
+        restrict(&mut adapter);
         Ok(Self(Rc::new(Device::new(instance, adapter, options)?)))
     }
 
@@ -53,48 +66,18 @@ impl Gpu {
         self.0.adapter.limits.max_image_dimension2_d
     }
 
-    /// Bytes held by live resources whose names start with `prefix`.
-    pub(crate) fn allocated_bytes(&self, prefix: &str) -> u64 {
-        self.0
-            .bytes_by_name
-            .borrow()
-            .iter()
-            .filter(|(name, _)| name.starts_with(prefix))
-            .map(|(_, bytes)| bytes)
-            .sum()
+    /// Of an image that is drawn to.
+    pub(crate) fn max_target_side(&self) -> u32 {
+        self.0.adapter.max_target_side()
     }
 
-    /// How many allocations have ever been made.
-    pub(crate) fn allocation_count(&self) -> u64 {
-        self.0.allocation_count.get()
+    /// Of a buffer that a shader reads or writes.
+    pub(crate) fn max_storage_bytes(&self) -> u64 {
+        u64::from(self.0.adapter.limits.max_storage_buffer_range).min(self.0.adapter.max_resource_bytes)
     }
-}
 
-fn choose(mut adapters: Vec<Adapter>, wanted: Option<&str>) -> Result<Adapter> {
-    let names: Vec<_> =
-        adapters.iter().map(|adapter| format!("{}: {}", adapter.info.index, adapter.info.name)).collect();
-    if let Some(wanted) = wanted {
-        adapters.retain(|adapter| match wanted.parse::<usize>() {
-            Ok(index) if index < names.len() => adapter.info.index == index,
-            // A lone digit is an index, where a longer number may be part of a name such as RTX 4090.
-            Ok(index) if index < 10 => false,
-            _ => adapter.info.name.to_lowercase().contains(&wanted.to_lowercase()),
-        });
-    }
-    let rank = |kind| {
-        ["discrete", "integrated", "virtual", "other", "software"].iter().position(|&known| known == kind)
-    };
-    let best =
-        adapters.into_iter().min_by_key(|adapter| (adapter.info.problem.is_some(), rank(adapter.info.kind)));
-    let adapter = best.ok_or_else(|| match wanted {
-        Some(wanted) => {
-            Error::Device(format!("no device matches `{wanted}`; there are: {}", names.join("; ")))
-        }
-        None => Error::Device("there is no Vulkan device; install a Vulkan driver".into()),
-    })?;
-    match &adapter.info.problem {
-        Some(problem) => Err(Error::Device(format!("{} cannot be used: {problem}", adapter.info.name))),
-        None => Ok(adapter),
+    pub(crate) fn memory(&self) -> &Memory {
+        &self.0.memory
     }
 }
 
@@ -113,93 +96,35 @@ pub enum Sampler {
 }
 
 pub struct Device {
-    pub raw: ash::Device,
+    pub raw: Guarded<ash::Device>,
     pub queue: vk::Queue,
     pub adapter: Adapter,
-    pub debug: Option<ext::debug_utils::Device>,
-    memory_limit: u64,
-    allocator: ManuallyDrop<RefCell<Allocator>>,
-    bytes_by_name: RefCell<FxHashMap<String, u64>>,
-    allocation_count: Cell<u64>,
+    pub debug: Option<Guarded<ext::debug_utils::Device>>,
+    pub memory: ManuallyDrop<Memory>,
     samplers: RefCell<FxHashMap<Sampler, vk::Sampler>>,
     pub instance: Instance,
 }
 
 impl Device {
     fn new(instance: Instance, adapter: Adapter, options: &GpuOptions) -> Result<Self> {
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(adapter.queue_family)
-            .queue_priorities(&[1.0])];
-        let extensions: Vec<_> =
-            adapter.can_present.then_some(khr::swapchain::NAME.as_ptr()).into_iter().collect();
-        let features = vk::PhysicalDeviceFeatures::default()
-            .shader_storage_image_extended_formats(true)
-            .sampler_anisotropy(adapter.features.sampler_anisotropy == vk::TRUE);
-        let mut features_13 = vk::PhysicalDeviceVulkan13Features::default()
-            .dynamic_rendering(true)
-            .synchronization2(true)
-            .robust_image_access(true);
-        let info = vk::DeviceCreateInfo::default()
-            .queue_create_infos(&queues)
-            .enabled_extension_names(&extensions)
-            .enabled_features(&features)
-            .push_next(&mut features_13);
-        // SAFETY: The adapter is this instance's, and has the features and the queue asked for.
-        let (raw, queue) = unsafe {
-            let raw = instance.raw.create_device(adapter.handle, &info, None)?;
-            let queue = raw.get_device_queue(adapter.queue_family, 0);
-            (raw, queue)
-        };
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: instance.raw.clone(),
-            device: raw.clone(),
-            physical_device: adapter.handle,
-            debug_settings: Default::default(),
-            buffer_device_address: false,
-            allocation_sizes: AllocationSizes::new(64 << 20, 32 << 20),
-        })
-        .map_err(|cause| Error::Device(format!("cannot set up device memory: {cause}")))?;
+        let raw = instance.raw.alone(|instance| create(instance, &adapter))?;
+        let debug = || instance.raw.beside(|instance| ext::debug_utils::Device::new(instance, &raw));
+        let (debug, memory) = (
+            instance.has_debug_utils.then(debug),
+            Memory::new(&instance, &adapter, &raw, options.memory_limit)?,
+        );
+        let raw = instance.raw.beside(|_| raw);
+        // SAFETY: The device was made with one queue of this family.
+        let queue = unsafe { raw.lock().get_device_queue(adapter.queue_family(), 0) };
         Ok(Self {
-            debug: instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
             raw,
             queue,
-            memory_limit: options.memory_limit.or_else(|| free_host_bytes(&adapter)).unwrap_or(u64::MAX),
             adapter,
-            allocator: ManuallyDrop::new(RefCell::new(allocator)),
-            bytes_by_name: RefCell::default(),
-            allocation_count: Cell::new(0),
+            debug,
+            memory: ManuallyDrop::new(memory),
             samplers: RefCell::default(),
             instance,
         })
-    }
-
-    pub fn allocate(
-        &self,
-        name: &str,
-        requirements: vk::MemoryRequirements,
-        location: MemoryLocation,
-        linear: bool,
-    ) -> Result<Allocation> {
-        if self.bytes_by_name.borrow().values().sum::<u64>() + requirements.size > self.memory_limit {
-            return Err(Error::OutOfMemory);
-        }
-        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
-        let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
-        let allocation = self.allocator.borrow_mut().allocate(&desc).map_err(|cause| match cause {
-            AllocationError::OutOfMemory => Error::OutOfMemory,
-            other => Error::Device(format!("cannot allocate {name}: {other}")),
-        })?;
-        *self.bytes_by_name.borrow_mut().entry(name.into()).or_default() += allocation.size();
-        self.allocation_count.set(self.allocation_count.get() + 1);
-        Ok(allocation)
-    }
-
-    pub fn free(&self, name: &str, allocation: Allocation) {
-        if let Some(bytes) = self.bytes_by_name.borrow_mut().get_mut(name) {
-            *bytes -= allocation.size();
-        }
-        // This fails only for an allocation of another allocator.
-        let _ = self.allocator.borrow_mut().free(allocation);
     }
 
     /// Names an object for RenderDoc and the validation layer.
@@ -207,7 +132,7 @@ impl Device {
         if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
             let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
             // SAFETY: Callers pass a live handle of this device.
-            let _ = unsafe { debug.set_debug_utils_object_name(&info) };
+            let _ = unsafe { debug.lock().set_debug_utils_object_name(&info) };
         }
     }
 
@@ -243,35 +168,74 @@ impl Device {
                 .max_anisotropy(self.adapter.limits.max_sampler_anisotropy.min(8.0));
         }
         // SAFETY: The device is alive, and anisotropy is used only where it was enabled.
-        let sampler = unsafe { self.raw.create_sampler(&info, None) }?;
+        let sampler = unsafe { self.raw.lock().create_sampler(&info, None) }?;
         self.samplers.borrow_mut().insert(kind, sampler);
         Ok(sampler)
     }
 
     pub fn wait_idle(&self) {
         // SAFETY: The device is not `Send`, so no other thread uses its queue. A lost device is idle.
-        let _ = unsafe { self.raw.device_wait_idle() };
+        let _ = unsafe { self.raw.lock().device_wait_idle() };
     }
 }
 
 impl Drop for Device {
     fn drop(&mut self) {
         self.wait_idle();
-        // SAFETY: Every other object holds this device, so none is left, and the allocator is not used again.
-        unsafe {
+        // SAFETY: Every other object holds this device, so none is left, and the memory is not used again.
+        self.raw.alone(|raw| unsafe {
             for &sampler in self.samplers.get_mut().values() {
-                self.raw.destroy_sampler(sampler, None);
+                raw.destroy_sampler(sampler, None);
             }
-            ManuallyDrop::drop(&mut self.allocator);
-            self.raw.destroy_device(None);
-        }
+            ManuallyDrop::drop(&mut self.memory);
+            raw.destroy_device(None);
+        });
     }
 }
 
-/// A software driver grants any allocation, and Linux ends the process once more is touched than there is.
-fn free_host_bytes(adapter: &Adapter) -> Option<u64> {
-    (adapter.info.kind == "software").then_some(())?;
-    let status = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let kib = status.lines().find_map(|line| line.strip_prefix("MemAvailable:")?.strip_suffix("kB"))?;
-    Some(kib.trim().parse::<u64>().ok()? << 10)
+fn create(instance: &ash::Instance, adapter: &Adapter) -> Result<ash::Device> {
+    let queues = [vk::DeviceQueueCreateInfo::default()
+        .queue_family_index(adapter.queue_family())
+        .queue_priorities(&[1.0])];
+    let is_1_2 = adapter.version < vk::API_VERSION_1_3;
+    // A portability subset has to be enabled where it is offered.
+    let optional = [khr::swapchain::NAME, ext::memory_budget::NAME, khr::portability_subset::NAME];
+    let extensions = optional.into_iter().filter(|name| adapter.has(name));
+    let extensions: Vec<_> =
+        extensions.chain(EXTENSIONS_OF_1_3.into_iter().filter(|_| is_1_2)).map(CStr::as_ptr).collect();
+    let features = vk::PhysicalDeviceFeatures::default()
+        .shader_storage_image_extended_formats(true)
+        .full_draw_index_uint32(adapter.features.full_draw_index_uint32 == vk::TRUE)
+        .sampler_anisotropy(adapter.features.sampler_anisotropy == vk::TRUE);
+    let mut rendering = vk::PhysicalDeviceDynamicRenderingFeatures::default().dynamic_rendering(true);
+    let mut barriers = vk::PhysicalDeviceSynchronization2Features::default().synchronization2(true);
+    let mut robustness = vk::PhysicalDeviceImageRobustnessFeatures::default().robust_image_access(true);
+    let mut subset =
+        vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default().mutable_comparison_samplers(true);
+    let mut info = vk::DeviceCreateInfo::default()
+        .queue_create_infos(&queues)
+        .enabled_extension_names(&extensions)
+        .enabled_features(&features)
+        .push_next(&mut rendering)
+        .push_next(&mut barriers)
+        .push_next(&mut robustness);
+    if adapter.has(khr::portability_subset::NAME) {
+        info = info.push_next(&mut subset);
+    }
+    // SAFETY: The adapter is this instance's, and has the features and the queue asked for. An extension's
+    // function has the signature of the one that it became in 1.3.
+    unsafe {
+        let core = instance.create_device(adapter.handle, &info, None)?;
+        if !is_1_2 {
+            return Ok(core);
+        }
+        let of_1_3 = ash::DeviceFnV1_3::load(|name| {
+            let alias = [name.to_bytes(), b"KHR\0"].concat();
+            let function = instance.get_device_proc_addr(core.handle(), alias.as_ptr().cast());
+            function.map_or(std::ptr::null(), |function| function as _)
+        });
+        let (of_1_0, of_1_1, of_1_2) =
+            (core.fp_v1_0().clone(), core.fp_v1_1().clone(), core.fp_v1_2().clone());
+        Ok(ash::Device::from_parts_1_3(core.handle(), of_1_0, of_1_1, of_1_2, of_1_3))
+    }
 }

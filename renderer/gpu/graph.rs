@@ -44,6 +44,8 @@ pub struct Graph {
     /// The frame that each slot's submission belongs to.
     submitted: Vec<u64>,
     timings: Vec<(u64, Vec<PassTime>)>,
+    /// The last timestamp, in ticks that do not wrap.
+    clock: u64,
     waited: Duration,
 }
 
@@ -61,12 +63,17 @@ impl Graph {
             named: FxHashMap::default(),
             submitted: vec![0; FRAMES_IN_FLIGHT],
             timings: Vec::new(),
+            clock: 0,
             waited: Duration::ZERO,
         })
     }
 
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
+    }
+
+    pub fn sources(&self) -> &ShaderSources {
+        &self.sources
     }
 
     /// How many frames have ended.
@@ -184,7 +191,7 @@ impl Graph {
 
     fn finish(&mut self, index: usize) -> Result<()> {
         let start = Instant::now();
-        if let Some(times) = self.slots[index].finish()? {
+        if let Some(times) = self.slots[index].finish(&mut self.clock)? {
             self.timings.push((self.submitted[index], times));
         }
         self.waited += start.elapsed();

@@ -5,12 +5,16 @@
 //! frees it only once the GPU is done with it.
 #![allow(unsafe_code)]
 
+mod adapter;
 mod blend;
+mod capture;
 mod device;
 mod graph;
 mod hazards;
 mod instance;
+mod lock;
 mod mailbox;
+mod memory;
 mod pass;
 mod pipeline;
 mod resource;
@@ -20,11 +24,12 @@ mod slot;
 mod swapchain;
 mod transfer;
 
+pub use adapter::{DeviceInfo, UNIFORM_BYTES, devices};
 pub use ash::vk::Format;
 pub use blend::Layer;
+pub use capture::Capture;
 pub use device::{Gpu, GpuOptions, Sampler};
 pub use graph::{Graph, History};
-pub use instance::{DeviceInfo, devices};
 pub use mailbox::Mailbox;
 pub use pass::{Bind, Raster, Region};
 pub use pipeline::DepthTest;

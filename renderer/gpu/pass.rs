@@ -133,6 +133,16 @@ impl Prepared {
                     write.image_info(&image_info)
                 }
                 Resource::Buffer(buffer) if layout == Layout::UNDEFINED => {
+                    let limits = &device.adapter.limits;
+                    let range = match binding.kind {
+                        vk::DescriptorType::UNIFORM_BUFFER => limits.max_uniform_buffer_range,
+                        _ => limits.max_storage_buffer_range,
+                    };
+                    Error::check_limit(
+                        format_args!("the bytes of `{}` in {shader}", binding.name),
+                        buffer.bytes,
+                        range,
+                    )?;
                     uses.buffers.push((buffer.clone(), usage));
                     buffer_info = [vk::DescriptorBufferInfo {
                         buffer: buffer.data.raw,
@@ -144,7 +154,7 @@ impl Prepared {
                 _ => return Err(mismatch(&binding.name)),
             };
             // SAFETY: The set is new, and the resource is of the kind that its layout has there.
-            unsafe { device.raw.update_descriptor_sets(&[write], &[]) };
+            unsafe { device.raw.lock().update_descriptor_sets(&[write], &[]) };
         }
         let mut vertex_buffers = Vec::new();
         for input in &pipeline.inputs {
@@ -234,10 +244,10 @@ impl Compute<'_> {
             &mut uses,
         )?;
         let groups = (invocations + prepared.pipeline.group_size - 1) / prepared.pipeline.group_size;
-        if groups.cmpgt(graph.gpu.0.adapter.limits.max_compute_work_group_count.into()).any() {
-            return Err(Error::Device(format!(
-                "{name} needs {groups} groups, which is more than the device allows"
-            )));
+        for (count, limit) in
+            groups.to_array().into_iter().zip(graph.gpu.0.adapter.limits.max_compute_work_group_count)
+        {
+            Error::check_limit(format_args!("the workgroups of {name}"), count, limit)?;
         }
         graph.slot()?.record(name, uses, |device, commands| {
             prepared.record(device, commands);

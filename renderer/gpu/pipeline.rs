@@ -7,7 +7,7 @@ use glam::UVec3;
 
 use super::device::Device;
 use super::shader::{Binding, Defines, Shader, ShaderSources, VertexInput};
-use crate::Result;
+use crate::{Error, Result};
 
 /// Every device offers this much.
 pub const PUSH_CONSTANT_BYTES: u32 = 128;
@@ -71,6 +71,7 @@ impl Pipeline {
             inputs: std::mem::take(&mut shaders[0].inputs),
             group_size: shaders[0].group_size,
         };
+        pipeline.check_limits(key)?;
         pipeline.create_layout()?;
 
         let modules = shaders.iter().map(|shader| Module::new(device, shader)).collect::<Result<Vec<_>>>()?;
@@ -87,12 +88,43 @@ impl Pipeline {
             None => {
                 let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(pipeline.layout);
                 // SAFETY: The module and the layout are alive, and the layout was reflected from the module.
-                unsafe { device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
+                unsafe {
+                    device.raw.lock().create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
+                }
             }
         };
         pipeline.raw = created.map_err(|(_, cause)| cause)?[0];
         device.name(pipeline.raw, key.shader);
         Ok(pipeline)
+    }
+
+    fn check_limits(&self, key: &PipelineKey) -> Result<()> {
+        use vk::DescriptorType as Kind;
+        let limits = &self.device.adapter.limits;
+        let bound = |kind: Kind| {
+            let stages = self.bindings.chunk_by(|a, b| a.stage == b.stage);
+            stages.map(|same| same.iter().filter(|it| it.kind == kind).count() as u32).max().unwrap_or(0)
+        };
+        let targets = key.targets.as_ref().map_or(0, |(formats, _)| formats.len() as u32);
+        let sampled =
+            limits.max_per_stage_descriptor_sampled_images.min(limits.max_per_stage_descriptor_samplers);
+        [
+            ("sampled images", bound(Kind::COMBINED_IMAGE_SAMPLER), sampled),
+            ("storage images", bound(Kind::STORAGE_IMAGE), limits.max_per_stage_descriptor_storage_images),
+            ("uniform buffers", bound(Kind::UNIFORM_BUFFER), limits.max_per_stage_descriptor_uniform_buffers),
+            ("storage buffers", bound(Kind::STORAGE_BUFFER), limits.max_per_stage_descriptor_storage_buffers),
+            ("colour targets", targets, limits.max_color_attachments),
+            (
+                "invocations in a workgroup",
+                self.group_size.element_product(),
+                limits.max_compute_work_group_invocations,
+            ),
+            ("invocations along a workgroup", self.group_size.x, limits.max_compute_work_group_size[0]),
+        ]
+        .into_iter()
+        .try_for_each(|(what, count, limit)| {
+            Error::check_limit(format_args!("the {what} of {}", key.shader), count, limit)
+        })
     }
 
     fn create_layout(&mut self) -> Result<()> {
@@ -109,10 +141,10 @@ impl Pipeline {
         // SAFETY: All that the create infos point to lives until the calls return.
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-            self.set_layout = self.device.raw.create_descriptor_set_layout(&info, None)?;
+            self.set_layout = self.device.raw.lock().create_descriptor_set_layout(&info, None)?;
             let sets = [self.set_layout];
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&push);
-            self.layout = self.device.raw.create_pipeline_layout(&info, None)?;
+            self.layout = self.device.raw.lock().create_pipeline_layout(&info, None)?;
         }
         Ok(())
     }
@@ -184,7 +216,7 @@ impl Pipeline {
             .layout(self.layout)
             .push_next(&mut targets);
         // SAFETY: The modules and the layout are alive, and the layout was reflected from the modules.
-        unsafe { self.device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
+        unsafe { self.device.raw.lock().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
     }
 }
 
@@ -192,9 +224,9 @@ impl Drop for Pipeline {
     fn drop(&mut self) {
         // SAFETY: The graph keeps its pipelines until the device is idle. Null handles are ignored.
         unsafe {
-            self.device.raw.destroy_pipeline(self.raw, None);
-            self.device.raw.destroy_pipeline_layout(self.layout, None);
-            self.device.raw.destroy_descriptor_set_layout(self.set_layout, None);
+            self.device.raw.lock().destroy_pipeline(self.raw, None);
+            self.device.raw.lock().destroy_pipeline_layout(self.layout, None);
+            self.device.raw.lock().destroy_descriptor_set_layout(self.set_layout, None);
         }
     }
 }
@@ -208,7 +240,10 @@ impl<'a> Module<'a> {
     fn new(device: &'a Device, shader: &Shader) -> Result<Self> {
         // SAFETY: The code is shaderc's output, fresh or checked against its checksum.
         let raw = unsafe {
-            device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&shader.spirv), None)
+            device
+                .raw
+                .lock()
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&shader.spirv), None)
         }?;
         Ok(Self { device, raw })
     }
@@ -217,6 +252,6 @@ impl<'a> Module<'a> {
 impl Drop for Module<'_> {
     fn drop(&mut self) {
         // SAFETY: A pipeline does not need its modules once it has been made.
-        unsafe { self.device.raw.destroy_shader_module(self.raw, None) };
+        unsafe { self.device.raw.lock().destroy_shader_module(self.raw, None) };
     }
 }

@@ -59,13 +59,13 @@ impl ImageDesc {
         mips.layer_count(vk::REMAINING_ARRAY_LAYERS)
     }
 
-    fn usage(&self) -> vk::ImageUsageFlags {
+    fn usage(&self, max_target_side: u32) -> vk::ImageUsageFlags {
         use vk::ImageUsageFlags as Usage;
         let written_by = match self.format {
             Format::D32_SFLOAT => Usage::DEPTH_STENCIL_ATTACHMENT,
             Format::R8G8B8A8_SRGB => Usage::empty(),
             _ if self.mips > 1 => Usage::empty(),
-            _ if self.size.z > 1 => Usage::STORAGE,
+            _ if self.size.z > 1 || self.size.max_element() > max_target_side => Usage::STORAGE,
             _ => Usage::STORAGE | Usage::COLOR_ATTACHMENT,
         };
         written_by | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST
@@ -105,15 +105,13 @@ impl Image {
             (vk::ImageType::TYPE_2D, vk::ImageViewType::CUBE, limits.max_image_dimension_cube)
         } else if desc.size.z > 1 {
             (vk::ImageType::TYPE_3D, vk::ImageViewType::TYPE_3D, limits.max_image_dimension3_d)
+        } else if desc.format == Format::D32_SFLOAT {
+            (vk::ImageType::TYPE_2D, vk::ImageViewType::TYPE_2D, device.adapter.max_target_side())
         } else {
             (vk::ImageType::TYPE_2D, vk::ImageViewType::TYPE_2D, limits.max_image_dimension2_d)
         };
-        if desc.size.max_element() > limit || desc.size.min_element() == 0 {
-            return Err(Error::Device(format!(
-                "{name} would be {}, and the device allows 1 to {limit} a side",
-                desc.size
-            )));
-        }
+        assert!(desc.size.min_element() > 0, "{name} is empty");
+        Error::check_limit(format_args!("a side of {name}"), desc.size.max_element(), limit)?;
         let info = vk::ImageCreateInfo::default()
             .image_type(kind)
             .format(desc.format)
@@ -122,21 +120,22 @@ impl Image {
             .flags(if is_cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() })
             .array_layers(if is_cube { 6 } else { 1 })
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(desc.usage());
+            .usage(desc.usage(device.adapter.max_target_side()));
         // SAFETY: The size is within the device's limits, and the memory bound is the image's own.
         let image = unsafe {
-            let mut image = ImageData::wrap(device, name, desc, device.raw.create_image(&info, None)?, true);
-            let requirements = device.raw.get_image_memory_requirements(image.raw);
-            let memory = image.allocation.insert(device.allocate(
+            let mut image =
+                ImageData::wrap(device, name, desc, device.raw.lock().create_image(&info, None)?, true);
+            let requirements = device.raw.lock().get_image_memory_requirements(image.raw);
+            let memory = image.allocation.insert(device.memory.allocate(
                 name,
                 requirements,
                 MemoryLocation::GpuOnly,
                 false,
             )?);
-            device.raw.bind_image_memory(image.raw, memory.memory(), memory.offset())?;
+            device.raw.lock().bind_image_memory(image.raw, memory.memory(), memory.offset())?;
             let view =
                 vk::ImageViewCreateInfo::default().image(image.raw).view_type(view_kind).format(desc.format);
-            image.view = device.raw.create_image_view(&view.subresource_range(desc.whole()), None)?;
+            image.view = device.raw.lock().create_image_view(&view.subresource_range(desc.whole()), None)?;
             image
         };
         device.name(image.raw, name);
@@ -168,12 +167,12 @@ impl Drop for ImageData {
         if self.owned {
             // SAFETY: No frame in flight holds the image any more.
             unsafe {
-                self.device.raw.destroy_image_view(self.view, None);
-                self.device.raw.destroy_image(self.raw, None);
+                self.device.raw.lock().destroy_image_view(self.view, None);
+                self.device.raw.lock().destroy_image(self.raw, None);
             }
         }
         if let Some(allocation) = self.allocation.take() {
-            self.device.free(&self.name, allocation);
+            self.device.memory.free(&self.name, allocation);
         }
     }
 }
@@ -198,19 +197,24 @@ impl Buffer {
     pub(super) fn new(gpu: &Gpu, name: &str, bytes: u64, location: MemoryLocation) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let device = &gpu.0;
+        device.memory.check_size(name, bytes)?;
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
         let info = vk::BufferCreateInfo::default()
             .size(bytes.max(16))
             .usage(usage | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::INDIRECT_BUFFER);
         // SAFETY: The memory bound is the buffer's own.
         let data = unsafe {
-            let raw = device.raw.create_buffer(&info, None)?;
+            let raw = device.raw.lock().create_buffer(&info, None)?;
             let (state, allocation) = Default::default();
             let mut data = BufferData { device: device.clone(), name: name.into(), raw, state, allocation };
-            let requirements = device.raw.get_buffer_memory_requirements(raw);
-            let memory =
-                data.allocation.get_mut().insert(device.allocate(name, requirements, location, true)?);
-            device.raw.bind_buffer_memory(raw, memory.memory(), memory.offset())?;
+            let requirements = device.raw.lock().get_buffer_memory_requirements(raw);
+            let memory = data.allocation.get_mut().insert(device.memory.allocate(
+                name,
+                requirements,
+                location,
+                true,
+            )?);
+            device.raw.lock().bind_buffer_memory(raw, memory.memory(), memory.offset())?;
             data
         };
         device.name(data.raw, name);
@@ -234,9 +238,9 @@ impl Buffer {
 impl Drop for BufferData {
     fn drop(&mut self) {
         // SAFETY: No frame in flight holds the buffer any more.
-        unsafe { self.device.raw.destroy_buffer(self.raw, None) };
+        unsafe { self.device.raw.lock().destroy_buffer(self.raw, None) };
         if let Some(allocation) = self.allocation.take() {
-            self.device.free(&self.name, allocation);
+            self.device.memory.free(&self.name, allocation);
         }
     }
 }

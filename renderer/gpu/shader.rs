@@ -27,6 +27,15 @@ impl ShaderSources {
         Self { files, cache }
     }
 
+    /// Of all files.
+    pub fn digest(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for (path, text) in &self.files {
+            hasher.update(path.as_bytes()).update(&(text.len() as u64).to_le_bytes()).update(text.as_bytes());
+        }
+        hasher.finalize().to_string()
+    }
+
     /// Changes whenever a file does, or one that it may include.
     pub(super) fn hash(&self, path: &str) -> blake3::Hash {
         let (mut hasher, mut paths) = (blake3::Hasher::new(), vec![path]);

@@ -54,9 +54,9 @@ pub struct Slot {
 
 impl Slot {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let device = &gpu.0.raw;
+        let device = gpu.0.raw.lock();
         let upload_blocks = vec![Buffer::new(gpu, "uploads", UPLOAD_BLOCK_BYTES, MemoryLocation::CpuToGpu)?];
-        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.0.adapter.queue_family);
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.0.adapter.queue_family());
         let queries = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
             .query_count(2 * MOST_TIMED_PASSES);
@@ -83,8 +83,9 @@ impl Slot {
         }
     }
 
-    /// Waits for the slot's last submission, lets go of what it used, and returns its timings.
-    pub fn finish(&mut self) -> Result<Option<Vec<PassTime>>> {
+    /// Waits for the slot's last submission, lets go of what it used, and returns its timings. `clock` is the
+    /// last timestamp so far.
+    pub fn finish(&mut self, clock: &mut u64) -> Result<Option<Vec<PassTime>>> {
         if !std::mem::take(&mut self.in_flight) {
             return Ok(None);
         }
@@ -92,10 +93,10 @@ impl Slot {
         let mut ticks = vec![0_u64; 2 * self.passes.len()];
         // SAFETY: The fence belongs to a submission, which wrote two timestamps for each pass.
         unsafe {
-            device.raw.wait_for_fences(&[self.fence], true, u64::MAX)?;
-            device.raw.reset_fences(&[self.fence])?;
+            device.raw.lock().wait_for_fences(&[self.fence], true, u64::MAX)?;
+            device.raw.lock().reset_fences(&[self.fence])?;
             if !ticks.is_empty() {
-                device.raw.get_query_pool_results(
+                device.raw.lock().get_query_pool_results(
                     self.queries,
                     0,
                     &mut ticks,
@@ -105,6 +106,12 @@ impl Slot {
         }
         self.held.clear();
         let ns = |ticks: u64| (ticks as f64 * f64::from(device.adapter.limits.timestamp_period)) as u64;
+        // A clock may have as few as 36 bits, and then wraps around within the hour.
+        let valid = u64::MAX >> (u64::BITS - device.adapter.queue.map_or(u64::BITS, |(_, bits)| bits));
+        for tick in &mut ticks {
+            *clock = clock.wrapping_add(tick.wrapping_sub(*clock) & valid);
+            *tick = *clock;
+        }
         let times = self.passes.drain(..).zip(ticks.chunks(2));
         Ok(Some(
             times
@@ -116,7 +123,7 @@ impl Slot {
     /// Starts recording. The slot must be finished.
     pub fn begin(&mut self) -> Result<()> {
         assert!(!self.in_flight);
-        let device = &self.gpu.0.raw;
+        let device = self.gpu.0.raw.lock();
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: Nothing of this slot is in flight.
         unsafe {
@@ -144,8 +151,8 @@ impl Slot {
         let info = info.wait_semaphore_infos(wait.as_slice()).signal_semaphore_infos(signal.as_slice());
         // SAFETY: The commands are being recorded, and `held` keeps all they use until `finish`.
         unsafe {
-            device.raw.end_command_buffer(self.commands)?;
-            device.raw.queue_submit2(device.queue, &[info], self.fence)?;
+            device.raw.lock().end_command_buffer(self.commands)?;
+            device.raw.lock().queue_submit2(device.queue, &[info], self.fence)?;
         }
         self.in_flight = true;
         Ok(())
@@ -176,7 +183,7 @@ impl Slot {
 
     pub fn descriptor_set(&mut self, layout: vk::DescriptorSetLayout) -> Result<vk::DescriptorSet> {
         use vk::DescriptorType as Kind;
-        let device = &self.gpu.0.raw;
+        let device = self.gpu.0.raw.lock();
         let index = (self.sets_used / SETS_PER_POOL) as usize;
         if index == self.descriptor_pools.len() {
             let sizes = [
@@ -213,18 +220,22 @@ impl Slot {
         // SAFETY: The commands are being recorded, and both queries were reset by `begin`.
         unsafe {
             if let Some(debug) = &device.debug {
-                debug.cmd_begin_debug_utils_label(
+                debug.lock().cmd_begin_debug_utils_label(
                     self.commands,
                     &vk::DebugUtilsLabelEXT::default().label_name(&label),
                 );
             }
             let (buffer, stages) = (self.commands, vk::PipelineStageFlags2::ALL_COMMANDS);
-            query.inspect(|&start| device.raw.cmd_write_timestamp2(buffer, stages, self.queries, start));
+            query.inspect(|&start| {
+                device.raw.lock().cmd_write_timestamp2(buffer, stages, self.queries, start)
+            });
             self.synchronize(uses);
-            commands(&device.raw, buffer);
-            query.inspect(|&start| device.raw.cmd_write_timestamp2(buffer, stages, self.queries, start + 1));
+            commands(&device.raw.lock(), buffer);
+            query.inspect(|&start| {
+                device.raw.lock().cmd_write_timestamp2(buffer, stages, self.queries, start + 1)
+            });
             if let Some(debug) = &device.debug {
-                debug.cmd_end_debug_utils_label(self.commands);
+                debug.lock().cmd_end_debug_utils_label(self.commands);
             }
         }
         Ok(())
@@ -268,7 +279,7 @@ impl Slot {
                 .image_memory_barriers(&images)
                 .memory_barriers(memory.as_slice());
             // SAFETY: The commands are being recorded, and the images are held.
-            unsafe { self.gpu.0.raw.cmd_pipeline_barrier2(self.commands, &info) };
+            unsafe { self.gpu.0.raw.lock().cmd_pipeline_barrier2(self.commands, &info) };
         }
     }
 }
@@ -280,12 +291,12 @@ impl Drop for Slot {
         // SAFETY: The device is idle.
         unsafe {
             for &pool in &self.descriptor_pools {
-                device.raw.destroy_descriptor_pool(pool, None);
+                device.raw.lock().destroy_descriptor_pool(pool, None);
             }
-            device.raw.destroy_query_pool(self.queries, None);
-            device.raw.destroy_fence(self.fence, None);
-            device.raw.destroy_semaphore(self.acquired, None);
-            device.raw.destroy_command_pool(self.command_pool, None);
+            device.raw.lock().destroy_query_pool(self.queries, None);
+            device.raw.lock().destroy_fence(self.fence, None);
+            device.raw.lock().destroy_semaphore(self.acquired, None);
+            device.raw.lock().destroy_command_pool(self.command_pool, None);
         }
     }
 }

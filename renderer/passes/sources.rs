@@ -7,46 +7,75 @@ use include_dir::{Dir, include_dir};
 
 use super::{ambience, camera, crowds, decals, finishes, gi, movables, particles, post, shade, shadows};
 use crate::gpu::ShaderSources;
+use crate::scene::input::read_text;
 use crate::{Cache, Error, Output, Result};
 
 const FOLDER_VARIABLE: &str = "CONELIGHT_SHADERS";
+/// Of a shader's path. It ends the search in a folder that links to itself.
+const MAX_DEPTH: usize = 4;
+const MAX_SHADER_BYTES: u64 = 16 << 20;
+
+fn named_folder() -> Option<PathBuf> {
+    std::env::var_os(FOLDER_VARIABLE).filter(|name| !name.is_empty()).map(PathBuf::from)
+}
 
 /// The folder that `CONELIGHT_SHADERS` names, or else that of the checkout which this was built from.
 pub fn shader_folder() -> Option<PathBuf> {
-    let checkout = || Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders");
-    Some(std::env::var_os(FOLDER_VARIABLE).map_or_else(checkout, PathBuf::from))
-        .filter(|folder| folder.is_dir())
+    named_folder()
+        .or_else(|| Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders")).filter(|it| it.is_dir()))
 }
 
 /// The shaders that a renderer starts with. Only `CONELIGHT_SHADERS` replaces the binary's own.
 pub fn first_sources(cache: &Cache) -> Result<ShaderSources> {
-    shader_sources(std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from).as_deref(), cache)
+    shader_sources(named_folder().as_deref(), cache)
+        .map_err(|cause| Error::Input(format!("{FOLDER_VARIABLE}: {cause}")))
 }
 
 /// Files in `edited` take the place of the binary's. `shared.glsl` declares what Rust shares with them.
 pub fn shader_sources(edited: Option<&Path>, cache: &Cache) -> Result<ShaderSources> {
     static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
-    let name = |path: &Path| path.to_string_lossy().replace('\\', "/");
     let (mut files, mut folders) = (BTreeMap::new(), vec![&SHADERS]);
     while let Some(folder) = folders.pop() {
         folders.extend(folder.dirs());
         files.extend(
             folder.files().map(|file| (name(file.path()), String::from_utf8_lossy(file.contents()).into())),
         );
-        // Listing the folder finds the files that are new, too.
-        let Some(Ok(entries)) = edited.map(|edited| edited.join(folder.path()).read_dir()) else { continue };
-        let is_glsl = |path: &PathBuf| {
-            path.extension()
-                .is_some_and(|kind| ["glsl", "comp", "vert", "frag"].iter().any(|glsl| kind == *glsl))
-        };
-        for path in entries.flatten().map(|entry| entry.path()).filter(is_glsl).filter(|path| path.is_file())
-        {
-            let text = std::fs::read_to_string(&path).map_err(|cause| Error::file(&path, cause))?;
-            files.insert(name(&folder.path().join(path.file_name().unwrap_or_default())), text);
+    }
+    if let Some(folder) = edited {
+        let edits = read_folder(folder)?;
+        if !edits.keys().any(|name| files.contains_key(name)) {
+            return Err(Error::file(folder, "it holds none of the shaders, such as `gi/trace.comp`"));
         }
+        files.extend(edits);
     }
     files.insert("shared.glsl".into(), shared_glsl());
     Ok(ShaderSources::new(files, cache.clone()))
+}
+
+fn name(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+/// The GLSL in a folder and its subfolders, but for hidden files such as editors leave.
+fn read_folder(root: &Path) -> Result<BTreeMap<String, String>> {
+    let (mut files, mut folders) = (BTreeMap::new(), vec![PathBuf::new()]);
+    while let Some(folder) = folders.pop() {
+        let unreadable = |cause| Error::file(root.join(&folder).components().as_path(), cause);
+        for entry in root.join(&folder).read_dir().map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            let (path, relative) = (entry.path(), folder.join(entry.file_name()));
+            let name = name(&relative);
+            if entry.file_name().as_encoded_bytes().starts_with(b".") {
+                continue;
+            }
+            if path.is_dir() {
+                folders.extend((relative.components().count() < MAX_DEPTH).then_some(relative));
+            } else if [".glsl", ".comp", ".vert", ".frag"].iter().any(|extension| name.ends_with(extension)) {
+                files.insert(name, read_text(&path, MAX_SHADER_BYTES)?);
+            }
+        }
+    }
+    Ok(files)
 }
 
 fn shared_glsl() -> String {

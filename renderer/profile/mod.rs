@@ -62,9 +62,9 @@ pub struct Memory {
 impl Memory {
     pub(crate) fn of(gpu: &Gpu) -> Self {
         Self {
-            total_bytes: gpu.allocated_bytes(""),
-            gi_bytes: gpu.allocated_bytes("gi/"),
-            allocations: gpu.allocation_count(),
+            total_bytes: gpu.memory().bytes(""),
+            gi_bytes: gpu.memory().bytes("gi/"),
+            allocations: gpu.memory().allocation_count(),
         }
     }
 }

@@ -58,9 +58,12 @@ impl App {
         let window = events.create_window(self.attributes.clone().with_title(&title));
         let window =
             Arc::new(window.map_err(|cause| Error::Device(format!("cannot open a window: {cause}")))?);
+        let (mut surface, notified) =
+            (Surface::new(self.session.screen.gpu(), window.clone())?, window.clone());
+        surface.on_pre_present(move || notified.pre_present_notify());
         self.open = Some(Open {
             interface: Interface::new(&window),
-            surface: Surface::new(self.session.screen.gpu(), window.clone())?,
+            surface,
             window,
             title,
             mouse: Mouse::default(),
@@ -157,7 +160,6 @@ impl Open {
         // A command may have opened another scene.
         session.window_size = size;
         self.interface.overlay().size = size;
-        self.window.pre_present_notify();
         session.draw(self.interface.overlay(), &mut self.surface, elapsed_s)?;
         let title = title(session);
         if title != self.title {

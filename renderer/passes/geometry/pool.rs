@@ -58,7 +58,10 @@ impl Pool {
         let totals = [0, 1].map(|kind| sizes.iter().map(|size| u64::from(size[kind])).sum::<u64>());
         let total_bytes =
             totals[0] * attributes.clone().map(|(_, (.., bytes))| bytes).sum::<u64>() + totals[1] * 4;
-        let share = (budget_bytes as f64 / total_bytes as f64).min(1.0);
+        let widest = attributes.clone().fold(0, |widest, (_, (.., bytes))| bytes.max(widest));
+        let largest_buffer = (totals[0] * widest).max(totals[1] * 4);
+        let bindable = graph.gpu().max_storage_bytes() as f64 / largest_buffer as f64;
+        let share = (budget_bytes as f64 / total_bytes as f64).min(bindable).min(1.0);
         let capacities = [0, 1].map(|kind| {
             sizes
                 .iter()

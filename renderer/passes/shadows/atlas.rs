@@ -146,7 +146,7 @@ impl ShadowAtlas {
 
     /// Gives every light its tiles, in a new atlas if it must. Returns whether any has got new ones.
     fn seat(&mut self, graph: &mut Graph, settings: &Settings, has_movers: bool) -> Result<bool> {
-        let most_rows = graph.gpu().max_image_side();
+        let most_rows = graph.gpu().max_target_side();
         let page = settings.shadow_size.min(most_rows / 4);
         let maps = |of_suns: bool| {
             let sources = self.sources.iter().filter(|source| source.aim.is_sun() == of_suns);

@@ -6,13 +6,12 @@ use super::shelves::Shelves;
 use super::source::Source;
 use super::{Light, MAX_LIGHTS, Shadows};
 use crate::Result;
-use crate::gpu::{Bind, Buffer, Graph};
+use crate::gpu::{Bind, Buffer, Graph, UNIFORM_BYTES};
 use crate::passes::geometry::{SIGHT_CELLS, Sight};
 use crate::scene::LightKind;
 
 const FACE_CELLS: usize = SIGHT_CELLS.pow(2) as usize;
-/// Desktop devices all allow a uniform buffer this much.
-const _: () = assert!(MAX_LIGHTS as usize * size_of::<Light>() <= 64 << 10);
+const _: () = assert!(MAX_LIGHTS as usize * size_of::<Light>() <= UNIFORM_BYTES as usize);
 
 pub struct Table {
     lights: Buffer,

@@ -28,7 +28,7 @@ impl Display {
         self.command(line).output().unwrap().stdout
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut words = line.split(' ');
         let mut command = Command::new(words.next().unwrap());
         command.args(words).env("DISPLAY", &self.name);

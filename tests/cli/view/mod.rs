@@ -2,6 +2,7 @@
 
 mod desk;
 mod level;
+mod wayland;
 
 use conelight::glam::Vec3;
 
