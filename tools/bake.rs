@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use conelight::editor::{FileRole, baked_sky_files};
 use conelight::{Bake, Cache, Error, Result};
 
 use crate::flags::{self, SettingFlags};
+use crate::outputs::{self, FileUses};
 use crate::{Outcome, console};
 
 #[derive(clap::Args)]
@@ -23,9 +25,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let (scene, settings) = flags::open_scene(&args.scene, |scene| args.settings.settings(scene))?;
+    let (scene, settings, files) = flags::open_scene(&args.scene, |scene| args.settings.settings(scene))?;
     let cache = Cache::user();
     if let Some(folder) = &args.skies {
+        outputs::make_folder(folder)?;
+        let mut uses = FileUses::of_scene(&files);
+        for file in baked_sky_files(&scene, folder) {
+            uses.add_output(
+                &file,
+                format!("--skies for {}", file.file_name().unwrap_or_default().display()),
+            )?;
+        }
         let list = console::with_progress("skies", |progress| {
             scene.bake_skies(folder, args.settings.quality, progress)
         })?;
@@ -36,7 +46,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         if !settings.uses_bake() {
             return Err(Error::file(file, "with --no-bake there is no vertex GI to write"));
         }
-        conelight::check_folder_of(file)?;
+        // The scene's own bake is there to be made again.
+        FileUses::of_scene(files.iter().filter(|it| it.role != FileRole::Bake)).add_output(file, "-o")?;
     }
 
     let start = Instant::now();

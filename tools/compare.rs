@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use conelight::{Error, Picture, Result};
 
+use crate::outputs::FileUses;
 use crate::{Outcome, console, flags};
 
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    args.map.iter().chain(&args.sheet).try_for_each(Picture::check_destination)?;
+    check_outputs(&args)?;
     let (image, truth) = (Picture::load(&args.image)?, Picture::load(&args.reference)?);
     let name_both = |cause| {
         Error::Input(format!("{} against {}: {cause}", args.image.display(), args.reference.display()))
@@ -48,4 +49,16 @@ pub fn run(args: Args) -> Result<Outcome> {
     let Some(limit) = args.limit.filter(|&limit| result.error > limit) else { return Ok(Outcome::Done) };
     console::note(format!("the error is over the limit of {:.2}%", 100.0 * limit));
     Ok(Outcome::OverLimit)
+}
+
+fn check_outputs(args: &Args) -> Result<()> {
+    let mut uses = FileUses::default();
+    uses.add_input(&args.image, "the image to judge");
+    uses.add_input(&args.reference, "the reference image");
+    for (path, flag) in [(&args.map, "--map"), (&args.sheet, "--sheet")] {
+        let Some(path) = path else { continue };
+        uses.add_output(path, flag)?;
+        Picture::check_destination(path)?;
+    }
+    Ok(())
 }

@@ -3,24 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use conelight::editor::{SourceFile, open_with_files};
 use conelight::glam::UVec2;
 use conelight::{
     Cache, Error, GiTier, Gpu, GpuOptions, Output, Picture, Quality, Renderer, Result, Scene, Settings,
 };
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 
-use crate::{console, names};
+use crate::{console, names, outputs};
 
-/// Opens a scene under the sky of its settings, and passes on its warnings.
+/// Opens a scene under the sky of its settings, and passes on its warnings. Also gives its files.
 pub fn open_scene(
     source: &Path,
     settings_for: impl FnOnce(&Scene) -> Result<Settings>,
-) -> Result<(Arc<Scene>, Settings)> {
-    let scene = Arc::new(Scene::open(source)?);
+) -> Result<(Arc<Scene>, Settings, Vec<SourceFile>)> {
+    let (scene, files) = open_with_files(source)?;
     let settings = settings_for(&scene)?;
-    let scene = scene.under_sky_of(&settings)?;
+    let scene = Arc::new(scene).under_sky_of(&settings)?;
     console::warn(scene.warnings());
-    Ok((scene, settings))
+    Ok((scene, settings, files))
 }
 
 #[derive(clap::Args)]
@@ -60,9 +61,7 @@ pub struct PictureFlags {
 
 impl PictureFlags {
     pub fn make_folder(&self) -> Result<()> {
-        let Some(folder) = self.file.as_deref().and_then(Path::parent) else { return Ok(()) };
-        std::fs::create_dir_all(folder)
-            .map_err(|cause| Error::file(folder, format!("cannot make the folder: {cause}")))
+        self.file.as_deref().and_then(Path::parent).map_or(Ok(()), outputs::make_folder)
     }
 
     /// The file, and what goes into it. It checks the name and the folder, so that no work is lost to a mistake in them.

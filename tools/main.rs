@@ -9,6 +9,7 @@ mod devices;
 mod flags;
 mod info;
 mod names;
+mod outputs;
 mod reference;
 mod render;
 mod settings;

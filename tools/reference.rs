@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use conelight::{Quality, Result, Settings};
 
 use crate::flags::{self, PictureFlags, ViewFlags};
+use crate::outputs::FileUses;
 use crate::{Outcome, console};
 
 #[derive(clap::Args)]
@@ -25,10 +26,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (file, output) = args.picture.destination(&args.scene)?;
-    let (scene, _) = flags::open_scene(&args.scene, |scene| {
+    let (scene, _, files) = flags::open_scene(&args.scene, |scene| {
         let mut settings = Settings::for_scene(scene, Quality::default())?;
         flags::assign(&mut settings, &args.set).map(|()| settings)
     })?;
+    FileUses::of_scene(&files).add_output(&file, "-o")?;
     let camera = scene.camera(args.view.camera.as_deref())?;
     let view = camera.at(args.picture.time);
     let scene = scene.frozen_along(camera, args.picture.time)?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use conelight::{Camera, Error, Picture, Result, Shot};
 
 use crate::flags::{self, DeviceFlags, PictureFlags, SettingFlags, ViewFlags};
+use crate::outputs::FileUses;
 use crate::{Outcome, console};
 
 #[derive(clap::Args)]
@@ -39,9 +40,15 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     let (file, output) = args.picture.destination(&args.scene)?;
     let intermediates = args.save.iter().map(|text| name_and_file(text)).collect::<Result<Vec<_>>>()?;
-    let (scene, settings) = flags::open_scene(&args.scene, |scene| args.settings.settings(scene))?;
+    let (scene, settings, files) = flags::open_scene(&args.scene, |scene| args.settings.settings(scene))?;
     let camera = scene.camera(args.view.camera.as_deref())?.clone();
     let film = Film::new(&args, &camera)?;
+    let mut uses = FileUses::of_scene(&files);
+    uses.add_shaders();
+    film.add_outputs(&file, &mut uses)?;
+    for (name, file) in &intermediates {
+        uses.add_output(file.as_ref(), format!("--save {name}"))?;
+    }
     let gpu = args.device.open()?;
     let mut renderer = flags::renderer(&gpu, scene, settings)?;
     console::with_progress("rendering", |progress| {
@@ -77,6 +84,9 @@ struct Film {
 }
 
 impl Film {
+    /// Nine hours at 30 a second. It bounds the time that checking their files takes.
+    const MAX_PICTURES: u32 = 1_000_000;
+
     fn new(args: &Args, camera: &Camera) -> Result<Self> {
         let Some(fps) = args.fps else {
             return Ok(Self { last_number: None, frames_per_picture: 1, step_s: Shot::STEP_S });
@@ -89,8 +99,22 @@ impl Film {
         }
         let frames_per_picture = (Shot::STEP_S.recip().round() as u32).div_ceil(fps);
         // The last picture is at the end or just after it, whatever rounding does to a whole number.
-        let last_number = Some(((end_s - start_s) * fps as f32 - 0.01).ceil() as u32);
-        Ok(Self { last_number, frames_per_picture, step_s: ((fps * frames_per_picture) as f32).recip() })
+        let last_number = ((end_s - start_s) * fps as f32 - 0.01).ceil() as u32;
+        if last_number >= Self::MAX_PICTURES {
+            return Err(Error::Input(format!(
+                "that is over {} pictures, which is the limit; give an earlier --until",
+                Self::MAX_PICTURES
+            )));
+        }
+        let step_s = ((fps * frames_per_picture) as f32).recip();
+        Ok(Self { last_number: Some(last_number), frames_per_picture, step_s })
+    }
+
+    fn add_outputs(&self, pattern: &Path, uses: &mut FileUses) -> Result<()> {
+        let Some(last) = self.last_number else { return uses.add_output(pattern, "-o") };
+        (0..=u64::from(last)).try_for_each(|number| {
+            uses.add_output(&numbered(pattern, number), format!("-o for picture {number}"))
+        })
     }
 
     fn last_frame(&self) -> i64 {

@@ -88,7 +88,7 @@ impl Cache {
         }
         let path = folder.join(key);
         std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        replace(&path, &entry, false)?;
+        replace(&path, &entry)?;
 
         let mut ledger = File::options().create(true).append(true).open(folder.join(LEDGER))?;
         ledger.write_all(&vec![b'.'; blocks as usize])?;

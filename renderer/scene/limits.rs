@@ -21,7 +21,7 @@ pub const MAX_INSTANCES: u64 = 4_000_000;
 const MAX_JSON_OBJECTS: u64 = 4_000_000;
 const MAX_JSON_VALUES: u64 = 40_000_000;
 /// A model's cameras, or the textures that it uses. Large levels have a few thousand textures.
-const MAX_OF_A_KIND: u64 = 20_000;
+pub const MAX_OF_A_KIND: u64 = 20_000;
 /// The most that a binary glTF can hold.
 pub const MAX_MODEL_BYTES: u64 = 4 << 30;
 /// All keys and morph targets together, decoded. A face with 52 targets takes a few tens of MiB.

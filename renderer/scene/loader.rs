@@ -7,11 +7,11 @@ use glam::Vec3;
 
 use super::file::{self, ModelLight};
 use super::limits;
-use super::models::{Models, Stamp};
+use super::models::Models;
 use super::motion::{FLASHLIGHT, Lamp};
 use super::open::{self, built_in_name};
 use super::sky::{Day, Site};
-use super::{Scene, Shading};
+use super::{Scene, Shading, Stamp};
 use crate::{Error, Result};
 
 /// A scene, and what an editor has to know beside it.
@@ -63,8 +63,8 @@ impl SceneLoader {
     }
 
     /// The files of the last scene's models, as they were when it was loaded or failed to.
-    pub fn files(&self) -> &[Stamp] {
-        &self.models.files
+    pub fn files(&self) -> Vec<Stamp> {
+        self.models.files.iter().map(|file| file.stamp.clone()).collect()
     }
 
     fn finish(&mut self, mut scene: Scene, model_lights: Vec<ModelLight>) -> Opened {

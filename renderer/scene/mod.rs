@@ -27,6 +27,7 @@ mod open;
 pub(crate) mod particles;
 mod pictures;
 pub(crate) mod sky;
+mod source_files;
 mod texture;
 mod volume;
 
@@ -44,8 +45,9 @@ pub use loader::{Opened, SceneLoader};
 pub use lookup::{Extra, Lookup, Lookups, Mapping};
 pub use material::{Alpha, BLOCKING_SHARE, DIELECTRIC_F0, Material, OPAQUE_ALPHA, Shading, Slot, TextureId};
 pub use mesh::{Bounds, Mesh, Shape, intersect};
-pub use models::Stamp;
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
+pub use open::open_with_files;
+pub use source_files::{FileRole, SourceFile, Stamp};
 pub use texture::{Texture, Wrap};
 pub use volume::AmbientVolume;
 

@@ -7,8 +7,11 @@ use glam::{DVec3, Vec3};
 
 use super::gltf::{Choice, Playing};
 use super::limits::{self, MAX_COORDINATE_M};
-use super::models::{Files, Models};
-use super::{Light, LightKind, Scene, SceneBuilder, Shading, built_in, file, gltf, input, obj};
+use super::models::Models;
+use super::source_files::Files;
+use super::{
+    FileRole, Light, LightKind, Scene, SceneBuilder, Shading, SourceFile, built_in, file, gltf, input, obj,
+};
 use crate::color::luminance;
 use crate::error::unknown;
 use crate::{Error, Result};
@@ -31,6 +34,17 @@ impl Scene {
     pub fn open(source: impl AsRef<Path>) -> Result<Self> {
         open(&locate(source.as_ref())?, &mut Models::default())
     }
+}
+
+/// Opens a scene as [`Scene::open`] does, and lists the files that it names, whether they were read or not.
+pub fn open_with_files(source: &Path) -> Result<(Scene, Vec<SourceFile>)> {
+    let (source, mut models) = (locate(source)?, Models::default());
+    if built_in_name(&source).is_none() && extension(&source) == "toml" {
+        models.watch(&source, FileRole::Scene);
+    }
+    let scene = open(&source, &mut models)?;
+    models.files.extend(scene.bake_file.iter().map(|bake| SourceFile::new(bake, FileRole::Bake)));
+    Ok((scene, models.files))
 }
 
 /// The file that a typed path means, despite backslashes, escapes or the wrong letter case.
@@ -82,7 +96,7 @@ pub(super) fn load_model(
     choice: Choice,
     files: &Files,
 ) -> Result<SceneBuilder> {
-    files.note(path);
+    files.note(path, FileRole::Model);
     match &*extension(path) {
         "gltf" | "glb" => gltf::load(path, shading, choice, files),
         "obj" => match choice {

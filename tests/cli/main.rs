@@ -3,6 +3,8 @@
 mod against;
 mod bench;
 mod commands;
+#[cfg(unix)]
+mod outputs;
 mod render;
 mod stored;
 #[cfg(target_os = "linux")]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use conelight::editor::SourceFile;
 use conelight::{Error, Result, Scene, Settings};
 use serde::Deserialize;
 
@@ -18,16 +19,17 @@ pub struct Job {
     pub plan: Plan,
 }
 
-pub fn single(args: &Args, source: &Path) -> Result<Job> {
-    let (scene, settings) = flags::open_scene(source, |scene| args.settings.settings(scene))?;
-    Ok(Job { name: scene.name().into(), settings, plan: Plan::new(&scene, &args.view, &args.path)?, scene })
+/// Also gives the files of its scene.
+pub fn single(args: &Args, source: &Path) -> Result<(Job, Vec<SourceFile>)> {
+    let (scene, settings, files) = flags::open_scene(source, |scene| args.settings.settings(scene))?;
+    let plan = Plan::new(&scene, &args.view, &args.path)?;
+    Ok((Job { name: scene.name().into(), scene, settings, plan }, files))
 }
 
-/// One run for each value in `KEY=A,B,C`.
-pub fn sweep(args: &Args, source: &Path, sweep: &str) -> Result<Vec<Job>> {
+/// A run like the single one for each value in `KEY=A,B,C`.
+pub fn sweep(args: &Args, Job { scene, plan, .. }: Job, sweep: &str) -> Result<Vec<Job>> {
     let malformed = || Error::Input(format!("--sweep takes KEY=A,B,C, not `{sweep}`"));
     let (key, values) = sweep.split_once('=').ok_or_else(malformed)?;
-    let Job { scene, plan, .. } = single(args, source)?;
     let job = |value: &str| {
         let (key, value) = (key.trim(), value.trim());
         let settings = args.settings.overridden(key, value)?.settings(&scene)?;

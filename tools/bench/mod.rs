@@ -12,9 +12,11 @@ mod table;
 
 use std::path::PathBuf;
 
+use conelight::editor::SourceFile;
 use conelight::{Cache, Error, Gpu, Output, Picture, Renderer, Result, write_atomically};
 
 use crate::flags::{self, DeviceFlags, SettingFlags, ViewFlags};
+use crate::outputs::FileUses;
 use crate::{Outcome, console};
 use against::Changes;
 use flight::{Flight, PathFlags};
@@ -73,11 +75,13 @@ struct Run {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    [&args.json, &args.csv, &args.html].into_iter().flatten().try_for_each(conelight::check_folder_of)?;
     let standard = StandardSet::load()?;
-    let jobs = match (&args.scene, &args.sweep) {
-        (Some(scene), None) => vec![jobs::single(&args, scene)?],
-        (Some(scene), Some(sweep)) => jobs::sweep(&args, scene, sweep)?,
+    let (single, scene_files) =
+        args.scene.as_ref().map(|scene| jobs::single(&args, scene)).transpose()?.unzip();
+    check_outputs(&args, &scene_files.unwrap_or_default())?;
+    let jobs = match (single, &args.sweep) {
+        (Some(single), None) => vec![single],
+        (Some(single), Some(sweep)) => jobs::sweep(&args, single, sweep)?,
         (None, _) => standard.jobs(&args)?,
     };
     let gpu = args.device.open()?;
@@ -118,6 +122,16 @@ pub fn run(args: Args) -> Result<Outcome> {
     write_files(&args, &json, &runs)?;
     let validation = console::validation_outcome(&gpu);
     Ok(if has_regressed { Outcome::OverLimit } else { validation })
+}
+
+fn check_outputs(args: &Args, scene_files: &[SourceFile]) -> Result<()> {
+    let mut uses = FileUses::of_scene(scene_files);
+    uses.add_shaders();
+    args.json.iter().try_for_each(|path| uses.add_output(path, "--json"))?;
+    // After `--json`, since a new report may take the place of the one that it is held to.
+    args.against.iter().for_each(|path| uses.add_input(path, "the report of --against"));
+    args.csv.iter().try_for_each(|path| uses.add_output(path, "--csv"))?;
+    args.html.iter().try_for_each(|path| uses.add_output(path, "--html"))
 }
 
 fn trace_last_view(args: &Args, Job { scene, plan, settings, .. }: &Job) -> Result<Picture> {

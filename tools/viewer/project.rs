@@ -99,7 +99,7 @@ impl Worker {
             let document = document.upgrade()?;
             let noticed = Instant::now();
             let file_has_changed = self.refresh(&document);
-            let models_have_changed = has_changed(self.loader.files());
+            let models_have_changed = has_changed(&self.loader.files());
             let (revision, trouble) = {
                 let document = lock(&document);
                 (document.revision(), document.trouble.clone())

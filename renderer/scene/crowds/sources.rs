@@ -8,10 +8,10 @@ use glam::{Mat3, Vec3};
 
 use super::clip::{Clip, MAX_FRAMES, Recording};
 use crate::scene::gltf::{Choice, Playing};
-use crate::scene::models::{Models, Stamp};
+use crate::scene::models::Models;
 use crate::scene::motion::{Controls, Track};
 use crate::scene::open::extension;
-use crate::scene::{Mesh, SceneBuilder, Shading, Shape, View, input, obj};
+use crate::scene::{FileRole, Mesh, SceneBuilder, Shading, Shape, Stamp, View, input, obj};
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -52,9 +52,8 @@ impl Source<'_> {
         shading: Shading,
         loaded: &mut Models,
     ) -> Result<(Arc<Clip>, SceneBuilder)> {
-        let frames = numbered_files(folder, self.path, &mut loaded.files)?;
-        let stamps = Vec::from_iter(frames.iter().map(|path| Stamp::of(path)));
-        loaded.files.extend_from_slice(&stamps);
+        let frames = numbered_files(folder, self.path, loaded)?;
+        let stamps = Vec::from_iter(frames.iter().map(|path| loaded.watch(path, FileRole::Model)));
         let path = frames.first().cloned().map_or_else(|| input::locate(folder, self.path), Ok)?;
         let named = |cause: String| format!("{}: {cause}", path.display());
         if frames.is_empty() && extension(&path) == "obj" {
@@ -147,8 +146,8 @@ impl Source<'_> {
 }
 
 /// The frames that a path with `#` means, in order, or none for any other path. The places where a frame
-/// may yet turn up are added to `watched`.
-fn numbered_files(folder: &Path, pattern: &str, watched: &mut Vec<Stamp>) -> Result<Vec<PathBuf>> {
+/// may yet turn up are watched.
+fn numbered_files(folder: &Path, pattern: &str, loaded: &mut Models) -> Result<Vec<PathBuf>> {
     let (parent, name) = pattern.split_at(pattern.rfind(['/', '\\']).map_or(0, |at| at + 1));
     let Some((prefix, rest)) = name.split_once('#').filter(|_| extension(Path::new(name)) == "obj") else {
         return Ok(Vec::new());
@@ -172,9 +171,9 @@ fn numbered_files(folder: &Path, pattern: &str, watched: &mut Vec<Stamp>) -> Res
     }
     let first = found.keys().next().copied().unwrap_or(1);
     let missing = (first..).find(|number| !found.contains_key(number)).unwrap_or(first);
-    watched.extend(
-        [first.checked_sub(1), Some(missing)].into_iter().flatten().map(|at| Stamp::of(&path_of(at))),
-    );
+    for number in first.checked_sub(1).into_iter().chain([missing]) {
+        loaded.watch(&path_of(number), FileRole::Model);
+    }
     match found.len() {
         0 => Err(named("no file has that name with a number in it".into())),
         1 => Err(named("only one file has that name, and an animation needs two".into())),

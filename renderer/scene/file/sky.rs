@@ -11,7 +11,7 @@ use crate::scene::limits::{MAX_INTENSITY, MAX_SCENE_FILE_BYTES};
 use crate::scene::models::Models;
 use crate::scene::motion::Lamp;
 use crate::scene::sky::{Date, Day, Key, MAP_SUN, Site, SkySet};
-use crate::scene::{Light, SceneBuilder, input};
+use crate::scene::{FileRole, Light, SceneBuilder, input};
 
 /// Any of these makes the sky follow the clock.
 pub const DAY_KEYS: [&str; 7] = ["hour", "speed", "date", "latitude", "haze", "weather", "set"];
@@ -28,7 +28,7 @@ pub fn apply(sky: Value, folder: &Path, loaded: &mut Models, scene: &mut SceneBu
         (Some(files), None) => {
             let color = sky.optional("color", DVec3::ONE, |value| value.vector(INTENSITY))?.as_vec3();
             let paths = read_paths(files, folder)?;
-            let stamps = loaded.watch(&paths);
+            let stamps = Vec::from_iter(paths.iter().map(|path| loaded.watch(path, FileRole::Sky)));
             let photo = loaded.sky.photo(&paths, &stamps, degrees).map_err(|cause| files.error(cause))?;
             let sun = photo.sun.map(|sun| Light::directional(-sun.direction, color * sun.lux));
             let levels = sun.iter().map(|sun| sun.intensity).chain([color * photo.mean]);
@@ -92,7 +92,7 @@ fn read_site(table: Value, usual: Site) -> Result<Site> {
 
 /// Also gives the site that the skies are for. It reads none of the pictures, and only checks that they are there.
 fn read_set(path: &Path, usual: Site, loaded: &mut Models) -> Result<(SkySet, Site)> {
-    loaded.watch(&[path.into()]);
+    loaded.watch(path, FileRole::SkyList);
     let text = backslashes::mend(&input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?)?);
     let document = value::parse(&text)?;
     let (root, folder) = (Value::root(&text, &document), path.parent().unwrap_or(Path::new("")));
@@ -109,7 +109,7 @@ fn read_set(path: &Path, usual: Site, loaded: &mut Models) -> Result<(SkySet, Si
         let map = read_paths(entry.required("map")?, folder)?;
         let mask = entry.optional("mask", Vec::new(), |files| read_paths(files, folder))?;
         let paths = [&map[..], &mask].concat();
-        let stamps = loaded.watch(&paths);
+        let stamps = paths.iter().map(|path| loaded.watch(path, FileRole::Sky)).collect();
         if let Some(missing) = paths.iter().find(|path| !path.exists()) {
             return Err(entry.error(format!("{}: there is no such file", missing.display())));
         }

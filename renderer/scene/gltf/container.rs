@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::schema::{BufferView, Document};
 use super::{Result, SUPPORTED_EXTENSIONS, draco, item};
-use crate::scene::input;
-use crate::scene::limits::{self, MAX_MODEL_BYTES};
-use crate::scene::models::Files;
+use crate::scene::limits::{self, MAX_MODEL_BYTES, MAX_OF_A_KIND};
+use crate::scene::source_files::Files;
+use crate::scene::{FileRole, input};
 
 const CUT_OFF: &str = "the file is cut off";
 
@@ -54,7 +54,7 @@ impl Container {
             }
             let (bytes, range) = match &buffer.uri {
                 Some(uri) => {
-                    let bytes = container.fetch(uri, room)?;
+                    let bytes = container.fetch(uri, FileRole::Buffer, room)?;
                     let bytes = bytes.ok_or_else(|| format!("its buffer `{uri}` is missing"))?;
                     let range = 0..bytes.len();
                     (bytes, range)
@@ -77,11 +77,21 @@ impl Container {
             container.buffers.push((bytes, range));
         }
         draco::unpack_all(&mut container)?;
+        container.note_images();
         Ok(container)
     }
 
+    /// An image belongs to the model even if nothing reads it, as with a normal map under Lambert shading.
+    fn note_images(&self) {
+        let uris = self.document.images.iter().filter_map(|image| image.uri.as_ref());
+        let files = uris.filter(|uri| !uri.starts_with("data:")).take(MAX_OF_A_KIND as usize);
+        for path in files.flat_map(|uri| input::locate(&self.folder, uri)) {
+            self.files.note(&path, FileRole::Texture);
+        }
+    }
+
     /// The bytes in a data URI or a file, or `None` if there is no such file.
-    pub fn fetch(&self, uri: &str, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+    pub fn fetch(&self, uri: &str, role: FileRole, max_bytes: u64) -> Result<Option<Vec<u8>>> {
         if let Some(data) = uri.strip_prefix("data:") {
             let (_, encoded) = data.split_once(";base64,").ok_or("a data URI is not in base64")?;
             let lenient =
@@ -90,7 +100,7 @@ impl Container {
             return bytes.map(Some).map_err(|cause| format!("a data URI is damaged: {cause}"));
         }
         let path = input::locate(&self.folder, uri)?;
-        self.files.note(&path);
+        self.files.note(&path, role);
         if !path.exists() {
             return Ok(None);
         }

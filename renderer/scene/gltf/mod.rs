@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 
-use super::models::Files;
 use super::motion::{Anchor, Body, Node, Piece, Track};
+use super::source_files::Files;
 use super::{SceneBuilder, Shading, limits};
 use crate::error::unknown;
 pub use animation::Playing;

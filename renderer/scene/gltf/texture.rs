@@ -10,7 +10,7 @@ use super::container::Container;
 use super::{Result, item};
 use crate::scene::images::{self, Encoded, Sampling};
 use crate::scene::limits::{self, MAX_MODEL_BYTES};
-use crate::scene::{SceneBuilder, TextureId, Wrap};
+use crate::scene::{FileRole, SceneBuilder, TextureId, Wrap};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Request {
@@ -97,7 +97,7 @@ fn fetch<'a>(container: &'a Container, index: usize, room_bytes: &mut u64) -> Re
     };
     let bytes = match (&image.uri, image.buffer_view) {
         (Some(uri), _) => {
-            let bytes = container.fetch(uri, *room_bytes)?;
+            let bytes = container.fetch(uri, FileRole::Texture, *room_bytes)?;
             *room_bytes = room_bytes.saturating_sub(bytes.as_ref().map_or(0, Vec::len) as u64);
             bytes.map(Cow::Owned)
         }

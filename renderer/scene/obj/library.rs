@@ -9,8 +9,8 @@ use super::mtl::{self, Entry, Map};
 use super::parse::Document;
 use super::text::{self, Examples, before_comment, quoted, unquoted};
 use crate::scene::limits::{self, MAX_MTL_BYTES};
-use crate::scene::models::Files;
-use crate::scene::{SceneBuilder, input};
+use crate::scene::source_files::Files;
+use crate::scene::{FileRole, SceneBuilder, input};
 
 pub struct Library<'a> {
     model: &'a Path,
@@ -48,7 +48,7 @@ impl<'a> Library<'a> {
         if library.paths.is_empty() && named().next().is_some() {
             let twin = model.with_extension("mtl");
             let twin = twin.file_name().unwrap_or_default().to_string_lossy();
-            if let Some(path) = library.find(&[folder(model)], &twin)? {
+            if let Some(path) = library.find(&[folder(model)], &twin, FileRole::MaterialLibrary)? {
                 library.add(path)?;
                 missing = Examples::default();
             }
@@ -82,7 +82,17 @@ impl<'a> Library<'a> {
     /// `None` if there is no such file.
     pub fn image(&self, entry: &Entry, map: &Map) -> Result<Option<PathBuf>> {
         let beside = folder(&entry.library);
-        self.find(&[beside, folder(self.model), &input::locate(beside, "textures")?], &map.file)
+        self.find(
+            &[beside, folder(self.model), &input::locate(beside, "textures")?],
+            &map.file,
+            FileRole::Texture,
+        )
+    }
+
+    /// A material's images belong to the model even if nothing reads them, as under Lambert shading.
+    pub fn note_images(&self, entry: &Entry) {
+        // A bad path is an error only if its image is needed.
+        entry.maps().for_each(|map| drop(self.image(entry, map)));
     }
 
     /// Where in its library a map is named, to go before a problem with it.
@@ -93,7 +103,7 @@ impl<'a> Library<'a> {
     /// `names` is one name, with or without spaces, or several.
     fn add_named(&mut self, names: &str, missing: &mut Examples) -> Result<()> {
         let folders = [folder(self.model)];
-        if let Some(path) = self.find(&folders, unquoted(names))? {
+        if let Some(path) = self.find(&folders, unquoted(names), FileRole::MaterialLibrary)? {
             return self.add(path);
         }
         let lower = names.to_ascii_lowercase();
@@ -103,7 +113,7 @@ impl<'a> Library<'a> {
         for end in ends.chain([names.len()]) {
             let name = names[std::mem::replace(&mut start, end)..end].trim_matches([' ', '\t', '"']);
             if !before_comment(name).is_empty() {
-                match self.find(&folders, name)? {
+                match self.find(&folders, name, FileRole::MaterialLibrary)? {
                     Some(path) => self.add(path)?,
                     None => missing.add(name),
                 }
@@ -140,7 +150,7 @@ impl<'a> Library<'a> {
 
     /// Looks for `name` in each folder, and then for its last part, since paths seldom survive an export.
     /// Every place that it tries is watched, so that a file which turns up later is noticed.
-    fn find(&self, folders: &[&Path], name: &str) -> Result<Option<PathBuf>> {
+    fn find(&self, folders: &[&Path], name: &str, role: FileRole) -> Result<Option<PathBuf>> {
         let mut names = vec![name, before_comment(name), name.rsplit(['/', '\\']).next().unwrap_or(name)];
         names.dedup();
         let mut refusal = None;
@@ -148,7 +158,7 @@ impl<'a> Library<'a> {
             for folder in folders {
                 match input::locate(folder, name) {
                     Ok(path) => {
-                        self.files.note(&path);
+                        self.files.note(&path, role);
                         if path.exists() && !path.is_dir() {
                             return Ok(Some(path));
                         }

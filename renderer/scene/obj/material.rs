@@ -44,6 +44,7 @@ pub fn add_all(library: &Library, document: &Document, scene: &mut SceneBuilder)
     let mut plans = Vec::new();
     for name in &document.materials {
         let entry = library.entry(name).filter(|_| !name.is_empty());
+        entry.inspect(|entry| library.note_images(entry));
         let mut plan = plan(library, entry.unwrap_or(&undefined), scene.shading, &mut maps, &mut mixed)?;
         plan.material.name = entry.map_or(name, |entry| &entry.name).clone();
         plans.push(plan);

@@ -20,8 +20,8 @@ use std::sync::Arc;
 use glam::DAffine3;
 
 use super::limits::MAX_MODEL_BYTES;
-use super::models::Files;
 use super::motion::{Anchor, Body, Node, Piece};
+use super::source_files::Files;
 use super::{SceneBuilder, Shading, input};
 use library::Library;
 pub use sequence::Sequence;

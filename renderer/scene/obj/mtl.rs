@@ -77,6 +77,20 @@ pub fn parse(text: &str, ignored: &mut Examples, mut take: impl FnMut(Entry) -> 
 }
 
 impl Entry {
+    pub fn maps(&self) -> impl Iterator<Item = &Map> {
+        let maps = [
+            &self.diffuse_map,
+            &self.specular_map,
+            &self.emission_map,
+            &self.dissolve_map,
+            &self.roughness_map,
+            &self.metallic_map,
+            &self.normal_map,
+            &self.bump_map,
+        ];
+        maps.into_iter().filter_map(Option::as_deref)
+    }
+
     fn read(&mut self, statement: &Statement, ignored: &mut Examples) -> Result<()> {
         let first_word = statement.words().next().unwrap_or("").to_ascii_lowercase();
         match &*statement.keyword() {

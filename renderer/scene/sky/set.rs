@@ -15,6 +15,10 @@ use crate::scene::limits::MAX_INTENSITY;
 use crate::scene::{Scene, Stamp};
 use crate::{Error, Progress, Quality, write_atomically};
 
+/// The shares of the sky under cloud that a baked set has.
+const COVERS: [f32; 3] = [0.0, 0.5, 1.0];
+const LIST_NAME: &str = "skies.toml";
+
 #[derive(Debug)]
 pub struct Key {
     pub hour: f64,
@@ -97,7 +101,6 @@ impl Scene {
         quality: Quality,
         progress: Progress<'_>,
     ) -> crate::Result<PathBuf> {
-        const COVERS: [f32; 3] = [0.0, 0.5, 1.0];
         let width = match quality {
             Quality::Low => 512,
             Quality::Medium => 1024,
@@ -105,22 +108,19 @@ impl Scene {
         };
         std::fs::create_dir_all(folder)
             .map_err(|cause| Error::file(folder, format!("cannot make the folder: {cause}")))?;
-        let own = self.day.clone().unwrap_or_else(|| Day::new(Store::new(Day::HAZE)));
-        let day = Day { site: Site { rotation_deg: 0.0, ..own.site }, ..own };
+        let day = self.day_to_bake();
         let hours = day.telling_hours();
         let (date, latitude) = (day.site.date, day.site.latitude_deg);
         let mut list = format!("version = 1\ndate = \"{date}\"\nlatitude = {latitude}\n");
         let keys = COVERS.iter().flat_map(|&cover| hours.iter().map(move |&hour| (cover, hour)));
         for (index, (cover, hour)) in keys.enumerate() {
-            let (sky, percent) = (day.picture(hour, cover, width), cover * 100.0);
-            let map = format!("cloud{percent}-{:02}{:02}.hdr", hour as u32, (hour.fract() * 60.0) as u32);
+            let (sky, map) = (day.picture(hour, cover, width), map_name(cover, hour));
             let texel = |x: u32, y: u32| sky.texels[(y * sky.size.x + x) as usize];
             let radiance =
                 Rgb32FImage::from_fn(sky.size.x, sky.size.y, |x, y| texel(x, y).truncate().to_array().into());
             save(&folder.join(&map), radiance.into(), ImageFormat::Hdr)?;
             _ = write!(list, "\n[[sky]]\nhour = {hour}\nweather = {cover}\nmap = \"{map}\"\n");
-            if cover > 0.0 {
-                let mask = format!("cloud{percent}-mask.png");
+            if let Some(mask) = mask_name(cover) {
                 if hour == hours[0] {
                     let cloud = GrayImage::from_fn(sky.size.x, sky.size.y, |x, y| {
                         [(texel(x, y).w * 255.0).round() as u8].into()
@@ -131,10 +131,32 @@ impl Scene {
             }
             progress((index + 1) as f32 / (COVERS.len() * hours.len()) as f32);
         }
-        let path = folder.join("skies.toml");
+        let path = folder.join(LIST_NAME);
         write_atomically(&path, list.as_bytes())?;
         Ok(path)
     }
+
+    pub(crate) fn baked_sky_files(&self, folder: &Path) -> Vec<PathBuf> {
+        let hours = self.day_to_bake().telling_hours();
+        let pictures = COVERS
+            .into_iter()
+            .flat_map(|cover| hours.iter().map(move |&hour| map_name(cover, hour)).chain(mask_name(cover)));
+        [LIST_NAME.into()].into_iter().chain(pictures).map(|name| folder.join(name)).collect()
+    }
+
+    fn day_to_bake(&self) -> Day {
+        let own = self.day.clone().unwrap_or_else(|| Day::new(Store::new(Day::HAZE)));
+        Day { site: Site { rotation_deg: 0.0, ..own.site }, ..own }
+    }
+}
+
+fn map_name(cover: f32, hour: f64) -> String {
+    format!("cloud{}-{:02}{:02}.hdr", cover * 100.0, hour as u32, (hour.fract() * 60.0) as u32)
+}
+
+/// A clear sky has no mask.
+fn mask_name(cover: f32) -> Option<String> {
+    (cover > 0.0).then(|| format!("cloud{}-mask.png", cover * 100.0))
 }
 
 fn save(path: &Path, picture: DynamicImage, format: ImageFormat) -> crate::Result<()> {

@@ -210,22 +210,17 @@ impl Document {
         if !self.is_file() {
             return self.save_as_new();
         }
-        // A link stays a link, and its target gets the text.
-        let Ok(target) = self.source.canonicalize() else { return self.write(&self.source.clone()) };
+        let source = self.source.clone();
+        if !source.exists() {
+            return self.write(&source);
+        }
         self.refresh();
-        let refuse = |cause| Err(Error::file(&self.source, format!("not saved, because {cause}")));
-        let permissions = target.metadata().map_err(|cause| Error::file(&self.source, cause))?.permissions();
+        let refuse = |cause| Err(Error::file(&source, format!("not saved, because {cause}")));
         match self.trouble {
             Some(Trouble::Conflict) => refuse("it has changed on disk in the same lines as your edits"),
             Some(Trouble::Unreadable(_)) => refuse("it has changed on disk and cannot be read"),
             None if !self.is_edited() => Ok(()),
-            None if permissions.readonly() => refuse("it is read-only"),
-            None => {
-                self.write(&target)?;
-                // Some file systems have no permissions to keep.
-                let _ = std::fs::set_permissions(&target, permissions);
-                Ok(())
-            }
+            None => self.write(&source),
         }
     }
 
