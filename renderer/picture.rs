@@ -6,8 +6,7 @@ use std::path::Path;
 use glam::{UVec2, Vec3};
 
 use crate::color::{FILM_GREY, METERED_FROM, METERED_TO, linear_from_srgb, luminance, srgb_from_linear};
-use crate::scene::input;
-use crate::scene::limits::MAX_MODEL_BYTES;
+use crate::scene::image_file::{self, ImageFile};
 use crate::{Error, Result, write_atomically};
 
 /// What each pixel of a render holds.
@@ -117,18 +116,14 @@ impl Picture {
         (sum / self.pixels.len() as f64).as_vec3()
     }
 
-    /// Reads an EXR as it is, or a PNG or JPEG decoded from sRGB.
+    /// Reads an EXR or a Radiance HDR as it is, or a PNG, JPEG, WebP or BMP decoded from sRGB.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = input::read(path, MAX_MODEL_BYTES).map_err(|cause| Error::file(path, cause))?;
-        let reader = image::ImageReader::new(Cursor::new(bytes))
-            .with_guessed_format()
-            .map_err(|cause| Error::file(path, cause))?;
-        let absolute = reader.format() == Some(image::ImageFormat::OpenExr);
-        let image = reader.decode().map_err(|cause| Error::file(path, cause))?.into_rgb32f();
-        let decode = |pixel: Vec3| if absolute { pixel } else { pixel.map(linear_from_srgb) };
-        let pixels = image.pixels().map(|pixel| decode(Vec3::from(pixel.0))).collect();
-        Ok(Self::new(image.dimensions().into(), pixels, absolute))
+        let ImageFile { rgb, is_hdr } =
+            image_file::read(path, |_| Ok(())).map_err(|cause| Error::file(path, cause))?;
+        let decode = |pixel: Vec3| if is_hdr { pixel } else { pixel.map(linear_from_srgb) };
+        let pixels = rgb.pixels().map(|pixel| decode(Vec3::from(pixel.0))).collect();
+        Ok(Self::new(rgb.dimensions().into(), pixels, is_hdr))
     }
 
     /// Fails unless [`Picture::save`] knows the extension of `path` and its folder exists.

@@ -9,7 +9,7 @@ use crate::{Outcome, console, flags};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The image to judge: EXR, PNG or JPEG
+    /// The image to judge: EXR, HDR, PNG or JPEG
     image: PathBuf,
     /// The truth to hold it to
     reference: PathBuf,

@@ -140,7 +140,7 @@ fn format_of(label: &str, bytes: &[u8]) -> Option<Format> {
 
 /// The decoder would fill in the rest with grey. Coded data holds no markers, so a whole file has one for
 /// its end after the one that starts its first scan.
-fn is_unfinished_jpeg(file: &[u8]) -> bool {
+pub fn is_unfinished_jpeg(file: &[u8]) -> bool {
     const START_OF_SCAN: u8 = 0xda;
     const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
     let mut rest = &file[2..];

@@ -10,6 +10,7 @@ mod dressing;
 mod file;
 mod gltf;
 mod guard;
+pub(crate) mod image_file;
 mod images;
 mod info;
 pub(crate) mod input;

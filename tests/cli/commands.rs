@@ -133,6 +133,18 @@ fn compare_holds_an_image_to_a_limit() {
 }
 
 #[test]
+fn compare_finds_no_error_between_an_hdr_and_an_exr_of_the_same_values() {
+    let folder = Folder::new();
+    let image = image::Rgb32FImage::from_fn(8, 4, |x, y| [0.25 * x as f32, 0.5 * y as f32, 6.0].into());
+    ["a.hdr", "a.exr"].into_iter().for_each(|name| image.save(folder.path(name)).unwrap());
+    for images in ["a.hdr a.exr", "a.exr a.hdr"] {
+        let result: Value =
+            serde_json::from_str(&folder.run(&format!("compare {images} --limit 0 --json")).out).unwrap();
+        assert!(result["error"] == 0.0 && result["energy_ratio"] == 1.0 && result["flip"] == 0.0, "{result}");
+    }
+}
+
+#[test]
 fn a_bake_written_to_a_file_lights_its_scene_until_the_scene_changes() {
     let folder = Folder::new();
     let write_scene =

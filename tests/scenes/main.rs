@@ -11,6 +11,7 @@ mod decals;
 mod editing;
 mod extensions;
 mod geometry;
+mod image_files;
 mod images;
 mod lights;
 mod live;

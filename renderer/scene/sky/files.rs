@@ -1,23 +1,20 @@
 //! Reads a sky from one equirectangular picture or six faces, and keeps it until they change.
 
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
-use image::{ColorType, ImageReader};
 
 use super::sun::Sun;
 use super::{Panorama, Plate, SkyMap, Store};
 use crate::color::linear_from_srgb;
-use crate::scene::guard::guarded;
+use crate::scene::Stamp;
+use crate::scene::image_file::{self, ImageFile};
 use crate::scene::limits::{MAX_INTENSITY, MAX_TEXTURE_SIDE};
-use crate::scene::{Stamp, input};
 
 /// The width that a map is worked on with. The least has several texels across a sun's surroundings.
 const LEAST_WIDTH: u32 = 512;
 const MOST_WIDTH: u32 = 4096;
-const MAX_FILE_BYTES: u64 = 2 << 30;
 const MAX_FACE_SIDE: u32 = 4096;
 
 /// A sky from a picture, which may have the sun in it.
@@ -125,34 +122,15 @@ fn cube(paths: &[PathBuf], srgb: bool) -> Result<Panorama, String> {
 
 /// Linear texels, whatever their projection. `check` sees the size before any is unpacked.
 fn decode(path: &Path, srgb: bool, check: impl Fn(UVec2) -> Result<(), String>) -> Result<Panorama, String> {
-    let read = || {
-        let bytes = input::read(path, MAX_FILE_BYTES)?;
-        let format = image::guess_format(&bytes).map_err(|_| "it is not HDR, EXR, PNG, JPEG or WebP")?;
-        let damaged = |cause| format!("it is damaged: {cause}");
-        let mut reader = ImageReader::with_format(Cursor::new(&bytes), format);
-        let header = ImageReader::with_format(Cursor::new(&bytes), format).into_dimensions();
-        let size = UVec2::from(header.map_err(damaged)?);
-        if size.min_element() == 0 || size.max_element() > 4 * MAX_TEXTURE_SIDE {
-            return Err(format!("it claims to be {}x{}", size.x, size.y));
-        }
-        check(size).map_err(|cause| format!("it is {}x{}, but {cause}", size.x, size.y))?;
-        let mut limits = image::Limits::default();
-        limits.max_alloc = Some((64 << 20) + 16 * size.as_u64vec2().element_product());
-        reader.limits(limits);
-        let picture = reader.decode().map_err(damaged)?;
-        let is_linear = !srgb || matches!(picture.color(), ColorType::Rgb32F | ColorType::Rgba32F);
-        let radiance = |value: f32| match value {
-            _ if !is_linear => linear_from_srgb(value),
-            // A sun that was too bright for a 16-bit float.
-            f32::INFINITY => half::f16::MAX.to_f32(),
-            0.0.. => value.min(MAX_INTENSITY as f32),
-            _ => 0.0,
-        };
-        let picture = picture.into_rgb32f();
-        Ok(Panorama {
-            size,
-            texels: picture.pixels().map(|pixel| Vec3::from(pixel.0.map(radiance)).extend(0.0)).collect(),
-        })
+    let ImageFile { rgb, is_hdr } =
+        image_file::read(path, check).map_err(|cause| format!("{}: {cause}", path.display()))?;
+    let radiance = |value: f32| match value {
+        _ if srgb && !is_hdr => linear_from_srgb(value),
+        // A sun that was too bright for a 16-bit float.
+        f32::INFINITY => half::f16::MAX.to_f32(),
+        0.0.. => value.min(MAX_INTENSITY as f32),
+        _ => 0.0,
     };
-    guarded(read).map_err(|cause| format!("{}: {cause}", path.display()))
+    let texels = rgb.pixels().map(|pixel| Vec3::from(pixel.0.map(radiance)).extend(0.0)).collect();
+    Ok(Panorama { size: rgb.dimensions().into(), texels })
 }
