@@ -39,7 +39,7 @@ mod snapshot;
 mod stage;
 
 pub use bake::{Bake, BakeOptions, Cache, reference};
-pub use compare::{Comparison, compare};
+pub use compare::{Comparison, StrayLight, compare};
 pub use error::{Error, Result};
 pub use files::{check_folder_of, write_atomically};
 pub use glam;

@@ -4,7 +4,7 @@ mod flip;
 #[cfg(test)]
 mod tests;
 
-use glam::{Vec3, vec3};
+use glam::{UVec2, Vec3, vec3};
 
 use crate::color::linear_from_srgb;
 use crate::{Error, Picture, Result};
@@ -23,17 +23,31 @@ pub struct Comparison {
     /// The mean relative error, where 0.1 is 10%. Dark corners count as much as bright walls.
     ///
     /// A pixel's error is its absolute difference over the truth's level there plus a tenth of the
-    /// truth's mean level, each summed over R, G and B. If the truth is all black, it is 1 for
-    /// every pixel that is not.
+    /// truth's mean level, each summed over R, G and B. If the truth is all black, any
+    /// [`stray_light`](Self::stray_light) makes the whole error 1, however few pixels have it.
     pub error: f32,
     /// The picture's total light over the truth's: 1 if both are black, infinite if only the truth is.
     pub energy_ratio: f32,
     /// The mean FLIP score, from 0 (looks the same) to 1, with both exposed as a PNG of the truth would be.
     pub flip: f32,
+    /// The picture's light, if it has any where the truth is all black.
+    pub stray_light: Option<StrayLight>,
     /// Each pixel's relative error, from black through violet, red and amber to white at 50%.
     pub map: Picture,
     /// The picture, the truth and the map, side by side. The first two are exposed alike.
     pub sheet: Picture,
+}
+
+/// Light where there should be none. A pixel's level is the mean size of its R, G and B, in the picture's units.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct StrayLight {
+    /// The mean level of all pixels.
+    pub mean: f32,
+    /// The level of the brightest.
+    pub peak: f32,
+    /// Its column and row.
+    pub pixel: UVec2,
 }
 
 /// Compares `image` with `truth`. Fails if their sizes differ, or a pixel is NaN or infinite.
@@ -50,6 +64,8 @@ pub fn compare(image: &Picture, truth: &Picture) -> Result<Comparison> {
     check_finite(truth, "reference")?;
 
     let errors = relative_errors(image.pixels(), truth.pixels());
+    let mean_error = errors.iter().sum::<f64>() / errors.len() as f64;
+    let stray_light = stray_light(image, truth);
     let [energy, true_energy] = [image, truth].map(|picture| picture.mean().as_dvec3().element_sum());
     let exposure = truth.exposure().min(f32::MAX);
     let [shown, shown_truth] = [image, truth].map(|picture| {
@@ -63,7 +79,8 @@ pub fn compare(image: &Picture, truth: &Picture) -> Result<Comparison> {
         .flat_map(|y| [&shown, &shown_truth, &map].map(|pixels| &pixels[y * width..][..width]));
     Ok(Comparison {
         sheet: Picture::new(size.with_x(3 * size.x), rows.flatten().copied().collect(), false),
-        error: (errors.iter().sum::<f64>() / errors.len() as f64) as f32,
+        error: if stray_light.is_some() { 1.0 } else { mean_error as f32 },
+        stray_light,
         energy_ratio: if energy == true_energy { 1.0 } else { (energy / true_energy) as f32 },
         flip: flip::mean(&shown, &shown_truth, size.x as usize),
         map: Picture::new(size, map, false),
@@ -82,8 +99,25 @@ fn check_finite(picture: &Picture, role: &str) -> Result<()> {
     }
 }
 
+/// The sum of R, G and B.
+fn level(pixel: &Vec3) -> f64 {
+    pixel.as_dvec3().abs().element_sum()
+}
+
+fn stray_light(image: &Picture, truth: &Picture) -> Option<StrayLight> {
+    if truth.pixels().iter().any(|&pixel| pixel != Vec3::ZERO) {
+        return None;
+    }
+    let (levels, width) = (image.pixels().iter().map(|pixel| level(pixel) / 3.0), image.size().x);
+    let (peak, at) = levels.clone().zip(0_u32..).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (peak > 0.0).then(|| StrayLight {
+        mean: (levels.sum::<f64>() / image.pixels().len() as f64) as f32,
+        peak: peak as f32,
+        pixel: UVec2::new(at % width, at / width),
+    })
+}
+
 fn relative_errors(image: &[Vec3], truth: &[Vec3]) -> Vec<f64> {
-    let level = |pixel: &Vec3| pixel.as_dvec3().abs().element_sum();
     let floor = DARK_FLOOR * truth.iter().map(level).sum::<f64>() / truth.len() as f64;
     let error = |(ours, theirs): (&Vec3, &Vec3)| {
         let difference = (ours.as_dvec3() - theirs.as_dvec3()).abs().element_sum();

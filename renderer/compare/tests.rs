@@ -1,6 +1,6 @@
 use glam::{UVec2, Vec3};
 
-use super::compare;
+use super::{StrayLight, compare};
 use crate::Picture;
 use crate::color::luminance;
 
@@ -59,8 +59,15 @@ fn the_map_is_black_where_right_and_lightens_with_the_error() {
 
 #[test]
 fn any_light_is_wholly_wrong_where_the_truth_is_black() {
-    let scores = compare(&radiance(|x, _| f32::from(x < SIZE.x / 4)), &radiance(|_, _| 0.0)).unwrap();
-    assert_eq!((scores.error, scores.energy_ratio), (0.25, f32::INFINITY));
+    let black = radiance(|_, _| 0.0);
+    let scores = compare(&radiance(|x, y| if (x, y) == (5, 3) { 6.0 } else { 0.0 }), &black).unwrap();
+    assert_eq!((scores.error, scores.energy_ratio), (1.0, f32::INFINITY));
+    assert_eq!(
+        scores.stray_light,
+        Some(StrayLight { mean: 1.0 / 256.0, peak: 6.0, pixel: UVec2::new(5, 3) })
+    );
+    assert!(scores.map.at(5, 3).abs_diff_eq(Vec3::ONE, 1e-5) && scores.map.at(6, 3) == Vec3::ZERO);
+    assert_eq!(compare(&black, &black).unwrap().stray_light, None);
 }
 
 #[test]

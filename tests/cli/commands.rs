@@ -145,6 +145,25 @@ fn compare_finds_no_error_between_an_hdr_and_an_exr_of_the_same_values() {
 }
 
 #[test]
+fn compare_fails_any_leak_into_a_black_reference_and_gives_its_level() {
+    let folder = Folder::new();
+    let mut image = image::Rgb32FImage::new(4, 4);
+    image.save(folder.path("black.exr")).unwrap();
+    image[(1, 2)] = [5.0; 3].into();
+    image.save(folder.path("leak.exr")).unwrap();
+    let level = "mean 0.3125, peak 5.000 at column 1 of row 2";
+    for limit in ["15%", "500%"] {
+        let printed =
+            folder.assert_fails(1, &format!("compare leak.exr black.exr --limit {limit}"), &[level]);
+        assert!(printed.out.contains(&format!("stray light     {level}")), "{}", printed.out);
+    }
+    let result: Value = serde_json::from_str(&folder.run("compare leak.exr black.exr --json").out).unwrap();
+    assert_eq!(result["stray_light"], serde_json::json!({ "mean": 0.3125, "peak": 5.0, "pixel": [1, 2] }));
+    assert_eq!(result["error"], 1.0);
+    assert!(!folder.run("compare black.exr black.exr --limit 0").out.contains("stray"));
+}
+
+#[test]
 fn a_bake_written_to_a_file_lights_its_scene_until_the_scene_changes() {
     let folder = Folder::new();
     let write_scene =
