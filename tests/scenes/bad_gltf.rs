@@ -30,12 +30,24 @@ fn furnished() -> Model {
 }
 
 #[test]
+fn a_later_minor_version_is_read_unless_it_is_needed() {
+    for asset in [json!({ "version": "2.1" }), json!({ "version": "2.1", "minVersion": "2.0" })] {
+        assert_eq!(Model::square().with("/asset", asset).open().info().triangles, 2);
+    }
+    let other_layout = Model::square().with("/asset/minVersion", "2.1").with("/nodes", "elsewhere");
+    Folder::new().assert_refused("new.glb", other_layout.glb(), "it needs glTF 2.1");
+}
+
+#[test]
 fn each_wrong_value_is_named() {
     let folder = Folder::new();
     let light = "/extensions/KHR_lights_punctual/lights/0";
     for (path, value, cause) in [
         ("/asset", Value::Null, "`asset.version` is missing"),
         ("/asset/version", json!("3.0"), "it is glTF 3.0"),
+        ("/asset", json!({ "version": "2.1", "minVersion": "2.1" }), "it needs glTF 2.1"),
+        ("/asset/minVersion", json!("2.10"), "it needs glTF 2.10"),
+        ("/asset/minVersion", json!("new"), "`asset.minVersion` is `new`"),
         ("/extensionsRequired", json!(["KHR_materials_sheen"]), "requires KHR_materials_sheen"),
         ("/scene", json!(4), "scene 4 is out of range"),
         ("/scenes/0/nodes", json!([7]), "node 7 is out of range"),

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::schema::{BufferView, Document};
 use super::{Result, SUPPORTED_EXTENSIONS, draco, item};
+use crate::error::shortened;
 use crate::scene::limits::{self, MAX_MODEL_BYTES, MAX_OF_A_KIND};
 use crate::scene::source_files::Files;
 use crate::scene::{FileRole, input};
@@ -182,6 +183,7 @@ fn parse(json: &[u8]) -> Result<Document> {
     let text = text.trim_end_matches('\0');
     let document: Document = serde_json::from_str(text).or_else(|cause| parse_leniently(text, cause))?;
     check_version(&document.asset.version)?;
+    document.asset.min_version.as_deref().map(check_min_version).transpose()?;
     match document.extensions_required.iter().find(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str())) {
         Some(name) => Err(format!("it requires {name}, which is not supported; export it without that")),
         None => Ok(document),
@@ -195,8 +197,9 @@ fn parse_leniently(text: &str, cause: serde_json::Error) -> Result<Document> {
         format!("{problem}: {cause}")
     };
     let mut tree: Value = serde_json::from_str(text).map_err(invalid)?;
-    // Version 1 has another layout, which is then the cause to give.
+    // Another version may have another layout, which is then the cause to give.
     tree.pointer("/asset/version").and_then(Value::as_str).map(check_version).transpose()?;
+    tree.pointer("/asset/minVersion").and_then(Value::as_str).map(check_min_version).transpose()?;
     tidy(&mut tree);
     serde_json::from_value(tree).map_err(|remaining| {
         // Only the first attempt knows line numbers.
@@ -225,5 +228,16 @@ fn check_version(version: &str) -> Result<()> {
         "" => Err("it is not glTF: `asset.version` is missing".into()),
         _ if version.split('.').next() == Some("2") => Ok(()),
         _ => Err(format!("it is glTF {version}; only 2.0 is read")),
+    }
+}
+
+/// A later minor version may be read as 2.0, unless the file says that it needs more.
+fn check_min_version(version: &str) -> Result<()> {
+    let numbers =
+        version.split_once('.').and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
+    match numbers {
+        Some(numbers) if numbers <= (2_u32, 0_u32) => Ok(()),
+        Some(_) => Err(format!("it needs glTF {version} (`asset.minVersion`); only 2.0 is read")),
+        None => Err(format!("`asset.minVersion` is `{}`, and not a version such as 2.0", shortened(version))),
     }
 }
