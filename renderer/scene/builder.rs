@@ -233,7 +233,8 @@ impl SceneBuilder {
         self.lights.len() + self.draft.lamps.len()
     }
 
-    /// Flattens all still shapes into one mesh. A scene with no camera gets one that shows all of it.
+    /// Flattens all still shapes into one mesh. A scene with no camera gets one that shows all but
+    /// what lies far from the rest.
     pub fn build(mut self) -> Scene {
         let mut assembly = self.draft.assemble(&mut self.lights);
         let names = vec![String::new(); self.instances.len()]
@@ -300,12 +301,13 @@ impl SceneBuilder {
             surface_hash: OnceLock::new(),
         };
         let crowds = Bounds::around(scene.dressing.crowds.corners());
-        scene.bounds = bounds.union(&scene.bounds_of_objects()).union(&crowds);
+        scene.bounds =
+            scene.bounds_of_objects().iter().fold(bounds.union(&crowds), |all, one| all.union(one));
         if scene.bounds == Bounds::EMPTY {
             scene.bounds = Bounds::around([Vec3::ZERO]);
         }
         if scene.cameras.is_empty() {
-            scene.cameras.push(Camera::still("overview", overview(&scene.bounds, origin.as_vec3())));
+            scene.cameras.push(Camera::still("overview", overview(&scene.bulk().bounds, origin.as_vec3())));
         }
         scene
     }

@@ -1,24 +1,29 @@
 //! What is legal in a scene but probably not meant, each with its fix.
 
+use std::collections::HashSet;
 use std::f32::consts::PI;
 
 use glam::Vec3;
 use rayon::prelude::*;
 
+use super::bulk::Bulk;
 use super::crowds::LARGEST_USUAL_MEMBER_M;
 use super::motion::Carrier;
 use super::sky::MAP_SUN;
 use super::{Bounds, Light, LightKind, Scene, intersect};
 use crate::color::luminance;
+use crate::error::shortened;
 
 impl Scene {
     /// `has_no_unit` if neither its format nor a scene file says that it is in metres.
     pub(super) fn likely_mistakes(&self, has_no_unit: bool) -> Vec<String> {
+        let bulk = self.bulk();
         let found = [
             self.is_empty(),
-            self.is_huge(has_no_unit),
+            is_huge(&bulk, has_no_unit),
+            has_far_parts(&bulk),
             self.has_giants(),
-            self.lies_on_its_back(),
+            self.lies_on_its_back(&bulk.bounds),
             self.drowns_its_glow(),
             self.has_wind_without_drag(),
             self.has_a_stray_decal(),
@@ -115,28 +120,16 @@ impl Scene {
         ))
     }
 
-    fn is_huge(&self, has_no_unit: bool) -> Option<String> {
-        /// Few levels are this wide, and a room modelled in millimetres always is.
-        const SUSPICIOUSLY_LARGE_M: f32 = 2000.0;
-        /// The same room in centimetres.
-        const LARGE_WITH_NO_UNIT_M: f32 = SUSPICIOUSLY_LARGE_M / 10.0;
-        let width_m = self.bounds.size().max_element();
-        (width_m > if has_no_unit { LARGE_WITH_NO_UNIT_M } else { SUSPICIOUSLY_LARGE_M }).then(|| {
-            format!(
-                "the scene is {width_m:.0} m across; if a model is in millimetres, give it `scale = 0.001` \
-                 in a scene file, or 0.01 for centimetres"
-            )
-        })
-    }
-
     /// A level is wider than it is high, has more floor than any one kind of wall, and stands at about height 0.
-    fn lies_on_its_back(&self) -> Option<String> {
+    fn lies_on_its_back(&self, bulk: &Bounds) -> Option<String> {
         const LOWEST_ROOM_M: f32 = 2.0;
-        let (size, lowest) = (self.bounds.size(), (self.bounds.min.as_dvec3() + self.origin).as_vec3().abs());
+        let (size, lowest) = (bulk.size(), (bulk.min.as_dvec3() + self.origin).as_vec3().abs());
         let is_flat_along_z =
             size.z > LOWEST_ROOM_M && size.z < size.x.min(size.y) && lowest.z < 0.15 * size.z;
         let facing = || {
-            (0..self.mesh.triangles.len()).map(|triangle| self.mesh.area_normal(triangle).abs()).sum::<Vec3>()
+            let is_inside = |&at: &usize| bulk.union(&Bounds::around(self.mesh.corners(at))) == *bulk;
+            let triangles = (0..self.mesh.triangles.len()).filter(is_inside);
+            triangles.map(|triangle| self.mesh.area_normal(triangle).abs()).sum::<Vec3>()
         };
         (is_flat_along_z && size.y > 1.5 * size.z && facing().max_position() == 2)
             .then(|| "the scene seems to have Z up; if it lies on its back, give its model `up = \"z\"` in a scene file".into())
@@ -217,6 +210,48 @@ impl Scene {
             })
             .collect()
     }
+}
+
+fn is_huge(bulk: &Bulk, has_no_unit: bool) -> Option<String> {
+    /// Few levels are this wide, and a room modelled in millimetres always is.
+    const SUSPICIOUSLY_LARGE_M: f32 = 2000.0;
+    /// Few levels are made of parts this large, and few rooms of parts under 5 cm.
+    const SUSPICIOUS_PART_M: f32 = 50.0;
+    // With no unit, the same room may be in centimetres.
+    let scale = if has_no_unit { 10.0 } else { 1.0 };
+    let width_m = bulk.bounds.size().max_element();
+    (scale * width_m > SUSPICIOUSLY_LARGE_M && scale * bulk.part_size_m > SUSPICIOUS_PART_M).then(|| {
+        format!(
+            "the scene is {width_m:.0} m across; if a model is in millimetres, give it `scale = 0.001` \
+             in a scene file, or 0.01 for centimetres"
+        )
+    })
+}
+
+fn has_far_parts(bulk: &Bulk) -> Option<String> {
+    /// A ground or a backdrop around the level is too usual to mention unless it reaches further.
+    const MAX_USUAL_REACH_M: f32 = 500.0;
+    const MAX_NAMED: usize = 3;
+    let mut seen = HashSet::new();
+    let parts = Vec::from_iter(bulk.far.iter().filter(|part| {
+        (bulk.reach_m(part) > MAX_USUAL_REACH_M || !part.bounds.overlaps(&bulk.bounds))
+            && seen.insert(part.name)
+    }));
+    let (reach_m, width_m) = (bulk.reach_m(parts.first()?), bulk.bounds.size().max_element());
+    let names = parts.iter().take(MAX_NAMED).map(|part| match part.name {
+        "" => "a mesh with no name".into(),
+        name => format!("`{}`", shortened(name)),
+    });
+    let rest = match parts.len() {
+        1 => "reaches".into(),
+        ..=MAX_NAMED => "reach up to".into(),
+        count => format!("and {} more reach up to", count - MAX_NAMED),
+    };
+    Some(format!(
+        "{} {rest} {reach_m:.0} m from the middle of the rest, which is {width_m:.0} m across; \
+         move or delete what is not meant as far scenery",
+        Vec::from_iter(names).join(", ")
+    ))
 }
 
 /// A sun's direction is easily taken for the way to it.

@@ -3,6 +3,7 @@
 mod builder;
 #[path = "../../scenes/mod.rs"]
 mod built_in;
+mod bulk;
 mod camera;
 pub(crate) mod crowds;
 pub(crate) mod decals;

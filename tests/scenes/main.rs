@@ -4,6 +4,7 @@ mod animation;
 mod bad_gltf;
 mod bad_obj;
 mod bad_scene_file;
+mod bulk;
 mod compressed;
 mod crowds;
 mod day;

@@ -72,8 +72,8 @@ impl Scene {
         scene
     }
 
-    /// The box that the objects stay in while their animations play and their doors open.
-    pub(in crate::scene) fn bounds_of_objects(&self) -> Bounds {
+    /// The box that each object stays in while its animations play and its doors open.
+    pub(in crate::scene) fn bounds_of_objects(&self) -> Vec<Bounds> {
         let at_times = self.telling_times().into_iter().map(|time_s| (time_s, Controls::default()));
         let at_angles = (0..=DOOR_SAMPLES).map(|step| {
             let doors = self.motion.nodes.iter().enumerate().filter_map(|(index, node)| {
@@ -84,13 +84,14 @@ impl Scene {
             (0.0, controls)
         });
         let scene_from_world = DAffine3::from_translation(-self.origin);
-        Bounds::around(at_times.chain(at_angles).flat_map(|(time_s, controls)| {
+        let mut swept = vec![Bounds::EMPTY; self.objects.len()];
+        for (time_s, controls) in at_times.chain(at_angles) {
             let nodes = self.motion.world_from_nodes(time_s, &controls);
-            self.objects.iter().flat_map(move |object| {
-                let Bounds { min, max } = object.bounds(&object.pose(time_s, scene_from_world, &nodes));
-                [min, max]
-            })
-        }))
+            for (object, bounds) in self.objects.iter().zip(&mut swept) {
+                *bounds = bounds.union(&object.bounds(&object.pose(time_s, scene_from_world, &nodes)));
+            }
+        }
+        swept
     }
 
     /// Even steps through the tracks, and the keys, where the extremes usually are.
