@@ -4,16 +4,19 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use unicode_normalization::UnicodeNormalization;
 
 use super::limits::MAX_NAME_BYTES;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+/// What a parser says of text with a NUL in it.
+pub const NOT_TEXT: &str = "it is binary data, UTF-32, or UTF-16 with no byte-order mark; save text as UTF-8";
 
 /// The text of an ordinary file, in any encoding that a scene file may have. The error names the file.
 pub fn read_text(path: &Path, max_bytes: u64) -> crate::Result<String> {
-    let text = read(path, max_bytes).and_then(|bytes| Ok(text(&bytes)?.into_owned()));
-    text.map_err(|cause| crate::Error::file(path, cause))
+    let bytes = read(path, max_bytes).map_err(|cause| crate::Error::file(path, cause))?;
+    Ok(text(&bytes).into_owned())
 }
 
 /// The whole of an ordinary file of at most `max_bytes`.
@@ -45,36 +48,17 @@ pub fn read(path: &Path, max_bytes: u64) -> Result<Vec<u8>, String> {
     Ok(bytes)
 }
 
-/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and Latin-1.
-pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-        let decoded: Result<String, _> = char::decode_utf16(units).collect();
-        decoded.map(Cow::Owned).map_err(|_| "it is not valid UTF-16 text".to_string())
-    };
-    match bytes {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Err("it is UTF-32 text; save it as UTF-8".into()),
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        // All of our text formats start with an ASCII character, which gives the byte order away.
-        [1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => Ok(utf8_or_latin1(rest)),
+/// Decodes UTF-8, UTF-16 with a byte-order mark, or a legacy code page.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    /// The detector takes its prior from a web domain, and this one's is Windows-1252.
+    const WESTERN: &[u8] = b"de";
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // ASCII tells it nothing, and it would take minutes over the numbers of a large model.
+    for line in bytes.split_inclusive(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_ascii()) {
+        detector.feed(line, false);
     }
-}
-
-/// Takes each byte that is not UTF-8 as Windows-1252, which is what is saved as "Latin-1" or "ANSI".
-fn utf8_or_latin1(bytes: &[u8]) -> Cow<'_, str> {
-    /// Bytes 0x80 to 0x9f. All others are their own code point.
-    const WINDOWS_1252: [char; 32] = [
-        '€', '\u{81}', '‚', 'ƒ', '„', '…', '†', '‡', 'ˆ', '‰', 'Š', '‹', 'Œ', '\u{8d}', 'Ž', '\u{8f}',
-        '\u{90}', '‘', '’', '“', '”', '•', '–', '—', '˜', '™', 'š', '›', 'œ', '\u{9d}', 'ž', 'Ÿ',
-    ];
-    std::str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
-        let letter = |&byte: &u8| WINDOWS_1252.get(usize::from(byte & 0x7f)).copied().unwrap_or(byte.into());
-        let chunks = bytes.utf8_chunks();
-        chunks.flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(letter))).collect()
-    })
+    detector.feed(&[], true);
+    detector.guess(Some(WESTERN), Utf8Detection::Allow).decode(bytes).0
 }
 
 /// The path that `reference` means when a file in `folder` names it. The path need not exist.
@@ -116,7 +100,7 @@ fn spellings(reference: &str) -> Result<[String; 2], String> {
     // A scheme of one letter is a Windows drive.
     let has_scheme = plain.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1);
     let unescaped: Vec<u8> = percent_encoding::percent_decode_str(plain).collect();
-    let unescaped = utf8_or_latin1(&unescaped).replace('\\', "/");
+    let unescaped = text(&unescaped).replace('\\', "/");
     if has_scheme || unescaped.starts_with("//") {
         return Err(format!("`{reference}` is a network address; download the file and name the copy"));
     }
@@ -126,9 +110,8 @@ fn spellings(reference: &str) -> Result<[String; 2], String> {
 fn find_in_any_case(folder: &Path, relative: &str) -> Option<PathBuf> {
     // Windows ignores a space at the end of a name, an old archive leaves names in Latin-1, and macOS
     // parts accents from their letters.
-    let folded = |name: &std::ffi::OsStr| {
-        String::from_iter(utf8_or_latin1(name.as_encoded_bytes()).trim().to_lowercase().nfc())
-    };
+    let folded =
+        |name: &std::ffi::OsStr| String::from_iter(text(name.as_encoded_bytes()).trim().to_lowercase().nfc());
     Path::new(relative).components().try_fold(folder.to_path_buf(), |so_far, part| {
         let exact = so_far.join(part);
         if exact.exists() || !matches!(part, Component::Normal(_)) {

@@ -45,6 +45,7 @@ fn each_mistake_is_named_with_its_line() {
         folder.assert_refused("bad.toml", STUDIO.replace(right, wrong), cause);
     }
     folder.assert_refused("bad.toml", b"\xff\xfe\0\0v\0\0\0", "UTF-32");
+    folder.assert_refused("bad.toml", b"v\0e\0r\0", "UTF-16 with no byte-order mark");
     folder.assert_refused("bad.toml", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull");
     folder.assert_refused("bad.toml", "version = 1\n[[path]]\nname = 'a'\nkeys = []", "at least one key");
 }

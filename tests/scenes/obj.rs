@@ -73,7 +73,7 @@ fn it_reads_the_same_however_it_was_saved() {
         |text| format!("\u{feff}{text}").into(),
         |text| utf16(&format!("\u{feff}{text}"), u16::to_le_bytes),
         |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes),
-        |text| utf16(text, u16::to_le_bytes),
+        |text| text.replace("paint", "Außenwand grün").chars().map(|letter| letter as u8).collect(),
         |text| [b"# gr\xf6\xdfer\n", text.as_bytes()].concat(),
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),

@@ -80,16 +80,31 @@ fn a_scene_file_places_its_model_light_sky_and_cameras() {
 }
 
 #[test]
+fn names_in_windows_1252_keep_their_letters() {
+    let folder = folder_with_wall();
+    for name in ["Küche", "façade", "naïve", "Ø 20", "mañana", "coração", "kjøkken", "m²", "£5", "Þór"]
+    {
+        std::fs::copy(folder.0.path().join("models/wall.glb"), folder.0.path().join(format!("{name}.glb")))
+            .unwrap();
+        let text = STUDIO.replace("models/wall", name).replace("front", name);
+        let scene = folder.open("scene.toml", Vec::from_iter(text.chars().map(|letter| letter as u8)));
+        assert_eq!(scene.info().cameras[0], name);
+    }
+    let [before, after] = <[&str; 2]>::from(STUDIO.split_once("front").unwrap()).map(str::as_bytes);
+    let scene = folder.open("scene.toml", [before, b"Tom\x92s caf\xe9 \x96 5 \x80", after].concat());
+    assert_eq!(scene.info().cameras[0], "Tom’s café – 5 €");
+}
+
+#[test]
 fn it_reads_the_same_however_it_was_saved_or_typed() {
     let folder = folder_with_wall();
     let absolute = folder.0.path().join("models/wall.glb").display().to_string();
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let with_bom = format!("\u{feff}{STUDIO}");
-    let saved: [Vec<u8>; 4] = [
+    let saved: [Vec<u8>; 3] = [
         [b"# gr\xf6\xdfer\n", STUDIO.as_bytes()].concat(),
         utf16(&with_bom, u16::to_le_bytes),
         utf16(&with_bom, u16::to_be_bytes),
-        utf16(STUDIO, u16::to_le_bytes),
     ];
     let typed = [
         with_bom,
@@ -115,8 +130,9 @@ fn it_reads_the_same_however_it_was_saved_or_typed() {
 fn names_in_any_script_are_found_however_they_are_typed() {
     let folder = Folder::new();
     folder.write("Модели/壁 Ä%.glb", Model::square().glb());
-    for name in ["Модели/壁 Ä%.glb", "модели/壁 ä%.GLB", "Модели/%E5%A3%81%20%C4%25.glb"]
-    {
+    folder.write("Küche.glb", Model::square().glb());
+    let escaped = ["Модели/%E5%A3%81%20%C3%84%25.glb", "K%FCche.glb"];
+    for name in ["Модели/壁 Ä%.glb", "модели/壁 ä%.GLB"].into_iter().chain(escaped) {
         assert_is_studio(&folder.open("Σκηνή 1.toml", STUDIO.replace("models/wall.glb", name)));
     }
     for typed in ["σκηνή 1.TOML", "Модели\\..\\Σκηνή%201.toml"] {

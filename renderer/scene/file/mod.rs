@@ -48,7 +48,7 @@ pub struct Assignment {
 /// The text of a file that holds valid TOML.
 pub fn read_text(path: &Path) -> crate::Result<String> {
     let read = || -> Result<String> {
-        let text = backslashes::mend(&input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?)?);
+        let text = backslashes::mend(&input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?));
         value::parse(&text)?;
         Ok(text)
     };

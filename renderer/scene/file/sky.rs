@@ -93,7 +93,7 @@ fn read_site(table: Value, usual: Site) -> Result<Site> {
 /// Also gives the site that the skies are for. It reads none of the pictures, and only checks that they are there.
 fn read_set(path: &Path, usual: Site, loaded: &mut Models) -> Result<(SkySet, Site)> {
     loaded.watch(path, FileRole::SkyList);
-    let text = backslashes::mend(&input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?)?);
+    let text = backslashes::mend(&input::text(&input::read(path, MAX_SCENE_FILE_BYTES)?));
     let document = value::parse(&text)?;
     let (root, folder) = (Value::root(&text, &document), path.parent().unwrap_or(Path::new("")));
     check_version(root.get("version").ok_or("it has no version; start the file with `version = 1`")?)?;

@@ -8,6 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::unknown;
+use crate::scene::input::NOT_TEXT;
 
 /// Keys of one kind of entry that are typed into another, with those that do their job there.
 const KINDRED_KEYS: [(&str, &str); 4] =
@@ -16,6 +17,9 @@ const KINDRED_KEYS: [(&str, &str); 4] =
 pub type Result<T> = std::result::Result<T, String>;
 
 pub fn parse(text: &str) -> Result<Spanned<DeValue<'_>>> {
+    if text.contains('\0') {
+        return Err(NOT_TEXT.into());
+    }
     let table = DeTable::parse(text).map_err(|bad| {
         let hint = match bad.message().contains("escape") || bad.message().contains("unicode") {
             true => "; write a path with / or in single quotes",

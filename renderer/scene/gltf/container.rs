@@ -172,15 +172,15 @@ fn split_glb(file: &[u8]) -> Result<(Range<usize>, Option<Range<usize>>)> {
 }
 
 fn parse(json: &[u8]) -> Result<Document> {
-    // Marks of byte order and UTF-16's zeros may come before the brace too.
-    let is_lead_in = |byte: &u8| byte.is_ascii_whitespace() || b"\0\xef\xbb\xbf\xfe\xff".contains(byte);
-    if json.iter().find(|byte| !is_lead_in(byte)) != Some(&b'{') {
-        return Err("it is not glTF: it starts with neither `glTF` nor `{`".into());
-    }
     limits::check_json(json)?;
-    let text = input::text(json)?;
+    let text = input::text(json);
     // Some exporters pad the JSON chunk with zeros where it should have spaces.
     let text = text.trim_end_matches('\0');
+    if !text.trim_start().starts_with('{') {
+        return Err("it is not glTF: it starts with neither `glTF` nor `{`".into());
+    } else if text.contains('\0') {
+        return Err(input::NOT_TEXT.into());
+    }
     let document: Document = serde_json::from_str(text).or_else(|cause| parse_leniently(text, cause))?;
     check_version(&document.asset.version)?;
     document.asset.min_version.as_deref().map(check_min_version).transpose()?;

@@ -132,18 +132,14 @@ impl<'a> Library<'a> {
             if path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
                 return Ok(());
             }
-            mtl::parse(
-                &text::decode(&input::read(&path, MAX_MTL_BYTES)?, "MTL")?,
-                &mut self.ignored_keys,
-                |entry| {
-                    let (index, loose) = (self.entries.len(), entry.name.to_lowercase());
-                    self.by_name.entry(entry.name.clone()).or_insert(index);
-                    self.by_loose_name.entry(before_comment(&loose).into()).or_insert(index);
-                    self.by_loose_name.entry(loose).or_insert(index);
-                    self.entries.push(Entry { library: path.clone(), ..entry });
-                    limits::check_parts(self.entries.len())
-                },
-            )
+            mtl::parse(&text::decode(&input::read(&path, MAX_MTL_BYTES)?)?, &mut self.ignored_keys, |entry| {
+                let (index, loose) = (self.entries.len(), entry.name.to_lowercase());
+                self.by_name.entry(entry.name.clone()).or_insert(index);
+                self.by_loose_name.entry(before_comment(&loose).into()).or_insert(index);
+                self.by_loose_name.entry(loose).or_insert(index);
+                self.entries.push(Entry { library: path.clone(), ..entry });
+                limits::check_parts(self.entries.len())
+            })
         };
         read().map_err(|cause| format!("{label}: {cause}"))
     }

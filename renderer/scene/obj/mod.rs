@@ -52,5 +52,5 @@ pub fn load(path: &Path, shading: Shading, files: &Files) -> Result<SceneBuilder
 }
 
 fn read_document(path: &Path) -> Result<parse::Document> {
-    parse::parse(&text::decode(&input::read(path, MAX_MODEL_BYTES)?, "OBJ")?)
+    parse::parse(&text::decode(&input::read(path, MAX_MODEL_BYTES)?)?)
 }

@@ -10,16 +10,16 @@ use crate::scene::input;
 pub const CUT_OFF: &str = "the file is cut off";
 
 /// The text of a file, without the padding that DOS and some exporters leave at its end.
-pub fn decode<'a>(bytes: &'a [u8], format: &str) -> Result<Cow<'a, str>> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     const PADDING: [char; 2] = ['\0', '\x1a'];
-    let text = match input::text(bytes)? {
+    let text = match input::text(bytes) {
         Cow::Borrowed(text) => Cow::Borrowed(text.trim_end_matches(PADDING)),
         Cow::Owned(mut text) => {
             text.truncate(text.trim_end_matches(PADDING).len());
             Cow::Owned(text)
         }
     };
-    if text.contains('\0') { Err(format!("it is binary data, not {format} text")) } else { Ok(text) }
+    if text.contains('\0') { Err(input::NOT_TEXT.into()) } else { Ok(text) }
 }
 
 /// A keyword and what follows it, with continued lines joined.
