@@ -50,7 +50,7 @@ pub use picture::{Output, Picture};
 pub use profile::{FrameProfile, Memory, PassProfile, start_tracy};
 pub use renderer::{Renderer, Shot};
 pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};
-pub use scene::{Hinge, LightId, ObjectId, SceneInfo, WorldBounds};
+pub use scene::{Hinge, LightId, ObjectId, SceneInfo, WorldBounds, is_catching_panics};
 pub use settings::{GiTier, Quality, Setting, Settings};
 pub use stage::precompute_voxels;
 

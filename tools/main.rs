@@ -67,7 +67,18 @@ enum Outcome {
     OverLimit,
 }
 
+/// A decoder's panic becomes an error that names the file, and a crash report above that would mislead.
+fn hush_caught_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !conelight::is_catching_panics() {
+            report(panic);
+        }
+    }));
+}
+
 fn main() -> ExitCode {
+    hush_caught_panics();
     let outcome = match Command::parse() {
         Command::View(args) => viewer::run(args),
         Command::Render(args) => render::run(args),

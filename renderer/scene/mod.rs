@@ -41,6 +41,7 @@ use glam::{DVec3, Vec3};
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
 pub use file::{DAY_KEYS, ModelLight};
+pub use guard::is_catching_panics;
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 pub use loader::{Opened, SceneLoader};
