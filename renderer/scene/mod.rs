@@ -3,6 +3,7 @@
 mod builder;
 #[path = "../../scenes/mod.rs"]
 mod built_in;
+mod bulk;
 mod camera;
 pub(crate) mod crowds;
 pub(crate) mod decals;
@@ -10,6 +11,7 @@ mod dressing;
 mod file;
 mod gltf;
 mod guard;
+pub(crate) mod image_file;
 mod images;
 mod info;
 pub(crate) mod input;
@@ -27,6 +29,7 @@ mod open;
 pub(crate) mod particles;
 mod pictures;
 pub(crate) mod sky;
+mod source_files;
 mod texture;
 mod volume;
 
@@ -38,14 +41,16 @@ use glam::{DVec3, Vec3};
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
 pub use file::{DAY_KEYS, ModelLight};
+pub use guard::is_catching_panics;
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 pub use loader::{Opened, SceneLoader};
 pub use lookup::{Extra, Lookup, Lookups, Mapping};
 pub use material::{Alpha, BLOCKING_SHARE, DIELECTRIC_F0, Material, OPAQUE_ALPHA, Shading, Slot, TextureId};
 pub use mesh::{Bounds, Mesh, Shape, intersect};
-pub use models::Stamp;
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
+pub use open::open_with_files;
+pub use source_files::{FileRole, SourceFile, Stamp};
 pub use texture::{Texture, Wrap};
 pub use volume::AmbientVolume;
 

@@ -133,6 +133,37 @@ fn compare_holds_an_image_to_a_limit() {
 }
 
 #[test]
+fn compare_finds_no_error_between_an_hdr_and_an_exr_of_the_same_values() {
+    let folder = Folder::new();
+    let image = image::Rgb32FImage::from_fn(8, 4, |x, y| [0.25 * x as f32, 0.5 * y as f32, 6.0].into());
+    ["a.hdr", "a.exr"].into_iter().for_each(|name| image.save(folder.path(name)).unwrap());
+    for images in ["a.hdr a.exr", "a.exr a.hdr"] {
+        let result: Value =
+            serde_json::from_str(&folder.run(&format!("compare {images} --limit 0 --json")).out).unwrap();
+        assert!(result["error"] == 0.0 && result["energy_ratio"] == 1.0 && result["flip"] == 0.0, "{result}");
+    }
+}
+
+#[test]
+fn compare_fails_any_leak_into_a_black_reference_and_gives_its_level() {
+    let folder = Folder::new();
+    let mut image = image::Rgb32FImage::new(4, 4);
+    image.save(folder.path("black.exr")).unwrap();
+    image[(1, 2)] = [5.0; 3].into();
+    image.save(folder.path("leak.exr")).unwrap();
+    let level = "mean 0.3125, peak 5.000 at column 1 of row 2";
+    for limit in ["15%", "500%"] {
+        let printed =
+            folder.assert_fails(1, &format!("compare leak.exr black.exr --limit {limit}"), &[level]);
+        assert!(printed.out.contains(&format!("stray light     {level}")), "{}", printed.out);
+    }
+    let result: Value = serde_json::from_str(&folder.run("compare leak.exr black.exr --json").out).unwrap();
+    assert_eq!(result["stray_light"], serde_json::json!({ "mean": 0.3125, "peak": 5.0, "pixel": [1, 2] }));
+    assert_eq!(result["error"], 1.0);
+    assert!(!folder.run("compare black.exr black.exr --limit 0").out.contains("stray"));
+}
+
+#[test]
 fn a_bake_written_to_a_file_lights_its_scene_until_the_scene_changes() {
     let folder = Folder::new();
     let write_scene =

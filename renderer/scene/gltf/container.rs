@@ -10,9 +10,10 @@ use serde_json::Value;
 
 use super::schema::{BufferView, Document};
 use super::{Result, SUPPORTED_EXTENSIONS, draco, item};
-use crate::scene::input;
-use crate::scene::limits::{self, MAX_MODEL_BYTES};
-use crate::scene::models::Files;
+use crate::error::shortened;
+use crate::scene::limits::{self, MAX_MODEL_BYTES, MAX_OF_A_KIND};
+use crate::scene::source_files::Files;
+use crate::scene::{FileRole, input};
 
 const CUT_OFF: &str = "the file is cut off";
 
@@ -54,7 +55,7 @@ impl Container {
             }
             let (bytes, range) = match &buffer.uri {
                 Some(uri) => {
-                    let bytes = container.fetch(uri, room)?;
+                    let bytes = container.fetch(uri, FileRole::Buffer, room)?;
                     let bytes = bytes.ok_or_else(|| format!("its buffer `{uri}` is missing"))?;
                     let range = 0..bytes.len();
                     (bytes, range)
@@ -77,11 +78,21 @@ impl Container {
             container.buffers.push((bytes, range));
         }
         draco::unpack_all(&mut container)?;
+        container.note_images();
         Ok(container)
     }
 
+    /// An image belongs to the model even if nothing reads it, as with a normal map under Lambert shading.
+    fn note_images(&self) {
+        let uris = self.document.images.iter().filter_map(|image| image.uri.as_ref());
+        let files = uris.filter(|uri| !uri.starts_with("data:")).take(MAX_OF_A_KIND as usize);
+        for path in files.flat_map(|uri| input::locate(&self.folder, uri)) {
+            self.files.note(&path, FileRole::Texture);
+        }
+    }
+
     /// The bytes in a data URI or a file, or `None` if there is no such file.
-    pub fn fetch(&self, uri: &str, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+    pub fn fetch(&self, uri: &str, role: FileRole, max_bytes: u64) -> Result<Option<Vec<u8>>> {
         if let Some(data) = uri.strip_prefix("data:") {
             let (_, encoded) = data.split_once(";base64,").ok_or("a data URI is not in base64")?;
             let lenient =
@@ -90,7 +101,7 @@ impl Container {
             return bytes.map(Some).map_err(|cause| format!("a data URI is damaged: {cause}"));
         }
         let path = input::locate(&self.folder, uri)?;
-        self.files.note(&path);
+        self.files.note(&path, role);
         if !path.exists() {
             return Ok(None);
         }
@@ -161,17 +172,18 @@ fn split_glb(file: &[u8]) -> Result<(Range<usize>, Option<Range<usize>>)> {
 }
 
 fn parse(json: &[u8]) -> Result<Document> {
-    // Marks of byte order and UTF-16's zeros may come before the brace too.
-    let is_lead_in = |byte: &u8| byte.is_ascii_whitespace() || b"\0\xef\xbb\xbf\xfe\xff".contains(byte);
-    if json.iter().find(|byte| !is_lead_in(byte)) != Some(&b'{') {
-        return Err("it is not glTF: it starts with neither `glTF` nor `{`".into());
-    }
     limits::check_json(json)?;
-    let text = input::text(json)?;
+    let text = input::text(json);
     // Some exporters pad the JSON chunk with zeros where it should have spaces.
     let text = text.trim_end_matches('\0');
+    if !text.trim_start().starts_with('{') {
+        return Err("it is not glTF: it starts with neither `glTF` nor `{`".into());
+    } else if text.contains('\0') {
+        return Err(input::NOT_TEXT.into());
+    }
     let document: Document = serde_json::from_str(text).or_else(|cause| parse_leniently(text, cause))?;
     check_version(&document.asset.version)?;
+    document.asset.min_version.as_deref().map(check_min_version).transpose()?;
     match document.extensions_required.iter().find(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str())) {
         Some(name) => Err(format!("it requires {name}, which is not supported; export it without that")),
         None => Ok(document),
@@ -185,8 +197,9 @@ fn parse_leniently(text: &str, cause: serde_json::Error) -> Result<Document> {
         format!("{problem}: {cause}")
     };
     let mut tree: Value = serde_json::from_str(text).map_err(invalid)?;
-    // Version 1 has another layout, which is then the cause to give.
+    // Another version may have another layout, which is then the cause to give.
     tree.pointer("/asset/version").and_then(Value::as_str).map(check_version).transpose()?;
+    tree.pointer("/asset/minVersion").and_then(Value::as_str).map(check_min_version).transpose()?;
     tidy(&mut tree);
     serde_json::from_value(tree).map_err(|remaining| {
         // Only the first attempt knows line numbers.
@@ -215,5 +228,16 @@ fn check_version(version: &str) -> Result<()> {
         "" => Err("it is not glTF: `asset.version` is missing".into()),
         _ if version.split('.').next() == Some("2") => Ok(()),
         _ => Err(format!("it is glTF {version}; only 2.0 is read")),
+    }
+}
+
+/// A later minor version may be read as 2.0, unless the file says that it needs more.
+fn check_min_version(version: &str) -> Result<()> {
+    let numbers =
+        version.split_once('.').and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
+    match numbers {
+        Some(numbers) if numbers <= (2_u32, 0_u32) => Ok(()),
+        Some(_) => Err(format!("it needs glTF {version} (`asset.minVersion`); only 2.0 is read")),
+        None => Err(format!("`asset.minVersion` is `{}`, and not a version such as 2.0", shortened(version))),
     }
 }
