@@ -2,7 +2,7 @@
 
 use crate::gpu::{Bind, Graph, Image};
 use crate::passes::gbuffer::{InView, Surfaces};
-use crate::passes::geometry::Outlook;
+use crate::passes::geometry::{Outlook, Viewer};
 use crate::passes::gi::{Canvas, VoxelGi};
 use crate::passes::particles::Surroundings;
 use crate::passes::shade::{self, Indirect};
@@ -48,7 +48,11 @@ pub fn record(
 
     let mut zone = Zone::new("culling");
     geometry.preload_around(frame.camera);
-    let visible = geometry.culling.visible(Outlook { view: frame.viewpoint(), eye: frame.camera });
+    let visible = geometry.culling.visible(Outlook {
+        view: frame.viewpoint(),
+        eye: frame.camera,
+        viewer: Viewer::Camera,
+    });
     zone.next("movables");
     movables.update(graph, &pose.objects, counters)?;
     if let Some(probes) = probes {

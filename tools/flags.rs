@@ -159,12 +159,13 @@ pub struct DeviceFlags {
 }
 
 impl DeviceFlags {
-    pub fn open(&self) -> Result<Gpu> {
+    pub fn open(&self, renderdoc: bool) -> Result<Gpu> {
         if self.tracy {
             conelight::start_tracy();
         }
         let mut options = GpuOptions::default();
         (options.device, options.validate) = (self.device.clone(), self.validate);
+        options.renderdoc = renderdoc;
         options.memory_limit = self.memory_limit.map(|mib| u64::from(mib) << 20);
         Gpu::new(&options)
     }

@@ -28,6 +28,9 @@ pub struct Args {
     /// Also save an intermediate image of the last frame; a wrong name lists them
     #[arg(long, value_name = "NAME=FILE")]
     save: Vec<String>,
+    /// Also write the last frame to a RenderDoc capture
+    #[arg(long, value_name = "FILE")]
+    capture: Option<PathBuf>,
     #[command(flatten)]
     settings: SettingFlags,
     #[command(flatten)]
@@ -49,7 +52,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     for (name, file) in &intermediates {
         uses.add_output(file.as_ref(), format!("--save {name}"))?;
     }
-    let gpu = args.device.open()?;
+    args.capture.iter().try_for_each(|file| uses.add_output(file, "--capture"))?;
+    let gpu = args.device.open(args.capture.is_some())?;
     let mut renderer = flags::renderer(&gpu, scene, settings)?;
     console::with_progress("rendering", |progress| {
         let (first, last) = (1 - i64::from(args.frames), film.last_frame());
@@ -60,7 +64,10 @@ pub fn run(args: Args) -> Result<Outcome> {
             let mut shot = Shot::new(camera.at(time_s), args.view.size(), output).at(time_s);
             shot.elapsed_s = step_s;
             renderer.follow(&camera, time_s)?;
-            renderer.draw(&shot)?;
+            match args.capture.as_ref().filter(|_| frame == last) {
+                Some(file) => renderer.capture(&shot, file).map(|()| console::print(file.display()))?,
+                None => renderer.draw(&shot)?,
+            }
             let Some(file) = film.file_of(frame, &file) else { return Ok(()) };
             renderer.picture()?.save(&file).map(|()| console::print(file.display()))
         })

@@ -45,13 +45,15 @@ pub struct Rays<S> {
     masks: Vec<Mask>,
     /// Whether rays meet every see-through surface, and not only those that block most light.
     meets_all: bool,
+    /// For each triangle, whether it casts a shadow. It is empty if all do.
+    casts_shadow: Vec<bool>,
 }
 
 impl<S: Deref<Target = Scene>> Rays<S> {
     /// Rays against the scene's own mesh.
     pub fn new(scene: S) -> Self {
-        let (bvh, packets, masks) = index(&scene, &scene.mesh);
-        Self { scene, bvh, packets, masks, meets_all: false }
+        let Rays { bvh, packets, masks, meets_all, casts_shadow, .. } = Rays::over(&*scene, &scene.mesh);
+        Self { scene, bvh, packets, masks, meets_all, casts_shadow }
     }
 
     /// The same, but they also meet the see-through surfaces that the renderer lets all light through.
@@ -65,7 +67,11 @@ impl<S: Deref<Target = Scene>> Rays<S> {
     /// Rays against another mesh that uses the scene's materials.
     pub fn over(scene: S, mesh: &Mesh) -> Self {
         let (bvh, packets, masks) = index(&scene, mesh);
-        Self { scene, bvh, packets, masks, meets_all: false }
+        let casts = |material: &u32| scene.materials[*material as usize].casts_shadow;
+        let has_shadowless = scene.materials.iter().any(|material| !material.casts_shadow);
+        let casts_shadow =
+            if has_shadowless { mesh.materials.iter().map(casts).collect() } else { Vec::new() };
+        Self { scene, bvh, packets, masks, meets_all: false, casts_shadow }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -91,14 +97,33 @@ impl<S: Deref<Target = Scene>> Rays<S> {
     }
 
     /// The share of light that gets from `origin` to `origin + direction × reach`.
-    pub fn passed(&self, mut origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
+    pub fn passed(&self, origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
+        self.passed_through(origin, direction, reach, |_| true)
+    }
+
+    /// The same for the light of a lamp or a sun, which only surfaces that cast shadows stop.
+    pub fn unshadowed(&self, origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
+        let casts = |triangle: usize| self.casts_shadow.get(triangle) != Some(&false);
+        self.passed_through(origin, direction, reach, casts)
+    }
+
+    fn passed_through(
+        &self,
+        mut origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        counts: impl Fn(usize) -> bool,
+    ) -> Vec3 {
         if !self.meets_all {
-            return Vec3::splat(f32::from(!self.is_blocked(origin, direction, reach)));
+            return Vec3::splat(f32::from(self.trace::<true>(origin, direction, reach, counts).is_none()));
         }
         let ((direction, length), mut passed) = (direction.normalize_and_length(), Vec3::ONE);
         let (start, reach_m) = (origin, reach * length);
         for _ in 0..MOST_LAYERS {
-            let Some(hit) = self.nearest(origin, direction, reach_m - start.distance(origin)) else { break };
+            let Some(hit) = self.trace::<false>(origin, direction, reach_m - start.distance(origin), &counts)
+            else {
+                break;
+            };
             let surface = Surface::new(&self.scene, &self.scene.mesh, &hit, direction);
             (origin, passed) = (surface.beyond, passed * surface.transmittance(&self.scene, direction));
             if passed == Vec3::ZERO {

@@ -71,13 +71,16 @@ fn create(options: &GpuOptions) -> Result<(ash::Entry, ash::Instance, bool)> {
         layers.extend(is_wanted.then_some(name.as_ptr()));
     }
 
+    // Loaded by name, RenderDoc cannot hide the extensions that it refuses.
+    let is_refused = |name: &CStr| {
+        options.renderdoc && [khr::portability_enumeration::NAME, khr::wayland_surface::NAME].contains(&name)
+    };
     let is_offered =
-        |name: &CStr| offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        |name: &CStr| !is_refused(name) && offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
     // Mesa's device-selection layer complains on standard error if Wayland is asked for and absent.
-    // RenderDoc refuses it.
     let has_wayland =
         ["WAYLAND_DISPLAY", "WAYLAND_SOCKET"].iter().any(|name| std::env::var_os(name).is_some());
-    let wayland = (has_wayland && !options.renderdoc).then_some(khr::wayland_surface::NAME);
+    let wayland = has_wayland.then_some(khr::wayland_surface::NAME);
     let wanted = [
         ext::debug_utils::NAME,
         khr::portability_enumeration::NAME,

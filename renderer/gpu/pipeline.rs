@@ -75,6 +75,7 @@ impl Pipeline {
         pipeline.create_layout()?;
 
         let modules = shaders.iter().map(|shader| Module::new(device, shader)).collect::<Result<Vec<_>>>()?;
+        modules.iter().zip(key.files()).for_each(|(module, path)| device.name(module.raw, &path));
         let stages: Vec<_> = (shaders.iter().zip(&modules))
             .map(|(shader, module)| {
                 vk::PipelineShaderStageCreateInfo::default()

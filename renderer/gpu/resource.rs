@@ -139,6 +139,7 @@ impl Image {
             image
         };
         device.name(image.raw, name);
+        device.name(image.view, name);
         Ok(Self(Rc::new(image)))
     }
 

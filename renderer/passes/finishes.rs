@@ -148,7 +148,7 @@ impl Finish {
             passed_share: material.passed_share(),
         });
         Self {
-            casts_shadow: material.may_be_solid(),
+            casts_shadow: material.casts_shadow && material.may_be_solid(),
             needs_fresnel: is_pbr && !material.has_usual_fresnel(),
             is_cel_shaded: material.cel.is_some(),
             opaque: where_above(opaque_from).filter(|_| material.transmission == 0.0),

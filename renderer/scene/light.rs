@@ -35,6 +35,7 @@ pub struct Light {
     pub(crate) range_m: f32,
     /// Multiplies what bounces of it.
     pub(crate) indirect: f32,
+    pub(crate) casts_shadow: bool,
 }
 
 impl Light {
@@ -47,6 +48,7 @@ impl Light {
             intensity: candela,
             range_m: f32::INFINITY,
             indirect: 1.0,
+            casts_shadow: true,
         }
     }
 
@@ -78,6 +80,11 @@ impl Light {
     pub fn directional(direction: Vec3, lux: Vec3) -> Self {
         let direction = direction.normalize_or(Vec3::NEG_Y);
         Self { kind: LightKind::Directional, direction, ..Self::point(Vec3::ZERO, lux) }
+    }
+
+    /// With `false`, nothing stops its light on the way to a surface.
+    pub fn casts_shadow(self, casts_shadow: bool) -> Self {
+        Self { casts_shadow, ..self }
     }
 
     /// The light carried along by a transform. Its strength, size and range stay as they are.

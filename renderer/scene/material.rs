@@ -96,6 +96,7 @@ pub struct Material {
     pub(crate) transmission: f32,
     /// Multiplies the indirect light that it gives to other surfaces.
     pub(crate) bounce: f32,
+    pub(crate) casts_shadow: bool,
     pub(crate) normal_scale: f32,
     pub(crate) occlusion_strength: f32,
     pub(crate) base_color_texture: Option<TextureId>,
@@ -134,6 +135,7 @@ impl Material {
             name: String::new(),
             base_color: color.extend(1.0),
             bounce: 1.0,
+            casts_shadow: true,
             metallic: 0.0,
             roughness: 1.0,
             emission: Vec3::ZERO,
@@ -179,6 +181,12 @@ impl Material {
     /// Blends the surface over what is behind it, from 0 (unseen) to 1.
     pub fn opacity(self, opacity: f32) -> Self {
         Self { alpha: Alpha::Blend, base_color: self.base_color.with_w(opacity.clamp(0.0, 1.0)), ..self }
+    }
+
+    /// With `false`, every [`Light`](crate::Light) shines through it, as through the bulb around a lamp. It is
+    /// still seen and lit, and still stops and bounces indirect light.
+    pub fn casts_shadow(self, casts_shadow: bool) -> Self {
+        Self { casts_shadow, ..self }
     }
 
     /// A polished pane that tints what is seen through it, and does not bend it.

@@ -33,6 +33,7 @@ impl Scene {
             .flatten()
             .chain(self.mistakes_under_the_sky())
             .chain(self.buried_cameras())
+            .chain(self.enclosed_lamps())
             .collect()
     }
 

@@ -8,6 +8,7 @@ mod camera;
 pub(crate) mod crowds;
 pub(crate) mod decals;
 mod dressing;
+mod enclosure;
 mod file;
 mod gltf;
 mod guard;

@@ -66,18 +66,21 @@ vec3 directLight(Element element, uint word) {
         }
         vec3 lux = vec3(0.0), to_light = element.normal;
         float distance_m = 0.0;
+        bool is_guarded = false;
         while (held > 0u && most(lux) == 0.0) {
             uvec2 entry = light_lists[element.source + batch[--held]];
             Light light = lights[entry.x];
             light.intensity *= uintBitsToFloat(entry.y);
             arrivingLight(light, position, to_light, distance_m);
             lux = mappedLight(element, word, page, light);
+            is_guarded = castsShadow(light);
         }
-        float guard_m = most(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(element.level), distance_m) : 0.0;
+        float guard_m = is_guarded && most(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(element.level), distance_m) : 0.0;
         Walk guard = walk(element.level, element.cell, position, to_light, 1e-6, guard_m);
         // A surface that the light is in front of, such as the ceiling behind a lamp, casts no shadow here.
         vec3 source = cellsFromMetres(guard.level, position + to_light * min(distance_m, 1e4));
-        bool is_blocked = guard.ending == ENDED_ON_SURFACE && heightOver(guard.record.y, guard.cell, guard.link, source) < 0.0;
+        bool is_blocked = is_guarded && guard.ending == ENDED_ON_SURFACE && heightOver(guard.record.y, guard.cell, guard.link, source) < 0.0
+                       && (imageLoad(elements, guard.element).z & CASTS_NO_SHADOW) == 0u;
         sum += is_blocked ? vec3(0.0) : lux;
     }
     return sum / PI;

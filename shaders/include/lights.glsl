@@ -8,6 +8,8 @@ uniform sampler2DShadow shadow_atlas;
 
 mat3 axesOf(Light light) { return mat3(light.right, cross(light.direction, light.right), light.direction); }
 
+bool castsShadow(Light light) { return light.tiles.w >> 31 == 0u; }
+
 // The share of a lamp's light that its range leaves.
 float fadeOf(Light light, float distance_m) { return max(1.0 - square(square(distance_m / light.range_m)), 0.0); }
 

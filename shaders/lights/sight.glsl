@@ -39,7 +39,7 @@ bool mayReach(Light light, vec3 centre, vec3 half_size) {
     // What runs off a face of a cube may be lit through the next.
     bool is_open = near_m <= 0.0 || size.x * size.y > MOST_SIGHT_CELLS || (light.kind != SPOT && span != clamped);
     bool is_known = is_open || is_aside || light.kind == SUN;
-    uint face = (light.tiles.w >> 16) * 6u + 2u * turn + uint(is_backwards);
+    uint face = (light.tiles.w >> 16 & 0x7fffu) * 6u + 2u * turn + uint(is_backwards);
     for (ivec2 at = ivec2(0); !is_known && !is_open && at.y < size.y;) {
         uint cell = (face * SIGHT_CELLS + uint(first.y + at.y)) * SIGHT_CELLS + uint(first.x + at.x);
         is_open = uintBitsToFloat(sights[cell >> 1] >> 16u * (cell & 1u) << 16) * near_m <= NEAR_M * SIGHT_SLACK;

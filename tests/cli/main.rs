@@ -5,6 +5,8 @@ mod bench;
 mod commands;
 #[cfg(unix)]
 mod outputs;
+#[cfg(target_os = "linux")]
+mod platforms;
 mod render;
 mod stored;
 #[cfg(target_os = "linux")]

@@ -20,6 +20,7 @@ mod particles;
 mod picture;
 mod reloading;
 mod response;
+mod shadowless;
 mod shadows;
 mod skinning;
 mod sky;

@@ -142,3 +142,31 @@ fn a_missing_picture_of_a_decal_or_an_emitter_gives_one_warning_and_a_plain_one(
     assert_warns(&scene, "gone.png` is missing");
     assert_eq!((scene.warnings().len(), scene.info().decals), (1, 1));
 }
+
+#[test]
+fn a_lamp_shut_inside_a_mesh_is_named_and_either_fix_ends_the_warning() {
+    let folder = Folder::new();
+    let corners = (0..8).map(|at| format!("v {} {} {}\n", at & 1, at >> 1 & 1, at >> 2)).collect::<String>();
+    let sides =
+        ["1 3 4 2", "5 6 8 7", "1 2 6 5", "3 7 8 4", "1 5 7 3", "2 4 8 6"].map(|side| format!("f {side}\n"));
+    folder.write("bulb.mtl", "newmtl frosted\nKd 1 1 1\n");
+    let scene = |side_count: usize, light: &str, rest: &str| {
+        let faces = sides[..side_count].concat();
+        folder.write("bulb.obj", format!("mtllib bulb.mtl\no bulb\nusemtl frosted\n{corners}{faces}"));
+        let lamp = "[[light]]\ntype = 'point'\nname = 'desk'\nposition = [0.03, 0.02, 0.03]\nintensity = 9";
+        folder.open(
+            "a.toml",
+            format!("version = 1\n[[model]]\npath = 'bulb.obj'\nscale = 0.06\n{lamp}\n{light}\n{rest}"),
+        )
+    };
+    for part in ["light `desk` at [0.03, 0.02, 0.03]", "mesh `bulb`", "`casts_shadow = false`", "\"frosted\""]
+    {
+        assert_warns(&scene(6, "", ""), part);
+    }
+    let inside = "[[camera]]\nname = 'in'\nposition = [0.02, 0.02, 0.02]\ntarget = [1, 0, 0]";
+    assert!(!scene(6, "", inside).warnings().concat().contains("shut inside"));
+    let fixed = "[[material]]\nname = 'frosted'\ncasts_shadow = false";
+    for scene in [scene(5, "", ""), scene(6, "casts_shadow = false", ""), scene(6, "", fixed)] {
+        assert_eq!(scene.warnings(), [""; 0]);
+    }
+}

@@ -52,6 +52,7 @@ fn differences(old: &Setup, new: &Setup) -> Vec<String> {
             ("the build", if setup.debug_build { "debug" } else { "release" }.into()),
             ("validation", if setup.validation { "on" } else { "off" }.into()),
             ("Tracy", if setup.tracy { "on" } else { "off" }.into()),
+            ("RenderDoc", if setup.renderdoc { "on" } else { "off" }.into()),
             ("the scene", format!("{file_name} ({:.12})", setup.scene_hash)),
             ("the camera", format!("{} ({:.12})", setup.camera, setup.camera_hash)),
             ("the speed", setup.speed.to_string()),

@@ -45,6 +45,9 @@ pub struct Args {
     /// Write a page with charts, which needs no other file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Draw the last frame once more, into a RenderDoc capture
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["standard", "sweep", "against"])]
+    capture: Option<PathBuf>,
     /// Compare with the JSON of an earlier run, and exit with 1 if something is slower
     #[arg(long, value_name = "FILE")]
     against: Option<PathBuf>,
@@ -84,8 +87,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         (Some(single), Some(sweep)) => jobs::sweep(&args, single, sweep)?,
         (None, _) => standard.jobs(&args)?,
     };
-    let gpu = args.device.open()?;
-    let setups: Vec<_> = jobs.iter().map(|job| Setup::new(&gpu, &args.device, job)).collect();
+    let gpu = args.device.open(args.capture.is_some())?;
+    let setups: Vec<_> = jobs.iter().map(|job| Setup::new(&gpu, &args, job)).collect();
     let earlier = args.against.as_ref().map(|path| against::load(path, &setups)).transpose()?;
     console::warn(setups[0].warnings());
     let truth = args.sweep.is_some().then(|| trace_last_view(&args, &jobs[0])).transpose()?;
@@ -130,6 +133,7 @@ fn check_outputs(args: &Args, scene_files: &[SourceFile]) -> Result<()> {
     args.json.iter().try_for_each(|path| uses.add_output(path, "--json"))?;
     // After `--json`, since a new report may take the place of the one that it is held to.
     args.against.iter().for_each(|path| uses.add_input(path, "the report of --against"));
+    args.capture.iter().try_for_each(|path| uses.add_output(path, "--capture"))?;
     args.csv.iter().try_for_each(|path| uses.add_output(path, "--csv"))?;
     args.html.iter().try_for_each(|path| uses.add_output(path, "--html"))
 }
@@ -151,7 +155,8 @@ fn measure(args: &Args, gpu: &Gpu, job: &Job, setup: Setup, truth: Option<&Pictu
         });
     }
     let flight = console::with_progress("timing", |progress| job.plan.fly(&mut renderer, progress))?;
-    let mut report = Report::new(setup, &flight);
+    let mut report = Report::new(Setup { shader_hash: renderer.shader_digest(), ..setup }, &flight);
+    args.capture.iter().try_for_each(|path| renderer.capture(&job.plan.last_shot(Output::Final), path))?;
     report.error = truth.map(|truth| accuracy(args, &mut renderer, job, truth)).transpose()?;
     let warnings = renderer.take_warnings();
     console::warn(&warnings);

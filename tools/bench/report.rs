@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use conelight::Gpu;
 use serde::{Deserialize, Serialize};
 
+use super::Args;
 use super::flight::Flight;
 use super::jobs::Job;
 use super::stats::{self, Stats};
-use crate::flags::DeviceFlags;
 
 /// Raise it when a key goes or changes its meaning. New keys leave it as it is.
 pub const FORMAT: u32 = 1;
@@ -27,6 +27,11 @@ pub struct Setup {
     pub validation: bool,
     #[serde(default)]
     pub tracy: bool,
+    #[serde(default)]
+    pub renderdoc: bool,
+    /// Of the GLSL that ran. It is empty until the run has begun.
+    #[serde(default)]
+    pub shader_hash: String,
     pub scene: String,
     pub scene_hash: String,
     pub camera: String,
@@ -100,7 +105,7 @@ pub struct MemoryUse {
 }
 
 impl Setup {
-    pub fn new(gpu: &Gpu, device: &DeviceFlags, Job { name, scene, settings, plan }: &Job) -> Self {
+    pub fn new(gpu: &Gpu, args: &Args, Job { name, scene, settings, plan }: &Job) -> Self {
         Self {
             format: FORMAT,
             name: name.clone(),
@@ -108,8 +113,10 @@ impl Setup {
             device: gpu.info().name.clone(),
             driver: gpu.info().driver.clone(),
             debug_build: cfg!(debug_assertions),
-            validation: device.validate,
-            tracy: device.tracy,
+            validation: args.device.validate,
+            tracy: args.device.tracy,
+            renderdoc: args.capture.is_some(),
+            shader_hash: String::new(),
             scene: scene.name().into(),
             scene_hash: scene.digest(),
             camera: plan.camera_name.clone(),
@@ -132,6 +139,7 @@ impl Setup {
         let doubts = [
             (self.debug_build, "this is a debug build; time one made with --release"),
             (self.tracy, "Tracy is on, and adds to the CPU times"),
+            (self.renderdoc, "RenderDoc is loaded, and slows every frame"),
             (self.validation, "validation is on, and slows every frame"),
             (
                 self.warmup_frames == 0,

@@ -77,7 +77,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let project = Project::open(&conelight::editor::SceneLoader::locate(&args.scene)?);
     let no_display =
         |cause| Error::Device(format!("cannot open a window; `conelight render` needs none ({cause})"));
-    let platform = EventLoop::new().map_err(no_display).and_then(|events| Ok((events, args.device.open()?)));
+    let platform =
+        EventLoop::new().map_err(no_display).and_then(|events| Ok((events, args.device.open(false)?)));
     // Bad input is reported before a missing display or device, as by the other commands.
     let level = project.first_level(if platform.is_ok() { PATIENCE } else { Duration::MAX }).transpose()?;
     if let Some(level) = &level {

@@ -177,6 +177,9 @@ fn shine<S: Deref<Target = Scene>>(
     // A lamp that sits exactly on a surface is not shadowed by it.
     let reach = distance - clearance(&[at.origin, light.position, Vec3::ZERO]);
     let faces = lux != Vec3::ZERO && direction.dot(at.normal) > 0.0;
-    let passed = if faces { rays.passed(at.origin, direction, reach) } else { Vec3::ZERO };
+    let passed = match faces && light.casts_shadow {
+        true => rays.unshadowed(at.origin, direction, reach),
+        false => Vec3::splat(faces.into()),
+    };
     if passed == Vec3::ZERO { Vec3::ZERO } else { respond(direction, lux * passed) }
 }

@@ -104,6 +104,7 @@ fn numbers_of(light: &Light) -> Vec<f32> {
     };
     numbers.extend([light.position, light.direction, light.intensity].iter().flat_map(Vec3::to_array));
     numbers.extend([light.range_m, light.indirect]);
+    numbers.extend((!light.casts_shadow).then_some(-1.0));
     numbers
 }
 
@@ -154,6 +155,9 @@ fn materials(scene: &Scene) -> Vec<[u8; 32]> {
         ];
         let mut hasher = blake3::Hasher::new();
         hasher.update(bytemuck::cast_slice(&numbers.concat())).update(&switches.map(u8::from));
+        if !material.casts_shadow {
+            hasher.update(b"casts no shadow");
+        }
         for (tag, slot) in (0..).zip(SLOTS) {
             let (Some(texture), mapping) = (material.texture(slot), material.mappings[slot as usize]) else {
                 continue;

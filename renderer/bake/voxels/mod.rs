@@ -39,6 +39,8 @@ pub const FREE_SPACE_SHIFT: u32 = 8;
 pub const EMPTY_CELL: u32 = u32::MAX << FREE_SPACE_SHIFT | SEES_PARENT;
 /// In an element's albedo: its emission is sampled as a lamp, so diffuse cones must not count it.
 pub const IS_LAMP: u32 = 1 << 30;
+/// In an element's albedo: lights shine through it.
+pub const CASTS_NO_SHADOW: u32 = 1 << 31;
 
 /// Where the cells of every level lie. A cell's corner is at whole coordinates.
 #[derive(Clone, Copy, Debug)]
@@ -103,7 +105,7 @@ pub struct Element {
     pub place: u32,
     /// Ten signed bits for each axis. It faces the cell.
     pub normal: u32,
-    /// Ten bits for each channel, then [`IS_LAMP`].
+    /// Ten bits for each channel, then [`IS_LAMP`] and [`CASTS_NO_SHADOW`].
     pub albedo: u32,
     /// RGBE.
     pub emission: u32,
@@ -223,7 +225,8 @@ impl Painter<'_> {
                 | ((crossing.along * 65535.0) as u32) << 16,
             normal: ten_bits(front * if is_front { 511.0 } else { -511.0 }),
             albedo: ten_bits(albedo.min(Vec3::ONE) * 1023.0)
-                | if emitters.is_lamp(mesh.materials[triangle]) { IS_LAMP } else { 0 },
+                | if emitters.is_lamp(mesh.materials[triangle]) { IS_LAMP } else { 0 }
+                | if material.casts_shadow { 0 } else { CASTS_NO_SHADOW },
             emission: if material.glows_on(is_front) {
                 pack_rgbe(material.emission_at(&scene.textures, &lookup))
             } else {

@@ -31,6 +31,7 @@ const SUN_BANDS: u32 = 8;
 pub struct Outlook {
     pub view: Viewpoint,
     pub eye: Vec3,
+    pub viewer: Viewer,
 }
 
 impl Outlook {
@@ -92,12 +93,12 @@ impl Culling {
     pub fn new(source: Arc<MeshChunks>, has_occlusion: bool) -> Self {
         let culler = Arc::new(Culler { occluders: has_occlusion.then(|| occluders(&source.scene)), source });
         let shared = culler.clone();
-        let bands = Loader::new("cascade culling", move |band| shared.cull(band, Viewer::Light));
+        let bands = Loader::new("cascade culling", move |band| shared.cull(band));
         Self { culler, bands, uncovered: Vec::new() }
     }
 
     pub fn visible(&self, camera: Outlook) -> Visible {
-        self.culler.cull(camera, Viewer::Camera)
+        self.culler.cull(camera)
     }
 
     /// The chunks and the space that each light's view may see, found on all cores.
@@ -107,7 +108,7 @@ impl Culling {
         };
         let (of_suns, culler) = (Vec::from_iter(lights.iter().map(of_sun)), &*self.culler);
         let sight = |(&light, bands): (&Outlook, Option<Vec<Arc<Visible>>>)| {
-            let bands = bands.unwrap_or_else(|| vec![Arc::new(culler.cull(light, Viewer::Light))]);
+            let bands = bands.unwrap_or_else(|| vec![Arc::new(culler.cull(light))]);
             let mut met = FxHashSet::default();
             let chunks =
                 bands.iter().flat_map(|band| &band.chunks).copied().filter(|&chunk| met.insert(chunk));
@@ -135,11 +136,13 @@ impl Culling {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Viewer {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Viewer {
     /// It sees through the backs of one-sided walls.
     Camera,
+    /// It shines through what casts no shadow.
     Light,
+    ShadowlessLight,
 }
 
 struct Culler {
@@ -149,8 +152,9 @@ struct Culler {
 }
 
 impl Culler {
-    fn cull(&self, Outlook { view, eye }: Outlook, viewer: Viewer) -> Visible {
-        let (source, occluders) = (&self.source, self.occluders.as_ref());
+    fn cull(&self, Outlook { view, eye, viewer }: Outlook) -> Visible {
+        let (source, occluders) =
+            (&self.source, self.occluders.as_ref().filter(|_| viewer != Viewer::ShadowlessLight));
         let least_chunks = if viewer == Viewer::Camera { LEAST_CHUNKS_TO_CULL } else { 1 };
         let mut occlusion = Occlusion::new(view);
         let mut chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
@@ -159,9 +163,12 @@ impl Culler {
                 let may_see = occlusion.may_see(bounds);
                 for &triangle in leaf.filter(|_| may_see).map_or(&[][..], |leaf| occluders.triangles(leaf)) {
                     let corners = source.scene.mesh.corners(triangle as usize);
-                    let may_vanish =
-                        viewer == Viewer::Camera && source.scene.material_of(triangle as usize).is_one_sided;
-                    if !may_vanish || occlusion.faces_the_view(corners) {
+                    let material = source.scene.material_of(triangle as usize);
+                    let hides = match viewer {
+                        Viewer::Camera => !material.is_one_sided || occlusion.faces_the_view(corners),
+                        _ => material.casts_shadow,
+                    };
+                    if hides {
                         occlusion.add(corners);
                     }
                 }

@@ -20,7 +20,7 @@ use crate::gpu::{Bind, DepthTest, Graph, Image, Region};
 use crate::scene::Bounds;
 use crate::{Bake, Result, Scene, Settings};
 use chunks::{MeshChunk, MeshChunks};
-pub use culling::{Culling, Outlook, Prospect, Visible};
+pub use culling::{Culling, Outlook, Prospect, Viewer, Visible};
 use pool::Pool;
 pub use projection::{Projection, Viewpoint};
 pub use sight::{SIGHT_CELLS, SIGHT_SIZE, Sight};

@@ -37,7 +37,7 @@ use savings::Savings;
 pub use screen::Canvas;
 use screen::{DIFFUSE_LIST, FRESH_LIST, GLOSSY_LIST, LIST_COUNT, LIST_ROW, Screen};
 use uniforms::{LAMP_SAMPLES, LampSample, Level, Volume};
-use voxels::{CHUNK_SIDE, CUT_BITS, EMPTY_CELL, FREE_SPACE_SHIFT, IS_LAMP, SEES_PARENT};
+use voxels::{CASTS_NO_SHADOW, CHUNK_SIDE, CUT_BITS, EMPTY_CELL, FREE_SPACE_SHIFT, IS_LAMP, SEES_PARENT};
 use watch::{STEADY_CELLS, Wake, Watch};
 use wide::DenseVolume;
 use window::{FADE_CELLS, Window};
@@ -69,7 +69,7 @@ shader_constants!(constants:
     u32 = CUT_BITS, u32 = SEES_PARENT, u32 = FREE_SPACE_SHIFT, u32 = EMPTY_CELL, u32 = IS_LAMP, i32 = CHUNK_SIDE,
     u32 = POOL_WIDTH, u32 = PAGE_ELEMENTS, u32 = LAMP_SAMPLES, f32 = FADE_CELLS, f32 = ROUGHEST_GLOSSY, f32 = LEAST_METAL,
     u32 = DIFFUSE_LIST, u32 = FRESH_LIST, u32 = GLOSSY_LIST, u32 = LIST_COUNT, u32 = LIST_ROW,
-    u32 = IS_PATCHED, i32 = STEADY_CELLS, f32 = MOST_LAG_CELLS,
+    u32 = IS_PATCHED, u32 = CASTS_NO_SHADOW, i32 = STEADY_CELLS, f32 = MOST_LAG_CELLS,
 );
 
 pub fn glsl() -> String {

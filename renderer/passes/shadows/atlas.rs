@@ -270,7 +270,8 @@ impl ShadowAtlas {
         let job = |&(index, number): &(usize, usize)| {
             let source = &self.sources[index];
             let region = shelves.region(source.seat(), number);
-            Job { map: &source.maps[number], view: source.aim.view(number, region.size.x, camera), region }
+            let view = source.aim.view(number, region.size.x, camera);
+            Job { map: &source.maps[number], view, region, casts_shadow: source.aim.casts_shadow }
         };
         let jobs: Vec<_> = due.iter().map(job).collect();
         depths.draw(graph, &jobs, casters, counters)?;

@@ -35,6 +35,8 @@ pub struct Job<'a> {
     pub map: &'a Map,
     pub view: Viewpoint,
     pub region: Region,
+    /// If not, the map is only cleared.
+    pub casts_shadow: bool,
 }
 
 /// Texels of the atlas to draw the static scene into.
@@ -149,7 +151,8 @@ impl Depths {
 
 impl Job<'_> {
     fn whole(&self) -> Part {
-        let visible = Visible::recalled(self.map.face.chunks.clone(), &self.map.face.sight);
+        let chunks = if self.casts_shadow { self.map.face.chunks.clone() } else { Vec::new() };
+        let visible = Visible::recalled(chunks, &self.map.face.sight);
         Part { region: self.region, view: self.view, visible }
     }
 
@@ -182,7 +185,9 @@ impl Job<'_> {
     /// Whether what is in a box has to be drawn again. Outside the damage it is drawn over itself, which
     /// changes nothing.
     fn meets(&self, projection: &Projection, damage: &Damage, bounds: &Bounds) -> bool {
-        self.map.face.may_see(bounds) && self.covered(projection, bounds).is_some_and(|own| damage.meets(own))
+        self.casts_shadow
+            && self.map.face.may_see(bounds)
+            && self.covered(projection, bounds).is_some_and(|own| damage.meets(own))
     }
 
     /// The texels of the atlas that something in a box may cover.

@@ -57,7 +57,8 @@ shader_struct! {
         pub cone_offset: f32,
         /// Of a rectangle.
         pub half_size: Vec2,
-        /// In 16 bits each: its six tiles on their shelf, the shelf's first row, and the number of its sights.
+        /// In 16 bits each: its six tiles on their shelf, the shelf's first row, and the number of its sights,
+        /// whose top bit says that it casts no shadow.
         /// In a byte each of Z, a sun has its first cascade, how many are smaller than the scene, and how many it has.
         pub tiles: UVec4,
     }

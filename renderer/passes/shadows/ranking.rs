@@ -34,7 +34,7 @@ pub fn weights(lamps: &[&mut Source], frame: &Frame, visible: &Visible, extent: 
     let at_peak =
         |lamp: &Source| scene::Light { intensity: Vec3::X * lamp.peak_intensity, ..lamp.light.clone() };
     let in_view: Vec<_> = (lamps.iter().enumerate())
-        .filter(|(_, lamp)| lamp.is_in_view && lamp.peak_intensity > 0.0)
+        .filter(|(_, lamp)| lamp.is_in_view && lamp.aim.casts_shadow && lamp.peak_intensity > 0.0)
         .map(|(index, lamp)| (index, at_peak(lamp)))
         .collect();
     let mut weights = vec![0.0; lamps.len()];

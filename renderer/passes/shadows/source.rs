@@ -127,7 +127,7 @@ impl Source {
     }
 
     pub fn note_moved(&mut self, moved: &[(u32, Bounds)], frame: u64) {
-        for map in &mut self.maps {
+        for map in self.maps.iter_mut().filter(|_| self.aim.casts_shadow) {
             for &(object, swept) in moved.iter().filter(|(_, swept)| map.face.may_see(swept)) {
                 if map.moved.is_empty() {
                     map.stale_since = frame;

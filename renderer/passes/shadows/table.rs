@@ -79,7 +79,8 @@ impl Table {
         for (index, source) in order {
             let (aim, seat) = (&source.aim, source.seat());
             let shelf = &shelves.shelves[seat.shelf];
-            let mut tiles = [0, 0, 0, shelf.first_row | (index as u32) << 16];
+            let mut tiles =
+                [0, 0, 0, shelf.first_row | (index as u32) << 16 | u32::from(!aim.casts_shadow) << 31];
             for (map, tile) in seat.tiles.iter().enumerate() {
                 tiles[aim.side(map) / 2] |= tile << (16 * (aim.side(map) % 2));
             }

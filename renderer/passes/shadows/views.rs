@@ -7,7 +7,7 @@ use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 use super::scroll::Scroll;
 use super::{BORDER, CASCADE_REACH_M, CUBE, Light, RECTANGLE, SIGHT_MARGIN, SPOT, SUN};
 use crate::passes::camera::NEAR_M;
-use crate::passes::geometry::{Outlook, Prospect, SIGHT_CELLS, SIGHT_SIZE, Sight, Viewpoint};
+use crate::passes::geometry::{Outlook, Prospect, SIGHT_CELLS, SIGHT_SIZE, Sight, Viewer, Viewpoint};
 use crate::scene::{self, Bounds, LightKind};
 
 /// A cascade is this much wider than its reach, and stays put until the camera has used that up.
@@ -34,6 +34,8 @@ pub struct Aim {
     /// Of what a lamp's map must show one metre away, or of the scene across a sun.
     half_width: f32,
     pub map_count: usize,
+    /// If not, its maps stay empty.
+    pub casts_shadow: bool,
 }
 
 impl Aim {
@@ -54,6 +56,7 @@ impl Aim {
             widest,
             half_width: 1.0,
             map_count: if widest < WIDEST_OPEN_CUBE { 5 } else { 6 },
+            casts_shadow: light.casts_shadow,
         };
         match light.kind {
             LightKind::Point => cube(CUBE, PI),
@@ -156,11 +159,20 @@ impl Aim {
 
     /// What a map is culled for. A lamp's holds a map of any size.
     pub fn outlook(&self, map: usize, tile: u32, camera: Vec3) -> Outlook {
+        let viewer = if self.casts_shadow { Viewer::Light } else { Viewer::ShadowlessLight };
         if self.is_sun() {
             let eye = self.position - self.axes.z_axis * 4.0 * self.range_m;
-            return Outlook { view: Viewpoint { size: SIGHT_SIZE, ..self.view(map, tile, camera) }, eye };
+            return Outlook {
+                view: Viewpoint { size: SIGHT_SIZE, ..self.view(map, tile, camera) },
+                eye,
+                viewer,
+            };
         }
-        Outlook { view: self.viewpoint(self.face_rows(map, SIGHT_MARGIN), SIGHT_SIZE), eye: self.position }
+        Outlook {
+            view: self.viewpoint(self.face_rows(map, SIGHT_MARGIN), SIGHT_SIZE),
+            eye: self.position,
+            viewer,
+        }
     }
 
     /// Blinds the cells that lie outside a lamp's cone. Returns a box around all that the rest may see.

@@ -58,6 +58,7 @@ pub struct Restyle<'a> {
     name: &'a str,
     bounce: f32,
     emission: f32,
+    casts_shadow: Option<bool>,
     /// Without a `style`, a material keeps its own.
     is_cel: Option<bool>,
     bands: u32,
@@ -66,7 +67,7 @@ pub struct Restyle<'a> {
 
 impl<'a> Restyle<'a> {
     pub fn read(entry: Value<'a>) -> Result<Self> {
-        entry.check_keys(&["name", "bounce", "emission", "style", "bands", "outline"])?;
+        entry.check_keys(&["name", "bounce", "emission", "casts_shadow", "style", "bands", "outline"])?;
         let bounce = entry.optional("bounce", 1.0, |value| value.number(STRENGTH))? as f32;
         let emission = entry.optional("emission", 1.0, |value| value.number(INTENSITY))? as f32;
         let styles = [("physical", false), ("cel", true)];
@@ -76,7 +77,17 @@ impl<'a> Restyle<'a> {
         }
         let bands = entry.optional("bands", DEFAULT_BANDS, |value| value.whole(2..=Material::MOST_BANDS))?;
         let has_outline = entry.optional("outline", false, Value::flag)?;
-        Ok(Self { entry, name: read_name(entry)?, bounce, emission, is_cel, bands, has_outline })
+        let casts_shadow = entry.get("casts_shadow").map(Value::flag).transpose()?;
+        Ok(Self {
+            entry,
+            name: read_name(entry)?,
+            bounce,
+            emission,
+            casts_shadow,
+            is_cel,
+            bands,
+            has_outline,
+        })
     }
 
     pub fn apply(&self, materials: &mut [Material]) -> Result<()> {
@@ -87,6 +98,7 @@ impl<'a> Restyle<'a> {
         for material in materials.iter_mut().filter(|material| material.name == self.name) {
             (material.bounce, material.emission) =
                 (material.bounce * self.bounce, material.emission * self.emission);
+            material.casts_shadow = self.casts_shadow.unwrap_or(material.casts_shadow);
             match self.is_cel {
                 Some(true) => *material = material.clone().cel(self.bands, self.has_outline),
                 Some(false) => material.cel = None,

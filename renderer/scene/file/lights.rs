@@ -25,6 +25,7 @@ const KEYS: &[&str] = &[
     "outer_angle",
     "range",
     "indirect",
+    "casts_shadow",
     "size",
     "width_along",
     "flicker",
@@ -59,7 +60,8 @@ pub fn read_lamp_of_effect(entry: Value, other_keys: &[&str]) -> Result<Lamp> {
 fn read_plain_lamp(entry: Value, is_carried: bool) -> Result<Lamp> {
     let name = entry.optional("name", "", |_| read_name(entry))?;
     let indirect = entry.optional("indirect", 1.0, |value| value.number(STRENGTH))? as f32;
-    let lamp = Lamp::new(name, Light { indirect, ..read_light(entry, is_carried)? });
+    let casts_shadow = entry.optional("casts_shadow", true, Value::flag)?;
+    let lamp = Lamp::new(name, Light { indirect, casts_shadow, ..read_light(entry, is_carried)? });
     Ok(Lamp { flicker: entry.get("flicker").map(read_flicker).transpose()?, ..lamp })
 }
 

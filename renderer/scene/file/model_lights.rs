@@ -33,7 +33,15 @@ pub fn apply(entries: Vec<Value>, first: usize, scene: &mut SceneBuilder) -> Res
     let names = names(lamps);
     let mut warnings = Vec::new();
     for entry in entries {
-        entry.check_keys(&["name", "intensity", "color", "indirect", "position", "direction"])?;
+        entry.check_keys(&[
+            "name",
+            "intensity",
+            "color",
+            "indirect",
+            "casts_shadow",
+            "position",
+            "direction",
+        ])?;
         let name = read_name(entry)?;
         match names.iter().position(|known| known == name) {
             Some(index) => change(&mut lamps[index], entry, &nodes)?,
@@ -84,6 +92,7 @@ fn change(lamp: &mut Lamp, entry: Value, nodes: &[DAffine3]) -> Result<()> {
     let color = entry.optional("color", color.as_dvec3(), |value| value.vector(INTENSITY))?;
     lamp.light.intensity = (color * intensity).as_vec3();
     lamp.light.indirect = entry.optional("indirect", 1.0, |value| value.number(STRENGTH))? as f32;
+    lamp.light.casts_shadow = entry.optional("casts_shadow", true, Value::flag)?;
     if entry.get("position").or(entry.get("direction")).is_some() {
         let mut light = lamp.light.clone().moved(world_from_lamp(lamp, nodes));
         if let Some(position) = entry.get("position") {

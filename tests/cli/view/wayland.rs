@@ -3,14 +3,17 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::desk::Display;
 use crate::{Folder, Running, SMALL, exits_with};
 
 /// A compositor with two workspaces, whose socket lies in the folder.
 fn weston(folder: &Folder, backend: &str, display: Option<&Display>) -> Running {
-    folder.write("weston.ini", "[core]\nidle-time=0\n[shell]\nnum-workspaces=2\nstartup-animation=none\n");
+    folder.write(
+        "weston.ini",
+        "[core]\nidle-time=0\n[shell]\nnum-workspaces=2\nbinding-modifier=alt\nstartup-animation=none\n",
+    );
     let mut command = Command::new("weston");
     command.args(["--use-pixman", "--socket=wayland", "--width=320", "--height=240", backend]);
     command.arg("--config").arg(folder.path("weston.ini")).env("XDG_RUNTIME_DIR", folder.path(""));
@@ -44,10 +47,11 @@ fn only_a_frame_that_is_shown_and_waits_for_the_display_holds_the_next_back() {
     }
 }
 
-/// The next line of the log that holds `text`, unless the log rests for so long.
-fn next(log: &Receiver<String>, text: &str, patience_s: u64) -> Option<String> {
-    std::iter::from_fn(|| log.recv_timeout(Duration::from_secs(patience_s)).ok())
-        .find(|line| line.contains(text))
+/// Whether a line that holds `text` comes within so many seconds.
+fn logs(log: &Receiver<String>, text: &str, patience_s: u64) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(patience_s);
+    let next = || log.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
+    std::iter::from_fn(next).any(|line| line.contains(text))
 }
 
 /// A headless Weston has no keyboard, so this one runs in an X server of its own.
@@ -58,25 +62,20 @@ fn the_window_goes_on_after_it_is_resized_and_rests_while_it_is_hidden() {
     let mut viewer = Running::start(view(&folder, "").stderr(Stdio::piped()));
     let ((sender, log), lines) = (mpsc::channel(), BufReader::new(viewer.0.stderr.take().unwrap()).lines());
     std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
-    let draws = |size: &str| {
-        assert!(
-            size.is_empty() || next(&log, &format!(", 0, {size}, "), 120).is_some(),
-            "no buffer of {size}"
-        );
-        (0..20).for_each(|_| drop(next(&log, ".attach(", 120).expect("the frames have stopped")));
-    };
+    let draws = || (0..20).for_each(|_| assert!(logs(&log, ".attach(", 120), "the frames have stopped"));
     let xdotool = |line: &str| drop(exits_with(0, &mut display.command(&format!("xdotool {line}"))));
 
-    draws("64, 48");
-    xdotool("search --sync --onlyvisible --name Weston windowfocus --sync");
+    draws();
+    xdotool("mousemove 100 100");
+    xdotool("key alt+Down");
+    crate::poll("the hidden window to rest", || (!logs(&log, ".attach(", 2)).then_some(()));
+    xdotool("key alt+Up");
+    draws();
     for size in ["320, 240", "64, 48"] {
         xdotool("key F11");
-        draws(size);
+        assert!(logs(&log, &format!(", 0, {size}, "), 120), "no buffer of {size}");
+        draws();
     }
-    xdotool("key super+Down");
-    crate::poll("the hidden window to rest", || next(&log, ".attach(", 2).is_none().then_some(()));
-    xdotool("key super+Up");
-    draws("");
     xdotool("key ctrl+q");
     assert_eq!(crate::poll("the viewer to quit", || viewer.0.try_wait().unwrap()).code(), Some(0));
 }

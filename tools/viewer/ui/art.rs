@@ -67,6 +67,7 @@ fn material(ui: &mut Ui, entry: &mut Entry, glows: bool) {
         let help = "Multiplies its glow; 683 matches the lamps of Blender's default export";
         entry.slider(ui, field("emission", "Emission", help), 1.0, 0.0..=1e4);
     }
+    entry.toggle(ui, field("casts_shadow", "Casts shadows", "Turn it off for a bulb around a lamp"), true);
     entry.choice(ui, field("style", "Style", "Cel shows light in flat bands"), &["physical", "cel"]);
     if entry.text("style").is_some_and(|style| style.eq_ignore_ascii_case("cel")) {
         entry.count(

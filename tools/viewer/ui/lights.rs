@@ -173,6 +173,7 @@ fn fields(ui: &mut Ui, entry: &mut Entry, light: &Listed) {
         _ => {}
     }
     entry.slider(ui, field("indirect", "Indirect", "Multiplies its bounces; 1 is physical"), 1.0, 0.0..=5.0);
+    entry.toggle(ui, field("casts_shadow", "Casts shadows", "Without them it shines through walls"), true);
 }
 
 fn buttons(ui: &mut Ui, entry: &mut Entry, light: &Listed, view: &View, selected: &mut Option<Place>) {
