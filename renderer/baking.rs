@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::passes::gi;
+use crate::gi;
 use crate::{Bake, BakeOptions, Cache, GiTier, Progress, Result, Scene, Settings};
 
 #[derive(Clone)]

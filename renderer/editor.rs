@@ -1,6 +1,5 @@
 //! What the `conelight` command needs beyond the library's promised interface. Any release may change it.
 
-pub use crate::bake::{Pick, Solids, reference_until};
 pub use crate::files::FileIdentity;
 pub use crate::passes::overlay::{Overlay, OverlayMesh};
 pub use crate::scene::input::read_text;
@@ -10,6 +9,7 @@ pub use crate::scene::{
     DAY_KEYS, FileRole, ModelLight, Opened, SceneLoader, SourceFile, Stamp, open_with_files,
 };
 pub use crate::settings::{Values, name_of};
+pub use crate::trace::{Pick, Solids, reference_until};
 
 /// The files that [`crate::Scene::bake_skies`] writes into `folder`.
 pub fn baked_sky_files(scene: &crate::Scene, folder: &std::path::Path) -> Vec<std::path::PathBuf> {

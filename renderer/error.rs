@@ -51,15 +51,15 @@ impl Error {
 
 /// Some of a file's text, fit for a message: not too long, and with nothing that a terminal would obey.
 pub(crate) fn shortened(text: &str) -> String {
-    const MOST_CHARACTERS: usize = 120;
-    let shown = text.chars().take(MOST_CHARACTERS).filter(|letter| !letter.is_control());
-    shown.chain(text.chars().nth(MOST_CHARACTERS).map(|_| '…')).collect()
+    const MAX_CHARACTERS: usize = 120;
+    let shown = text.chars().take(MAX_CHARACTERS).filter(|letter| !letter.is_control());
+    shown.chain(text.chars().nth(MAX_CHARACTERS).map(|_| '…')).collect()
 }
 
 /// Says that `name` is no known `kind`, and suggests the nearest of `known` or lists the first ones.
 pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const SIMILAR: f64 = 0.6;
-    const MOST_LISTED: usize = 100;
+    const MAX_LISTED: usize = 100;
     let (name, known) = (&*shortened(name), Vec::from_iter(known));
     let nearest = known
         .iter()
@@ -69,8 +69,8 @@ pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item 
         Some((similarity, nearest)) if similarity >= SIMILAR => {
             format!("unknown {kind} `{name}`; did you mean `{nearest}`?")
         }
-        Some(_) if known.len() > MOST_LISTED => {
-            let (first, rest) = known.split_at(MOST_LISTED);
+        Some(_) if known.len() > MAX_LISTED => {
+            let (first, rest) = known.split_at(MAX_LISTED);
             format!("unknown {kind} `{name}`; choose from {} and {} more", first.join(", "), rest.len())
         }
         Some(_) => format!("unknown {kind} `{name}`; choose from {}", known.join(", ")),

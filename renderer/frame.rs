@@ -1,28 +1,28 @@
 //! The frame, from top to bottom.
 
+use crate::gi::{Canvas, VoxelGi};
 use crate::gpu::{Bind, Graph, Image};
 use crate::passes::gbuffer::{InView, Surfaces};
-use crate::passes::geometry::{Outlook, Viewer};
-use crate::passes::gi::{Canvas, VoxelGi};
+use crate::passes::geometry::{CullView, Viewer};
 use crate::passes::particles::Surroundings;
 use crate::passes::shade::{self, Indirect};
 use crate::passes::shadows::Casters;
 use crate::passes::{Counters, ambience, gbuffer, post};
 use crate::profile::Zone;
-use crate::stage::Stage;
+use crate::render_scene::RenderScene;
 use crate::{GiTier, Output, Result, Shot};
 
 /// Declares every pass of one frame. Returns an sRGB image if `for_display` or for the `final`
 /// output, and a linear one otherwise.
 pub fn record(
     graph: &mut Graph,
-    stage: &mut Stage,
+    stage: &mut RenderScene,
     shot: &Shot,
     for_display: bool,
     counters: &mut Counters,
 ) -> Result<Image> {
-    let heavens = stage.heavens(shot.time_s)?;
-    let Stage {
+    let sky_state = stage.sky_state(shot.time_s)?;
+    let RenderScene {
         scene,
         controls,
         settings,
@@ -30,7 +30,7 @@ pub fn record(
         geometry,
         movables,
         crowds,
-        finishes,
+        materials,
         shadows,
         gi,
         probes,
@@ -41,14 +41,14 @@ pub fn record(
     let jitters = output == Output::Final && settings.antialiasing;
     let view = scene.local_view(&shot.view);
     let mut pose = scene.pose(shot.time_s, controls, &view);
-    heavens.light.iter().for_each(|(slot, sun)| pose.lights[*slot] = sun.clone());
-    let mut frame = camera.advance(view, size, heavens.mean, graph.frame() as u32, jitters);
+    sky_state.light.iter().for_each(|(slot, sun)| pose.lights[*slot] = sun.clone());
+    let mut frame = camera.advance(view, size, sky_state.mean, graph.frame() as u32, jitters);
     frame.probe = shot.probe.unwrap_or_default().as_ivec2();
-    let sky = sky.bind(graph, &heavens, frame.pixel_angle)?;
+    let sky = sky.bind(graph, &sky_state, frame.pixel_angle)?;
 
     let mut zone = Zone::new("culling");
     geometry.preload_around(frame.camera);
-    let visible = geometry.culling.visible(Outlook {
+    let visible = geometry.culling.visible(CullView {
         view: frame.viewpoint(),
         eye: frame.camera,
         viewer: Viewer::Camera,
@@ -63,7 +63,7 @@ pub fn record(
     let indirect = (gi.as_ref(), probes.as_ref());
     crowds.update(graph, (scene, shot.time_s), (&frame, &visible), indirect, counters)?;
     zone.next("shadows");
-    let casters = Casters { geometry, movables, crowds, finishes };
+    let casters = Casters { geometry, movables, crowds, materials };
     shadows.update(graph, settings, &pose.lights, (&frame, &visible), casters, counters)?;
     zone.next("wait for a free frame");
     graph.write("camera", &stage.uniforms, &[(0, &[frame][..])])?;
@@ -81,7 +81,7 @@ pub fn record(
     let meters = stage.meters.begin(graph, shot.probe.is_some())?;
     let may_see = |bounds: &_| in_view.mesh.may_see(bounds);
     let ambience =
-        ambience::bind(graph, (&stage.scene, heavens.mean), &stage.settings, frame.camera, may_see)?;
+        ambience::bind(graph, (&stage.scene, sky_state.mean), &stage.settings, frame.camera, may_see)?;
     let ambience = ambience.with(&meters).with(&sky);
     let mut volume = Bind::new().image("previous_hdr", &hdr.previous);
     if let Some(gi) = &mut stage.gi {
@@ -146,7 +146,7 @@ pub fn record(
 /// Gathers indirect light for a G-buffer and shades it into `hdr`. Returns the image that holds `output`.
 fn light(
     graph: &mut Graph,
-    stage: &Stage,
+    stage: &RenderScene,
     (volume, ambience): (&Bind, &Bind),
     surfaces: &Surfaces,
     hdr: &Image,

@@ -20,6 +20,7 @@
 
 mod bake;
 mod baking;
+mod cache;
 mod color;
 mod compare;
 #[doc(hidden)]
@@ -27,18 +28,22 @@ pub mod editor;
 mod error;
 mod files;
 mod frame;
+mod gi;
 mod gpu;
 mod grid;
 mod passes;
 mod picture;
+mod prefetch;
 mod profile;
+mod render_scene;
 mod renderer;
 mod scene;
 mod settings;
 mod snapshot;
-mod stage;
+mod trace;
 
-pub use bake::{Bake, BakeOptions, Cache, reference};
+pub use bake::{Bake, BakeOptions};
+pub use cache::Cache;
 pub use compare::{Comparison, StrayLight, compare};
 pub use error::{Error, Result};
 pub use files::{check_folder_of, write_atomically};
@@ -48,11 +53,12 @@ pub use passes::Counters;
 pub use passes::meters::Reading;
 pub use picture::{Output, Picture};
 pub use profile::{FrameProfile, Memory, PassProfile, start_tracy};
+pub use render_scene::precompute_voxels;
 pub use renderer::{Renderer, Shot};
 pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};
 pub use scene::{Hinge, LightId, ObjectId, SceneInfo, WorldBounds, is_catching_panics};
 pub use settings::{GiTier, Quality, Setting, Settings};
-pub use stage::precompute_voxels;
+pub use trace::reference;
 
 /// Is told the finished share of a long job, from 0 to 1, on any thread.
 pub type Progress<'a> = &'a (dyn Fn(f32) + Sync);

@@ -11,7 +11,7 @@ use crate::baking::Baking;
 use crate::gpu::{Capture, Graph, Image, ShaderSources};
 use crate::passes::{self, Counters};
 use crate::profile::{FrameProfile, Memory, Profiler, Zone};
-use crate::stage::Stage;
+use crate::render_scene::RenderScene;
 use crate::{
     Bake, BakeOptions, Cache, Error, Gpu, Light, LightId, ObjectId, Output, Picture, Progress, Reading,
     Result, Scene, Settings, Surface, View, frame, snapshot,
@@ -53,13 +53,13 @@ impl Shot {
 /// Renders one scene. Light builds up over frames, so draw a few dozen before keeping a picture.
 pub struct Renderer {
     graph: Graph,
-    stage: Stage,
+    render_scene: RenderScene,
     profiler: Profiler,
     last: Option<(Image, Output)>,
     last_time_s: f32,
     /// The shaders to go back to, until reloaded ones have drawn a frame.
     proven_shaders: Option<ShaderSources>,
-    /// Whether the last frame failed half way, which leaves the stage half updated.
+    /// Whether the last frame failed half way, which leaves the render_scene half updated.
     has_failed: bool,
 }
 
@@ -93,20 +93,20 @@ impl Renderer {
     ) -> Result<Self> {
         let mut graph = Graph::new(gpu, passes::first_sources(&baking.cache)?)?;
         let mut warnings = Vec::new();
-        let mut stage = loop {
-            match Stage::new(&mut graph, scene.clone(), settings.clone(), baking.clone(), progress) {
+        let mut render_scene = loop {
+            match RenderScene::new(&mut graph, scene.clone(), settings.clone(), baking.clone(), progress) {
                 Err(error) if error.is_shortage() => {
                     graph.abandon_frame()?;
                     settings = step_down(error, &settings, &mut warnings)?;
                 }
-                stage => break stage?,
+                render_scene => break render_scene?,
             }
         };
-        stage.warnings.extend(warnings);
+        render_scene.warnings.extend(warnings);
         let profiler = Profiler::new(&mut graph)?;
         Ok(Self {
             graph,
-            stage,
+            render_scene,
             profiler,
             last: None,
             last_time_s: 0.0,
@@ -117,19 +117,19 @@ impl Renderer {
 
     /// The options of the bake that the scene and the settings need, if the renderer lacks it.
     pub fn missing_bake(&self) -> Option<BakeOptions> {
-        self.stage.baking.missing()
+        self.render_scene.baking.missing()
     }
 
     /// Takes the bake that [`Renderer::missing_bake`] asked for. One that no longer fits the scene or the
     /// settings is ignored.
     pub fn set_bake(&mut self, bake: Arc<Bake>) -> Result<()> {
-        self.stage.set_bake(&mut self.graph, bake)
+        self.render_scene.set_bake(&mut self.graph, bake)
     }
 
     /// Draws another scene from the next frame on, with the same settings. That is quick if its
     /// surfaces are the same. What was placed and set is forgotten. After an error the old scene stays.
     pub fn replace_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
-        self.stage.replace_scene(&mut self.graph, scene.into())
+        self.render_scene.replace_scene(&mut self.graph, scene.into())
     }
 
     /// The folder that [`Renderer::reload_shaders`] reads: the one that `CONELIGHT_SHADERS` names, or
@@ -145,7 +145,8 @@ impl Renderer {
 
     /// Compiles the shaders that have changed. If one fails, all stay as they were.
     pub fn reload_shaders(&mut self) -> Result<()> {
-        let sources = passes::shader_sources(Self::shader_folder().as_deref(), &self.stage.baking.cache)?;
+        let sources =
+            passes::shader_sources(Self::shader_folder().as_deref(), &self.render_scene.baking.cache)?;
         let earlier = self.graph.replace_sources(sources)?;
         self.proven_shaders.get_or_insert(earlier);
         Ok(())
@@ -153,23 +154,23 @@ impl Renderer {
 
     /// What was measured two frames before the last. Asking makes nothing wait.
     pub fn reading(&self) -> Reading {
-        self.stage.meters.reading
+        self.render_scene.meters.reading
     }
 
     /// The scene being drawn.
     pub fn scene(&self) -> &Arc<Scene> {
-        &self.stage.scene
+        &self.render_scene.scene
     }
 
     /// Puts a movable object somewhere from the next frame on, in place of its own animation. All that
     /// hangs from it follows. The transform may scale, unevenly too, and mirror.
     pub fn place(&mut self, object: ObjectId, world_from_object: DAffine3) -> Result<()> {
-        self.stage.controls.place(&self.stage.scene, object, world_from_object)
+        self.render_scene.controls.place(&self.render_scene.scene, object, world_from_object)
     }
 
     /// Turns a door about its [`Scene::hinge`] from the next frame on, in place of its own keys.
     pub fn swing(&mut self, door: ObjectId, angle_deg: f32) -> Result<()> {
-        self.stage.controls.swing(&self.stage.scene, door, angle_deg)
+        self.render_scene.controls.swing(&self.render_scene.scene, door, angle_deg)
     }
 
     /// Replaces a light from the next frame on. It is in world coordinates, unless the camera or a
@@ -177,33 +178,36 @@ impl Renderer {
     ///
     /// If the light was baked, the bake keeps it as it was.
     pub fn set_light(&mut self, id: LightId, light: Light) -> Result<()> {
-        self.stage.controls.set_light(&self.stage.scene, id, light)
+        self.render_scene.controls.set_light(&self.render_scene.scene, id, light)
     }
 
     /// Switches a light on or off from the next frame on, whatever the scene has it do.
     pub fn switch_light(&mut self, id: LightId, is_on: bool) -> Result<()> {
-        self.stage.controls.switch_light(&self.stage.scene, id, is_on)
+        self.render_scene.controls.switch_light(&self.render_scene.scene, id, is_on)
     }
 
     /// Sets the doors and lights that a recorded path works as it has them at a scene time.
     pub fn follow(&mut self, path: &crate::Camera, time_s: f32) -> Result<()> {
-        self.stage.controls.follow(&self.stage.scene, path, time_s)
+        self.render_scene.controls.follow(&self.render_scene.scene, path, time_s)
     }
 
     /// As [`Scene::frozen_at`] the time of the last frame, with all that was placed and set here.
     pub fn frozen_scene(&self) -> Scene {
-        self.stage.scene.frozen(self.last_time_s, &self.stage.controls, None)
+        self.render_scene.scene.frozen(self.last_time_s, &self.render_scene.controls, None)
     }
 
     /// The settings, as far as memory allows them. They keep their tier while its bake is missing.
-    #[expect(clippy::misnamed_getters, reason = "the stage's own settings stand in for a missing bake")]
+    #[expect(
+        clippy::misnamed_getters,
+        reason = "the render_scene's own settings stand in for a missing bake"
+    )]
     pub fn settings(&self) -> &Settings {
-        &self.stage.wanted
+        &self.render_scene.wanted
     }
 
     /// Changes the settings, the GI tier included, from the next frame on.
     pub fn configure(&mut self, settings: Settings, progress: Progress<'_>) -> Result<()> {
-        match self.stage.configure(&mut self.graph, settings.clone(), progress) {
+        match self.render_scene.configure(&mut self.graph, settings.clone(), progress) {
             // The old volume was still there. Without it the new one may fit.
             Err(error) if error.is_shortage() => self.start_again(settings, progress),
             result => result,
@@ -212,12 +216,12 @@ impl Renderer {
 
     /// What the renderer has had to do without since the last call, one sentence each.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.stage.warnings)
+        std::mem::take(&mut self.render_scene.warnings)
     }
 
     /// Whether the GI tier in force has this output.
     pub fn can_draw(&self, output: Output) -> bool {
-        !output.needs_volume() || self.stage.gi.is_some()
+        !output.needs_volume() || self.render_scene.gi.is_some()
     }
 
     /// Draws a frame for [`Renderer::picture`]. It returns while the device is still at work.
@@ -286,7 +290,7 @@ impl Renderer {
 
     fn record(&mut self, shot: &Shot, for_display: bool) -> Result<Image> {
         if self.has_failed {
-            self.start_again(self.stage.wanted.clone(), &|_| ())?;
+            self.start_again(self.render_scene.wanted.clone(), &|_| ())?;
         }
         self.has_failed = false;
         self.check(shot)?;
@@ -295,16 +299,17 @@ impl Renderer {
         let mut counters = Counters::default();
         self.profiler.begin(&self.graph);
         let image = loop {
-            match frame::record(&mut self.graph, &mut self.stage, shot, for_display, &mut counters) {
+            match frame::record(&mut self.graph, &mut self.render_scene, shot, for_display, &mut counters) {
                 Err(error) if error.is_shortage() => {
-                    let smaller = step_down(error, &self.stage.wanted, &mut self.stage.warnings)?;
+                    let smaller =
+                        step_down(error, &self.render_scene.wanted, &mut self.render_scene.warnings)?;
                     self.start_again(smaller, &|_| ())?;
                 }
                 // A shader that compiles may still ask for something that its pass does not give it.
                 Err(error) if let Some(proven) = self.proven_shaders.take() => {
-                    self.stage.warnings.push(format!("the reloaded shaders are not used: {error}"));
+                    self.render_scene.warnings.push(format!("the reloaded shaders are not used: {error}"));
                     self.graph.replace_sources(proven)?;
-                    self.start_again(self.stage.wanted.clone(), &|_| ())?;
+                    self.start_again(self.render_scene.wanted.clone(), &|_| ())?;
                 }
                 image => break image?,
             }
@@ -320,11 +325,11 @@ impl Renderer {
     fn start_again(&mut self, mut settings: Settings, progress: Progress<'_>) -> Result<()> {
         self.last = None;
         loop {
-            self.stage.shed();
+            self.render_scene.shed();
             self.graph.abandon_frame()?;
-            match self.stage.configure(&mut self.graph, settings.clone(), progress) {
+            match self.render_scene.configure(&mut self.graph, settings.clone(), progress) {
                 Err(error) if error.is_shortage() => {
-                    settings = step_down(error, &settings, &mut self.stage.warnings)?
+                    settings = step_down(error, &settings, &mut self.render_scene.warnings)?
                 }
                 result => return result,
             }

@@ -3,9 +3,9 @@ use std::sync::LazyLock;
 use glam::{UVec2, Vec3};
 
 use super::NAMES;
-use crate::bake::rays::Rays;
 use crate::color::luminance;
 use crate::scene::{Bounds, Controls, LightKind, Scene};
+use crate::trace::rays::Rays;
 use crate::{Output, reference};
 
 /// Two floors hold every camera of the tower.

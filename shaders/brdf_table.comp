@@ -13,9 +13,9 @@ void main() {
     vec2 sum = vec2(0.0);
     for (uint index = 0u; index < SAMPLES; ++index) {
         vec2 point = vec2((float(index) + 0.5) / float(SAMPLES), unit(index * GOLDEN_STEP));
-        vec3 facet = visibleFacet(vec3(0.0, 0.0, 1.0), to_viewer, alphaOf(at.y), point);
+        vec3 facet = sampleVndf(vec3(0.0, 0.0, 1.0), to_viewer, alphaOf(at.y), point);
         float fresnel = schlickWeight(saturate(dot(facet, to_viewer)));
-        sum += vec2(1.0 - fresnel, fresnel) * unshadowedShare(at.x, reflect(-to_viewer, facet).z, alphaOf(at.y));
+        sum += vec2(1.0 - fresnel, fresnel) * smithG2OverG1(at.x, reflect(-to_viewer, facet).z, alphaOf(at.y));
     }
     imageStore(table, ivec2(gl_GlobalInvocationID.xy), vec4(sum / float(SAMPLES), 0.0, 0.0));
 }

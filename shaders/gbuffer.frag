@@ -34,8 +34,8 @@ layout(location = 2 + HAS_FRESNEL + IS_LAYER) out vec4 motion;
 #endif
 
 vec3 normalizeOr(vec3 v, vec3 fallback) {
-    v /= most(abs(v));
-    return most(abs(v)) > 0.5 && !any(isnan(v)) ? normalize(v) : fallback;
+    v /= maxComponent(abs(v));
+    return maxComponent(abs(v)) > 0.5 && !any(isnan(v)) ? normalize(v) : fallback;
 }
 
 #if NORMAL_MAP
@@ -66,7 +66,7 @@ void main() {
     surface.metallic = material.metallic;
     surface.roughness = material.roughness;
     surface.occlusion = 1.0;
-    surface.is_lamp = material.is_lamp != 0u;
+    surface.is_sampled_emitter = material.is_sampled_emitter != 0u;
     vec4 color = material.base_color * vertexColor();
     vec4 dielectric = vec4(material.reflectance, material.specular);
     vec3 emission = is_front || material.glows_behind != 0u ? material.emission : vec3(0.0);
@@ -128,7 +128,7 @@ void main() {
     // `transmittance` in the path tracer's `surface.rs` is its twin.
     transmission *= 1.0 - material.is_pbr * surface.metallic;
     float cosine = saturate(abs(dot(surface.normal, towardsCamera(position))));
-    float reflected = material.is_pbr * most(schlick(dielectric, cosine));
+    float reflected = material.is_pbr * maxComponent(schlick(dielectric, cosine));
     veil = vec4(mix(vec3(1.0), color.rgb * transmission * (1.0 - reflected), coverage), coverage);
     color.rgb *= 1.0 - transmission;
 #endif
@@ -141,8 +141,8 @@ void main() {
     vec3 baked = vec3(0.0);
 #if BAKED
     vec3 direction = is_front ? baked_direction[0] : baked_direction[1];
-    vec3 lean = direction - surface.smooth_normal * dot(direction, surface.smooth_normal);
-    baked = (is_front ? baked_light[0] : baked_light[1]) * tiltFactor(lean, surface.smooth_normal, surface.normal);
+    vec3 moment = direction - surface.smooth_normal * dot(direction, surface.smooth_normal);
+    baked = (is_front ? baked_light[0] : baked_light[1]) * tiltFactor(moment, surface.smooth_normal, surface.normal);
 #endif
     glow = uvec2(packRgbe(emission), packRgbe(baked));
 }

@@ -26,7 +26,7 @@ layout(rgba32f) uniform writeonly image2D inspected;
 
 // `color_of_lux` in `picture.rs` is its twin.
 vec3 colorOfLux(float lux) {
-    float along = clamp(log2(max(lux / LEAST_LUX, 1.0)) / log2(10.0), 0.0, float(LUX_COLORS.length() - 1));
+    float along = clamp(log2(max(lux / MIN_LUX, 1.0)) / log2(10.0), 0.0, float(LUX_COLORS.length() - 1));
     int below = min(int(along), LUX_COLORS.length() - 2);
     return mix(LUX_COLORS[below], LUX_COLORS[below + 1], along - float(below));
 }
@@ -66,7 +66,7 @@ void main() {
         vec3 to_light;
         float distance_m;
         vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
-        if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
+        if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         direct += lux / PI;
 #if PBR
         specular += lux * celGloss(style, mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
@@ -79,7 +79,7 @@ void main() {
         vec3 to_light;
         float distance_m;
         vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
-        if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
+        if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         lux *= celShadow(style, shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise));
         direct += lux / PI;
 #if PBR
@@ -94,7 +94,7 @@ void main() {
         mat3 axes = axesAround(surface.normal);
         Outline outline = outlineOf(lights[index], position, axes);
         vec3 lux = rectangleLux(outline);
-        if (most(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
+        if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         float sharp = shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise);
         float lit = softShadowAt(lights[index], position, surface.flat_normal, to_light, sharp, noise);
 #if HAS_STYLES
@@ -122,7 +122,7 @@ void main() {
     vec3 gi = celSteps(style, (unpackRgbe(gathered.x) * tint + ambient) * surface.occlusion);
     vec3 albedo = surface.base_color;
 #if PBR
-    albedo *= (1.0 - surface.metallic) * (1.0 - most(dielectric.rgb));
+    albedo *= (1.0 - surface.metallic) * (1.0 - maxComponent(dielectric.rgb));
     vec2 reflected = textureLod(brdf_table, vec2(dot(surface.normal, to_viewer), surface.roughness), 0.0).xy;
     vec3 surroundings = unpackRgbe(gathered.y) * min(tint, 1.0) + ambient;
     specular += celSteps(style, surroundings * (mirrored.rgb * reflected.x + mirrored.a * reflected.y) * surface.occlusion);
@@ -136,7 +136,7 @@ void main() {
         is_altered = true;
     }
 #endif
-    imageStore(hdr, pixel, vec4(min(radiance, FAR), surface.is_lamp || is_altered ? -depth_m : depth_m));
+    imageStore(hdr, pixel, vec4(min(radiance, FAR), surface.is_sampled_emitter || is_altered ? -depth_m : depth_m));
 #if PROBED
     if (pixel == frame.probe) probed_lux = vec2(luminance(direct), luminance(gi)) * PI;
 #endif

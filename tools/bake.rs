@@ -51,13 +51,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
 
     let start = Instant::now();
-    let elements = console::with_progress("voxels", |progress| {
+    let surfels = console::with_progress("voxels", |progress| {
         conelight::precompute_voxels(&scene, &settings, &cache, progress)
     });
-    console::print(format!(
-        "voxels     {elements} surface elements in {:.1} s",
-        start.elapsed().as_secs_f32()
-    ));
+    console::print(format!("voxels     {surfels} surfels in {:.1} s", start.elapsed().as_secs_f32()));
     if settings.uses_bake() {
         let start = Instant::now();
         let bake = console::with_progress("baking", |progress| {

@@ -10,9 +10,10 @@ use glam::{IVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::voxels::{box_of, link_direction};
-use super::{BakedScene, Emitters, LampPoint, Parts};
+use super::{BakedScene, Parts};
+use crate::grid::{box_of, link_direction};
 use crate::scene::{Bounds, ObjectPose};
+use crate::trace::{EmitterPoint, Emitters};
 
 const SPACING_M: f32 = 0.5;
 /// Keeps the probes off the round numbers that walls stand on.
@@ -20,7 +21,7 @@ const OFFSET_M: Vec3 = Vec3::new(0.2371, 0.2613, 0.2487);
 const RAYS: u32 = 384;
 const LAMP_POINTS: usize = 64;
 /// All are forgotten when there are more, which bounds memory at 10 MiB.
-const MOST_PROBES: usize = 1 << 16;
+const MAX_PROBES: usize = 1 << 16;
 
 /// Irradiance / π on surfaces that face +X, -X, +Y, -Y, +Z and -Z.
 pub type AmbientCube = [Vec3; 6];
@@ -54,7 +55,7 @@ impl Probes {
             bounds.corners().map(|corner| self.blend(self.reached(bounds.centre(), corner)))
         });
         let blends: Vec<Blend> = blends.collect();
-        if self.known.len() > MOST_PROBES {
+        if self.known.len() > MAX_PROBES {
             self.known.clear();
         }
         let needed = blends.iter().flat_map(|(_, probes)| probes).map(|(probe, _)| *probe);
@@ -69,9 +70,9 @@ impl Probes {
 
     /// The corner of a box may lie in a wall. This stops short of it.
     fn reached(&self, centre: Vec3, corner: Vec3) -> Vec3 {
-        const MOST_OF_THE_WAY: f32 = 0.9;
+        const MAX_OF_THE_WAY: f32 = 0.9;
         let hit = self.baked.rays().nearest(centre, corner - centre, 1.0);
-        centre.lerp(corner, MOST_OF_THE_WAY * hit.map_or(1.0, |hit| hit.distance))
+        centre.lerp(corner, MAX_OF_THE_WAY * hit.map_or(1.0, |hit| hit.distance))
     }
 
     /// Trilinear weights, but none for a probe behind a wall.
@@ -110,8 +111,8 @@ impl Probes {
             let y = 1.0 - (2 * ray + 1) as f32 / RAYS as f32;
             let across = glam::Vec2::from_angle(GOLDEN_ANGLE * ray as f32) * (1.0 - y * y).sqrt();
             let direction = Vec3::new(across.x, y, across.y);
-            let is_lamp = |material| self.emitters.is_lamp(material);
-            let seen = self.baked.radiance_but(point, direction, seed.wrapping_add(ray), is_lamp);
+            let is_sampled_emitter = |material| self.emitters.is_sampled_emitter(material);
+            let seen = self.baked.radiance_but(point, direction, seed.wrapping_add(ray), is_sampled_emitter);
             add(direction, seen * (4.0 * PI / RAYS as f32));
         }
         for lamp in self.lamp_points(point) {
@@ -130,9 +131,9 @@ impl Probes {
         cube
     }
 
-    fn lamp_points(&self, viewer: Vec3) -> Vec<LampPoint> {
+    fn lamp_points(&self, viewer: Vec3) -> Vec<EmitterPoint> {
         const CLEAR_M: f32 = 0.005;
-        if !self.emitters.has_lamps() {
+        if !self.emitters.has_any() {
             return Vec::new();
         }
         self.emitters.sample(self.baked.rays(), &self.poses, Some(viewer), (LAMP_POINTS, 1), CLEAR_M)

@@ -12,7 +12,7 @@ use super::hazards::Use;
 use super::resource::{Buffer, Image};
 use crate::Result;
 
-const MOST_TIMED_PASSES: u32 = 1024;
+const MAX_TIMED_PASSES: u32 = 1024;
 const SETS_PER_POOL: u32 = 512;
 /// Holds a frame's uploads, even when every clipmap level scrolls.
 const UPLOAD_BLOCK_BYTES: u64 = 16 << 20;
@@ -59,7 +59,7 @@ impl Slot {
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.0.adapter.queue_family());
         let queries = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
-            .query_count(2 * MOST_TIMED_PASSES);
+            .query_count(2 * MAX_TIMED_PASSES);
         // SAFETY: These only create objects on a live device.
         unsafe {
             let command_pool = device.create_command_pool(&pool, None)?;
@@ -132,7 +132,7 @@ impl Slot {
             }
             device.reset_command_pool(self.command_pool, Default::default())?;
             device.begin_command_buffer(self.commands, &once)?;
-            device.cmd_reset_query_pool(self.commands, self.queries, 0, 2 * MOST_TIMED_PASSES);
+            device.cmd_reset_query_pool(self.commands, self.queries, 0, 2 * MAX_TIMED_PASSES);
         }
         self.upload_blocks.truncate(1);
         (self.sets_used, self.upload_used) = (0, 0);
@@ -178,7 +178,7 @@ impl Slot {
 
     /// Whether uploads or passes have piled up, as they do while a scene loads.
     pub fn is_crowded(&self) -> bool {
-        self.upload_blocks.len() > 2 || self.passes.len() > MOST_TIMED_PASSES as usize / 2
+        self.upload_blocks.len() > 2 || self.passes.len() > MAX_TIMED_PASSES as usize / 2
     }
 
     pub fn descriptor_set(&mut self, layout: vk::DescriptorSetLayout) -> Result<vk::DescriptorSet> {
@@ -213,7 +213,7 @@ impl Slot {
         uses: Uses,
         commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<()> {
-        let query = Some(2 * self.passes.len() as u32).filter(|&query| query < 2 * MOST_TIMED_PASSES);
+        let query = Some(2 * self.passes.len() as u32).filter(|&query| query < 2 * MAX_TIMED_PASSES);
         self.passes.extend(query.map(|_| name));
         let device = self.gpu.0.clone();
         let label = CString::new(name).unwrap_or_default();

@@ -127,10 +127,10 @@ impl Surface {
         let alpha = 1 << limits.supported_composite_alpha.as_raw().trailing_zeros();
         let unsynchronized = [vk::PresentModeKHR::IMMEDIATE, vk::PresentModeKHR::MAILBOX];
         let mode = unsynchronized.into_iter().find(|mode| !self.has_vsync && modes.contains(mode));
-        let most_images = if limits.max_image_count == 0 { u32::MAX } else { limits.max_image_count };
+        let max_images = if limits.max_image_count == 0 { u32::MAX } else { limits.max_image_count };
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(self.surface)
-            .min_image_count((limits.min_image_count + 1).min(most_images))
+            .min_image_count((limits.min_image_count + 1).min(max_images))
             .image_format(format.format)
             .image_color_space(format.color_space)
             .image_extent(vk::Extent2D { width: size.x, height: size.y })

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Counters;
 use super::camera::Frame;
-use super::finishes::upload_texture;
 use super::gbuffer::Surfaces;
 use super::geometry::Visible;
+use super::materials::upload_texture;
 use crate::gpu::{Bind, Buffer, Format, Graph, ImageDesc, Sampler, shader_constants, shader_struct};
 use crate::scene::decals::{Atlas, Blend, DECAL_DEPTH_FADE, Decal, MAX_DECALS};
 use crate::scene::{Bounds, Shading, Texture};
@@ -22,7 +22,7 @@ const DECALS_PER_ENTRY: u32 = 24;
 const _: () = assert!(MAX_DECALS <= (DECALS_PER_ENTRY << (32 - DECALS_PER_ENTRY)) as usize);
 const NO_SHEET: u32 = u32::MAX;
 /// Each atlas takes at most 256 MiB.
-const MOST_ATLAS_SIDE: u32 = 8192;
+const MAX_ATLAS_SIDE: u32 = 8192;
 /// The macros that say whether any decal has a map of that kind, in the order of [`Decal::maps`].
 const MAP_SWITCHES: [&str; 4] = ["COLOR_MAPS", "NORMAL_MAPS", "ROUGHNESS_MAPS", "EMISSION_MAPS"];
 
@@ -143,7 +143,7 @@ impl Maps {
             }
             let filtered = maps.iter().map(|&&map| if srgb { map.premultiplied() } else { map.clone() });
             let atlas =
-                Atlas::new(filtered.collect(), srgb, MOST_ATLAS_SIDE.min(graph.gpu().max_image_side()));
+                Atlas::new(filtered.collect(), srgb, MAX_ATLAS_SIDE.min(graph.gpu().max_image_side()));
             for (map, mips) in maps.iter().zip(&atlas.sheets) {
                 first_sheets.insert(map.hash, sheets.len() as u32);
                 sheets.extend(mips.iter().map(|sheet| sheet.as_vec4()));

@@ -3,8 +3,8 @@
 use glam::UVec2;
 
 use super::Counters;
-use super::finishes::Finish;
 use super::geometry::{Target, Visible};
+use super::materials::GpuMaterial;
 use super::shadows::Casters;
 use crate::Result;
 use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
@@ -18,8 +18,8 @@ pub struct InView {
 impl InView {
     /// Keeps only what has see-through surfaces. Returns whether anything does.
     pub fn keep_see_through(&mut self, casters: Casters<'_>) -> bool {
-        let Casters { geometry, movables, crowds, finishes } = casters;
-        let is_see_through = |material: u32| finishes[material as usize].see_through.is_some();
+        let Casters { geometry, movables, crowds, materials } = casters;
+        let is_see_through = |material: u32| materials[material as usize].see_through.is_some();
         self.mesh.chunks.retain(|&chunk| geometry.is_see_through(chunk));
         self.objects.retain(|&object| movables.has_material(object, is_see_through));
         !self.mesh.chunks.is_empty() || !self.objects.is_empty() || crowds.shows_material(is_see_through)
@@ -51,7 +51,7 @@ impl Surfaces {
 pub fn draw(
     graph: &mut Graph,
     (camera, size): (&Bind, UVec2),
-    Casters { geometry, movables, crowds, finishes }: Casters<'_>,
+    Casters { geometry, movables, crowds, materials }: Casters<'_>,
     in_view: &InView,
     after: Option<&Surfaces>,
     counters: &mut Counters,
@@ -65,7 +65,7 @@ pub fn draw(
         |name: &str, format| graph.image(&format!("{folder}/{name}"), ImageDesc::flat(format, size));
     let is_odd = layer.as_ref().is_some_and(|(layer, _)| layer % 2 == 1);
     let depth = image(if is_odd { "odd_depth" } else { "depth" }, Format::D32_SFLOAT)?;
-    let has_fresnel = finishes.iter().any(|finish| finish.needs_fresnel);
+    let has_fresnel = materials.iter().any(|finish| finish.needs_fresnel);
     let has_objects = !movables.bounds().is_empty();
     let has_motion = has_objects || !crowds.is_empty();
     let camera = camera.clone().define("HAS_FRESNEL", has_fresnel);
@@ -91,7 +91,7 @@ pub fn draw(
             .define("PEELS", *number > 0);
     }
     let finish = |material: u32| {
-        let Finish { opaque, see_through, .. } = &finishes[material as usize];
+        let GpuMaterial { opaque, see_through, .. } = &materials[material as usize];
         if layer.is_some() { see_through } else { opaque }
     };
     let group = |material: u32| finish(material).as_ref().map(|_| material);
@@ -129,6 +129,6 @@ pub fn draw(
         crowds.draw(&mut pass, &batch, group, bind, counters)?;
         pass.finish_as("crowds/gbuffer", false)?;
     }
-    let has_styles = finishes.iter().any(|finish| finish.is_cel_shaded);
+    let has_styles = materials.iter().any(|finish| finish.is_cel_shaded);
     Ok(Surfaces { bind: drawn.define("HAS_STYLES", has_styles), depth, layer })
 }

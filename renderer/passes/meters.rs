@@ -1,7 +1,7 @@
 //! Numbers that a frame measures for the program: its exposure, and the light on one pixel.
 
 use crate::Result;
-use crate::gpu::{Bind, Graph, Mailbox};
+use crate::gpu::{Bind, Graph, Readback};
 
 /// What was measured in a recent frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -16,7 +16,7 @@ pub struct Reading {
 
 #[derive(Default)]
 pub struct Meters {
-    reports: Mailbox<()>,
+    reports: Readback<()>,
     pub reading: Reading,
 }
 

@@ -4,10 +4,9 @@ pub mod ambience;
 pub mod camera;
 pub mod crowds;
 pub mod decals;
-pub mod finishes;
 pub mod gbuffer;
 pub mod geometry;
-pub mod gi;
+pub mod materials;
 pub mod meters;
 pub mod movables;
 pub mod overlay;
@@ -49,10 +48,10 @@ pub struct Counters {
     pub voxels_scattered: u64,
     /// Cells rewritten because a movable object entered or left them.
     pub voxels_moved: u64,
-    /// Surface elements that were lit from the lights.
+    /// Surfels that were lit from the lights.
     pub voxels_lit: u64,
-    /// Surface elements that had their turn to trace a cone.
+    /// Surfels that had their turn to trace a cone.
     pub voxels_relit: u64,
-    /// Surface elements that were filtered from a finer level.
+    /// Surfels that were filtered from a finer level.
     pub voxels_filtered: u64,
 }

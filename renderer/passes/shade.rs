@@ -20,7 +20,7 @@ pub fn glsl() -> String {
     let least = Output::LUX_SCALE[0].0;
     format!(
         "#define INDIRECT_BAKED 1\n#define INDIRECT_TRACED 2\n\
-         const float LEAST_LUX = {least:?};\nconst vec3 LUX_COLORS[] = vec3[]({colors});\n"
+         const float MIN_LUX = {least:?};\nconst vec3 LUX_COLORS[] = vec3[]({colors});\n"
     )
 }
 

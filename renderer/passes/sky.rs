@@ -25,7 +25,7 @@ const AROUND: Sampler = Sampler::Material { wrap: [(true, false), (false, false)
 
 shader_struct! {
     pub struct SkyBlend {
-        pub weights: [Vec4; SkyMap::MOST_LAYERS],
+        pub weights: [Vec4; SkyMap::MAX_LAYERS],
         pub turns: Vec4,
         pub even: Vec4,
     }
@@ -52,7 +52,7 @@ pub fn glsl() -> String {
 }
 
 /// The sky of one frame.
-pub struct Heavens {
+pub struct SkyState {
     pub mean: Vec3,
     map: Option<Arc<SkyMap>>,
     /// A sun or moon that moves, with its place among the lights.
@@ -81,10 +81,10 @@ pub struct Sky {
 
 impl Sky {
     /// Should a pre-rendered sky turn out to be damaged while the day runs, the last good one stays.
-    pub fn at(&mut self, scene: &Scene, time_s: f32, warnings: &mut Vec<String>) -> Result<Heavens> {
+    pub fn at(&mut self, scene: &Scene, time_s: f32, warnings: &mut Vec<String>) -> Result<SkyState> {
         let Some((day, slot)) = scene.running_day() else {
             self.last = None;
-            return Ok(Heavens { mean: scene.sky, map: scene.sky_map.clone(), light: None });
+            return Ok(SkyState { mean: scene.sky, map: scene.sky_map.clone(), light: None });
         };
         let now = day.at(day.hour_at(time_s));
         let has_warned = std::mem::replace(&mut self.has_warned, now.is_err());
@@ -94,7 +94,7 @@ impl Sky {
             Ok::<_, Error>(last)
         })?;
         let Daylight { mean, map, light } = self.last.insert(now).clone();
-        Ok(Heavens { mean, map: Some(map), light: Some((slot, light)) })
+        Ok(SkyState { mean, map: Some(map), light: Some((slot, light)) })
     }
 
     /// Call it once a frame. Whether the sky has darkened so fast that all remembered light has to go: a running
@@ -110,8 +110,8 @@ impl Sky {
     }
 
     /// Uploads and renders what is new. It comes before the frame's other uploads.
-    pub fn bind(&mut self, graph: &mut Graph, heavens: &Heavens, pixel_angle: f32) -> Result<Bind> {
-        let layers = heavens.map.as_ref().map_or(&[][..], |map| &map.layers);
+    pub fn bind(&mut self, graph: &mut Graph, sky_state: &SkyState, pixel_angle: f32) -> Result<Bind> {
+        let layers = sky_state.map.as_ref().map_or(&[][..], |map| &map.layers);
         self.plates.retain(|(hash, _)| layers.iter().any(|layer| layer.plate.hash == *hash));
         let mut plates = Vec::new();
         for layer in layers {
@@ -125,7 +125,7 @@ impl Sky {
             let bind = Bind::new().define("SKY", kind);
             NAMES.into_iter().zip(images).fold(bind, |bind, (name, image)| bind.sample(name, image, sampler))
         };
-        let Some((map, bodies)) = heavens.map.as_ref().and_then(|map| Some((map, map.bodies?))) else {
+        let Some((map, bodies)) = sky_state.map.as_ref().and_then(|map| Some((map, map.bodies?))) else {
             self.cubes = None;
             return Ok(plates
                 .first()

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::{ambience, camera, crowds, decals, finishes, gi, movables, particles, post, shade, shadows};
+use super::{ambience, camera, crowds, decals, materials, movables, particles, post, shade, shadows};
+use crate::gi;
 use crate::gpu::ShaderSources;
 use crate::scene::input::read_text;
 use crate::{Cache, Error, Output, Result};
@@ -84,7 +85,7 @@ fn shared_glsl() -> String {
     });
     let parts = [
         camera::glsl(),
-        finishes::glsl(),
+        materials::glsl(),
         movables::glsl(),
         shadows::glsl(),
         shade::glsl(),

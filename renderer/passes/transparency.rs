@@ -6,7 +6,7 @@
 use glam::UVec2;
 
 use crate::Result;
-use crate::gpu::{Bind, Buffer, Format, Graph, Image, ImageDesc, Mailbox};
+use crate::gpu::{Bind, Buffer, Format, Graph, Image, ImageDesc, Readback};
 
 /// An older report is from before the see-through surfaces last left the view.
 const OLDEST_REPORT_FRAMES: u64 = 4;
@@ -14,8 +14,8 @@ const OLDEST_REPORT_FRAMES: u64 = 4;
 #[derive(Default)]
 pub struct Transparency {
     /// How many layers had something in them, with the frame that says so.
-    reports: Mailbox<u64>,
-    /// Where pixels count them. The mailbox is across the bus from a graphics card.
+    reports: Readback<u64>,
+    /// Where pixels count them. The readback is across the bus from a graphics card.
     counter: Option<Buffer>,
 }
 

@@ -12,7 +12,7 @@ pub(crate) use tracy::Zone;
 pub use tracy::start_tracy;
 
 /// Profiles that nobody takes are dropped beyond this many.
-const MOST_KEPT: usize = 1000;
+const MAX_KEPT: usize = 1000;
 
 /// One frame's work.
 #[derive(Clone, Debug)]
@@ -122,7 +122,7 @@ impl Profiler {
             }
         }
         while let Some(profile) = self.in_flight.pop_front_if(|profile| graph.has_finished(profile.frame)) {
-            if self.finished.len() == MOST_KEPT {
+            if self.finished.len() == MAX_KEPT {
                 self.finished.pop_front();
             }
             self.finished.push_back(profile);

@@ -25,22 +25,22 @@ impl Renderer {
 
     /// Puts the movable objects of `solids`, which are of this scene, where a frame at this time has them.
     pub fn pose_solids(&self, solids: &mut Solids, time_s: f32, view: &View) {
-        let (scene, controls) = (self.scene(), &self.stage.controls);
+        let (scene, controls) = (self.scene(), &self.render_scene.controls);
         solids.pose(scene.pose(time_s, controls, &scene.local_view(view)).objects);
     }
 
     /// Where a door stands in a frame at this time.
     pub fn door_angle_deg(&self, door: ObjectId, time_s: f32) -> Option<f32> {
-        self.stage.controls.door_angle_deg(self.scene(), door, time_s)
+        self.render_scene.controls.door_angle_deg(self.scene(), door, time_s)
     }
 
     /// Whether a light is switched on in a frame at this time.
     pub fn is_on(&self, light: LightId, time_s: f32) -> Option<bool> {
-        self.stage.controls.is_on(self.scene(), light, time_s)
+        self.render_scene.controls.is_on(self.scene(), light, time_s)
     }
 
     /// Hands all doors, objects and lights back to the scene.
     pub fn release_controls(&mut self) {
-        self.stage.controls = Default::default();
+        self.render_scene.controls = Default::default();
     }
 }

@@ -67,12 +67,12 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
 /// path that leads nowhere is from its author's machine, so its end is looked for in `folder`.
 pub fn locate(folder: &Path, reference: &str) -> Result<PathBuf, String> {
     /// Deeper than people nest their assets. It bounds the searches that one path can cause.
-    const MOST_FOLDERS: usize = 8;
+    const MAX_FOLDERS: usize = 8;
     let spellings = spellings(reference)?;
     let is_absolute = |name: &&String| matches!(name.as_bytes(), [b'/', ..] | [_, b':', b'/', ..]);
     let ends = spellings.iter().filter(is_absolute).flat_map(|name| {
         let ends: Vec<_> =
-            name.rmatch_indices('/').take(MOST_FOLDERS).map(|(at, _)| &name[at + 1..]).collect();
+            name.rmatch_indices('/').take(MAX_FOLDERS).map(|(at, _)| &name[at + 1..]).collect();
         ends.into_iter().rev().filter(|end| !end.is_empty())
     });
     let found =

@@ -72,7 +72,7 @@ impl Slot {
 /// A style that shows light in flat bands. It changes only what the camera sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cel {
-    /// How many tones a light gives, with its shadow: from 2 to [`Material::MOST_BANDS`].
+    /// How many tones a light gives, with its shadow: from 2 to [`Material::MAX_BANDS`].
     pub bands: u32,
     pub has_outline: bool,
 }
@@ -127,7 +127,7 @@ pub struct Material {
 
 impl Material {
     /// The G-buffer has three bits for them.
-    pub(crate) const MOST_BANDS: u32 = 8;
+    pub(crate) const MAX_BANDS: u32 = 8;
 
     /// A fully rough non-metal of a linear colour.
     pub fn new(color: Vec3) -> Self {
@@ -195,7 +195,7 @@ impl Material {
     }
 
     pub(crate) fn cel(self, bands: u32, has_outline: bool) -> Self {
-        Self { cel: Some(Cel { bands: bands.clamp(2, Self::MOST_BANDS), has_outline }), ..self }
+        Self { cel: Some(Cel { bands: bands.clamp(2, Self::MAX_BANDS), has_outline }), ..self }
     }
 
     pub(crate) fn named(self, name: &str) -> Self {

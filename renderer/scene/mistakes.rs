@@ -101,9 +101,9 @@ impl Scene {
     }
 
     fn has_a_stray_decal(&self) -> Option<String> {
-        const MOST_DECALS: usize = 64;
+        const MAX_DECALS: usize = 64;
         let decals = self.dressing.decals.all().iter().filter(|decal| !decal.is_on_objects);
-        let decals = Vec::from_iter(decals.take(MOST_DECALS).map(|decal| (decal, decal.bounds())));
+        let decals = Vec::from_iter(decals.take(MAX_DECALS).map(|decal| (decal, decal.bounds())));
         let painters = |triangle: usize| {
             let corners = self.mesh.corners(triangle);
             let bounds = Bounds::around(corners);
@@ -139,7 +139,7 @@ impl Scene {
     /// By default Blender multiplies its lamps by 683 lm/W, but not its glowing materials.
     fn drowns_its_glow(&self) -> Option<String> {
         /// Blender's 20 W, and brighter than a room's lamp.
-        const LEAST_CANDELA: f32 = 1000.0;
+        const MIN_CANDELA: f32 = 1000.0;
         const TO_A_WALL_M: f32 = 3.0;
         // A flashlight is meant to outshine things.
         let placed = self.motion.lamps.iter().filter(|lamp| !matches!(lamp.carrier, Carrier::Camera));
@@ -148,7 +148,7 @@ impl Scene {
         let candela = lamps.map(|light| luminance(light.intensity)).fold(0.0, f32::max);
         let glow = self.materials.iter().map(|material| luminance(material.emission)).fold(0.0, f32::max);
         let wall = candela / (PI * TO_A_WALL_M * TO_A_WALL_M);
-        (candela > LEAST_CANDELA && glow > 0.0 && glow < wall / 10.0).then(|| {
+        (candela > MIN_CANDELA && glow > 0.0 && glow < wall / 10.0).then(|| {
             format!(
                 "lamps of up to {candela:.0} cd drown materials that glow with at most {glow:.1} cd/m²; if the model \
                  is from Blender, give it `light_scale = 0.001464` (1 / 683) or `emission_scale = 683` in a scene file"
@@ -184,8 +184,8 @@ impl Scene {
     /// A camera is in a wall if, along some axis, the nearest surface each way shows it its back.
     fn buried_cameras(&self) -> Vec<String> {
         const THICKEST_WALL_M: f32 = 1.0;
-        const MOST_CAMERAS: usize = 64;
-        let cameras: Vec<_> = self.cameras.iter().take(MOST_CAMERAS).collect();
+        const MAX_CAMERAS: usize = 64;
+        let cameras: Vec<_> = self.cameras.iter().take(MAX_CAMERAS).collect();
         let eyes: Vec<_> = cameras.iter().map(|camera| self.local_view(&camera.at(0.0)).position).collect();
         let is_near = |&triangle: &usize| {
             let bounds = Bounds::around(self.mesh.corners(triangle));

@@ -23,12 +23,12 @@ void readVertex() {
     vec3 offset = turned(now.position, member.facing);
     position = placed(member.position + offset, frame.camera);
     normal = mat3(look.for_normals) * turned(now.normal, normalize(member.facing));
-    normal = most(abs(normal)) > 1e-30 ? normalize(normal / most(abs(normal))) : vec3(0.0, 1.0, 0.0);
+    normal = maxComponent(abs(normal)) > 1e-30 ? normalize(normal / maxComponent(abs(normal))) : vec3(0.0, 1.0, 0.0);
 
     vec3 earlier = turned(vertexAt(member.earlier_frame).position, member.earlier_facing);
     bool rests = member.earlier_frame == member.frame && member.earlier_facing == member.facing;
-    vec3 way_back = member.earlier_position - member.position + (rests ? vec3(0.0) : earlier - offset);
-    vertex_motion = vec4(mat3(look.scene_from_crowd) * way_back, MIRRORED != 0 ? -1.0 : 1.0);
+    vec3 motion_vector = member.earlier_position - member.position + (rests ? vec3(0.0) : earlier - offset);
+    vertex_motion = vec4(mat3(look.scene_from_crowd) * motion_vector, MIRRORED != 0 ? -1.0 : 1.0);
 #if BAKED
     float height = saturate(((now.position.y - look.bottom) * look.per_height - PROBE_HEIGHT_SHARE) / (1.0 - 2.0 * PROBE_HEIGHT_SHARE));
     for (int side = 0; side < 2; ++side) {

@@ -7,7 +7,7 @@ uniform sampler2D data_atlas;
 layout(std430) readonly buffer SheetBlock { vec4 sheets[]; };
 
 // As many as material textures get.
-const float MOST_TAPS = 8.0;
+const float MAX_TAPS = 8.0;
 
 // A place on the maps, and how it changes from one pixel to the next.
 struct Footprint {
@@ -31,7 +31,7 @@ Taps tapsFor(uint first, Footprint at) {
     vec2 size = sheets[first].zw;
     vec2 texels = vec2(length(at.per_column * size), length(at.per_row * size));
     float longer = max(texels.x, texels.y), shorter = max(min(texels.x, texels.y), 1.0);
-    float count = clamp(round(longer / shorter), 1.0, MOST_TAPS);
+    float count = clamp(round(longer / shorter), 1.0, MAX_TAPS);
     float last_mip = float(findMSB(int(max(size.x, size.y))));
     float mip = min(log2(max(shorter, longer / count)), last_mip);
     vec2 stride = (texels.x > texels.y ? at.per_column : at.per_row) / count;

@@ -4,7 +4,7 @@
 
 // The tiles of a block share out a first test of every decal, against the whole block.
 const int BLOCK_TILES = 8;
-const uint MOST_GROUPS = 1u << 32u - DECALS_PER_ENTRY;
+const uint MAX_GROUPS = 1u << 32u - DECALS_PER_ENTRY;
 layout(local_size_x = BLOCK_TILES, local_size_y = BLOCK_TILES) in;
 layout(push_constant) uniform CountBlock { uint decal_count; };
 layout(r32ui) uniform writeonly uimage3D tile_lists;
@@ -14,7 +14,7 @@ layout(std430) buffer WorkBlock { uvec3 paint_groups; uint busy_count; };
 
 // The bits of depths, which order as the depths do.
 shared uint block_nearest, block_farthest;
-shared uint candidates[MOST_GROUPS];
+shared uint candidates[MAX_GROUPS];
 
 // Holds all surfaces in a square of the screen.
 struct Capsule {
@@ -36,13 +36,13 @@ bool reaches(uint index, Capsule capsule) {
     vec3 from = (capsule.near - decals[index].centre) * axes, way = (capsule.far - capsule.near) * axes;
     way = mix(way, vec3(1e-12), lessThan(abs(way), vec3(1e-12)));
     vec3 low = (-half_size - from) / way, high = (half_size - from) / way;
-    return max(most(min(low, high)), 0.0) <= min(least(max(low, high)), 1.0);
+    return max(maxComponent(min(low, high)), 0.0) <= min(minComponent(max(low, high)), 1.0);
 }
 
 // All of the workgroup calls this, each with the depths of its own tile.
 void findCandidates(float nearest, float farthest) {
     const uint SEATS = uint(BLOCK_TILES * BLOCK_TILES);
-    for (uint group = gl_LocalInvocationIndex; group < MOST_GROUPS; group += SEATS) candidates[group] = 0u;
+    for (uint group = gl_LocalInvocationIndex; group < MAX_GROUPS; group += SEATS) candidates[group] = 0u;
     if (gl_LocalInvocationIndex == 0u) {
         block_nearest = 0u;
         block_farthest = ~0u;

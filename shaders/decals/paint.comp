@@ -13,7 +13,7 @@ layout(rgba32ui) uniform uimage2D surfaces;
 layout(rg32ui) uniform uimage2D glow;
 
 // Keeps a footprint finite on a surface that is seen edge-on.
-const float LEAST_VIEW_COSINE = 0.01;
+const float MIN_VIEW_COSINE = 0.01;
 
 // Returns the first decal of `entry`, and moves on to the next. The list has ended once `entry` is 0.
 uint takeDecal(inout ivec3 at, inout uint entry) {
@@ -84,8 +84,8 @@ void apply(DecalBox decal, float weight, Footprint at, inout Surface surface, in
     surface.metallic = mix(surface.metallic, decal.metallic, decal.metallic < 0.0 ? 0.0 : paint.a);
 #if NORMAL_MAPS
     vec3 bend = dataAt(maps.y, at).xyz * 2.0 - 1.0, up = surface.smooth_normal;
-    vec3 lean = alongSurface(decal.to_right, up) * bend.x + alongSurface(decal.to_top, up) * bend.y;
-    vec3 mapped = normalize(lean * decal.normal_scale + up * bend.z);
+    vec3 moment = alongSurface(decal.to_right, up) * bend.x + alongSurface(decal.to_top, up) * bend.y;
+    vec3 mapped = normalize(moment * decal.normal_scale + up * bend.z);
     surface.normal = maps.y == NO_SHEET ? surface.normal : normalize(mix(surface.normal, mapped, paint.a));
 #endif
 #endif
@@ -104,10 +104,10 @@ void main() {
     uvec2 glowing = imageLoad(glow, pixel).xy;
     Surface surface = unpackSurface(bits);
     vec3 emission = unpackRgbe(glowing.x), position = positionAt(frame.lens, pixel, depth_m);
-    bool is_movable = wayBackAt(pixel).a != 0.0, is_painted = false;
+    bool is_movable = motionVectorAt(pixel).a != 0.0, is_painted = false;
     // Mips follow the pixel's own plane. Differences with its neighbours would draw a seam along every silhouette.
     vec3 to_camera = towardsCamera(position);
-    vec3 slide = to_camera / max(dot(to_camera, surface.flat_normal), LEAST_VIEW_COSINE);
+    vec3 slide = to_camera / max(dot(to_camera, surface.flat_normal), MIN_VIEW_COSINE);
     mat2x3 steps = mat2x3(frame.lens.per_column, frame.lens.per_row) * (pixelMetres(depth_m) / length(frame.lens.per_row));
     steps -= outerProduct(slide, surface.flat_normal * steps);
 

@@ -10,7 +10,7 @@ layout(std430) readonly buffer WordBlock { uint own_words[]; };
 // Four bits for each coordinate of a box's first cell, and from bit 16 on those of its last.
 layout(std430) readonly buffer FenceBlock { uint fences[]; };
 
-// The code of the largest cube that is no wider. It is the inverse of `freeCells` in `walk.glsl`.
+// The code of the largest cube that is no wider. It is the inverse of `freeCells` in `dda.glsl`.
 uvec4 codesOf(vec4 sides) { return uvec4(sqrt(9.0 + 6.0 * max(sides - 0.01, 0.0)) - 3.0); }
 
 void main() {

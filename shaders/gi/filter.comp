@@ -19,7 +19,7 @@ const float USUAL_GAP = LISTED != 0 ? 2.0 : 8.0;
 const float USUAL_NOISE = 0.3;
 
 Tap own;
-vec3 position, plane, light, lean;
+vec3 position, plane, light, moment;
 float total, blur, reach_m;
 
 // A diffuse texel weighs less if it is much noisier than this one, and a glossy one if its lobe differs.
@@ -38,7 +38,7 @@ vec2 include(ivec2 texel, float share) {
     float nearness = 1.0 / (1.0 + square(dot(other - position, other - position) / square(reach_m)));
     float weight = tap.blur > 0.0 ? alike * share * nearness * trust(tap.blur) : 0.0;
     light += tap.light * weight;
-    lean += tap.lean * (luminance(tap.light) * weight);
+    moment += tap.moment * (luminance(tap.light) * weight);
     blur += tap.blur * weight;
     total += weight;
     return vec2(luminance(tap.light), alike);
@@ -64,7 +64,7 @@ void main() {
     plane = unpackSurface(imageLoad(surfaces, own.pixel)).flat_normal;
     total = float(own.blur > 0.0);
     light = own.light * total;
-    lean = own.lean * luminance(light);
+    moment = own.moment * luminance(light);
     blur = own.blur;
 
     float widest = USUAL_GAP * (own.blur > 0.0 ? own.blur : 1.0), share = min(widest * 0.5, 1.0);
@@ -81,7 +81,7 @@ void main() {
         float needed = blurForTexels() * pow(max(noise, 1e-6) / USUAL_NOISE, 0.6);
         blur = variance.y > 0.5 ? clamp(needed, 0.35 * blur, 2.0 * blur) : blur;
 #endif
-        own.lean = lean / max(luminance(light), 1e-30);
+        own.moment = moment / max(luminance(light), 1e-30);
         own.light = light / total;
         own.blur = max(blur, 0.02);
     }

@@ -1,7 +1,7 @@
 #version 460
 // The outputs that show the volume.
 #include "gi/screen.glsl"
-#include "gi/walk.glsl"
+#include "gi/dda.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(push_constant) uniform LevelBlock { int finest_level; };
@@ -15,13 +15,13 @@ const vec3 BEYOND_COLOR = vec3(0.5);
 const float WHITE_HOT_STEPS = 64.0;
 
 // A cell's face as a flat colour, with a dark line along its edges.
-vec3 drawnFace(Walk cone, vec3 position, float pixel_m) {
+vec3 drawnFace(Cone cone, vec3 position, float pixel_m) {
     vec3 axis = abs(linkDirection(cone.link)), inside = 0.5 - abs(cellsFromMetres(cone.level, position) - cone.cell - 0.5);
-    float line = least(inside + axis) < min(0.1, 0.7 * pixel_m / cellMetres(cone.level)) ? 0.55 : 1.0;
+    float line = minComponent(inside + axis) < min(0.1, 0.7 * pixel_m / cellMetres(cone.level)) ? 0.55 : 1.0;
 #if INSPECT == OUTPUT_LINKS
     return mix(vec3(0.04), vec3((cone.link & 1u) == 0u ? 0.4 : 0.75), axis) * line;
 #else
-    vec3 albedo = vec3(ivec3(uvec3(imageLoad(elements, cone.element).z) >> uvec3(0, 10, 20) & 1023u)) / 1023.0;
+    vec3 albedo = vec3(ivec3(uvec3(imageLoad(surfels, cone.surfel).z) >> uvec3(0, 10, 20) & 1023u)) / 1023.0;
     return albedo * line * dot(axis, vec3(0.8, 1.0, 0.9));
 #endif
 }
@@ -33,7 +33,7 @@ vec3 voxelsAlong(vec3 position, float depth_m) {
     vec3 direction = -towardsCamera(position), origin = position - direction * min(4.0 * cellMetres(level), metresToCamera(position));
     vec3 cell = floor(cellsFromMetres(level, origin));
     if (!isInWindow(cell)) return vec3(0.0);
-    Walk cone = walk(level, cell, origin, direction, 1e-6, FAR);
+    Cone cone = traverseDda(level, cell, origin, direction, 1e-6, FAR);
 #if INSPECT == OUTPUT_VOXELS
     return radianceShown(cone, direction);
 #else

@@ -12,9 +12,9 @@ void main() {
     CellPatch cell = cell_patches[gl_GlobalInvocationID.x];
     ivec3 texel = unpackTexel(cell.texel);
     imageStore(cells, texel, uvec4(imageLoad(cells, texel).x >> FREE_SPACE_SHIFT << FREE_SPACE_SHIFT | cell.links));
-    imageStore(first_elements, texel, uvec4(cell.first_element));
-    if (cell.first_element < IS_PATCHED) return;
+    imageStore(first_surfels, texel, uvec4(cell.first_surfel));
+    if (cell.first_surfel < IS_PATCHED) return;
     for (uint link = 0u; link < 6u; ++link) {
-        imageStore(patches, poolTexel(cell.first_element - IS_PATCHED + link), uvec4(cell.row[link >> 2][link & 3u]));
+        imageStore(patches, poolTexel(cell.first_surfel - IS_PATCHED + link), uvec4(cell.row[link >> 2][link & 3u]));
     }
 }

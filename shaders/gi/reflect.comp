@@ -2,9 +2,9 @@
 // Traces a glossy cone for each pixel of the glossy list, and adds it to the pixel's mean.
 layout(local_size_x = 64) in;
 #include "gi/list.glsl"
-#include "gi/mean.glsl"
+#include "gi/history.glsl"
 #include "gi/screen.glsl"
-#include "gi/walk.glsl"
+#include "gi/dda.glsl"
 #include "include/brdf.glsl"
 
 layout(rgba32ui) uniform readonly uimage2D taps;
@@ -46,7 +46,7 @@ bool marchScreen(vec3 position, vec3 direction, float reach_m, float noise, out 
 
 vec3 traceReflection(int level, vec3 cell, vec3 position, vec3 direction, float alpha, float noise) {
     // Each frame's cone is a fraction of the lobe; history and the filter put the lobe together.
-    Walk cone = walk(level, cell, position, direction, 0.5 * alpha + 1e-3, FAR);
+    Cone cone = traverseDda(level, cell, position, direction, 0.5 * alpha + 1e-3, FAR);
     float cell_m = cellMetres(cone.level);
     bool has_hit = cone.ending == ENDED_ON_SURFACE;
     float height_m = heightOver(cone.record.y, cone.cell, cone.link, cellsFromMetres(cone.level, position)) * cell_m;
@@ -64,30 +64,30 @@ void main() {
     ivec2 texel;
     if (!ownTexel(GLOSSY_LIST, texel)) return;
     Tap tap = unpackTap(imageLoad(taps, texel), texel);
-    Mean mean = unpackMean(imageLoad(glossy_means, texel));
+    History history = unpackHistory(imageLoad(glossy_means, texel));
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), to_viewer = raisedView(surface.normal, towardsCamera(position));
     float alpha = alphaOf(surface.roughness);
     // History stays on the surface, but a reflection slides over it as the camera moves. It is
     // kept for as long as that takes to cross the lobe.
     float slide = length(cross(towardsCamera(position), towardsLens(frame.previous, position)));
-    mean.cones = min(mean.cones, min((alpha + frame.pixel_angle) / max(slide, 1e-9), volume.history_cones));
+    history.cones = min(history.cones, min((alpha + frame.pixel_angle) / max(slide, 1e-9), volume.history_cones));
 
     uint place = hilbertIndex(texel);
     vec2 point = unit(place * ROOTS_STEP + frame.index * R2_STEP);
-    vec3 direction = reflect(-to_viewer, visibleFacet(surface.normal, to_viewer, alpha, point));
-    float weight = unshadowedShare(dot(surface.normal, to_viewer), dot(surface.normal, direction), alpha);
+    vec3 direction = reflect(-to_viewer, sampleVndf(surface.normal, to_viewer, alpha, point));
+    float weight = smithG2OverG1(dot(surface.normal, to_viewer), dot(surface.normal, direction), alpha);
     // A normal map can send the ray into its own triangle.
     direction = normalize(direction + surface.flat_normal * max(0.01 - dot(direction, surface.flat_normal), 0.0));
     int level = min(levelAt(position, pixelNoise(texel, frame.index)), LEVELS - 1);
     vec3 cell;
     if (findStartCell(level, tap.pixel, position, surface.flat_normal, cell) && weight > 0.0) {
         vec3 light = traceReflection(level, cell, position, direction, alpha, unit((place + frame.index) * GOLDEN_STEP));
-        mean.cones += weight;
-        mean.light = mix(mean.light, light, weight / mean.cones);
+        history.cones += weight;
+        history.light = mix(history.light, light, weight / history.cones);
     }
     // The filter may be a fraction of the lobe wide, and less as the mean settles.
-    float blur = mean.cones > 0.0 ? max(0.1 * alpha / (frame.pixel_angle * BLOCK * sqrt(mean.cones)), 0.02) : 0.0;
-    imageStore(glossy_means, texel, packMean(mean));
-    imageStore(glossy_taps, texel, packTap(Tap(tap.depth_m, tap.normal, tap.pixel, mean.light, vec3(0.0), blur), texel));
+    float blur = history.cones > 0.0 ? max(0.1 * alpha / (frame.pixel_angle * BLOCK * sqrt(history.cones)), 0.02) : 0.0;
+    imageStore(glossy_means, texel, packHistory(history));
+    imageStore(glossy_taps, texel, packTap(Tap(tap.depth_m, tap.normal, tap.pixel, history.light, vec3(0.0), blur), texel));
 }

@@ -4,7 +4,7 @@
 layout(local_size_x = 8, local_size_y = 8) in;
 #include "gi/glossy.glsl"
 #include "gi/list.glsl"
-#include "gi/mean.glsl"
+#include "gi/history.glsl"
 #include "gi/screen.glsl"
 #include "gi/steady.glsl"
 
@@ -19,7 +19,7 @@ layout(r32ui) uniform writeonly uimage2D cost;
 // A pixel with fewer cones than this has just been uncovered.
 const float FRESH_CONES = 3.5;
 // A moving surface remembers its light for as long as it takes to go this far, or at least these frames.
-const float REMEMBERED_M = 0.3, LEAST_FRAMES = 4.0;
+const float REMEMBERED_M = 0.3, MIN_FRAMES = 4.0;
 
 void enlist(uint list, ivec2 texel) {
     uint index = atomicAdd(lists[list].w, 1u);
@@ -27,15 +27,15 @@ void enlist(uint list, ivec2 texel) {
     imageStore(listed, listPlace(list, index), uvec4(texel.x | texel.y << 16));
 }
 
-Mean plus(Mean sum, Mean mean, float weight) {
-    return Mean(sum.light + mean.light * weight, sum.lean + mean.lean * weight, sum.cones + mean.cones * weight, sum.from_sky + mean.from_sky * weight);
+History plus(History sum, History history, float weight) {
+    return History(sum.light + history.light * weight, sum.moment + history.moment * weight, sum.cones + history.cones * weight, sum.from_sky + history.from_sky * weight);
 }
 
 // Blends the four means around `from`, in texels, that lay on this surface. They have no cones if none did.
-void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out Mean diffuse, out Mean glossy) {
+void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out History diffuse, out History glossy) {
     // A texel that is hardly under `from` still serves if it is the only one on this surface.
-    const float LEAST_WEIGHT = 1e-4;
-    const Mean NONE = Mean(vec3(0.0), vec3(0.0), 0.0, 0.0);
+    const float MIN_WEIGHT = 1e-4;
+    const History NONE = History(vec3(0.0), vec3(0.0), 0.0, 0.0);
     diffuse = glossy = NONE;
     vec2 totals = vec2(1e-30);
     for (int corner = 0; corner < 4; ++corner) {
@@ -45,15 +45,15 @@ void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out 
         vec3 earlier = positionAt(frame.previous, tap.pixel, tap.depth_m);
         bool fits = texel == inside && frame.has_history != 0u && likeness(position, surface.flat_normal, surface.smooth_normal, pixel_m, earlier, tap.normal) > 0.15;
         vec2 shares = mix(1.0 - fract(from), fract(from), vec2(side));
-        float weight = fits ? max(shares.x * shares.y, LEAST_WEIGHT) : 0.0;
+        float weight = fits ? max(shares.x * shares.y, MIN_WEIGHT) : 0.0;
 
-        Mean mean = unpackMean(imageLoad(previous_means, inside));
-        diffuse = plus(diffuse, mean, weight);
-        totals.x += mean.cones > 0.0 ? weight : 0.0;
+        History history = unpackHistory(imageLoad(previous_means, inside));
+        diffuse = plus(diffuse, history, weight);
+        totals.x += history.cones > 0.0 ? weight : 0.0;
 #if GLOSSY
-        mean = unpackMean(imageLoad(previous_glossy_means, inside));
-        glossy = plus(glossy, Mean(mean.light, vec3(0.0), mean.cones, 0.0), weight);
-        totals.y += mean.cones > 0.0 ? weight : 0.0;
+        history = unpackHistory(imageLoad(previous_glossy_means, inside));
+        glossy = plus(glossy, History(history.light, vec3(0.0), history.cones, 0.0), weight);
+        totals.y += history.cones > 0.0 ? weight : 0.0;
 #endif
     }
     diffuse = plus(NONE, diffuse, 1.0 / totals.x);
@@ -61,14 +61,14 @@ void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out 
 }
 
 // The most frames of history that still hold for a surface.
-float validFrames(vec3 position, vec3 normal, vec4 way_back) {
-    float frames = max(REMEMBERED_M / max(length(way_back.xyz), 1e-6), LEAST_FRAMES);
-    // A small object may be alone in its chunk, with no element that watches, so it asks the next level too.
-    int asked = volume.is_stirred == 0u ? 0 : way_back.w > 0.0 ? 2 : 1;
+float validFrames(vec3 position, vec3 normal, vec4 motion_vector) {
+    float frames = max(REMEMBERED_M / max(length(motion_vector.xyz), 1e-6), MIN_FRAMES);
+    // A small object may be alone in its chunk, with no surfel that watches, so it asks the next level too.
+    int asked = volume.has_recent_change == 0u ? 0 : motion_vector.w > 0.0 ? 2 : 1;
     for (int level = 0; level < LEVELS && asked > 0; ++level) {
         bool holds = levelWeight(level, position) > 0.25;
         // The cell that sees the surface is the one whose chunk watches it.
-        vec3 cell = floor(cellsFromMetres(level, position) + normal * (0.5 / most(abs(normal))));
+        vec3 cell = floor(cellsFromMetres(level, position) + normal * (0.5 / maxComponent(abs(normal))));
         frames = min(frames, holds ? steadyFrames(level, cell) : FAR);
         asked -= int(holds);
     }
@@ -84,31 +84,31 @@ void main() {
     depth_m = is_surface ? depth_m : 1.0;
     Surface surface = unpackSurface(imageLoad(surfaces, pixel));
     vec3 position = positionAt(frame.lens, pixel, depth_m);
-    Mean diffuse, glossy;
-    vec4 way_back = wayBackAt(pixel);
-    vec3 earlier = position + way_back.xyz;
+    History diffuse, glossy;
+    vec4 motion_vector = motionVectorAt(pixel);
+    vec3 earlier = position + motion_vector.xyz;
     blendHistory(vec2(texel) + motionOf(earlier, pixel) / BLOCK, earlier, surface, pixelMetres(depth_m), diffuse, glossy);
-#if DRIFTS
+#if SKY_CHANGES
     // Reflections are taken to have as much of the sky in them as the diffuse light.
     float sky_share = shareOf(diffuse.from_sky, diffuse.light);
-    vec3 drift = 1.0 + sky_share * (volume.pixel_drift - 1.0);
-    diffuse = Mean(diffuse.light * drift, diffuse.lean * luminance(drift), diffuse.cones, sky_share * luminance(diffuse.light * volume.pixel_drift));
+    vec3 drift = 1.0 + sky_share * (volume.pixel_sky_scale - 1.0);
+    diffuse = History(diffuse.light * drift, diffuse.moment * luminance(drift), diffuse.cones, sky_share * luminance(diffuse.light * volume.pixel_sky_scale));
     glossy.light *= drift;
 #endif
-    float frames = validFrames(position, surface.flat_normal, way_back);
+    float frames = validFrames(position, surface.flat_normal, motion_vector);
     diffuse.cones = min(diffuse.cones, frames * float(volume.cones));
     glossy.cones = min(glossy.cones, frames);
 
     Tap tap = Tap(depth_m, surface.smooth_normal, pixel, vec3(0.0), vec3(0.0), 0.0);
     imageStore(taps, texel, is_surface ? packTap(withDiffuse(tap, diffuse), texel) : uvec4(0u));
-    imageStore(means, texel, is_surface ? packMean(diffuse) : uvec4(0u));
+    imageStore(means, texel, is_surface ? packHistory(diffuse) : uvec4(0u));
     imageStore(cost, texel, uvec4(0u));
     bool is_traced = is_surface && levelWeight(LEVELS - 1, position) > 0.0;
     bool has_turn = !isSettled(diffuse, volume.settled_cones) || ((uint(texel.x + texel.y) + frame.index) & 1u) == 0u;
     if (is_traced && has_turn) enlist(diffuse.cones < FRESH_CONES ? FRESH_LIST : DIFFUSE_LIST, texel);
 #if GLOSSY
     bool is_glossy = is_traced && glossyShare(surface) > 0.0;
-    imageStore(glossy_means, texel, is_glossy ? packMean(glossy) : uvec4(0u));
+    imageStore(glossy_means, texel, is_glossy ? packHistory(glossy) : uvec4(0u));
     if (is_glossy) enlist(GLOSSY_LIST, texel);
 #endif
 }

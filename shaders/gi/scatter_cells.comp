@@ -15,5 +15,5 @@ void main() {
     if (chunk.has_cells != 0u) stored = new_cells[chunk.first_cell + cell.x + SIZE * (cell.y + SIZE * cell.z)];
     ivec3 texel = unpackTexel(chunk.texel) + ivec3(cell);
     imageStore(cells, texel, uvec4(stored.x));
-    imageStore(first_elements, texel, uvec4(stored.y + chunk.first_element));
+    imageStore(first_surfels, texel, uvec4(stored.y + chunk.first_surfel));
 }

@@ -40,7 +40,7 @@ bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 
     float camera_cells = metresToCamera(position) / cellMetres(level);
     vec3 point = cellsFromMetres(level, position), to_camera = towardsCamera(position);
     // The voxels of an object that moves can lag behind it.
-    float lag = wayBackAt(pixel).xyz != vec3(0.0) ? MOST_LAG_CELLS : 0.0;
+    float lag = motionVectorAt(pixel).xyz != vec3(0.0) ? MAX_LAG_CELLS : 0.0;
     vec3 clear = point + normal * (CLEARANCE + lag) + to_camera * min(CLEARANCE, camera_cells);
     // From this high, the nearest centre is in front of the surface.
     vec3 next = floor(point + normal * (0.5 * dot(abs(normal), vec3(1.0)) + 0.01));

@@ -1,4 +1,4 @@
-// For each block of cells, the time since which its indirect light has been steady. See `watch.rs`.
+// For each block of cells, the time since which its indirect light has been steady. See `temporal_gradient.rs`.
 #include "gi/volume.glsl"
 
 #ifdef SHORTENS_HISTORY

@@ -2,8 +2,8 @@
 #include "include/frame.glsl"
 #include "include/surface.glsl"
 
-// Leans are stored up to this length, and blur up to this factor.
-const float MOST_LEAN = 4.0, MOST_BLUR = 4.0;
+// Moments are stored up to this length, and blur up to this factor.
+const float MAX_MOMENT = 4.0, MAX_BLUR = 4.0;
 
 // Which pixel along each side of its block a texel usually stands for.
 const int USUAL_PIXEL = (BLOCK - 1) / 2;
@@ -15,7 +15,7 @@ struct Tap {
     // The pixel that the texel stands for.
     ivec2 pixel;
     vec3 light;
-    vec3 lean;
+    vec3 moment;
     // How much wider than usual a filter should be here. It is 0 if the texel has no light yet.
     float blur;
 };
@@ -23,12 +23,12 @@ struct Tap {
 uvec4 packTap(Tap tap, ivec2 texel) {
     uvec2 corner = uvec2(tap.pixel - texel * BLOCK);
     return uvec4(floatBitsToUint(tap.depth_m), packSigned(tap.normal, 9) | corner.x << 28 | corner.y << 30,
-                 packRgbe(tap.light), packSigned(tap.lean / MOST_LEAN, 8) | packTopByte(tap.blur / MOST_BLUR));
+                 packRgbe(tap.light), packSigned(tap.moment / MAX_MOMENT, 8) | packTopByte(tap.blur / MAX_BLUR));
 }
 
 Tap unpackTap(uvec4 bits, ivec2 texel) {
     return Tap(uintBitsToFloat(bits.x), unpackSigned(bits.y, 9), texel * BLOCK + ivec2(bits.y >> 28 & 3u, bits.y >> 30),
-               unpackRgbe(bits.z), unpackSigned(bits.w, 8) * MOST_LEAN, unpackTopByte(bits.w) * MOST_BLUR);
+               unpackRgbe(bits.z), unpackSigned(bits.w, 8) * MAX_MOMENT, unpackTopByte(bits.w) * MAX_BLUR);
 }
 
 // Larger texels have just as much noise but more detail to lose, so they are blurred over fewer.

@@ -1,9 +1,9 @@
 #version 460
 // Traces guarded cones for a list of pixels, and adds them to each pixel's mean.
 layout(local_size_x = 64) in;
-#include "gi/lamps.glsl"
+#include "gi/emitters.glsl"
 #include "gi/list.glsl"
-#include "gi/mean.glsl"
+#include "gi/history.glsl"
 #include "gi/screen.glsl"
 
 layout(push_constant) uniform ListChoice { uint list; };
@@ -15,7 +15,7 @@ layout(r32ui) uniform writeonly uimage2D cost;
 const float CONTACT_CELLS = 2.0;
 const int CONTACT_STEPS = 4;
 // A newly uncovered pixel traces up to this many more cones, as far as the frame has any to spare.
-const uint MOST_EXTRA_CONES = 3u;
+const uint MAX_EXTRA_CONES = 3u;
 
 // Marches the start of a ray through the depth buffer. A hit replaces the cone, so nothing darkens twice.
 bool traceContact(vec3 position, vec3 normal, vec3 direction, float reach_m, float pixel_m, float noise, out vec3 seen) {
@@ -36,32 +36,32 @@ bool traceContact(vec3 position, vec3 normal, vec3 direction, float reach_m, flo
     return earlierRadiance(hit, 0.25 * reach_m, false, seen) && is_hit;
 }
 
-void addSample(inout Mean sum, vec3 light, vec3 direction, vec3 normal) {
-    // Dividing by a cosine near zero would give the lean an infinite variance.
-    const float LEAST_COSINE = 0.15;
+void addSample(inout History sum, vec3 light, vec3 direction, vec3 normal) {
+    // Dividing by a cosine near zero would give the moment an infinite variance.
+    const float MIN_COSINE = 0.15;
     float cosine = dot(direction, normal);
     sum.light += light;
-    sum.lean += (direction - normal * cosine) * (luminance(light) / max(cosine, LEAST_COSINE));
+    sum.moment += (direction - normal * cosine) * (luminance(light) / max(cosine, MIN_COSINE));
 }
 
 void main() {
     ivec2 texel;
     if (!ownTexel(list, texel)) return;
     Tap tap = unpackTap(imageLoad(taps, texel), texel);
-    Mean mean = unpackMean(imageLoad(means, texel));
+    History history = unpackHistory(imageLoad(means, texel));
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), normal = surface.smooth_normal;
     float pixel_m = pixelMetres(tap.depth_m);
 
-    uint turn = frame.index >> uint(isSettled(mean, volume.settled_cones));
+    uint turn = frame.index >> uint(isSettled(history, volume.settled_cones));
     uint place = hilbertIndex(texel), order = (place + turn) * GOLDEN_STEP;
     int level = min(levelAt(position, pixelNoise(texel, turn)), LEVELS - 1);
     vec3 cell;
     if (!findStartCell(level, tap.pixel, position, surface.flat_normal, cell)) return;
-    uint cones = volume.cones + (list == FRESH_LIST ? min(volume.spare_cones / lists[list].w, MOST_EXTRA_CONES) : 0u);
+    uint cones = volume.cones + (list == FRESH_LIST ? min(volume.spare_cones / lists[list].w, MAX_EXTRA_CONES) : 0u);
     uint steps = 0u;
 
-    Mean sum = Mean(vec3(0.0), vec3(0.0), float(cones), 0.0);
+    History sum = History(vec3(0.0), vec3(0.0), float(cones), 0.0);
     for (uint cone = 0u; cone < cones; ++cone) {
         vec2 point = unit(place * ROOTS_STEP + (turn * volume.cones - cone) * R2_STEP);
         vec3 direction = cosineDirection(normal, point), light;
@@ -69,23 +69,23 @@ void main() {
 #if CONTACT
         is_near = traceContact(position, surface.flat_normal, direction, CONTACT_CELLS * cellMetres(level), pixel_m, unit(order + cone * R2_STEP.x), light);
 #endif
-        Walk path = walk(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR);
+        Cone path = traverseDda(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR);
         light = is_near ? light : radianceSeen(path, direction);
         addSample(sum, light, direction, normal);
         // What is this near is lit much as the pixel is.
-        sum.from_sky += is_near ? luminance(light) * shareOf(mean.from_sky, mean.light) : skyPartOf(light, path, direction);
+        sum.from_sky += is_near ? luminance(light) * shareOf(history.from_sky, history.light) : skyPartOf(light, path, direction);
         steps += path.steps;
-#if HAS_LAMPS
-        light = lampLight(level, cell, position, normal, order + cone * ROOTS_STEP.x, direction);
+#if HAS_EMITTERS
+        light = sampleEmittersRis(level, cell, position, normal, order + cone * ROOTS_STEP.x, direction);
         addSample(sum, light, direction, normal);
 #endif
     }
-    mean.cones = max(min(mean.cones + sum.cones, volume.history_cones), sum.cones);
-    float kept = 1.0 - sum.cones / mean.cones;
-    mean.light = mean.light * kept + sum.light / mean.cones;
-    mean.lean = mean.lean * kept + sum.lean / mean.cones;
-    mean.from_sky = mean.from_sky * kept + sum.from_sky / mean.cones;
-    imageStore(means, texel, packMean(mean));
-    imageStore(taps, texel, packTap(withDiffuse(tap, mean), texel));
+    history.cones = max(min(history.cones + sum.cones, volume.history_cones), sum.cones);
+    float kept = 1.0 - sum.cones / history.cones;
+    history.light = history.light * kept + sum.light / history.cones;
+    history.moment = history.moment * kept + sum.moment / history.cones;
+    history.from_sky = history.from_sky * kept + sum.from_sky / history.cones;
+    imageStore(means, texel, packHistory(history));
+    imageStore(taps, texel, packTap(withDiffuse(tap, history), texel));
     imageStore(cost, texel, uvec4(cones | steps << 8));
 }

@@ -20,7 +20,7 @@ void main() {
     Surface surface = unpackSurface(imageLoad(surfaces, pixel));
     vec3 position = positionAt(frame.lens, pixel, depth_m);
 
-    vec3 light = vec3(0.0), lean = vec3(0.0), reflected = vec3(0.0);
+    vec3 light = vec3(0.0), moment = vec3(0.0), reflected = vec3(0.0);
     float total = 1e-30, glossy_total = 1e-30;
     vec2 among = (vec2(pixel - USUAL_PIXEL) + 0.001) / BLOCK, blend = fract(among);
     // The four texels around the pixel usually do. A thin thing may need the five before them too.
@@ -40,7 +40,7 @@ void main() {
         best = max(best, weight);
         weight *= shares.x * shares.y;
         light += tap.light * weight;
-        lean += tap.lean * weight;
+        moment += tap.moment * weight;
         total += weight;
 #if GLOSSY
         Tap glossy = unpackTap(imageLoad(glossy_taps, texel), texel);
@@ -49,8 +49,8 @@ void main() {
         glossy_total += weight;
 #endif
     }
-    lean = lean / total - surface.smooth_normal * dot(lean / total, surface.smooth_normal);
-    light *= tiltFactor(lean, surface.smooth_normal, surface.normal) / total;
+    moment = moment / total - surface.smooth_normal * dot(moment / total, surface.smooth_normal);
+    light *= tiltFactor(moment, surface.smooth_normal, surface.normal) / total;
     reflected = mix(light, reflected / glossy_total, glossy_total > 0.01 * total ? glossyShare(surface) : 0.0);
 
 #if HAS_BAKE

@@ -1,4 +1,4 @@
-// The clipmap. Its cells are dense, and their surface elements lie in a pool.
+// The clipmap. Its cells are dense, and their surfels lie in a pool.
 //
 // A cell's coordinates count from the corner of its level's window. They are floats, which hold
 // whole numbers exactly and are cheaper to mix with ray arithmetic.
@@ -10,8 +10,8 @@
 #ifndef CELLS_ACCESS
 #define CELLS_ACCESS readonly
 #endif
-#ifndef ELEMENTS_ACCESS
-#define ELEMENTS_ACCESS readonly
+#ifndef SURFELS_ACCESS
+#define SURFELS_ACCESS readonly
 #endif
 #ifndef DIRECT_ACCESS
 #define DIRECT_ACCESS readonly
@@ -29,20 +29,20 @@
 layout(std140) uniform VolumeBlock { Volume volume; };
 // Cut links, sight of the parent and free space. Levels are stacked along Z, and each wraps around.
 layout(r32ui) uniform CELLS_ACCESS uimage3D cells;
-layout(r32ui) uniform CELLS_ACCESS uimage3D first_elements;
+layout(r32ui) uniform CELLS_ACCESS uimage3D first_surfels;
 #if HAS_OBJECTS
-// Six elements for each cell that an object cuts. See `patches.rs`.
+// Six surfels for each cell that an object cuts. See `patches.rs`.
 layout(r32ui) uniform CELLS_ACCESS uimage2D patches;
 #endif
-layout(rgba32ui) uniform ELEMENTS_ACCESS uimage2D elements;
+layout(rgba32ui) uniform SURFELS_ACCESS uimage2D surfels;
 // Irradiance / π from lights, as RGBE.
 layout(r32ui) uniform DIRECT_ACCESS uimage2D direct_light;
 // Irradiance / π from everything else. Alpha counts its cones, and is negative if it came from a finer level.
 layout(rgba32f) uniform BOUNCED_ACCESS image2D bounced_light;
-// All that a cone needs at a cut: RGBE radiance, and the element's plane.
+// All that a cone needs at a cut: RGBE radiance, and the surfel's plane.
 layout(rg32ui) uniform RADIANCE_ACCESS uimage2D radiance;
-#if DRIFTS
-// The shares of `bounced_light` and of `radiance` that come from the sky. See `drift.rs`.
+#if SKY_CHANGES
+// The shares of `bounced_light` and of `radiance` that come from the sky. See `sky_rescale.rs`.
 layout(r32f) uniform SHARES_ACCESS image2D bounced_shares;
 layout(r32f) uniform SHARES_ACCESS image2D radiance_shares;
 #endif
@@ -52,22 +52,22 @@ ivec3 wrapped(vec3 unwrapped, int level) {
 }
 
 ivec3 texelOf(int level, vec3 cell) { return wrapped(cell + volume.levels[level].wrap, level); }
-bool isInWindow(vec3 cell) { return least(cell) >= 0.0 && most(cell) < SIDE; }
-ivec2 poolTexel(uint element) { return ivec2(element % POOL_WIDTH, element / POOL_WIDTH); }
+bool isInWindow(vec3 cell) { return minComponent(cell) >= 0.0 && maxComponent(cell) < SIDE; }
+ivec2 poolTexel(uint surfel) { return ivec2(surfel % POOL_WIDTH, surfel / POOL_WIDTH); }
 
 // `packed_texel` in `window.rs` is its twin.
 ivec3 unpackTexel(uint bits) { return ivec3(uvec3(bits) >> uvec3(0, 8, 16) & uvec3(255, 255, 65535)); }
 
-// The element on a link of a cell, from the cell's word and its entry in `first_elements`.
-ivec2 elementOn(uint link, uint word, uint first) {
-    uint element = first + uint(bitCount(word & ((1u << link) - 1u)));
+// The surfel on a link of a cell, from the cell's word and its entry in `first_surfels`.
+ivec2 surfelOn(uint link, uint word, uint first) {
+    uint surfel = first + uint(bitCount(word & ((1u << link) - 1u)));
 #if HAS_OBJECTS
-    if (first >= IS_PATCHED) element = imageLoad(patches, poolTexel(first - IS_PATCHED + link)).x;
+    if (first >= IS_PATCHED) surfel = imageLoad(patches, poolTexel(first - IS_PATCHED + link)).x;
 #endif
-    return poolTexel(element);
+    return poolTexel(surfel);
 }
 
-ivec2 elementAt(ivec3 texel, uint word, uint link) { return elementOn(link, word, imageLoad(first_elements, texel).x); }
+ivec2 surfelAt(ivec3 texel, uint word, uint link) { return surfelOn(link, word, imageLoad(first_surfels, texel).x); }
 
 vec3 linkDirection(uint link) {
     return vec3(equal(uvec3(link >> 1), uvec3(0, 1, 2))) * ((link & 1u) == 0u ? 1.0 : -1.0);
@@ -79,7 +79,7 @@ float cellMetres(int level) { return volume.finest_m * float(1 << level); }
 
 // A plane has the normal in 24 bits, how far along its link it lies in 7, and the lamp flag.
 vec3 planeNormal(uint plane) { return unpackSigned(plane, 8); }
-bool isLampPlane(uint plane) { return plane >> 31 != 0u; }
+bool isEmitterPlane(uint plane) { return plane >> 31 != 0u; }
 
 // How far a point lies in front of a plane, all in cells.
 float heightOver(uint plane, vec3 cell, uint link, vec3 point) {
@@ -92,10 +92,10 @@ const uint NO_LINK = 6u;
 // A link of the cell whose surface has `point` behind it, or NO_LINK. The point is near the cell.
 uint blockingLink(int level, vec3 cell, vec3 point) {
     ivec3 texel = texelOf(level, cell);
-    uint first = imageLoad(first_elements, texel).x, word = imageLoad(cells, texel).x, blocking = NO_LINK;
+    uint first = imageLoad(first_surfels, texel).x, word = imageLoad(cells, texel).x, blocking = NO_LINK;
     for (uint cuts = word & CUT_BITS; cuts != 0u; cuts &= cuts - 1u) {
-        uint link = uint(findLSB(cuts)), plane = imageLoad(radiance, elementOn(link, word, first)).y;
-        blocking = isLampPlane(plane) || heightOver(plane, cell, link, point) > 0.0 ? blocking : link;
+        uint link = uint(findLSB(cuts)), plane = imageLoad(radiance, surfelOn(link, word, first)).y;
+        blocking = isEmitterPlane(plane) || heightOver(plane, cell, link, point) > 0.0 ? blocking : link;
     }
     return blocking;
 }
@@ -118,7 +118,7 @@ uint blockingLinkNearby(int level, vec3 cell, vec3 point, bool looks_around) {
 // 1 well inside a level, falling to 0 at the edge of the part that is always resident.
 float levelWeight(int level, vec3 position) {
     Level window = volume.levels[level];
-    return saturate(least(window.reach_m - abs(position - window.centre)) * window.per_metre / FADE_CELLS);
+    return saturate(minComponent(window.reach_m - abs(position - window.centre)) * window.per_metre / FADE_CELLS);
 }
 
 // The finest level that holds `position`, or LEVELS. Across a fade, `noise` picks one of the two.

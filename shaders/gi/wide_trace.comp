@@ -30,7 +30,7 @@ float denseLevelAt(vec3 position) {
     float finest = LEVELS;
     for (int level = LEVELS - 1; level >= 0; --level) {
         vec3 at = cellsFromMetres(level, position) - volume.levels[level].dense_corner;
-        float inside = saturate((0.5 * DENSE_SIDE - 1.0 - most(abs(at - 0.5 * DENSE_SIDE))) / FADE_CELLS);
+        float inside = saturate((0.5 * DENSE_SIDE - 1.0 - maxComponent(abs(at - 0.5 * DENSE_SIDE))) / FADE_CELLS);
         finest = mix(finest, float(level), inside);
     }
     return finest;
@@ -76,9 +76,9 @@ void main() {
             vec3 local = cone == 5 ? vec3(0.0, 0.0, 1.0) : vec3(around * 0.79, 0.613);
             vec3 light = traceWide(position, surface.flat_normal, axesAround(tap.normal) * local, steps) * (cone == 5 ? 0.25 : 0.15);
             tap.light += light;
-            tap.lean += axesAround(tap.normal) * vec3(local.xy / local.z, 0.0) * luminance(light);
+            tap.moment += axesAround(tap.normal) * vec3(local.xy / local.z, 0.0) * luminance(light);
         }
-        tap.lean /= max(luminance(tap.light), 1e-30);
+        tap.moment /= max(luminance(tap.light), 1e-30);
     }
     imageStore(taps, texel, packTap(tap, texel));
     imageStore(cost, texel, uvec4(steps > 0u ? 6u | steps << 8 : 0u));

@@ -26,7 +26,7 @@ vec3 ggx(vec4 fresnel, float alpha, vec3 normal, vec3 to_viewer, vec3 to_light) 
 }
 
 // A facet as the viewer would see them, by the spherical caps of Dupuy and Benyoub (2023).
-vec3 visibleFacet(vec3 normal, vec3 to_viewer, float alpha, vec2 point) {
+vec3 sampleVndf(vec3 normal, vec3 to_viewer, float alpha, vec2 point) {
     mat3 axes = axesAround(normal);
     vec3 stretch = vec3(alpha, alpha, 1.0);
     vec3 view = normalize(to_viewer * axes * stretch);
@@ -35,7 +35,7 @@ vec3 visibleFacet(vec3 normal, vec3 to_viewer, float alpha, vec2 point) {
 }
 
 // The share of light that a direction mirrored by such a facet carries, before Fresnel.
-float unshadowedShare(float cos_view, float cos_light, float alpha) {
+float smithG2OverG1(float cos_view, float cos_light, float alpha) {
     cos_light = max(cos_light, 0.0);
     float view = smithTerm(cos_view, alpha);
     return cos_light * (cos_view + view) / (cos_light * view + cos_view * smithTerm(cos_light, alpha));

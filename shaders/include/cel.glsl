@@ -14,7 +14,7 @@ const int ROWS_PER_OUTLINE_PIXEL = 360;
 // It is drawn where depth jumps by this share, or where normals differ by more than this cosine.
 const float OUTLINE_DEPTH_SHARE = 0.03, OUTLINE_COSINE = 0.7;
 
-float bandsOf(uint style) { return float(style % MOST_BANDS + 1u); }
+float bandsOf(uint style) { return float(style % MAX_BANDS + 1u); }
 
 // Each band has the cosine of its middle, so a surface is as bright on average as it would have been.
 float celCosine(uint style, float cosine) {
@@ -53,7 +53,7 @@ bool isEdgeAlong(ivec2 pixel, ivec2 axis, vec3 normal) {
 
 // The outline lies inside the silhouette, and along creases.
 bool isOutline(uint style, ivec2 pixel, vec3 normal) {
-    return style >= MOST_BANDS && (isEdgeAlong(pixel, ivec2(1, 0), normal) || isEdgeAlong(pixel, ivec2(0, 1), normal));
+    return style >= MAX_BANDS && (isEdgeAlong(pixel, ivec2(1, 0), normal) || isEdgeAlong(pixel, ivec2(0, 1), normal));
 }
 #else
 #define celCosine(style, cosine) (cosine)

@@ -4,7 +4,7 @@
 
 layout(std140) uniform FrameBlock { Frame frame; };
 
-vec3 aMetreAhead(Lens lens, ivec2 pixel) {
+vec3 viewRay(Lens lens, ivec2 pixel) {
     return lens.corner + lens.per_column * (float(pixel.x) + 0.5) + lens.per_row * (float(pixel.y) + 0.5);
 }
 
@@ -12,7 +12,7 @@ vec2 pixelTimesDepth(Lens lens, vec3 offset) { return vec2(dot(offset, lens.to_c
 
 // `project` gives a position in pixels and a depth in metres, and `pixelMetres` the width of a pixel at a depth.
 #if PARALLEL
-vec3 positionAt(Lens lens, ivec2 pixel, float depth_m) { return lens.position + aMetreAhead(lens, pixel) + lens.forward * (depth_m - 1.0); }
+vec3 positionAt(Lens lens, ivec2 pixel, float depth_m) { return lens.position + viewRay(lens, pixel) + lens.forward * (depth_m - 1.0); }
 
 vec3 project(Lens lens, vec3 position) {
     float depth_m = dot(position - lens.position, lens.forward);
@@ -24,7 +24,7 @@ vec3 towardsCamera(vec3 position) { return -frame.lens.forward; }
 float metresToCamera(vec3 position) { return dot(position, frame.lens.forward); }
 float pixelMetres(float depth_m) { return length(frame.lens.per_row); }
 #else
-vec3 positionAt(Lens lens, ivec2 pixel, float depth_m) { return lens.position + aMetreAhead(lens, pixel) * depth_m; }
+vec3 positionAt(Lens lens, ivec2 pixel, float depth_m) { return lens.position + viewRay(lens, pixel) * depth_m; }
 
 vec3 project(Lens lens, vec3 position) {
     float depth_m = dot(position - lens.position, lens.forward);
@@ -38,7 +38,7 @@ float pixelMetres(float depth_m) { return frame.pixel_angle * depth_m; }
 #endif
 
 bool isOnScreen(vec3 projected) {
-    return least(projected) > 0.0 && all(lessThan(projected.xy, vec2(frame.size)));
+    return minComponent(projected) > 0.0 && all(lessThan(projected.xy, vec2(frame.size)));
 }
 
 // How far a point seen at `pixel` has come from, in pixels, leaving out anti-aliasing jitter.

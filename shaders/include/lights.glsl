@@ -34,7 +34,7 @@ uint cubeTurn(Light light, vec3 local) {
 vec3 turned(vec3 local, uint turn) { return turn == 0u ? local : turn == 1u ? local.yzx : local.zxy; }
 
 // How many texels a filter may reach beyond what a map has to show.
-float borderOf(Light light) { return min(BORDER, 0.5 * light.tile_size * (1.0 - 1.0 / SIGHT_MARGIN)) - 1.0; }
+float borderOf(Light light) { return min(BORDER, 0.5 * light.tile_size * (1.0 - 1.0 / COARSE_DEPTH_MARGIN)) - 1.0; }
 
 // Where a point falls in the atlas.
 struct ShadowPoint {
@@ -50,7 +50,7 @@ struct ShadowPoint {
 };
 
 // Planes that are seen more edge-on than this are treated as if they were not.
-const float LEAST_SHADOW_COSINE = 0.1;
+const float MIN_SHADOW_COSINE = 0.1;
 
 // The point is first moved by `push` times the width of a texel there, to keep it clear of its own
 // surface. `blend` from 0 to 1 hands over to the next cascade a little earlier.
@@ -72,20 +72,20 @@ ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, flo
         float texel_m = point.texel_m = cascade.z / half_tile;
         local += push * texel_m;
         point.at = vec3((local.xy - cascade.xy) / texel_m, -local.z / light.range_m);
-        point.slope = normal.xy / min(normal.z, -LEAST_SHADOW_COSINE) * (texel_m / light.range_m);
+        point.slope = normal.xy / min(normal.z, -MIN_SHADOW_COSINE) * (texel_m / light.range_m);
         point.is_mapped = passed < count;
         point.per_metre = mat2x3(axes) / texel_m;
     } else {
         bool is_cube = light.kind != SPOT;
         float texel = light.half_width / half_tile;
-        point.texel_m = texel * (is_cube ? most(abs(local)) : local.z);
+        point.texel_m = texel * (is_cube ? maxComponent(abs(local)) : local.z);
         local += push * point.texel_m;
         uint turn = cubeTurn(light, local);
         local = turned(local, turn);
         normal = turned(normal, turn);
         map = 2u * turn + uint(is_cube && local.z < 0.0);
         point.at = vec3(local.xy / texel, NEAR_M) / abs(local.z);
-        point.slope = normal.xy * (NEAR_M * texel / min(dot(normal, local), -LEAST_SHADOW_COSINE * length(local)));
+        point.slope = normal.xy * (NEAR_M * texel / min(dot(normal, local), -MIN_SHADOW_COSINE * length(local)));
         point.is_mapped = true;
         mat3 face = turn == 0u ? axes : turn == 1u ? mat3(axes[1], axes[2], axes[0]) : mat3(axes[2], axes[0], axes[1]);
         point.per_metre = (mat2x3(face) - outerProduct(face[2], local.xy / local.z)) / (texel * abs(local.z));

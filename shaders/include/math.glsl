@@ -7,8 +7,8 @@ const float FAR = 1e30;
 #define saturate(value) clamp(value, 0.0, 1.0)
 
 float square(float value) { return value * value; }
-float least(vec3 v) { return min(v.x, min(v.y, v.z)); }
-float most(vec3 v) { return max(v.x, max(v.y, v.z)); }
+float minComponent(vec3 v) { return min(v.x, min(v.y, v.z)); }
+float maxComponent(vec3 v) { return max(v.x, max(v.y, v.z)); }
 float luminance(vec3 color) { return dot(color, vec3(0.2126, 0.7152, 0.0722)); }
 float shareOf(float part, vec3 whole) { return saturate(part / max(luminance(whole), 1e-30)); }
 

@@ -5,7 +5,7 @@
 // pre-exposure. `rounding` is 0.5 for the nearest value, or uniform noise for no bias on average.
 uint packRgbe(vec3 color, float rounding) {
     color = clamp(color, 0.0, FAR);
-    uint exponent = max(floatBitsToUint(most(color) * (1.0 + 1.0 / 250.0)) >> 23, 8u);
+    uint exponent = max(floatBitsToUint(maxComponent(color) * (1.0 + 1.0 / 250.0)) >> 23, 8u);
     uvec3 mantissas = uvec3(color * uintBitsToFloat((261u - exponent) << 23) + rounding);
     return mantissas.x | mantissas.y << 8 | mantissas.z << 16 | exponent << 24;
 }

@@ -13,14 +13,14 @@ struct Surface {
     // Of the triangle's plane, towards the camera.
     vec3 flat_normal;
     // Its emission is sampled as a lamp.
-    bool is_lamp;
+    bool is_sampled_emitter;
 };
 
 uvec4 packSurface(Surface surface) {
     return uvec4(packUnorm4x8(vec4(sqrt(surface.base_color), surface.metallic)),
                  packNormal(surface.normal, 12) | packTopByte(surface.roughness),
                  packNormal(surface.smooth_normal, 12) | packTopByte(surface.occlusion),
-                 packNormal(surface.flat_normal, 15) | uint(surface.is_lamp) << 31);
+                 packNormal(surface.flat_normal, 15) | uint(surface.is_sampled_emitter) << 31);
 }
 
 Surface unpackSurface(uvec4 bits) {
@@ -31,7 +31,7 @@ Surface unpackSurface(uvec4 bits) {
                    unpackNormal(bits.w, 15), bits.w >> 31 != 0u);
 }
 
-// A cel style is its bands less one, plus MOST_BANDS if it has an outline. It takes the low half of the
+// A cel style is its bands less one, plus MAX_BANDS if it has an outline. It takes the low half of the
 // occlusion's byte, which a spare bit says, so that it needs no target of its own.
 const uint STYLED_BIT = 1u << 30;
 
@@ -46,10 +46,10 @@ uint takeStyle(uvec4 bits, inout Surface surface) {
     return is_styled ? bits.z >> 24 & 15u : 0u;
 }
 
-// Light from a hemisphere is kept as its irradiance and a lean: the part of
+// Light from a hemisphere is kept as its irradiance and a moment: the part of
 // ∫ L ω dω / ∫ L cos θ dω that runs along the surface. This is the factor for a tilted normal.
-// Its limits keep noise in the lean from turning a pixel black or white.
-float tiltFactor(vec3 lean, vec3 normal, vec3 tilted) {
+// Its limits keep noise in the moment from turning a pixel black or white.
+float tiltFactor(vec3 moment, vec3 normal, vec3 tilted) {
     // What the tilt loses of this hemisphere it gains of the one below, taken to be half as bright.
-    return clamp(0.75 + 0.25 * dot(normal, tilted) + dot(lean, tilted), 0.25, 2.5);
+    return clamp(0.75 + 0.25 * dot(normal, tilted) + dot(moment, tilted), 0.25, 2.5);
 }

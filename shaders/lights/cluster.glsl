@@ -4,7 +4,7 @@
 // Taps that are this many texels apart miss only lines that the filter would hardly show.
 const float TAP_SPACING = 2.5;
 // Where a cluster would need more, its pixels ask for themselves.
-const float MOST_TAPS = 49.0;
+const float MAX_TAPS = 49.0;
 const float PARTLY_LIT = 0.5;
 
 // A pixel as `shade` sees it.
@@ -21,8 +21,8 @@ struct Cluster {
     // Of the planes, along the normal and from the centre.
     vec2 heights_m;
     // A box around the normals of all its triangles.
-    vec3 least_normal;
-    vec3 most_normal;
+    vec3 min_normal;
+    vec3 max_normal;
     // On one plane these are opposite corners.
     Witness nearest;
     Witness farthest;
@@ -40,7 +40,7 @@ Witness witnessAt(ivec2 pixel) {
 
 // The pixels of a tile from the first of `depths_m` to before the second. `member` is one of them.
 Cluster gather(ivec2 tile, vec2 depths_m, ivec2 member) {
-    vec3 normal = witnessAt(member).normal, least_normal = normal, most_normal = normal;
+    vec3 normal = witnessAt(member).normal, min_normal = normal, max_normal = normal;
     vec4 low = vec4(FAR), high = vec4(-FAR);
     ivec2 nearest = member, farthest = member;
     float near_m = FAR, far_m = 0.0;
@@ -55,25 +55,25 @@ Cluster gather(ivec2 tile, vec2 depths_m, ivec2 member) {
         far_m = max(far_m, depth_m);
         low = min(low, vec4(here.position, dot(here.position, normal)));
         high = max(high, vec4(here.position, dot(here.position, normal)));
-        least_normal = min(least_normal, here.normal);
-        most_normal = max(most_normal, here.normal);
+        min_normal = min(min_normal, here.normal);
+        max_normal = max(max_normal, here.normal);
     }
     vec3 centre = 0.5 * (low.xyz + high.xyz);
-    return Cluster(centre, high.xyz - centre, normal, vec2(low.w, high.w) - dot(centre, normal), least_normal, most_normal,
+    return Cluster(centre, high.xyz - centre, normal, vec2(low.w, high.w) - dot(centre, normal), min_normal, max_normal,
                    witnessAt(nearest), witnessAt(farthest));
 }
 
 // No less than the greatest height of a light over the planes of a cluster's triangles. For a sun it is a cosine.
-float mostHeight(Cluster cluster, Light light) {
+float maxHeight(Cluster cluster, Light light) {
     vec3 way = light.kind == SUN ? -light.direction : light.position - cluster.centre;
-    vec3 slack = light.kind == SUN ? vec3(0.0) : cluster.half_size * max(-cluster.least_normal, cluster.most_normal);
-    return dot(max(way * cluster.least_normal, way * cluster.most_normal) + slack, vec3(1.0));
+    vec3 slack = light.kind == SUN ? vec3(0.0) : cluster.half_size * max(-cluster.min_normal, cluster.max_normal);
+    return dot(max(way * cluster.min_normal, way * cluster.max_normal) + slack, vec3(1.0));
 }
 
 // No less than a point or spot light gives any of a cluster.
-float mostLux(Cluster cluster, Light light) {
+float maxLux(Cluster cluster, Light light) {
     float distance_m = length(max(abs(light.position - cluster.centre) - cluster.half_size, 1e-4));
-    return luminance(light.intensity) * min(mostHeight(cluster, light) / distance_m, 1.0) / square(distance_m);
+    return luminance(light.intensity) * min(maxHeight(cluster, light) / distance_m, 1.0) / square(distance_m);
 }
 
 // 1 if the filter would find light all over a cluster, 0 if nowhere, and otherwise PARTLY_LIT.
@@ -89,7 +89,7 @@ float sharedShadow(Cluster cluster, Light light) {
     vec2 gaps = max(ceil(2.0 * reach / TAP_SPACING), 1.0), at = vec2(0.0);
     vec3 way = light.kind == SUN ? -light.direction : light.position - cluster.centre;
     bool is_even = point.is_mapped && light.kind != RECTANGLE && dot(cluster.normal, way) > 0.0
-                && all(lessThanEqual(reach, point.room)) && (gaps.x + 1.0) * (gaps.y + 1.0) <= MOST_TAPS;
+                && all(lessThanEqual(reach, point.room)) && (gaps.x + 1.0) * (gaps.y + 1.0) <= MAX_TAPS;
     while (is_even && at.y <= gaps.y) {
         is_even = shadowTap(point, reach * (2.0 * at / gaps - 1.0)) == lit;
         at = at.x < gaps.x ? vec2(at.x + 1.0, at.y) : vec2(0.0, at.y + 1.0);

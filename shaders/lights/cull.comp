@@ -4,7 +4,7 @@
 #define WRITES_LISTS
 #include "lights/cluster.glsl"
 #include "lights/lists.glsl"
-#include "lights/sight.glsl"
+#include "lights/coarse_depth.glsl"
 
 // The tiles of a block share out a first test of every light, against the box around them all.
 const int BLOCK_TILES = 4;
@@ -35,7 +35,7 @@ uvec2 listLights(Cluster cluster, int block, uint group_count, ivec2 column) {
         uint first = group * LIGHTS_PER_ENTRY, reached = 0u;
         for (uint left = candidates[block][group]; left != 0u; left &= left - 1u) {
             Light light = lights[first + firstBit(left)];
-            reached |= uint(mostHeight(cluster, light) > 0.0 && mayReach(light, cluster.centre, cluster.half_size)) << firstBit(left);
+            reached |= uint(maxHeight(cluster, light) > 0.0 && mayReach(light, cluster.centre, cluster.half_size)) << firstBit(left);
         }
         uvec4 kinds = uvec4(0u);
         for (; reached != 0u; reached &= reached - 1u) {
@@ -56,7 +56,7 @@ uvec2 listLights(Cluster cluster, int block, uint group_count, ivec2 column) {
         uvec4 kinds = groups[group];
         uint weak = 0u;
         for (uint left = kinds.x & (kinds.z | kinds.w); left != 0u; left &= left - 1u) {
-            float lux = mostLux(cluster, lights[group * LIGHTS_PER_ENTRY + firstBit(left)]);
+            float lux = maxLux(cluster, lights[group * LIGHTS_PER_ENTRY + firstBit(left)]);
             weak |= uint(lux < WEAK_SHARE * min(lamp_lux.x, lamp_lux.y)) << firstBit(left);
         }
         uint shadowed = kinds.x & ~weak, unshadowed = kinds.y | (weak & kinds.z);

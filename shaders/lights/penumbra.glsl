@@ -7,7 +7,7 @@
 uniform sampler2D shadow_depths;
 
 // A penumbra is the light's size times a spread: the gap behind a caster over the caster's distance from the light.
-const float MOST_SPREAD = 1.0;
+const float MAX_SPREAD = 1.0;
 // Casters are sought in four rings, each this much narrower than the last.
 const float RING_RATIO = 0.4;
 const int PENUMBRA_PAIRS = 12;
@@ -28,11 +28,11 @@ float softShadowAt(Light light, vec3 position, vec3 normal, vec3 to_light, float
     mat2x3 edges = mat2x3(light.right * light.half_size.x, cross(light.direction, light.right) * light.half_size.y);
     float sum = 0.0, found = 0.0;
     for (int tap = 0; tap <= 16; ++tap) {
-        float ring = tap < 16 ? MOST_SPREAD * pow(RING_RATIO, float(tap / 4)) : 0.0;
+        float ring = tap < 16 ? MAX_SPREAD * pow(RING_RATIO, float(tap / 4)) : 0.0;
         float spread = spreadAt(light, position, normal, edges * onCircle(0.25 * (float(tap) + noise) + 0.1 * float(tap / 4)) * ring);
         // What lies much farther aside than its own penumbra reaches, such as the next wall, shades nothing here.
         bool is_caster = spread > ring * RING_RATIO * RING_RATIO;
-        sum += is_caster ? min(spread, MOST_SPREAD) : 0.0;
+        sum += is_caster ? min(spread, MAX_SPREAD) : 0.0;
         found += float(is_caster);
     }
     float spread = sum / max(found, 1.0), lit = 0.0;
@@ -42,8 +42,8 @@ float softShadowAt(Light light, vec3 position, vec3 normal, vec3 to_light, float
         vec2 at = vec2((float(tap / 2) + noise) / float(PENUMBRA_PAIRS), 2.0 * fract(float(tap / 2) * 0.618034 + 7.0 * noise) - 1.0);
         at *= tap % 2 == 0 ? spread : -spread;
         // Where the centre is in sight, a surface counts only if it lies between here and the light.
-        float least_spread = 0.5 * sharp * max(abs(at.x), abs(at.y));
-        lit += float(spreadAt(light, position, normal, edges * at) <= least_spread);
+        float min_spread = 0.5 * sharp * max(abs(at.x), abs(at.y));
+        lit += float(spreadAt(light, position, normal, edges * at) <= min_spread);
     }
     // As with other lights, the penumbra lies on the lit side of the edge.
     float soft = max(lit / float(PENUMBRA_PAIRS) - 1.0, 0.0);

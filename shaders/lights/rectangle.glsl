@@ -4,7 +4,7 @@
 
 // The edges of a rectangle that looks narrower than this cancel to noise. It is widened, which changes
 // its light by less than a ten-thousandth.
-const float LEAST_RECTANGLE_ANGLE = 0.005;
+const float MIN_RECTANGLE_ANGLE = 0.005;
 
 // What a surface sees of a rectangle, in axes whose third is its normal. The horizon may shorten each
 // side to nothing, and closes the outline with a fifth.
@@ -18,7 +18,7 @@ struct Outline {
 Outline outlineOf(Light light, vec3 position, mat3 axes) {
     vec3 offset = light.position - position;
     float distance_m = max(length(offset), 1e-4);
-    vec2 half_size = max(light.half_size, LEAST_RECTANGLE_ANGLE * distance_m);
+    vec2 half_size = max(light.half_size, MIN_RECTANGLE_ANGLE * distance_m);
     vec3 centre = offset * axes, right = light.right * half_size.x * axes;
     vec3 up = cross(light.direction, light.right) * half_size.y * axes;
     vec3 corners[4] = vec3[](centre - right - up, centre - right + up, centre + right + up, centre + right - up);

@@ -35,7 +35,7 @@ void main() {
     mat3 cofactors = mat3(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
     float side = dot(rows[0].xyz, cofactors[0]) < 0.0 ? -1.0 : 1.0;
     vec3 normal = rest.normal * cofactors * side;
-    normal = most(abs(normal)) > 1e-30 ? normalize(normal / most(abs(normal))) : vec3(0.0);
+    normal = maxComponent(abs(normal)) > 1e-30 ? normalize(normal / maxComponent(abs(normal))) : vec3(0.0);
 
     motions[vertex] = vec4(is_first != 0u ? vec3(0.0) : LOAD3(positions, vertex) - position, side);
     STORE3(positions, vertex, position)

@@ -1,5 +1,5 @@
 // The mean radiance around a particle, from cones through the volume.
-#include "gi/lamps.glsl"
+#include "gi/emitters.glsl"
 #include "include/frame.glsl"
 #include "particles/flight.glsl"
 #include "particles/order.glsl"
@@ -9,7 +9,7 @@ layout(rgba32ui) uniform uimage2D records;
 
 // A particle that has just come into view traces the cones of this many frames.
 const uint FIRST_FRAMES = 4u;
-const uint MOST_FRAMES = 16u;
+const uint MAX_FRAMES = 16u;
 
 // The finest level whose window holds a point. Along an axis on which a window holds all of the
 // scene, it may still end before the point.
@@ -43,9 +43,9 @@ bool findOpenCell(int level, vec3 position, out vec3 cell) {
 bool enters(vec3 point, vec3 direction, inout vec3 cell) {
     vec3 per_run = 1.0 / mix(direction, vec3(1e-9), lessThan(abs(direction), vec3(1e-9)));
     vec3 to_low = -point * per_run, to_high = (SIDE - point) * per_run;
-    float entry = max(most(min(to_low, to_high)), 0.0);
+    float entry = max(maxComponent(min(to_low, to_high)), 0.0);
     cell = isInWindow(point) ? cell : clamp(floor(point + direction * entry), 0.0, SIDE - 1.0);
-    return entry <= least(max(to_low, to_high));
+    return entry <= minComponent(max(to_low, to_high));
 }
 
 uint tagOf(uint id, uint frame_index) { return hash(id + frame_index) & ~255u; }
@@ -65,16 +65,16 @@ vec3 tracedLight(ParticleBody body, vec3 position, bool is_needed) {
         vec2 point = unit(uvec2(body.id, hash(body.id)) + turn * R2_STEP);
         vec3 direction = aroundZ(2.0 * point.x - 1.0, point.y).xzy, first_cell = cell;
         bool is_inside = enters(cellsFromMetres(level, position), direction, first_cell);
-        Walk path = walk(level, first_cell, position, direction, volume.spread, is_inside ? FAR : 0.0);
+        Cone path = traverseDda(level, first_cell, position, direction, volume.spread, is_inside ? FAR : 0.0);
         sum += is_inside ? radianceSeen(path, direction) : volume.sky * skyInCone(direction);
-#if HAS_LAMPS
+#if HAS_EMITTERS
         // Over all normals, the mean of irradiance / π is the mean radiance.
         vec3 to_lamp;
-        sum += lampLight(level, cell, position, direction, body.id + turn * ROOTS_STEP.x, to_lamp);
+        sum += sampleEmittersRis(level, cell, position, direction, body.id + turn * ROOTS_STEP.x, to_lamp);
 #endif
     }
     new_frames = cones > 0u && luminance(sum) < FAR ? new_frames : 0u;
-    uint frames = min(old_frames + new_frames, MOST_FRAMES);
+    uint frames = min(old_frames + new_frames, MAX_FRAMES);
     vec3 mean = old_frames > 0u ? uintBitsToFloat(record.xyz) : vec3(0.0);
     mean = new_frames > 0u ? mix(mean, sum / float(cones), float(new_frames) / float(frames)) : mean;
     imageStore(records, texel, uvec4(floatBitsToUint(mean), tagOf(body.id, frame.index) | frames));

@@ -15,5 +15,5 @@ void main() {
     vec4 before = imageLoad(behind, pixel), over = imageLoad(layer, pixel);
     vec3 after = min(over.rgb + before.rgb * saturate(1.0 - over.a), FAR);
     imageStore(layer, pixel, vec4(after, before.a));
-    imageStore(unsteady, pixel, vec4(has_moved * most(abs(after - before.rgb)) / max(most(max(after, before.rgb)), 1e-30)));
+    imageStore(unsteady, pixel, vec4(has_moved * maxComponent(abs(after - before.rgb)) / max(maxComponent(max(after, before.rgb)), 1e-30)));
 }

@@ -12,7 +12,7 @@ layout(location = 0) out vec3 place;
 layout(location = 1) out vec4 color;
 // What the fog before it adds for all that it covers.
 layout(location = 2) out vec3 haze;
-// The lean, the fade for each metre before a surface, and the log2 of its width in pixels.
+// The moment, the fade for each metre before a surface, and the log2 of its width in pixels.
 layout(location = 3) flat out vec4 lean_hardness_width;
 layout(location = 4) flat out uint look;
 
@@ -32,6 +32,6 @@ void main() {
     haze = fog.radiance * (1.0 - clearness);
 #endif
     float pixels = 2.0 * length(quad.head_side) / pixelMetres(max(dot(quad.head, frame.lens.forward), NEAR_M));
-    lean_hardness_width = vec4(quad.lean, 1.0 / max(quad.softness_m, 1e-6), log2(pixels));
+    lean_hardness_width = vec4(quad.moment, 1.0 / max(quad.softness_m, 1e-6), log2(pixels));
     look = quad.look;
 }

@@ -40,7 +40,7 @@ Flight launch(uint emitter, inout uint state) {
     Flight flight;
     flight.start = emitters[emitter].position + mat3(emitters[emitter].half_x, emitters[emitter].half_y, emitters[emitter].half_z) * local;
     dice = drawnThrice(state);
-    vec3 way = axesAround(emitters[emitter].direction) * aroundZ(mix(1.0, emitters[emitter].least_cosine, dice.x), dice.y);
+    vec3 way = axesAround(emitters[emitter].direction) * aroundZ(mix(1.0, emitters[emitter].min_cosine, dice.x), dice.y);
     flight.velocity = way * mix(emitters[emitter].speed.x, emitters[emitter].speed.y, dice.z);
     flight.pull = emitters[emitter].pull;
     flight.drag_hz = emitters[emitter].drag_hz;

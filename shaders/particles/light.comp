@@ -54,13 +54,13 @@ float litShare(Light light, vec3 position, vec3 to_light) {
     return is_mapped ? shadowTap(point, vec2(0.0)) : 1.0;
 }
 
-// `lean` sums the ways to the lights, each times its luminance.
-vec3 directLight(ParticleBody body, vec3 middle, mat2x3 axes, out vec3 lean) {
+// `moment` sums the ways to the lights, each times its luminance.
+vec3 directLight(ParticleBody body, vec3 middle, mat2x3 axes, out vec3 moment) {
     bool is_large = body.radius_m > LARGE_PIXELS * pixelMetres(dot(body.centre, frame.lens.forward));
     uint first = emitters[body.emitter].first_light, end = first + emitters[body.emitter].light_count;
     vec3 sum = vec3(0.0);
     float total = 0.0;
-    lean = vec3(0.0);
+    moment = vec3(0.0);
     for (uint spot = 0u; spot <= (is_large ? SPOTS : 0u); ++spot) {
         vec2 aside = onCircle(unit(spot * GOLDEN_STEP)) * sqrt(float(spot) / float(SPOTS)) * SPOT_REACH;
         vec3 position = spot == 0u ? middle : body.centre + axes * aside * body.radius_m;
@@ -76,10 +76,10 @@ vec3 directLight(ParticleBody body, vec3 middle, mat2x3 axes, out vec3 lean) {
             // A lamp inside a particle gives it no more than one on its rim.
             lux *= weight * square(min(distance_m, body.radius_m) / body.radius_m) * litShare(light, position, to_light);
             sum += lux;
-            lean += to_light * luminance(lux);
+            moment += to_light * luminance(lux);
         }
     }
-    lean /= 4.0 * PI * total;
+    moment /= 4.0 * PI * total;
     return sum / (4.0 * PI * total);
 }
 
@@ -122,11 +122,11 @@ void main() {
     uvec2 entry = order[gl_GlobalInvocationID.x];
     if (entry.x == HIDDEN) return;
     ParticleBody body = bodies[entry.y];
-    if (most(body.albedo) <= 0.0) return;
-    vec3 across = normalize(quads[entry.y].head_side), middle = middleOf(body), lean;
+    if (maxComponent(body.albedo) <= 0.0) return;
+    vec3 across = normalize(quads[entry.y].head_side), middle = middleOf(body), moment;
     mat2x3 axes = mat2x3(across, cross(-frame.lens.forward, across));
-    vec3 light = directLight(body, middle, axes, lean);
+    vec3 light = directLight(body, middle, axes, moment);
     vec3 sent = quads[entry.y].radiance + body.albedo * (light + indirectLight(body, middle));
     quads[entry.y].radiance = sent;
-    quads[entry.y].lean = lean * axes * (luminance(body.albedo) / max(luminance(sent), 1e-30));
+    quads[entry.y].moment = moment * axes * (luminance(body.albedo) / max(luminance(sent), 1e-30));
 }

@@ -11,7 +11,7 @@ layout(std430) writeonly buffer BodyBlock { ParticleBody bodies[]; };
 layout(std430) writeonly buffer OrderBlock { uvec2 order[]; };
 
 // A smaller particle would fall between the pixels. It is drawn this large, and as much fainter.
-const float LEAST_RADIUS_PIXELS = 1.5;
+const float MIN_RADIUS_PIXELS = 1.5;
 // Keys span the depths from 3 cm to 32 km, in steps of 0.02%.
 const float NEAREST_LOG2 = -5.0, FARTHEST_LOG2 = 15.0;
 
@@ -36,7 +36,7 @@ void curvesAt(uint emitter, float share, out vec4 color_opacity, out vec4 emissi
 }
 
 float drawnRadius(float radius_m, vec3 position) {
-    return max(radius_m, LEAST_RADIUS_PIXELS * pixelMetres(max(dot(position, frame.lens.forward), NEAR_M)));
+    return max(radius_m, MIN_RADIUS_PIXELS * pixelMetres(max(dot(position, frame.lens.forward), NEAR_M)));
 }
 
 void shapeAsSquare(inout ParticleQuad quad, vec3 centre, float radius_m, float angle) {
@@ -113,7 +113,7 @@ void main() {
     ParticleQuad quad;
     quad.radiance = emission_growth.rgb * strength;
     quad.coverage = emitters[emitter].coverage * color_opacity.a;
-    quad.lean = vec2(0.0);
+    quad.moment = vec2(0.0);
     quad.look = emitters[emitter].look + (emitters[emitter].look == PUFF_LOOK ? id % PUFF_COUNT : 0u);
     quad.softness_m = emitters[emitter].softness_m < 0.0 ? radius_m : emitters[emitter].softness_m;
     if (HAS_RIBBONS != 0 && emitters[emitter].trail_s > 0.0) {

@@ -21,8 +21,8 @@ const float BRIGHTEST = 4096.0;
 const float FRAMES_AT_REST = 24.0, FRAMES_MOVING = 8.0;
 
 // Blending after this curve keeps one very bright sample from deciding an edge.
-vec3 compress(vec3 color) { return color / (1.0 + most(color)); }
-vec3 expand(vec3 color) { return color / max(1.0 - most(color), 1.0 / BRIGHTEST); }
+vec3 compress(vec3 color) { return color / (1.0 + maxComponent(color)); }
+vec3 expand(vec3 color) { return color / max(1.0 - maxComponent(color), 1.0 / BRIGHTEST); }
 
 // A Catmull-Rom lookup from five bilinear ones; the four corners weigh too little to matter.
 vec4 sharpLookup(vec2 at) {
@@ -60,7 +60,7 @@ void main() {
         depth_m = min(depth_m, abs(other.a)); }
     INCLUDE(-1, -1) INCLUDE(0, -1) INCLUDE(1, -1) INCLUDE(-1, 0) INCLUDE(1, 0) INCLUDE(-1, 1) INCLUDE(0, 1) INCLUDE(1, 1)
 
-    vec2 shift = motionOf(positionAt(frame.lens, pixel, depth_m) + wayBackAt(nearest).xyz, pixel), from = vec2(pixel) + 0.5 + shift;
+    vec2 shift = motionOf(positionAt(frame.lens, pixel, depth_m) + motionVectorAt(nearest).xyz, pixel), from = vec2(pixel) + 0.5 + shift;
     if (frame.has_history != 0u && isOnScreen(vec3(from, 1.0))) {
         vec4 history = sharpLookup(from);
         float change = factor / max(imageLoad(previous_exposure, ivec2(0)).x, 1e-30);

@@ -15,7 +15,7 @@ const int BINS = 256;
 // From 0.000001 to 16,000,000 cd/m².
 const float DARKEST_LOG2 = -20.0, BINS_PER_STOP = float(BINS) / 44.0;
 // The eye does not quite follow darkness: it lags by this share of the stops below dusk, up to a limit.
-const float NIGHT_LAG = 0.4, MOST_NIGHT_STOPS = 2.5;
+const float NIGHT_LAG = 0.4, MAX_NIGHT_STOPS = 2.5;
 const ivec2 GRID = ivec2(96, 64);
 
 shared uint histogram[BINS];
@@ -47,7 +47,7 @@ void main() {
     vec4 state = imageLoad(previous, ivec2(0));
     if (total > 0.0) {
         float level_log2 = sum / (metered.y - metered.x) / BINS_PER_STOP + DARKEST_LOG2;
-        float lag = clamp(NIGHT_LAG * (log2(DUSK_CD_M2) - level_log2), 0.0, MOST_NIGHT_STOPS);
+        float lag = clamp(NIGHT_LAG * (log2(DUSK_CD_M2) - level_log2), 0.0, MAX_NIGHT_STOPS);
         float target = log2(FILM_GREY) - level_log2 - meter.night * lag;
         // The first frames adapt at once, while the bounces are still building up.
         state.y = mix(state.y, target, max(meter.adaptation, 4.0 / (4.0 + state.z)));

@@ -11,7 +11,7 @@ layout(r32ui) uniform readonly uimage2D tiles;
 layout(rgba16f) uniform writeonly image2D blurred;
 
 // Longer streaks get less than a tap for each pixel, and noise hides the gaps.
-const float MOST_TAPS = 32.0;
+const float MAX_TAPS = 32.0;
 // Surfaces whose depths differ by fewer stops than this are partly before and partly behind each other.
 const float SOFT_DEPTH_STOPS = 0.05;
 
@@ -27,7 +27,7 @@ void main() {
     float reach = lengthOfStreak(longest);
     vec2 direction = onCircle(turnsOfStreak(longest));
     vec3 color = texelFetch(source, pixel, 0).rgb, own = texelFetch(streaks, pixel, 0).xyz, change = vec3(0.0);
-    float count = reach < 0.5 ? 0.0 : min(ceil(4.0 * reach), MOST_TAPS), noise = pixelNoise(pixel, 0u);
+    float count = reach < 0.5 ? 0.0 : min(ceil(4.0 * reach), MAX_TAPS), noise = pixelNoise(pixel, 0u);
     for (float tap = 0.0; tap < count; ++tap) {
         float along = reach * (2.0 * (tap + noise) / count - 1.0);
         ivec2 at = clamp(pixel + ivec2(round(direction * along)), ivec2(0), frame.size - 1);

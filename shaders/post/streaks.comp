@@ -24,7 +24,7 @@ uint findStreak(ivec2 pixel) {
         nearness = max(nearness, other);
     }
     float depth_m = min(metresFromDepth(nearness), SKY_M);
-    vec2 streak = 0.5 * shutter.open_share * motionOf(positionAt(frame.lens, pixel, depth_m) + wayBackAt(nearest).xyz, pixel);
+    vec2 streak = 0.5 * shutter.open_share * motionOf(positionAt(frame.lens, pixel, depth_m) + motionVectorAt(nearest).xyz, pixel);
     streak *= min(float(shutter.tile) / max(length(streak), 1e-6), 1.0);
     imageStore(streaks, pixel, vec4(streak, log2(depth_m), 0.0));
     return packStreak(streak);

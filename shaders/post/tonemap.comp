@@ -18,10 +18,10 @@ vec3 filmic(vec3 color) {
 
 // Rods see no colour and hardly any red, and what they see is felt as blue. Some colour is left, as in films.
 vec3 seenAtNight(vec3 color, float level_cd_m2) {
-    const float RODS_ALONE_CD_M2 = 0.005, MOST_SHARE = 0.75;
+    const float RODS_ALONE_CD_M2 = 0.005, MAX_SHARE = 0.75;
     const vec3 ROD_RESPONSE = vec3(0.05, 0.55, 0.4), ROD_TINT = vec3(0.72, 1.0, 1.8);
     float share = 1.0 - smoothstep(log2(RODS_ALONE_CD_M2), log2(DUSK_CD_M2), log2(max(level_cd_m2, 1e-12)));
-    return mix(color, ROD_TINT * dot(color, ROD_RESPONSE), grade.night * MOST_SHARE * share * share);
+    return mix(color, ROD_TINT * dot(color, ROD_RESPONSE), grade.night * MAX_SHARE * share * share);
 }
 
 void main() {

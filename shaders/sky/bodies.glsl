@@ -7,7 +7,7 @@ layout(std430) readonly buffer StarBlock { Star sky_stars[]; };
 
 vec3 starsTowards(vec3 direction) {
     vec3 among_stars = mat3(sky_bodies.stars_from_scene) * direction, size = abs(among_stars);
-    uint axis = size.x == most(size) ? 0u : size.y == most(size) ? 1u : 2u;
+    uint axis = size.x == maxComponent(size) ? 0u : size.y == maxComponent(size) ? 1u : 2u;
     vec3 on_cube = axis == 0u ? among_stars.yzx : axis == 1u ? among_stars.zxy : among_stars;
     uvec2 cell = min(uvec2((on_cube.xy / abs(on_cube.z) + 1.0) * float(STAR_CELLS / 2u)), STAR_CELLS - 1u);
     Star star = sky_stars[((2u * axis + uint(on_cube.z < 0.0)) * STAR_CELLS + cell.y) * STAR_CELLS + cell.x];

@@ -12,7 +12,7 @@ use super::table::{Table, ms};
 /// A change has to be this many standard errors wide, on top of the tolerance.
 const STANDARD_ERRORS: f64 = 2.0;
 /// A change under this share of the frame's time is too small to matter, whatever it is to its pass.
-const LEAST_SHARE_OF_FRAME: f64 = 0.02;
+const MIN_SHARE_OF_FRAME: f64 = 0.02;
 const MAX_REPORT_BYTES: u64 = 64 << 20;
 
 /// Reads the runs of a report, and refuses them unless they are like those about to be made.
@@ -99,8 +99,8 @@ impl Changes {
                 continue;
             };
             let noise = |report: &Report| report.noise_ms.get(name).copied().unwrap_or(0.0);
-            let margin_ms = (STANDARD_ERRORS * noise(old).hypot(noise(new)))
-                .max(LEAST_SHARE_OF_FRAME * old.frame_ms.mean);
+            let margin_ms =
+                (STANDARD_ERRORS * noise(old).hypot(noise(new))).max(MIN_SHARE_OF_FRAME * old.frame_ms.mean);
             let verdict = if exceeds(after, before, tolerance, margin_ms) {
                 regressions.push(name.into());
                 "SLOWER"

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::console;
 
-const MOST_SHOWN: usize = 5;
+const MAX_SHOWN: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tone {
@@ -42,7 +42,7 @@ impl Notices {
 
     fn add(&mut self, tone: Tone, text: String, time: Duration) {
         self.passing.retain(|(_, earlier, _)| *earlier != text);
-        self.passing.drain(..self.passing.len().saturating_sub(MOST_SHOWN - 1));
+        self.passing.drain(..self.passing.len().saturating_sub(MAX_SHOWN - 1));
         self.passing.push((tone, text, Instant::now() + time));
     }
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::{Bake, Parts};
-use crate::bake::lights::Lights;
-use crate::bake::path_tracer::{Reflectance, Surface};
-use crate::bake::rays::{Hit, Rays, clearance};
-use crate::bake::sampler::Sampler;
 use crate::scene::Scene;
+use crate::trace::lights::Lights;
+use crate::trace::path_tracer::{Reflectance, Surface};
+use crate::trace::rays::{Hit, Rays, clearance};
+use crate::trace::sampler::Sampler;
 
 /// Textures are averaged over this width, since the rays stand in for cones.
 const BLUR_M: f32 = 0.25;

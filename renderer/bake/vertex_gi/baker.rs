@@ -15,9 +15,9 @@ use super::survey::Survey;
 use super::tessellate::Tessellator;
 use super::{BakeOptions, METHOD};
 use crate::Cache;
-use crate::bake::rays::Rays;
 use crate::color::luminance;
 use crate::scene::{Bounds, Mesh, Scene};
+use crate::trace::rays::Rays;
 
 /// The share of the progress bar for the whole paths, the gather, and the gather after each refinement.
 const STAGES: [Range<f32>; 5] = [0.05..0.2, 0.2..0.6, 0.6..0.76, 0.76..0.88, 0.88..0.98];
@@ -42,8 +42,8 @@ pub fn bake(
     );
     let triangles = hash_triangles(scene);
     let (rays, survey) = rayon::join(|| Rays::new(scene), || Survey::new(cache, &survey_entry, &triangles));
-    let most_vertices = scene.mesh.positions.len() + options.vertex_budget_for(scene.mesh.triangles.len());
-    let (mut mesh, spacing_m) = coarse_mesh(&rays, &survey, &triangles, most_vertices);
+    let max_vertices = scene.mesh.positions.len() + options.vertex_budget_for(scene.mesh.triangles.len());
+    let (mut mesh, spacing_m) = coarse_mesh(&rays, &survey, &triangles, max_vertices);
     let gatherer = Gatherer::new(scene, &mesh, sky_level);
     let context = format!("{METHOD} {family:?} {options:?} {sky_level}");
     let chunks = Chunks::new(cache, &gatherer, &rays, &triangles, &mesh, spacing_m, &context);
@@ -73,7 +73,7 @@ pub fn bake(
         });
         // The earlier rounds leave half of what remains, for the places that need still finer edges.
         let allowance =
-            (most_vertices - mesh.mesh.positions.len()) / if pass + 1 < STAGES.len() { 2 } else { 1 };
+            (max_vertices - mesh.mesh.positions.len()) / if pass + 1 < STAGES.len() { 2 } else { 1 };
         let parents = refine(&mut mesh, &levels, allowance, &rays, &survey);
         drop(levels);
         if parents.is_empty() {
@@ -127,18 +127,18 @@ fn coarse_mesh(
     rays: &Rays<&Scene>,
     survey: &Survey,
     triangles: &[(Bounds, u64)],
-    most_vertices: usize,
+    max_vertices: usize,
 ) -> (SiteMesh, f32) {
     let scene = rays.scene();
     let tessellator = Tessellator::new(scene, rays, survey, triangles);
-    let mut allowance = (most_vertices - scene.mesh.positions.len()) * 2 / 3;
+    let mut allowance = (max_vertices - scene.mesh.positions.len()) * 2 / 3;
     // What the cuts cost is only known once they are made. The last resort adds nothing.
     let mut may_split = true;
     loop {
         let tessellation = tessellator.tessellate(allowance);
         let spacing_m = tessellation.spacing_m;
         let mesh = SiteMesh::new(tessellation, rays, survey, may_split);
-        if mesh.mesh.positions.len() <= most_vertices || !may_split {
+        if mesh.mesh.positions.len() <= max_vertices || !may_split {
             return (mesh, spacing_m);
         }
         may_split = allowance > 0;

@@ -1,6 +1,6 @@
 //! How many samples each site gets.
 
-use super::gather::{Estimate, LEAST_SAMPLES};
+use super::gather::{Estimate, MIN_SAMPLES};
 use super::patches::Patches;
 use super::sites::{Cover, SiteMesh};
 
@@ -8,12 +8,12 @@ use super::sites::{Cover, SiteMesh};
 /// there by its area, and so takes this many paths for each sample that a site of its area would.
 const PATHS_PER_SAMPLE: f32 = 0.25;
 /// A site in a dense mesh takes fewer samples, down to this share, and borrows from its neighbours.
-const LEAST_SHARE: f32 = 1.0 / 16.0;
+const MIN_SHARE: f32 = 1.0 / 16.0;
 /// A patch of sites that cannot borrow from any other takes at least this share between them.
-const LEAST_PATCH_SHARE: f32 = 0.5;
+const MIN_PATCH_SHARE: f32 = 0.5;
 /// The range of the factor by which noise changes a site's samples.
-const LEAST_EFFORT: f32 = 0.25;
-const MOST_EFFORT: f32 = 32.0;
+const MIN_EFFORT: f32 = 0.25;
+const MAX_EFFORT: f32 = 32.0;
 /// Noisy sites only take more than the usual samples while the scene needs fewer than this many usual
 /// sites would. So a small scene with hard light is smooth, and a large one takes a predictable time.
 const SPARE_SITES: f64 = 40_000.0;
@@ -52,13 +52,13 @@ impl Budget {
         let mut budget = Self { spacing_m, samples: Vec::new(), sealed: sealed.collect() };
         let effort = |site: usize, most: f32| {
             let is_telling = paths[site].samples as f32 >= TELLING_PATHS * of_patch[site];
-            noisiness[site].unwrap_or(1.0).max(if is_telling { LEAST_EFFORT } else { 1.0 }).min(most)
+            noisiness[site].unwrap_or(1.0).max(if is_telling { MIN_EFFORT } else { 1.0 }).min(most)
         };
         let shares: Vec<f32> =
             sites.clone().map(|site| budget.share(site, areas[site], of_patch[site])).collect();
         let total =
             |most| sites.clone().map(|site| f64::from(effort(site, most) * shares[site])).sum::<f64>();
-        let mut most = MOST_EFFORT;
+        let mut most = MAX_EFFORT;
         while most > 1.0 && total(most) > SPARE_SITES {
             most /= 2.0;
         }
@@ -89,14 +89,14 @@ impl Budget {
 
     /// The share of its samples that a site's area earns it.
     fn share(&self, site: usize, area: f32, of_patch: f32) -> f32 {
-        let share = (area.sqrt() / self.spacing_m).max(of_patch * LEAST_PATCH_SHARE);
-        if self.sealed[site] { 0.0 } else { share.clamp(LEAST_SHARE, 1.0) }
+        let share = (area.sqrt() / self.spacing_m).max(of_patch * MIN_PATCH_SHARE);
+        if self.sealed[site] { 0.0 } else { share.clamp(MIN_SHARE, 1.0) }
     }
 }
 
 /// The nearest power of two. Those stratify best, and survive small edits.
 fn whole(samples: f32) -> u32 {
     /// More than anyone waits for, and few enough to count.
-    const MOST_DOUBLINGS: f32 = 24.0;
-    LEAST_SAMPLES.max(1 << samples.log2().round().min(MOST_DOUBLINGS) as u32)
+    const MAX_DOUBLINGS: f32 = 24.0;
+    MIN_SAMPLES.max(1 << samples.log2().round().min(MAX_DOUBLINGS) as u32)
 }

@@ -16,20 +16,20 @@ use super::fingerprint::hash_words;
 use super::gather::{Bounce, Estimate, Gatherer};
 use super::sites::{Cover, SiteMesh};
 use crate::Cache;
-use crate::bake::lights::Receiver;
-use crate::bake::rays::Rays;
 use crate::scene::{Bounds, Scene};
+use crate::trace::lights::Receiver;
+use crate::trace::rays::Rays;
 
 /// The largest chunk's edge, in spacings of the mesh.
 const CHUNK_SPACINGS: f32 = 16.0;
 /// A chunk with more sites is cut in eight, up to so many times. Open ground then takes few files, and a
 /// furnished room does not share its chunks with many others.
-const MOST_SITES: usize = 4096;
-const MOST_CUTS: i32 = 3;
+const MAX_SITES: usize = 4096;
+const MAX_CUTS: i32 = 3;
 /// Any change this near to a chunk, in metres, redoes it: witnesses are too few to find a contact shadow.
 const MARGIN_M: f32 = 0.5;
 /// Witnesses for each size of chunk, from the largest down.
-const WITNESS_SITES: [usize; MOST_CUTS as usize + 1] = [32, 24, 12, 6];
+const WITNESS_SITES: [usize; MAX_CUTS as usize + 1] = [32, 24, 12, 6];
 const WITNESS_PATHS: u32 = 8;
 /// A chunk is kept while its witnesses have changed by less than this on average.
 const TOLERANCE: f32 = 0.02;
@@ -83,11 +83,11 @@ impl<'a> Chunks<'a> {
         chunks.runs(sites).for_each(|(finest, run)| *counts.entry(finest).or_insert(0) += run.len());
         let mut totals = FxHashMap::<Chunk, usize>::default();
         for (finest, count) in counts {
-            (0..MOST_CUTS).for_each(|cuts| *totals.entry(finest.within(cuts)).or_insert(0) += count);
+            (0..MAX_CUTS).for_each(|cuts| *totals.entry(finest.within(cuts)).or_insert(0) += count);
         }
         chunks
             .crowded
-            .extend(totals.into_iter().filter(|&(_, total)| total > MOST_SITES).map(|(chunk, _)| chunk));
+            .extend(totals.into_iter().filter(|&(_, total)| total > MAX_SITES).map(|(chunk, _)| chunk));
         let prefix = |(chunk, members): (Chunk, Vec<u32>)| {
             let size_m = chunks.size_m(chunk.cuts);
             let min = Vec3::from(chunk.cell.map(|cell| cell as f32)) * size_m;
@@ -165,11 +165,11 @@ impl<'a> Chunks<'a> {
     }
 
     fn finest_at(&self, point: Vec3) -> Chunk {
-        Chunk { cuts: MOST_CUTS, cell: (point / self.size_m(MOST_CUTS)).floor().as_ivec3().to_array() }
+        Chunk { cuts: MAX_CUTS, cell: (point / self.size_m(MAX_CUTS)).floor().as_ivec3().to_array() }
     }
 
     fn chunk_around(&self, finest: Chunk) -> Chunk {
-        (0..MOST_CUTS)
+        (0..MAX_CUTS)
             .map(|cuts| finest.within(cuts))
             .find(|chunk| !self.crowded.contains(chunk))
             .unwrap_or(finest)

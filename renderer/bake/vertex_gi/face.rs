@@ -5,21 +5,21 @@ use rayon::prelude::*;
 
 use super::fingerprint::hash_words;
 use super::tessellate::Contact;
-use crate::bake::rays::{Hit, Rays, clearance};
 use crate::scene::{Mesh, Scene};
+use crate::trace::rays::{Hit, Rays, clearance};
 
 /// Rays run this high over a surface: above its rounding, and below the thinnest rug.
 const LIFT_M: f32 = 2e-4;
 
 /// What the pieces of one of the scene's triangles share.
-pub struct Source {
+pub struct SourceTriangle {
     /// It is not spoilt by rounding as a sliver's is.
     normal: Vec3,
     lift_m: f32,
     pub contact: Contact,
 }
 
-impl Source {
+impl SourceTriangle {
     /// `contacts` has one entry for each triangle of the scene.
     pub fn all(scene: &Scene, contacts: &[Contact]) -> Vec<Self> {
         let source = |(triangle, &contact): (usize, &Contact)| Self {
@@ -42,9 +42,9 @@ pub struct Face {
 impl Face {
     /// Side 0 is the front.
     #[inline]
-    pub fn new(mesh: &Mesh, triangle: usize, source: &Source, side: usize) -> Self {
+    pub fn new(mesh: &Mesh, triangle: usize, source: &SourceTriangle, side: usize) -> Self {
         let at = |corner: usize| mesh.positions[mesh.triangles[triangle][corner] as usize];
-        let Source { normal, lift_m, contact } = *source;
+        let SourceTriangle { normal, lift_m, contact } = *source;
         Self { centre: (at(0) + at(1) + at(2)) / 3.0, normal: normal * [1.0, -1.0][side], lift_m, contact }
     }
 

@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 /// Higher levels take several times as long for a few percent.
 const COMPRESSION_LEVEL: i32 = 6;
 /// Even an unlit grid does not shrink this much, and a file made to exhaust memory shrinks far more.
-const MOST_COMPRESSION: u64 = 100;
+const MAX_COMPRESSION: u64 = 100;
 
 impl Bake {
     /// Writes the bake to a compressed, checksummed file. On failure an existing file is left as it was.
@@ -132,9 +132,9 @@ fn decode(file: &[u8]) -> std::result::Result<Bake, String> {
     if !is_intact || packed.len() as u64 != length {
         return Err(if !is_intact && (packed.len() as u64) < length { CUT_OFF } else { DAMAGED }.into());
     }
-    let most_bytes = (length * MOST_COMPRESSION).max(16 << 20);
+    let max_bytes = (length * MAX_COMPRESSION).max(16 << 20);
     zstd::Decoder::with_buffer(packed)
         .ok()
-        .and_then(|body| Bake::from_bytes(body.take(most_bytes)))
+        .and_then(|body| Bake::from_bytes(body.take(max_bytes)))
         .ok_or_else(|| DAMAGED.into())
 }

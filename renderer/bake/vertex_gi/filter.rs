@@ -18,7 +18,7 @@ const WORTH_PER_STEP: f32 = 6.0;
 pub const ROUGH_STEPS: usize = 3;
 pub const FINAL_STEPS: usize = 12;
 /// Fewer sites than this are not worth sharing between threads.
-pub const LEAST_TASK: usize = 4096;
+pub const MIN_TASK: usize = 4096;
 
 /// Which sites are joined by an edge.
 pub struct Neighbours {
@@ -76,7 +76,7 @@ impl Neighbours {
     }
 
     fn all(&self) -> impl IndexedParallelIterator<Item = usize> + use<> {
-        (0..self.starts.len() - 1).into_par_iter().with_min_len(LEAST_TASK)
+        (0..self.starts.len() - 1).into_par_iter().with_min_len(MIN_TASK)
     }
 
     #[inline]
@@ -169,7 +169,7 @@ impl Neighbours {
         let mut next = now.clone();
         for _ in 0..steps {
             next.par_iter_mut()
-                .with_min_len(LEAST_TASK)
+                .with_min_len(MIN_TASK)
                 .enumerate()
                 .filter(|(site, _)| self.of(*site).len() > 0)
                 .for_each(|(site, light)| {

@@ -8,17 +8,17 @@ use rayon::prelude::*;
 
 use super::irradiance::Irradiance;
 use super::sites::SiteMesh;
-use crate::bake::lights::{Lights, Receiver, share_against};
-use crate::bake::path_tracer::{Reflectance, Surface, survives};
-use crate::bake::rays::Rays;
-use crate::bake::sampler::{Sampler, cosine_direction};
 use crate::scene::{Mesh, Scene};
+use crate::trace::lights::{Lights, Receiver, share_against};
+use crate::trace::path_tracer::{Reflectance, Surface, survives};
+use crate::trace::rays::Rays;
+use crate::trace::sampler::{Sampler, cosine_direction};
 
 /// Samples are taken in this many stratified batches. Their spread gives the variance that is left after
 /// stratification, which the spread of single samples would overstate.
 const BATCHES: u32 = 8;
 /// Two samples are the fewest that have a spread.
-pub const LEAST_SAMPLES: u32 = 2;
+pub const MIN_SAMPLES: u32 = 2;
 
 /// Half of all sites face the inside of a solid. A path that has met only unlit back faces up to this
 /// bounce is probably in one, and seldom goes on. That adds noise in a room modelled inside out, but no bias.

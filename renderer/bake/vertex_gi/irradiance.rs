@@ -28,8 +28,8 @@ impl Irradiance {
     /// One cosine-distributed sample, which arrived from `direction`.
     pub fn sample(lamps: Vec3, sky: Vec3, direction: Vec3, normal: Vec3) -> Self {
         /// Dividing by a cosine near zero would give the lean an infinite variance.
-        const LEAST_COSINE: f32 = 0.15;
-        let lean = direction.reject_from_normalized(normal) / direction.dot(normal).max(LEAST_COSINE);
+        const MIN_COSINE: f32 = 0.15;
+        let lean = direction.reject_from_normalized(normal) / direction.dot(normal).max(MIN_COSINE);
         Self { lamps, sky, lamps_lean: lean * luminance(lamps), sky_lean: lean * luminance(sky) }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::filter::{LEAST_TASK, Neighbours};
+use super::filter::{MIN_TASK, Neighbours};
 use super::gather::Estimate;
 use super::groups::Groups;
 use super::sites::SiteMesh;
@@ -118,12 +118,12 @@ impl Patches {
             *size += 1;
             *is_wanted |= wanted.is_some_and(|wanted| wanted[site]);
         }
-        let (mut count, mut filled) = (0, LEAST_TASK);
+        let (mut count, mut filled) = (0, MIN_TASK);
         let batch = |(size, is_wanted): (u32, bool)| {
             if !is_wanted {
                 return u32::MAX;
             }
-            if filled >= LEAST_TASK {
+            if filled >= MIN_TASK {
                 (count, filled) = (count + 1, 0);
             }
             filled += size as usize;

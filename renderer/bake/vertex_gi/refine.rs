@@ -9,16 +9,16 @@ use super::filter::Level;
 use super::sites::{SiteMesh, number};
 use super::survey::Survey;
 use super::tessellate::push_triangle;
-use crate::bake::rays::Rays;
 use crate::scene::Scene;
+use crate::trace::rays::Rays;
 
 /// An edge is halved when its ends differ by this share of their sum.
 const CONTRAST: f32 = 0.08;
 /// The difference also has to be this many standard deviations, or noise would spend the budget.
 const SIGNIFICANCE: f32 = 2.0;
 /// Shorter edges and smaller triangles are left alone.
-const LEAST_LENGTH_M: f32 = 0.08;
-const LEAST_AREA_M2: f32 = 1e-3;
+const MIN_LENGTH_M: f32 = 0.08;
+const MIN_AREA_M2: f32 = 1e-3;
 
 /// An edge by the welds of its ends, so that every triangle on it is split alike and no crack opens.
 type Edge = [u32; 2];
@@ -90,10 +90,7 @@ fn length_m(mesh: &SiteMesh, [from, to]: [u32; 2]) -> f32 {
 #[inline]
 fn long_edges(mesh: &SiteMesh, triangle: usize) -> (f32, impl Iterator<Item = [u32; 2]>) {
     let (area, edges) = (mesh.mesh.area_normal(triangle).length(), edges_of(mesh.mesh.triangles[triangle]));
-    (
-        area,
-        edges.into_iter().filter(move |&ends| area > LEAST_AREA_M2 && length_m(mesh, ends) > LEAST_LENGTH_M),
-    )
+    (area, edges.into_iter().filter(move |&ends| area > MIN_AREA_M2 && length_m(mesh, ends) > MIN_LENGTH_M))
 }
 
 /// The edges worth halving, with those that misjudge the most area first.

@@ -9,13 +9,13 @@ use super::face::Face;
 use super::groups::Groups;
 use super::survey::{QUESTIONS_AT_ONCE, Survey};
 use super::tessellate::{Contact, GAP_M};
-use crate::bake::rays::Rays;
 use crate::scene::{Mesh, Scene};
+use crate::trace::rays::Rays;
 
 /// Corners whose normals are more than 10° apart are on a crease, and are lit apart.
 const SAME_NORMAL_COSINE: f32 = 0.985;
 /// More triangles than this at one edge are a pile of duplicates, and need not all be paired.
-const MOST_AT_AN_EDGE: usize = 8;
+const MAX_AT_AN_EDGE: usize = 8;
 /// Joins are found for this many welds at a time, so that they never have to be held for a whole scene.
 const WELDS_AT_ONCE: usize = 32 * QUESTIONS_AT_ONCE;
 
@@ -90,7 +90,7 @@ pub fn join_across_edges(
             edges.sort_unstable();
             for shared in edges.chunk_by(|a, b| a.0 == b.0) {
                 for (index, &(_, first)) in shared.iter().enumerate() {
-                    for &(_, second) in shared[index + 1..].iter().take(MOST_AT_AN_EDGE - 1) {
+                    for &(_, second) in shared[index + 1..].iter().take(MAX_AT_AN_EDGE - 1) {
                         pair(mesh, [first, second], shared.len() == 2, &front_of, &mut joins, &mut doubts);
                     }
                 }

@@ -4,13 +4,13 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::face::{Face, Source};
+use super::face::{Face, SourceTriangle};
 use super::seams::{join_across_edges, wedge};
 use super::survey::{QUESTIONS_AT_ONCE, Survey};
 use super::tessellate::{Contact, Tessellation, position_key};
-use crate::bake::lights::Receiver;
-use crate::bake::rays::Rays;
 use crate::scene::{Extra, Mesh, Scene};
+use crate::trace::lights::Receiver;
+use crate::trace::rays::Rays;
 
 /// Light is measured this far into a triangle, clear of the wall that the vertex may touch.
 const INSET_M: f32 = 0.01;
@@ -49,7 +49,7 @@ pub struct SiteMesh {
     pub sites: Vec<Receiver>,
     pub covers: Vec<Cover>,
     /// For each triangle of the scene.
-    originals: Vec<Source>,
+    originals: Vec<SourceTriangle>,
 }
 
 impl SiteMesh {
@@ -57,7 +57,7 @@ impl SiteMesh {
     pub fn new(tessellation: Tessellation, rays: &Rays<&Scene>, survey: &Survey, may_split: bool) -> Self {
         let Tessellation { mesh: old, sources, contacts, .. } = tessellation;
         let (originals, old_welds) =
-            rayon::join(|| Source::all(rays.scene(), &contacts), || weld(&old.positions));
+            rayon::join(|| SourceTriangle::all(rays.scene(), &contacts), || weld(&old.positions));
         let face = |triangle: usize| Face::new(&old, triangle, &originals[sources[triangle] as usize], 0);
         let mut groups = join_across_edges(&old, &old_welds, face, rays, survey);
         if !may_split {

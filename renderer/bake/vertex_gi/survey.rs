@@ -14,8 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fingerprint::hash_words;
 use crate::Cache;
-use crate::bake::bvh::Bvh;
 use crate::scene::Bounds;
+use crate::trace::Bvh;
 
 /// How many questions to put at once. An edit shifts the ends of such a list, and loses the batches there.
 pub const QUESTIONS_AT_ONCE: usize = 8192;

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use super::irradiance::unpack_direction;
 use super::tessellate::position_key;
 use super::*;
-use crate::bake::rays::Rays;
 use crate::color::unpack_rgbe;
 use crate::scene::{Extra, Light, Material, SceneBuilder, Shading, Shape, View};
+use crate::trace::rays::Rays;
 use crate::{Output, reference};
 
 const QUICK: BakeOptions = BakeOptions { vertex_budget: Some(20_000), samples: 16 };

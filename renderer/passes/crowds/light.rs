@@ -10,7 +10,7 @@ use glam::{IVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::troupe::Troupe;
+use super::instances::CrowdInstances;
 use crate::bake::{BakedScene, Parts, Probes};
 use crate::color::{pack_rgbe, unpack_rgbe};
 use crate::passes::camera::Frame;
@@ -25,14 +25,14 @@ const FINEST_CELL_M: f32 = 0.5;
 const CELL_SHARE: f32 = 1.0 / 16.0;
 const COARSEST_LEVEL: u8 = 12;
 /// Members that see none of this many pairs in their cell take the first.
-const MOST_IN_A_CELL: usize = 4;
+const MAX_IN_A_CELL: usize = 4;
 /// The pairs that are traced in a frame, and in one with no history.
 const PAIRS_PER_FRAME: usize = 8;
 const PAIRS_AT_ONCE: usize = 1024;
 /// A member goes over to another pair in this many frames.
 const BLEND_FRAMES: u8 = 12;
 /// All are forgotten when there are more, which bounds memory at about 16 MiB.
-const MOST_PAIRS: usize = 1 << 15;
+const MAX_PAIRS: usize = 1 << 15;
 
 /// RGBE irradiance / π towards +X, -X, +Y, -Y, +Z and -Z, low and then high.
 pub type MemberLight = [u32; 12];
@@ -92,7 +92,7 @@ pub struct Lit {
 
 /// A member that needs light in this frame.
 struct Asker {
-    troupe: usize,
+    instances: usize,
     member: usize,
     bounds: Bounds,
     /// Whether it had none in the last frame.
@@ -110,33 +110,33 @@ impl SparseProbes {
     /// Lights the members in view whose boxes pass `needs_light`.
     pub fn light(
         &mut self,
-        troupes: &mut [Troupe],
+        crowds: &mut [CrowdInstances],
         light: &ProbeLight,
         (frame, number): (&Frame, u64),
         needs_light: impl Fn(&Bounds) -> bool,
     ) {
         let (probes, baked) = (&light.probes, Arc::downgrade(light.probes.baked()));
-        if !self.baked.ptr_eq(&baked) || self.pairs.len() > MOST_PAIRS {
+        if !self.baked.ptr_eq(&baked) || self.pairs.len() > MAX_PAIRS {
             *self = Self { baked, ..Self::default() };
-            troupes.iter_mut().for_each(|troupe| troupe.lit.fill(Lit::default()));
+            crowds.iter_mut().for_each(|instances| instances.lit.fill(Lit::default()));
         }
         let mut askers = Vec::new();
-        for (index, troupe) in troupes.iter().enumerate() {
-            let members = troupe.in_view.iter().map(|&member| member as usize);
-            askers.extend(members.filter(|&member| needs_light(&troupe.placed[member].bounds)).map(
+        for (index, instances) in crowds.iter().enumerate() {
+            let members = instances.in_view.iter().map(|&member| member as usize);
+            askers.extend(members.filter(|&member| needs_light(&instances.placed[member].bounds)).map(
                 |member| {
-                    let is_new = troupe.lit[member].due_frame != Some(number) || frame.has_history == 0;
-                    Asker { troupe: index, member, bounds: troupe.placed[member].bounds, is_new }
+                    let is_new = instances.lit[member].due_frame != Some(number) || frame.has_history == 0;
+                    Asker { instances: index, member, bounds: instances.placed[member].bounds, is_new }
                 },
             ));
         }
         let is_fresh = frame.has_history == 0 || self.pairs.is_empty();
         let (budget, first_new) = (if is_fresh { PAIRS_AT_ONCE } else { PAIRS_PER_FRAME }, self.pairs.len());
-        self.assign(troupes, &askers, probes, frame.camera, first_new + budget);
+        self.assign(crowds, &askers, probes, frame.camera, first_new + budget);
         let trace = |pair: &mut Pair| pair.parts = pair.points.map(|point| probes.gather_parts(point));
         self.pairs[first_new..].par_iter_mut().for_each(trace);
         for asker in &askers {
-            let Troupe { lit, light: shown, has_new_light, .. } = &mut troupes[asker.troupe];
+            let CrowdInstances { lit, light: shown, has_new_light, .. } = &mut crowds[asker.instances];
             let lit = &mut lit[asker.member];
             lit.frames_left = if asker.is_new { 0 } else { lit.frames_left.saturating_sub(1) };
             let goal = self.pairs[lit.pair].light(light);
@@ -148,7 +148,7 @@ impl SparseProbes {
     /// Finds each member a pair, and adds new ones, the nearest first, until there are `most`.
     fn assign(
         &mut self,
-        troupes: &mut [Troupe],
+        crowds: &mut [CrowdInstances],
         askers: &[Asker],
         probes: &Probes,
         camera: Vec3,
@@ -156,11 +156,11 @@ impl SparseProbes {
     ) {
         let with_cells = askers.iter().map(|asker| (asker, Cell::of(&asker.bounds, camera)));
         let mut moving = Vec::from_iter(
-            with_cells.filter(|(it, cell)| troupes[it.troupe].lit[it.member].cell != Some(*cell)),
+            with_cells.filter(|(it, cell)| crowds[it.instances].lit[it.member].cell != Some(*cell)),
         );
         moving.sort_by_cached_key(|(asker, _)| asker.bounds.centre().distance_squared(camera).to_bits());
         for (asker, cell) in moving {
-            let lit = &mut troupes[asker.troupe].lit[asker.member];
+            let lit = &mut crowds[asker.instances].lit[asker.member];
             let (centre, rise) = (asker.bounds.centre(), asker.bounds.size().y * (0.5 - PROBE_HEIGHT_SHARE));
             let points = [-rise, rise].map(|rise| centre + Vec3::Y * rise);
             let mut found = self.seen_from(points[1], cell, probes);
@@ -185,7 +185,7 @@ impl SparseProbes {
             let way = self.pairs[**pair].points[1] - point;
             way == Vec3::ZERO || !probes.baked().rays().is_blocked(point, way, 1.0)
         };
-        pairs.iter().find(is_seen).or(pairs.first().filter(|_| pairs.len() >= MOST_IN_A_CELL)).copied()
+        pairs.iter().find(is_seen).or(pairs.first().filter(|_| pairs.len() >= MAX_IN_A_CELL)).copied()
     }
 
     /// The pair also serves the larger cells around it that have none.

@@ -3,9 +3,9 @@
 //! The CPU places the members and picks those that each view may see. A vertex shader poses them, with
 //! one instanced draw for each model, level of detail and material.
 
+mod animation_texture;
+mod instances;
 mod light;
-mod reel;
-mod troupe;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -16,15 +16,15 @@ use glam::{Mat4, Vec2, Vec3};
 use super::Counters;
 use super::camera::Frame;
 use super::geometry::{Projection, Visible};
-use super::gi::VoxelGi;
 use super::movables::ProbeLight;
+use crate::gi::VoxelGi;
 use crate::gpu::{Bind, Buffer, Graph, Raster, shader_constants, shader_struct};
 use crate::profile::Zone;
 use crate::scene::Bounds;
 use crate::{Result, Scene};
+use animation_texture::{ANIMATION_WIDTH, AnimationTexture};
+use instances::CrowdInstances;
 use light::{PROBE_HEIGHT_SHARE, SparseProbes};
-use reel::{ANIMATION_WIDTH, Reel};
-use troupe::Troupe;
 
 shader_struct! {
     /// One model of one crowd.
@@ -60,7 +60,7 @@ pub fn glsl() -> String {
 
 #[derive(Default)]
 pub struct Crowds {
-    troupes: Vec<Troupe>,
+    crowds: Vec<CrowdInstances>,
     /// Of the last frame.
     time_s: f32,
     moved: Vec<(u32, Bounds)>,
@@ -78,7 +78,7 @@ pub struct Batch {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Kind {
     level: u8,
-    troupe: u16,
+    instances: u16,
     look: u16,
 }
 
@@ -92,16 +92,16 @@ impl Crowds {
         counters: &mut Counters,
     ) -> Result<()> {
         self.moved.clear();
-        if self.troupes.is_empty() && scene.dressing.crowds.is_empty() {
+        if self.crowds.is_empty() && scene.dressing.crowds.is_empty() {
             return Ok(());
         }
         let mut zone = Zone::new("crowds");
         let mut changed = self.follow(graph, scene)?;
         let earlier_s = std::mem::replace(&mut self.time_s, time_s);
-        for troupe in &mut self.troupes {
-            changed.extend(troupe.advance(graph, [earlier_s, time_s], frame)?);
-            troupe.cull(visible);
-            counters.crowd_members += troupe.in_view.len() as u64;
+        for instances in &mut self.crowds {
+            changed.extend(instances.advance(graph, [earlier_s, time_s], frame)?);
+            instances.cull(visible);
+            counters.crowd_members += instances.in_view.len() as u64;
         }
         // Objects are numbered from the other end.
         let numbered = (0..=u32::MAX).rev().zip(changed);
@@ -109,31 +109,36 @@ impl Crowds {
         let Some(probes) = probes else { return Ok(()) };
         zone.next("crowds/probes");
         let needs_light = |bounds: &Bounds| gi.is_none_or(|gi| gi.fades_in(frame.camera, bounds));
-        self.probes.light(&mut self.troupes, probes, (frame, graph.frame()), needs_light);
-        self.troupes.iter_mut().try_for_each(|troupe| troupe.upload_light(graph))
+        self.probes.light(&mut self.crowds, probes, (frame, graph.frame()), needs_light);
+        self.crowds.iter_mut().try_for_each(|instances| instances.upload_light(graph))
     }
 
     /// Takes the scene's crowds, if they are not the ones that it has. Returns where the old members stood.
     fn follow(&mut self, graph: &mut Graph, scene: &Scene) -> Result<Vec<Bounds>> {
         let crowds = &scene.dressing.crowds.all;
-        if self.troupes.iter().map(|troupe| Arc::as_ptr(&troupe.crowd)).eq(crowds.iter().map(Arc::as_ptr)) {
+        if self
+            .crowds
+            .iter()
+            .map(|instances| Arc::as_ptr(&instances.crowd))
+            .eq(crowds.iter().map(Arc::as_ptr))
+        {
             return Ok(Vec::new());
         }
-        let mut reels = Vec::from_iter(self.troupes.iter().flat_map(Troupe::reels).cloned());
-        let mut reel_of = |graph: &mut Graph, clip: &Arc<_>| {
-            if let Some(known) = reels.iter().find(|reel| Arc::ptr_eq(&reel.clip, clip)) {
+        let mut textures = Vec::from_iter(self.crowds.iter().flat_map(CrowdInstances::textures).cloned());
+        let mut texture_of = |graph: &mut Graph, clip: &Arc<_>| {
+            if let Some(known) = textures.iter().find(|texture| Arc::ptr_eq(&texture.clip, clip)) {
                 return Ok(known.clone());
             }
-            reels.push(Rc::new(Reel::new(graph, clip)?));
-            Ok(reels[reels.len() - 1].clone())
+            textures.push(Rc::new(AnimationTexture::new(graph, clip)?));
+            Ok(textures[textures.len() - 1].clone())
         };
-        let troupes = crowds.iter().map(|crowd| Troupe::new(graph, crowd, &mut reel_of));
-        let earlier = std::mem::replace(&mut self.troupes, troupes.collect::<Result<_>>()?);
-        Ok(earlier.iter().flat_map(Troupe::cluster_bounds).copied().collect())
+        let crowds = crowds.iter().map(|crowd| CrowdInstances::new(graph, crowd, &mut texture_of));
+        let earlier = std::mem::replace(&mut self.crowds, crowds.collect::<Result<_>>()?);
+        Ok(earlier.iter().flat_map(CrowdInstances::cluster_bounds).copied().collect())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.troupes.is_empty()
+        self.crowds.is_empty()
     }
 
     /// Boxes around the members whose shadows have changed in this frame, where they were and are. Each
@@ -144,19 +149,19 @@ impl Crowds {
 
     /// Boxes around all members, with neighbours in the same one.
     pub fn bounds(&self) -> impl Iterator<Item = &Bounds> {
-        self.troupes.iter().flat_map(Troupe::cluster_bounds)
+        self.crowds.iter().flat_map(CrowdInstances::cluster_bounds)
     }
 
     /// Whether the camera may see a crowd with a material that passes `test`.
     pub fn shows_material(&self, test: impl Fn(u32) -> bool) -> bool {
-        let shown = self.troupes.iter().filter(|troupe| !troupe.in_view.is_empty());
-        let mut looks = shown.flat_map(|troupe| &troupe.crowd.looks);
+        let shown = self.crowds.iter().filter(|instances| !instances.in_view.is_empty());
+        let mut looks = shown.flat_map(|instances| &instances.crowd.looks);
         looks.any(|look| look.clip.levels[0].parts.iter().any(|(slot, _)| test(look.material(*slot))))
     }
 
     /// The members that the camera may see, if there are any.
     pub fn in_view(&self, graph: &mut Graph) -> Result<Option<Batch>> {
-        self.batch(graph, Troupe::seen)
+        self.batch(graph, CrowdInstances::seen)
     }
 
     /// The members in a shadow map, if there are any. Only boxes that pass `test` are searched.
@@ -166,16 +171,20 @@ impl Crowds {
         map: &Projection,
         test: impl Fn(&Bounds) -> bool,
     ) -> Result<Option<Batch>> {
-        self.batch(graph, |troupe| troupe.casting(map, &test))
+        self.batch(graph, |instances| instances.casting(map, &test))
     }
 
     /// `pick` gives members with their levels of detail.
-    fn batch(&self, graph: &mut Graph, pick: impl Fn(&Troupe) -> Vec<(u32, u8)>) -> Result<Option<Batch>> {
+    fn batch(
+        &self,
+        graph: &mut Graph,
+        pick: impl Fn(&CrowdInstances) -> Vec<(u32, u8)>,
+    ) -> Result<Option<Batch>> {
         let mut picked = Vec::new();
-        for (index, troupe) in (0..).zip(&self.troupes) {
-            picked.extend(pick(troupe).into_iter().map(|(member, level)| {
-                let look = troupe.crowd.members[member as usize].look as u16;
-                (Kind { level, troupe: index, look }, member)
+        for (index, instances) in (0..).zip(&self.crowds) {
+            picked.extend(pick(instances).into_iter().map(|(member, level)| {
+                let look = instances.crowd.members[member as usize].look as u16;
+                (Kind { level, instances: index, look }, member)
             }));
         }
         if picked.is_empty() {
@@ -201,19 +210,20 @@ impl Crowds {
         bind: impl Fn(u32, bool) -> Bind,
         counters: &mut Counters,
     ) -> Result<()> {
-        for (Kind { level, troupe, look }, instances) in &batch.runs {
-            let troupe = &self.troupes[usize::from(*troupe)];
-            let (look, (reel, own)) =
-                (&troupe.crowd.looks[usize::from(*look)], &troupe.looks[usize::from(*look)]);
-            let parts = reel.levels[usize::from(*level)].iter();
+        for (Kind { level, instances, look }, members) in &batch.runs {
+            let instances = &self.crowds[usize::from(*instances)];
+            let (look, (texture, own)) =
+                (&instances.crowd.looks[usize::from(*look)], &instances.looks[usize::from(*look)]);
+            let parts = texture.levels[usize::from(*level)].iter();
             let parts = parts.filter_map(|(slot, indices)| Some((group(look.material(*slot))?, indices)));
             for run in Vec::from_iter(parts).chunk_by(|a, b| a.0 == b.0 && a.1.end == b.1.start) {
                 let indices = run[0].1.start..run[run.len() - 1].1.end;
                 counters.draws += 1;
-                counters.triangles += indices.len() as u64 / 3 * instances.len() as u64;
-                let bind =
-                    bind(run[0].0, troupe.crowd.is_mirrored()).with(own).buffer("member_list", &batch.list);
-                pass.draw_instances(&bind, &reel.indices, vec![indices], instances.clone())?;
+                counters.triangles += indices.len() as u64 / 3 * members.len() as u64;
+                let bind = bind(run[0].0, instances.crowd.is_mirrored())
+                    .with(own)
+                    .buffer("member_list", &batch.list);
+                pass.draw_instances(&bind, &texture.indices, vec![indices], members.clone())?;
             }
         }
         Ok(())

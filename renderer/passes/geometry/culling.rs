@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunks::MeshChunks;
+use super::coarse_depth::CoarseDepth;
 use super::occlusion::Occlusion;
 use super::projection::{Projection, Viewpoint};
-use super::sight::Sight;
 use super::tree::Tree;
 use crate::Scene;
-use crate::bake::Loader;
 use crate::gpu::Region;
+use crate::prefetch::Prefetcher;
 use crate::scene::Bounds;
 
 /// Triangles hide others if their plane has this much opaque area in all. Going by their own size
@@ -22,19 +22,19 @@ use crate::scene::Bounds;
 const OCCLUDING_PLANE_M2: f32 = 2.0;
 const OCCLUDERS_PER_LEAF: usize = 16;
 /// A view with fewer chunks than this is drawn sooner than it is culled.
-const LEAST_CHUNKS_TO_CULL: usize = 16;
+const MIN_CHUNKS_TO_CULL: usize = 16;
 /// A sun's view may hold much of the scene, so it is culled in this many bands at once.
 const SUN_BANDS: u32 = 8;
 
 /// A view, and a point on the viewer's side of all in it, from which the search starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Outlook {
+pub struct CullView {
     pub view: Viewpoint,
     pub eye: Vec3,
     pub viewer: Viewer,
 }
 
-impl Outlook {
+impl CullView {
     fn bands(self) -> impl Iterator<Item = Self> {
         let size = self.view.size / UVec2::new(1, SUN_BANDS);
         let band = move |index: u32| Region { corner: UVec2::Y * size * index, size };
@@ -42,9 +42,9 @@ impl Outlook {
     }
 }
 
-impl Eq for Outlook {}
+impl Eq for CullView {}
 
-impl Hash for Outlook {
+impl Hash for CullView {
     fn hash<H: Hasher>(&self, state: &mut H) {
         // Adding zero turns -0 into the 0 that it equals.
         (self.view.clip_from_relative.w_axis + 0.0).to_array().map(f32::to_bits).hash(state);
@@ -52,8 +52,8 @@ impl Hash for Outlook {
 }
 
 /// A view that a sun is about to take, and the part of it that will have to be drawn.
-pub struct Prospect {
-    pub outlook: Outlook,
+pub struct NextCascade {
+    pub cull_view: CullView,
     pub uncovered: Viewpoint,
 }
 
@@ -70,9 +70,9 @@ impl Visible {
         self.occlusion.may_see(bounds)
     }
 
-    /// Puts together again what [`Culling::sights`] has found.
-    pub fn recalled(chunks: Vec<u32>, sight: &Sight) -> Self {
-        Self { chunks, occlusion: sight.occlusion() }
+    /// Puts together again what [`Culling::coarse_depths`] has found.
+    pub fn recalled(chunks: Vec<u32>, coarse_depth: &CoarseDepth) -> Self {
+        Self { chunks, occlusion: coarse_depth.occlusion() }
     }
 
     /// Something at least this near covers a pixel. It is 0 if nothing is known to.
@@ -84,7 +84,7 @@ impl Visible {
 pub struct Culling {
     culler: Arc<Culler>,
     /// Of suns' views.
-    bands: Loader<Outlook, Visible>,
+    bands: Prefetcher<CullView, Visible>,
     /// The parts of the expected ones that will have to be drawn.
     uncovered: Vec<Projection>,
 }
@@ -93,21 +93,21 @@ impl Culling {
     pub fn new(source: Arc<MeshChunks>, has_occlusion: bool) -> Self {
         let culler = Arc::new(Culler { occluders: has_occlusion.then(|| occluders(&source.scene)), source });
         let shared = culler.clone();
-        let bands = Loader::new("cascade culling", move |band| shared.cull(band));
+        let bands = Prefetcher::new("cascade culling", move |band| shared.cull(band));
         Self { culler, bands, uncovered: Vec::new() }
     }
 
-    pub fn visible(&self, camera: Outlook) -> Visible {
+    pub fn visible(&self, camera: CullView) -> Visible {
         self.culler.cull(camera)
     }
 
     /// The chunks and the space that each light's view may see, found on all cores.
-    pub fn sights(&mut self, lights: &[Outlook]) -> Vec<(Vec<u32>, Sight)> {
-        let of_sun = |light: &Outlook| {
+    pub fn coarse_depths(&mut self, lights: &[CullView]) -> Vec<(Vec<u32>, CoarseDepth)> {
+        let of_sun = |light: &CullView| {
             light.view.is_parallel().then(|| self.bands.take(&Vec::from_iter(light.bands())))
         };
         let (of_suns, culler) = (Vec::from_iter(lights.iter().map(of_sun)), &*self.culler);
-        let sight = |(&light, bands): (&Outlook, Option<Vec<Arc<Visible>>>)| {
+        let coarse_depth = |(&light, bands): (&CullView, Option<Vec<Arc<Visible>>>)| {
             let bands = bands.unwrap_or_else(|| vec![Arc::new(culler.cull(light))]);
             let mut met = FxHashSet::default();
             let chunks =
@@ -115,14 +115,14 @@ impl Culling {
             let rows = light.view.size.y / bands.len() as u32;
             let depth_at =
                 |pixel: UVec2| bands[(pixel.y / rows) as usize].depth_at(pixel.with_y(pixel.y % rows));
-            (chunks.collect(), Sight::new(light.view, depth_at))
+            (chunks.collect(), CoarseDepth::new(light.view, depth_at))
         };
-        lights.par_iter().zip(of_suns).map(sight).collect()
+        lights.par_iter().zip(of_suns).map(coarse_depth).collect()
     }
 
     /// Has these views of suns culled in the background, and forgets all others.
-    pub fn expect(&mut self, suns: &[Prospect]) {
-        self.bands.expect(suns.iter().flat_map(|sun| sun.outlook.bands()));
+    pub fn expect(&mut self, suns: &[NextCascade]) {
+        self.bands.expect(suns.iter().flat_map(|sun| sun.cull_view.bands()));
         self.uncovered = suns.iter().map(|sun| Projection::new(sun.uncovered)).collect();
     }
 
@@ -152,13 +152,13 @@ struct Culler {
 }
 
 impl Culler {
-    fn cull(&self, Outlook { view, eye, viewer }: Outlook) -> Visible {
+    fn cull(&self, CullView { view, eye, viewer }: CullView) -> Visible {
         let (source, occluders) =
             (&self.source, self.occluders.as_ref().filter(|_| viewer != Viewer::ShadowlessLight));
-        let least_chunks = if viewer == Viewer::Camera { LEAST_CHUNKS_TO_CULL } else { 1 };
+        let min_chunks = if viewer == Viewer::Camera { MIN_CHUNKS_TO_CULL } else { 1 };
         let mut occlusion = Occlusion::new(view);
         let mut chunks = source.tree.find(eye, |bounds| occlusion.may_see(bounds));
-        if let Some(occluders) = occluders.filter(|_| chunks.len() >= least_chunks) {
+        if let Some(occluders) = occluders.filter(|_| chunks.len() >= min_chunks) {
             occluders.walk(eye, |bounds, leaf| {
                 let may_see = occlusion.may_see(bounds);
                 for &triangle in leaf.filter(|_| may_see).map_or(&[][..], |leaf| occluders.triangles(leaf)) {

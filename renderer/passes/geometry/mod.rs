@@ -1,11 +1,11 @@
 //! Streams in the chunks of the mesh that a view may see, and draws them.
 
 mod chunks;
+mod coarse_depth;
 mod culling;
 mod occlusion;
 mod pool;
 mod projection;
-mod sight;
 mod tree;
 
 use std::ops::Range;
@@ -15,25 +15,25 @@ use glam::Vec3;
 use rustc_hash::FxHashSet;
 
 use super::Counters;
-use crate::bake::Loader;
 use crate::gpu::{Bind, DepthTest, Graph, Image, Region};
+use crate::prefetch::Prefetcher;
 use crate::scene::Bounds;
 use crate::{Bake, Result, Scene, Settings};
 use chunks::{MeshChunk, MeshChunks};
-pub use culling::{Culling, Outlook, Prospect, Viewer, Visible};
+pub use coarse_depth::{COARSE_DEPTH_CELLS, COARSE_DEPTH_SIZE, CoarseDepth};
+pub use culling::{CullView, Culling, NextCascade, Viewer, Visible};
 use pool::Pool;
 pub use projection::{Projection, Viewpoint};
-pub use sight::{SIGHT_CELLS, SIGHT_SIZE, Sight};
 
 /// Chunks this near the camera are loaded in the background, whether they show or not.
 const PRELOAD_M: f32 = 12.0;
-const MOST_PRELOADED: usize = 256;
+const MAX_PRELOADED: usize = 256;
 /// And so many for the views that suns are about to take.
-const MOST_FORESEEN: usize = 4096;
+const MAX_FORESEEN: usize = 4096;
 
 pub struct Geometry {
     source: Arc<MeshChunks>,
-    loader: Loader<u32, MeshChunk>,
+    loader: Prefetcher<u32, MeshChunk>,
     pool: Pool,
     pub culling: Culling,
     /// Where the camera was at the last preloading, and how many parts of suns' next views were known.
@@ -67,7 +67,7 @@ impl Geometry {
                 [source.is_baked(), scene.reads_extras(), source.follows_sky()],
                 u64::from(settings.geometry_mib) << 20,
             )?,
-            loader: Loader::new("mesh loader", move |chunk| shared.chunk(chunk)),
+            loader: Prefetcher::new("mesh loader", move |chunk| shared.chunk(chunk)),
             culling: Culling::new(source.clone(), settings.occlusion_culling),
             source,
             preloaded: None,
@@ -106,8 +106,8 @@ impl Geometry {
             let is_missing = |chunk: &u32| !self.pool.holds(*chunk);
             let near = self.source.tree.find(camera, |bounds| bounds.distance_to(camera) < PRELOAD_M);
             let sunlit = self.culling.foreseen().flatten();
-            let near = near.into_iter().filter(is_missing).take(MOST_PRELOADED);
-            self.loader.expect(near.chain(sunlit.filter(is_missing).take(MOST_FORESEEN)));
+            let near = near.into_iter().filter(is_missing).take(MAX_PRELOADED);
+            self.loader.expect(near.chain(sunlit.filter(is_missing).take(MAX_FORESEEN)));
             self.preloaded = Some((camera, known));
         }
     }

@@ -19,7 +19,7 @@ pub use vertices::filled;
 /// The extent grows by this much more than it must, since each change moves the sun's maps.
 const GROWTH_M: f32 = 4.0;
 /// It follows no object that is farther than this from the scene, such as one that falls for ever.
-const MOST_GROWTH_M: f32 = 200.0;
+const MAX_GROWTH_M: f32 = 200.0;
 
 pub fn glsl() -> String {
     vertices::glsl() + &probes::ProbeBox::glsl()
@@ -135,5 +135,5 @@ impl Movables {
 fn grown(extent: &Bounds, object: &Bounds, scene: &Bounds) -> Bounds {
     let min = Vec3::select(object.min.cmplt(extent.min), object.min - GROWTH_M, extent.min);
     let max = Vec3::select(object.max.cmpgt(extent.max), object.max + GROWTH_M, extent.max);
-    Bounds { min: min.max(scene.min - MOST_GROWTH_M), max: max.min(scene.max + MOST_GROWTH_M) }
+    Bounds { min: min.max(scene.min - MAX_GROWTH_M), max: max.min(scene.max + MAX_GROWTH_M) }
 }

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// One group of a pass handles this many vertices.
 const RUN_VERTICES: u32 = 64;
 /// Every device lets a shader bind this much.
-const MOST_BUFFER_BYTES: usize = 128 << 20;
+const MAX_BUFFER_BYTES: usize = 128 << 20;
 
 shader_struct! {
     pub struct RestVertex {
@@ -118,8 +118,8 @@ impl Vertices {
 
     /// Runs a shader that includes `runs.glsl`.
     pub fn run(&self, graph: &mut Graph, name: &'static str, bind: Bind, runs: &[VertexRun]) -> Result<()> {
-        const MOST_IN_A_ROW: u32 = 32_768;
-        let (count, rows) = (runs.len() as u32, (runs.len() as u32).div_ceil(MOST_IN_A_ROW));
+        const MAX_IN_A_ROW: u32 = 32_768;
+        let (count, rows) = (runs.len() as u32, (runs.len() as u32).div_ceil(MAX_IN_A_ROW));
         let bind = bind.with(&self.attributes).buffer("runs", &graph.upload(runs)?);
         graph.compute(name, bind).run(UVec3::new(count.div_ceil(rows) * RUN_VERTICES, rows, 1))
     }
@@ -165,8 +165,8 @@ fn check(scene: &Scene) -> Result<()> {
         scene.objects.iter().map(|object| object.mesh.positions.len() * per_vertex(object)).sum()
     };
     for (what, count, most) in [
-        ("vertices", count(|_| 1), MOST_BUFFER_BYTES / size_of::<RestVertex>()),
-        ("morph offsets", count(|object| object.morphs.len()), MOST_BUFFER_BYTES / size_of::<[Vec3; 2]>()),
+        ("vertices", count(|_| 1), MAX_BUFFER_BYTES / size_of::<RestVertex>()),
+        ("morph offsets", count(|object| object.morphs.len()), MAX_BUFFER_BYTES / size_of::<[Vec3; 2]>()),
     ] {
         if count > most {
             let cause = format!("its movable objects have {count} {what}, and at most {most} are allowed");

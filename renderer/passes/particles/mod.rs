@@ -10,9 +10,9 @@ use glam::{UVec2, UVec3, Vec2, Vec3};
 use super::Counters;
 use super::camera::Frame;
 use super::geometry::Visible;
-use super::gi::VoxelGi;
 use super::movables::ProbeLight;
 use super::shadows::Lights;
+use crate::gi::VoxelGi;
 use crate::gpu::{Bind, Buffer, Format, Graph, Image, ImageDesc, Layer, Region};
 use crate::gpu::{shader_constants, shader_struct};
 use crate::{Error, GiTier, Result, Scene, Settings};
@@ -23,8 +23,8 @@ use sprites::Sprites;
 
 /// The lit particles share one cone for this many pixels, and at least so many cones. Each has one or more.
 const PIXELS_PER_CONE: u32 = 32;
-const LEAST_CONE_BUDGET: u32 = 4096;
-const MOST_CONES_EACH: u32 = 16;
+const MIN_CONE_BUDGET: u32 = 4096;
+const MAX_CONES_EACH: u32 = 16;
 /// After a longer step in scene time, a particle is no longer where its light was gathered.
 const LONGEST_STEP_S: f32 = 0.25;
 /// Of the image that holds the particles' indirect light.
@@ -42,7 +42,7 @@ shader_struct! {
         /// Premultiplied.
         pub radiance: Vec3, pub coverage: f32,
         /// Across and along: where its light comes from, times the share of it that has a direction.
-        pub lean: Vec2, pub look: u32, pub softness_m: f32,
+        pub moment: Vec2, pub look: u32, pub softness_m: f32,
     }
 }
 
@@ -152,7 +152,7 @@ impl Particles {
         let room = all.most_quads().next_power_of_two() as u32;
         let kept = self.store.take().filter(|store| store.room == room);
         let store = self.store.insert(kept.map_or_else(|| Store::new(graph, room), Ok)?);
-        let budget = (radiance.size().element_product() / PIXELS_PER_CONE).max(LEAST_CONE_BUDGET);
+        let budget = (radiance.size().element_product() / PIXELS_PER_CONE).max(MIN_CONE_BUDGET);
         let bind = (around.surfaces.clone().with(&store.bind))
             .buffer("emitters", &graph.upload(&plan.emitters)?)
             .buffer("runs", &graph.upload(&plan.runs)?)
@@ -160,7 +160,7 @@ impl Particles {
             .push(ParticleFrame {
                 quad_count: plan.quad_count,
                 run_count: plan.runs.len() as u32,
-                cones: (budget / plan.lit_count.max(1)).clamp(1, MOST_CONES_EACH),
+                cones: (budget / plan.lit_count.max(1)).clamp(1, MAX_CONES_EACH),
                 keeps_light: (step_s <= LONGEST_STEP_S && around.frame.has_history != 0).into(),
             });
         let each_quad = UVec3::new(plan.quad_count, 1, 1);

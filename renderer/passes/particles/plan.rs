@@ -15,7 +15,7 @@ const CYLINDER_SOURCE: u32 = Source::Cylinder as u32;
 shader_struct! {
     /// An [`Emitter`], with its position from the camera and its angles in radians.
     pub struct ParticleEmitter {
-        pub position: Vec3, pub least_cosine: f32,
+        pub position: Vec3, pub min_cosine: f32,
         pub direction: Vec3, pub drag_hz: f32,
         pub pull: Vec3, pub swirl_m: f32,
         pub half_x: Vec3, pub swirl_hz: f32,
@@ -137,7 +137,7 @@ fn described(emitter: &Emitter, camera: Vec3, pictures: &[&Texture]) -> Particle
     let half_axes = emitter.half_axes();
     ParticleEmitter {
         position: (emitter.position - camera.as_dvec3()).as_vec3(),
-        least_cosine: emitter.spread_deg.to_radians().cos(),
+        min_cosine: emitter.spread_deg.to_radians().cos(),
         direction: emitter.direction,
         drag_hz: emitter.drag_hz,
         pull: emitter.pull(),

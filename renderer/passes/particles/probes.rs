@@ -17,7 +17,7 @@ use crate::scene::particles::Emitter;
 /// Each is for the middle of an equal part of the longest life.
 const PATH_BOXES: u32 = 4;
 /// Of the way to a wall.
-const MOST_OF_THE_WAY: f32 = 0.9;
+const MAX_OF_THE_WAY: f32 = 0.9;
 /// The path starts this far along the emitter's direction, clear of the surface that it stands on.
 const LIFT_M: f32 = 0.01;
 
@@ -80,7 +80,7 @@ impl PathProbes {
 fn gather(probes: &Probes, (start, boxes): Path) -> Gathered {
     let reached = |from: Vec3, to: Vec3| {
         let hit = (from != to).then(|| probes.baked().rays().nearest(from, to - from, 1.0)).flatten();
-        from.lerp(to, hit.map_or(1.0, |hit| MOST_OF_THE_WAY * hit.distance))
+        from.lerp(to, hit.map_or(1.0, |hit| MAX_OF_THE_WAY * hit.distance))
     };
     let mean = |corner: &Vec3| {
         probes.gather_parts(*corner).into_iter().fold(Parts::default(), |sum, side| sum + side * (1.0 / 6.0))
@@ -88,7 +88,7 @@ fn gather(probes: &Probes, (start, boxes): Path) -> Gathered {
     let mut centre = start;
     boxes.map(|bounds| {
         centre = reached(centre, bounds.centre());
-        let corners = bounds.corners().map(|corner| reached(centre, centre.lerp(corner, MOST_OF_THE_WAY)));
+        let corners = bounds.corners().map(|corner| reached(centre, centre.lerp(corner, MAX_OF_THE_WAY)));
         corners.par_iter().map(mean).collect()
     })
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::color::srgb_from_linear;
 use crate::gpu::{Bind, Graph, shader_constants};
-use crate::passes::finishes::upload_texture;
+use crate::passes::materials::upload_texture;
 use crate::scene::particles::{Emitter, Look};
 use crate::scene::{Texture, Wrap};
 

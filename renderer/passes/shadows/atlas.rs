@@ -5,10 +5,10 @@ use glam::Vec3;
 use super::changes::Changes;
 use super::drawing::{Casters, Depths, Job};
 use super::ranking::{self, Claim};
+use super::shadowed_light::{ShadowedLight, marks};
 use super::shelves::{Demand, Shelves};
-use super::source::{Source, marks};
 use super::table::Table;
-use super::views::Aim;
+use super::views::LightProjection;
 use super::{Lights, MAX_CASCADES};
 use crate::gpu::{Graph, Sampler};
 use crate::passes::Counters;
@@ -21,7 +21,7 @@ use crate::{Error, Result, Settings};
 #[derive(Default)]
 pub struct ShadowAtlas {
     /// One for each of the scene's lights, from the first frame on.
-    sources: Vec<Source>,
+    sources: Vec<ShadowedLight>,
     extent: Option<Bounds>,
     store: Option<(Shelves, Depths)>,
     table: Option<Table>,
@@ -66,7 +66,7 @@ impl ShadowAtlas {
         let is_reseated = self.seat(graph, settings, !movables.bounds().is_empty() || !crowds.is_empty())?;
         let table = self.table.take().map_or_else(|| Table::new(graph, lights.len()), Ok)?;
         let culled = self.cull(casters.geometry, frame.camera);
-        table.write_sights(graph, &self.sources, &culled)?;
+        table.write_coarse_depths(graph, &self.sources, &culled)?;
         changed.iter().for_each(|&index| self.changes.add_light(&self.sources[index]));
         for source in &mut self.sources {
             source.note_peak(graph.frame());
@@ -125,9 +125,9 @@ impl ShadowAtlas {
         self.extent = Some(*extent);
         let mut changed = Vec::new();
         for (index, light) in lights.iter().enumerate() {
-            let aim = Aim::new(light, extent, (MAX_CASCADES / suns.max(1)).min(4));
+            let aim = LightProjection::new(light, extent, (MAX_CASCADES / suns.max(1)).min(4));
             if index == self.sources.len() {
-                self.sources.push(Source::new(light, aim));
+                self.sources.push(ShadowedLight::new(light, aim));
             }
             let source = &mut self.sources[index];
             let is_changed = source.light != *light;
@@ -146,8 +146,8 @@ impl ShadowAtlas {
 
     /// Gives every light its tiles, in a new atlas if it must. Returns whether any has got new ones.
     fn seat(&mut self, graph: &mut Graph, settings: &Settings, has_movers: bool) -> Result<bool> {
-        let most_rows = graph.gpu().max_target_side();
-        let page = settings.shadow_size.min(most_rows / 4);
+        let max_rows = graph.gpu().max_target_side();
+        let page = settings.shadow_size.min(max_rows / 4);
         let maps = |of_suns: bool| {
             let sources = self.sources.iter().filter(|source| source.aim.is_sun() == of_suns);
             sources.map(|source| source.aim.map_count as u32).sum::<u32>()
@@ -162,7 +162,7 @@ impl ShadowAtlas {
             None => {
                 self.sources.iter_mut().for_each(|source| drop(source.unseat()));
                 self.screen = None;
-                let shelves = Shelves::new(page, demand, most_rows);
+                let shelves = Shelves::new(page, demand, max_rows);
                 let depths = Depths::new(graph, shelves.size, has_movers)?;
                 (shelves, depths)
             }
@@ -186,13 +186,13 @@ impl ShadowAtlas {
         let tile = self.store.as_ref().expect(SEATED).0.shelves[Shelves::SUNS].tile;
         // A sun that has just turned has no maps. It would have turned again by the time that it got there.
         let resting = self.sources.iter().filter(|source| source.is_on() && !source.maps.is_empty());
-        let ahead = Vec::from_iter(resting.flat_map(|source| source.aim.prospects(tile, camera)));
+        let ahead = Vec::from_iter(resting.flat_map(|source| source.aim.next_cascades(tile, camera)));
         let (maps, views): (Vec<_>, Vec<_>) = (self.sources.iter().enumerate())
             .flat_map(|(index, source)| {
                 source.unculled(tile, camera).map(move |(map, view)| ((index, map), view))
             })
             .unzip();
-        for (&(index, map), seen) in maps.iter().zip(geometry.culling.sights(&views)) {
+        for (&(index, map), seen) in maps.iter().zip(geometry.culling.coarse_depths(&views)) {
             self.sources[index].set_face(map, seen, geometry);
         }
         geometry.culling.expect(&ahead);
@@ -224,7 +224,7 @@ impl ShadowAtlas {
             return;
         }
         let mut lamps: Vec<_> = self.sources.iter_mut().filter(|source| !source.aim.is_sun()).collect();
-        let claim = |(lamp, weight): (&&mut Source, f32)| {
+        let claim = |(lamp, weight): (&&mut ShadowedLight, f32)| {
             let rank = if is_fresh && weight > 0.0 { capacities.len() } else { lamp.seat().shelf - first };
             Claim { weight, faces: lamp.aim.map_count as u32, rank }
         };

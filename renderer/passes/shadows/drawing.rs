@@ -6,13 +6,13 @@ use glam::{UVec2, Vec2};
 use super::Caster;
 use super::damage::Damage;
 use super::scroll::Scroll;
-use super::source::Map;
+use super::shadowed_light::Map;
 use crate::Result;
 use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
 use crate::passes::Counters;
 use crate::passes::crowds::Crowds;
-use crate::passes::finishes::Finish;
 use crate::passes::geometry::{Geometry, Projection, Target, Viewpoint, Visible};
+use crate::passes::materials::GpuMaterial;
 use crate::passes::movables::Movables;
 use crate::scene::Bounds;
 
@@ -27,7 +27,7 @@ pub struct Casters<'a> {
     pub geometry: &'a mut Geometry,
     pub movables: &'a Movables,
     pub crowds: &'a Crowds,
-    pub finishes: &'a [Finish],
+    pub materials: &'a [GpuMaterial],
 }
 
 /// A map to bring up to date.
@@ -69,9 +69,9 @@ impl Depths {
         casters: &mut Casters<'_>,
         counters: &mut Counters,
     ) -> Result<()> {
-        let Casters { geometry, movables, crowds, finishes } = casters;
+        let Casters { geometry, movables, crowds, materials } = casters;
         let group = |material: u32| {
-            let finish = &finishes[material as usize];
+            let finish = &materials[material as usize];
             finish.casts_shadow.then(|| finish.holes.map_or(SOLID, |_| material))
         };
         let depth_test = DepthTest::SlopeBiased;
@@ -92,7 +92,7 @@ impl Depths {
                 }
             }
             let views: Vec<_> = parts.iter().map(|part| (part.region, &part.visible)).collect();
-            let bind = |part: usize, group: u32| bind(finishes, group, &parts[part].view);
+            let bind = |part: usize, group: u32| bind(materials, group, &parts[part].view);
             geometry.draw_views(graph, &target, &views, group, bind, counters)?;
             graph.make_room()?;
         }
@@ -113,7 +113,7 @@ impl Depths {
                     &mut pass,
                     objects,
                     group,
-                    |group| bind(finishes, group, &job.view),
+                    |group| bind(materials, group, &job.view),
                     counters,
                 )?;
             }
@@ -138,7 +138,7 @@ impl Depths {
                     &mut pass,
                     batch,
                     group,
-                    |group, _| bind(finishes, group, &job.view),
+                    |group, _| bind(materials, group, &job.view),
                     counters,
                 )?;
             }
@@ -152,7 +152,7 @@ impl Depths {
 impl Job<'_> {
     fn whole(&self) -> Part {
         let chunks = if self.casts_shadow { self.map.face.chunks.clone() } else { Vec::new() };
-        let visible = Visible::recalled(chunks, &self.map.face.sight);
+        let visible = Visible::recalled(chunks, &self.map.face.coarse_depth);
         Part { region: self.region, view: self.view, visible }
     }
 
@@ -199,8 +199,8 @@ impl Job<'_> {
     }
 }
 
-fn bind(finishes: &[Finish], group: u32, view: &Viewpoint) -> Bind {
-    let finish = finishes.get(group as usize);
+fn bind(materials: &[GpuMaterial], group: u32, view: &Viewpoint) -> Bind {
+    let finish = materials.get(group as usize);
     let holes = finish.and_then(|finish| finish.holes).unwrap_or_default();
     let caster =
         Caster { clip_from_relative: view.clip_from_relative, origin: view.origin, unused: 0.0, holes };

@@ -3,7 +3,7 @@
 use glam::UVec2;
 
 use super::changes::Changes;
-use super::source::{Source, common, marks};
+use super::shadowed_light::{ShadowedLight, common, marks};
 use super::{LIGHT_TILE, LIGHTS_PER_ENTRY};
 use crate::Result;
 use crate::gpu::{Bind, Format, Graph, ImageDesc};
@@ -12,12 +12,12 @@ use crate::passes::movables::Movables;
 use crate::scene::Bounds;
 
 /// With fewer lights, culling them costs more than it saves.
-const LEAST_LIGHTS_TO_CULL: usize = 4;
+const MIN_LIGHTS_TO_CULL: usize = 4;
 
 pub struct Lights<'a> {
     /// What `lights.glsl` needs.
     pub bind: Bind,
-    pub(super) sources: &'a [Source],
+    pub(super) sources: &'a [ShadowedLight],
     pub(super) places: &'a [u32],
     pub(super) changes: &'a Changes,
     pub(super) geometry: &'a Geometry,
@@ -28,7 +28,7 @@ impl Lights<'_> {
     /// Adds the lights to the G-buffer's `surfaces`, with lists of those that may reach each cluster.
     /// `lists.glsl` gives their layout.
     pub fn on_screen(&self, graph: &mut Graph, surfaces: Bind, size: UVec2) -> Result<Bind> {
-        let is_culled = self.sources.len() >= LEAST_LIGHTS_TO_CULL;
+        let is_culled = self.sources.len() >= MIN_LIGHTS_TO_CULL;
         let inputs = surfaces.with(&self.bind).define("CULLED", is_culled);
         if !is_culled {
             return Ok(inputs);
@@ -50,11 +50,11 @@ impl Lights<'_> {
         let marked = marks(self.geometry, &self.geometry.touching(bounds));
         let objects = self.movables.bounds().iter().filter(|object| object.overlaps(bounds));
         let objects: Vec<_> = objects.map(|object| common(object, bounds)).collect();
-        let reaches = |source: &Source| {
+        let reaches = |source: &ShadowedLight| {
             let is_near = source.aim.is_sun() || source.maps.iter().any(|map| map.face.may_see(bounds));
             is_near
                 && source.reaches(self.geometry, (&marked, &objects), |face, part| {
-                    part.overlaps(bounds) && face.sight.may_see(&common(part, bounds))
+                    part.overlaps(bounds) && face.coarse_depth.may_see(&common(part, bounds))
                 })
         };
         let lit =
@@ -64,7 +64,7 @@ impl Lights<'_> {
 
     /// The lights that are on and may reach any point in `bounds`, by their places in the shader's array.
     pub fn reaching_air(&self, bounds: &Bounds) -> impl Iterator<Item = u32> {
-        let reaches = move |source: &Source| {
+        let reaches = move |source: &ShadowedLight| {
             source.aim.is_sun() || source.maps.iter().any(|map| map.face.may_see(bounds))
         };
         let all = self.sources.iter().zip(self.places);

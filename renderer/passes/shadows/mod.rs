@@ -7,14 +7,14 @@ mod drawing;
 mod lights;
 mod ranking;
 mod scroll;
+mod shadowed_light;
 mod shelves;
-mod source;
 mod table;
 mod views;
 
 use glam::{Mat4, UVec4, Vec2, Vec3, Vec4};
 
-use super::geometry::SIGHT_CELLS;
+use super::geometry::COARSE_DEPTH_CELLS;
 use crate::gpu::{shader_constants, shader_struct};
 use crate::scene::limits;
 pub use atlas::ShadowAtlas;
@@ -28,8 +28,8 @@ const MAX_CASCADES: usize = limits::MAX_SUNS;
 const CASCADE_REACH_M: Vec4 = Vec4::new(8.0, 24.0, 72.0, 216.0);
 /// Room at each side of a map for the filter, in texels. A small map has less, and a narrower filter.
 const BORDER: f32 = 12.0;
-/// A lamp's sight is this much wider than what its map has to show. No map's border reaches farther.
-const SIGHT_MARGIN: f32 = 1.25;
+/// A lamp's coarse depth is this much wider than what its map has to show. No map's border reaches farther.
+const COARSE_DEPTH_MARGIN: f32 = 1.25;
 /// Pixels along a tile of the screen.
 const LIGHT_TILE: i32 = 8;
 /// An entry of a cluster's list has a bit for each of this many lights, and 8 bits that say which.
@@ -57,7 +57,7 @@ shader_struct! {
         pub cone_offset: f32,
         /// Of a rectangle.
         pub half_size: Vec2,
-        /// In 16 bits each: its six tiles on their shelf, the shelf's first row, and the number of its sights,
+        /// In 16 bits each: its six tiles on their shelf, the shelf's first row, and the number of its coarse depths,
         /// whose top bit says that it casts no shadow.
         /// In a byte each of Z, a sun has its first cascade, how many are smaller than the scene, and how many it has.
         pub tiles: UVec4,
@@ -83,12 +83,12 @@ shader_struct! {
         pub clip_from_relative: Mat4,
         pub origin: Vec3,
         pub unused: f32,
-        pub holes: super::finishes::Holes,
+        pub holes: super::materials::Holes,
     }
 }
 
 shader_constants!(constants:
-    u32 = MAX_LIGHTS, u32 = SUN, u32 = SPOT, u32 = RECTANGLE, f32 = BORDER, f32 = SIGHT_MARGIN, u32 = SIGHT_CELLS,
+    u32 = MAX_LIGHTS, u32 = SUN, u32 = SPOT, u32 = RECTANGLE, f32 = BORDER, f32 = COARSE_DEPTH_MARGIN, u32 = COARSE_DEPTH_CELLS,
     i32 = LIGHT_TILE, u32 = LIGHTS_PER_ENTRY,
 );
 

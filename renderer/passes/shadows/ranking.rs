@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec3};
 
-use super::source::Source;
+use super::shadowed_light::ShadowedLight;
 use crate::passes::camera::Frame;
 use crate::passes::geometry::Visible;
 use crate::scene::{self, Bounds};
@@ -17,7 +17,7 @@ const FARTHEST_M: f32 = 30.0;
 const HYSTERESIS: f32 = 2.0;
 /// If it is on the screen, the other must also be ahead by all the light of this many places. Weights that
 /// are smaller change by chance from frame to frame.
-const LEAST_GAIN: f32 = 1.0;
+const MIN_GAIN: f32 = 1.0;
 
 /// A lamp's bid for large maps.
 #[derive(Clone, Copy, Debug)]
@@ -30,9 +30,11 @@ pub struct Claim {
 }
 
 /// How much each lamp matters on the screen: its shares of all lamps' light at places in view, summed.
-pub fn weights(lamps: &[&mut Source], frame: &Frame, visible: &Visible, extent: &Bounds) -> Vec<f32> {
-    let at_peak =
-        |lamp: &Source| scene::Light { intensity: Vec3::X * lamp.peak_intensity, ..lamp.light.clone() };
+pub fn weights(lamps: &[&mut ShadowedLight], frame: &Frame, visible: &Visible, extent: &Bounds) -> Vec<f32> {
+    let at_peak = |lamp: &ShadowedLight| scene::Light {
+        intensity: Vec3::X * lamp.peak_intensity,
+        ..lamp.light.clone()
+    };
     let in_view: Vec<_> = (lamps.iter().enumerate())
         .filter(|(_, lamp)| lamp.is_in_view && lamp.aim.casts_shadow && lamp.peak_intensity > 0.0)
         .map(|(index, lamp)| (index, at_peak(lamp)))
@@ -92,7 +94,7 @@ fn fill(claims: &[Claim], capacities: &[u32], may_rise: impl Fn(usize) -> bool) 
     for (rank, mut room) in capacities.iter().copied().enumerate() {
         let is_held = |index: usize| claims[index].rank <= rank;
         let bid = |index: usize| match claims[index].weight {
-            weight if weight > 0.0 && is_held(index) => weight * HYSTERESIS + LEAST_GAIN,
+            weight if weight > 0.0 && is_held(index) => weight * HYSTERESIS + MIN_GAIN,
             weight => weight,
         };
         // A lamp that does not matter is not worth drawing again at a middle size.

@@ -10,7 +10,7 @@ const PAGES: u32 = 4;
 /// and how many half pages the shelf takes. The smallest maps get one more page.
 const RANKED_SHELVES: [(u32, u32); 3] = [(2, 2), (3, 2), (4, 1)];
 /// No map is smaller, even if that breaks the budget.
-const LEAST_TILE: u32 = 32;
+const MIN_TILE: u32 = 32;
 
 /// Rows of equal tiles.
 pub struct Shelf {
@@ -21,7 +21,7 @@ pub struct Shelf {
 }
 
 /// The tiles that one light has, all on one shelf.
-pub struct Seat {
+pub struct Tiles {
     pub shelf: usize,
     pub tiles: Vec<u32>,
 }
@@ -43,10 +43,10 @@ pub struct Shelves {
 impl Shelves {
     pub const SUNS: usize = 0;
 
-    pub fn new(page: u32, demand: Demand, most_rows: u32) -> Self {
+    pub fn new(page: u32, demand: Demand, max_rows: u32) -> Self {
         let fitting = |mut tile: u32, count: u32, pages: u32| {
-            while tile > LEAST_TILE && pages * (page / tile).pow(2) < count {
-                tile = (tile / 2).max(LEAST_TILE);
+            while tile > MIN_TILE && pages * (page / tile).pow(2) < count {
+                tile = (tile / 2).max(MIN_TILE);
             }
             (tile, count)
         };
@@ -66,7 +66,7 @@ impl Shelves {
         wanted.push(smallest);
 
         let rows = |(tile, count): (u32, u32), width: u32| count.div_ceil(width / tile) * tile;
-        let fits = |width: &u32| wanted.iter().map(|&shelf| rows(shelf, *width)).sum::<u32>() <= most_rows;
+        let fits = |width: &u32| wanted.iter().map(|&shelf| rows(shelf, *width)).sum::<u32>() <= max_rows;
         let mut size = UVec2::new([page, 2 * page].into_iter().find(fits).unwrap_or(4 * page), 0);
         let mut shelves = Vec::new();
         for (tile, capacity) in wanted {
@@ -86,17 +86,17 @@ impl Shelves {
     }
 
     /// The shelf must have `count` tiles free.
-    pub fn take(&mut self, shelf: usize, count: usize) -> Seat {
+    pub fn take(&mut self, shelf: usize, count: usize) -> Tiles {
         let free = &mut self.shelves[shelf].free;
-        Seat { shelf, tiles: free.split_off(free.len() - count) }
+        Tiles { shelf, tiles: free.split_off(free.len() - count) }
     }
 
-    pub fn release(&mut self, seat: Seat) {
+    pub fn release(&mut self, seat: Tiles) {
         self.shelves[seat.shelf].free.extend(seat.tiles);
     }
 
     /// `locateShadow` finds the same place.
-    pub fn region(&self, seat: &Seat, map: usize) -> Region {
+    pub fn region(&self, seat: &Tiles, map: usize) -> Region {
         let (Shelf { tile, first_row, .. }, index) = (&self.shelves[seat.shelf], seat.tiles[map]);
         let columns = self.size.x / tile;
         let corner = UVec2::new(index % columns, index / columns) * *tile + UVec2::Y * *first_row;

@@ -2,22 +2,22 @@
 
 use glam::{UVec4, Vec3};
 
+use super::shadowed_light::ShadowedLight;
 use super::shelves::Shelves;
-use super::source::Source;
 use super::{Light, MAX_LIGHTS, Shadows};
 use crate::Result;
 use crate::gpu::{Bind, Buffer, Graph, UNIFORM_BYTES};
-use crate::passes::geometry::{SIGHT_CELLS, Sight};
+use crate::passes::geometry::{COARSE_DEPTH_CELLS, CoarseDepth};
 use crate::scene::LightKind;
 
-const FACE_CELLS: usize = SIGHT_CELLS.pow(2) as usize;
+const FACE_CELLS: usize = COARSE_DEPTH_CELLS.pow(2) as usize;
 const _: () = assert!(MAX_LIGHTS as usize * size_of::<Light>() <= UNIFORM_BYTES as usize);
 
 pub struct Table {
     lights: Buffer,
     shadows: Buffer,
     /// Six faces for each light, in the scene's order.
-    sights: Buffer,
+    coarse_depths: Buffer,
     /// Each light's place in the shader's array.
     pub places: Vec<u32>,
     /// Once set it stays, so that a light that changes its kind does not keep swapping shaders.
@@ -29,7 +29,7 @@ impl Table {
         Ok(Self {
             lights: graph.empty_buffer("lights", u64::from(MAX_LIGHTS) * size_of::<Light>() as u64)?,
             shadows: graph.empty_buffer("lights/shadows", size_of::<Shadows>() as u64)?,
-            sights: graph
+            coarse_depths: graph
                 .empty_buffer("lights/sights", (light_count * 6 * size_of::<[u16; FACE_CELLS]>()) as u64)?,
             places: vec![0; light_count],
             has_rectangles: false,
@@ -41,34 +41,39 @@ impl Table {
         Bind::new()
             .buffer("lights", &self.lights)
             .buffer("shadows", &self.shadows)
-            .buffer("sights", &self.sights)
+            .buffer("coarse_depths", &self.coarse_depths)
             .define("HAS_RECTANGLES", self.has_rectangles)
     }
 
     /// Uploads what the faces of the lamps at `indices` see.
-    pub fn write_sights(&self, graph: &mut Graph, sources: &[Source], indices: &[usize]) -> Result<()> {
+    pub fn write_coarse_depths(
+        &self,
+        graph: &mut Graph,
+        sources: &[ShadowedLight],
+        indices: &[usize],
+    ) -> Result<()> {
         let cube = |&index: &usize| {
-            let mut cube = [[Sight::BLIND; FACE_CELLS]; 6];
+            let mut cube = [[CoarseDepth::BLIND; FACE_CELLS]; 6];
             for (number, map) in sources[index].maps.iter().enumerate() {
-                cube[sources[index].aim.side(number)] = map.face.sight.cells;
+                cube[sources[index].aim.side(number)] = map.face.coarse_depth.cells;
             }
             (index * 6 * FACE_CELLS, cube)
         };
         let cubes: Vec<_> = indices.iter().map(cube).collect();
         let runs: Vec<_> = cubes.iter().map(|(first, cube)| (*first, cube.as_flattened())).collect();
-        graph.write("lights/upload", &self.sights, &runs)
+        graph.write("lights/upload", &self.coarse_depths, &runs)
     }
 
     /// Uploads the lights that are on. Those that may reach the screen come first, with the rectangles last among them.
     pub fn write(
         &mut self,
         graph: &mut Graph,
-        sources: &[Source],
+        sources: &[ShadowedLight],
         shelves: &Shelves,
         camera: Vec3,
         softness: f32,
     ) -> Result<()> {
-        let is_rectangle = |source: &Source| matches!(source.light.kind, LightKind::Rectangle { .. });
+        let is_rectangle = |source: &ShadowedLight| matches!(source.light.kind, LightKind::Rectangle { .. });
         self.has_rectangles |= sources.iter().any(is_rectangle);
         let mut order: Vec<_> = sources.iter().enumerate().filter(|(_, source)| source.is_on()).collect();
         order.sort_by_key(|(_, source)| (!source.is_in_view, is_rectangle(source)));

@@ -5,9 +5,11 @@ use std::f32::consts::{FRAC_PI_2, PI, SQRT_2};
 use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::scroll::Scroll;
-use super::{BORDER, CASCADE_REACH_M, CUBE, Light, RECTANGLE, SIGHT_MARGIN, SPOT, SUN};
+use super::{BORDER, CASCADE_REACH_M, COARSE_DEPTH_MARGIN, CUBE, Light, RECTANGLE, SPOT, SUN};
 use crate::passes::camera::NEAR_M;
-use crate::passes::geometry::{Outlook, Prospect, SIGHT_CELLS, SIGHT_SIZE, Sight, Viewer, Viewpoint};
+use crate::passes::geometry::{
+    COARSE_DEPTH_CELLS, COARSE_DEPTH_SIZE, CoarseDepth, CullView, NextCascade, Viewer, Viewpoint,
+};
 use crate::scene::{self, Bounds, LightKind};
 
 /// A cascade is this much wider than its reach, and stays put until the camera has used that up.
@@ -24,7 +26,7 @@ const ENDLESS_M: f32 = 1e9;
 
 /// All that decides a light's maps, apart from the camera. Positions are in the scene's coordinates.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Aim {
+pub struct LightProjection {
     kind: u32,
     position: Vec3,
     range_m: f32,
@@ -38,8 +40,8 @@ pub struct Aim {
     pub casts_shadow: bool,
 }
 
-impl Aim {
-    pub fn new(light: &scene::Light, extent: &Bounds, most_cascades: usize) -> Self {
+impl LightProjection {
+    pub fn new(light: &scene::Light, extent: &Bounds, max_cascades: usize) -> Self {
         // A point light that only turns keeps its maps.
         let direction = if light.kind == LightKind::Point { Vec3::NEG_Y } else { light.direction };
         let right = match light.kind {
@@ -75,7 +77,7 @@ impl Aim {
                     half_width: across.xy().max_element(),
                     ..cube(SUN, PI)
                 };
-                Self { map_count: (sun.partial_cascades() + 1).min(most_cascades), ..sun }
+                Self { map_count: (sun.partial_cascades() + 1).min(max_cascades), ..sun }
             }
         }
     }
@@ -130,7 +132,7 @@ impl Aim {
     }
 
     /// The places that a sun's cascades are about to take, should the camera go on towards their edges.
-    pub fn prospects(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = Prospect> {
+    pub fn next_cascades(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = NextCascade> {
         let moving = if self.is_sun() { self.partial_cascades().min(self.map_count) } else { 0 };
         (0..moving).flat_map(|map| [(map, 0), (map, 1)]).filter_map(move |(map, axis)| {
             let step_m = cascade_measures(map, tile).1;
@@ -141,7 +143,7 @@ impl Aim {
             let scroll =
                 Scroll::between(&now, &next, now.size).filter(|_| off_centre.abs() > 0.5 - FORESIGHT)?;
             let uncovered = next.part(scroll.uncovered().next()?);
-            Some(Prospect { outlook: self.outlook(map, tile, beyond), uncovered })
+            Some(NextCascade { cull_view: self.cull_view(map, tile, beyond), uncovered })
         })
     }
 
@@ -158,37 +160,37 @@ impl Aim {
     }
 
     /// What a map is culled for. A lamp's holds a map of any size.
-    pub fn outlook(&self, map: usize, tile: u32, camera: Vec3) -> Outlook {
+    pub fn cull_view(&self, map: usize, tile: u32, camera: Vec3) -> CullView {
         let viewer = if self.casts_shadow { Viewer::Light } else { Viewer::ShadowlessLight };
         if self.is_sun() {
             let eye = self.position - self.axes.z_axis * 4.0 * self.range_m;
-            return Outlook {
-                view: Viewpoint { size: SIGHT_SIZE, ..self.view(map, tile, camera) },
+            return CullView {
+                view: Viewpoint { size: COARSE_DEPTH_SIZE, ..self.view(map, tile, camera) },
                 eye,
                 viewer,
             };
         }
-        Outlook {
-            view: self.viewpoint(self.face_rows(map, SIGHT_MARGIN), SIGHT_SIZE),
+        CullView {
+            view: self.viewpoint(self.face_rows(map, COARSE_DEPTH_MARGIN), COARSE_DEPTH_SIZE),
             eye: self.position,
             viewer,
         }
     }
 
     /// Blinds the cells that lie outside a lamp's cone. Returns a box around all that the rest may see.
-    pub fn narrow(&self, map: usize, sight: &mut Sight) -> Bounds {
+    pub fn narrow(&self, map: usize, coarse_depth: &mut CoarseDepth) -> Bounds {
         if self.is_sun() {
             return Bounds { min: Vec3::splat(-ENDLESS_M), max: Vec3::splat(ENDLESS_M) };
         }
-        let half_width = self.half_width * SIGHT_MARGIN;
-        let (axes, half_cell) = (self.face_axes(map), half_width / SIGHT_CELLS as f32);
-        let least_cosine = (self.widest + SQRT_2 * half_cell).min(PI).cos() - 1e-6;
+        let half_width = self.half_width * COARSE_DEPTH_MARGIN;
+        let (axes, half_cell) = (self.face_axes(map), half_width / COARSE_DEPTH_CELLS as f32);
+        let min_cosine = (self.widest + SQRT_2 * half_cell).min(PI).cos() - 1e-6;
         let (spread, mut seen) =
             (axes.abs() * Vec3::new(half_cell, half_cell, 0.0), Bounds::around([Vec3::ZERO]));
-        sight.retain(|centre, depth| {
+        coarse_depth.retain(|centre, depth| {
             let ray = axes * (centre * half_width).extend(1.0);
-            let is_lit = ray.normalize().dot(self.axes.z_axis) >= least_cosine;
-            // A little farther, so that the box holds the walls that end the sight.
+            let is_lit = ray.normalize().dot(self.axes.z_axis) >= min_cosine;
+            // A little farther, so that the box holds the walls that end the coarse depth.
             let far_m = if is_lit { 1.001 * (NEAR_M / depth).min(self.range_m).min(ENDLESS_M) } else { 0.0 };
             seen = Bounds::around([seen.min, seen.max, (ray - spread) * far_m, (ray + spread) * far_m]);
             is_lit
@@ -229,7 +231,7 @@ fn cascade_measures(map: usize, tile: u32) -> (f32, f32) {
 
 /// How much wider than what it has to show a map of `tile` texels is. `borderOf` is its twin.
 fn with_border(tile: u32) -> f32 {
-    1.0 / (1.0 - 2.0 * BORDER / tile as f32).max(1.0 / SIGHT_MARGIN)
+    1.0 / (1.0 - 2.0 * BORDER / tile as f32).max(1.0 / COARSE_DEPTH_MARGIN)
 }
 
 #[cfg(test)]
@@ -239,15 +241,16 @@ mod tests {
     #[test]
     fn each_place_of_a_cascade_is_foreseen_before_a_walking_camera_takes_it_there() {
         let sun = scene::Light::directional(Vec3::new(0.3, -0.8, 0.5), Vec3::ONE);
-        let aim = Aim::new(&sun, &Bounds { min: Vec3::splat(-150.0), max: Vec3::splat(150.0) }, 4);
+        let aim =
+            LightProjection::new(&sun, &Bounds { min: Vec3::splat(-150.0), max: Vec3::splat(150.0) }, 4);
         let camera =
             |step: u16| Vec3::new(-70.0, 2.0, 60.0) + Vec3::new(0.011, 0.0, -0.007) * f32::from(step);
         let mut moves = 0;
         for step in 1..12_000 {
             let (before, now) = (camera(step - 1), camera(step));
-            let ahead = Vec::from_iter(aim.prospects(2048, before).map(|prospect| prospect.outlook));
+            let ahead = Vec::from_iter(aim.next_cascades(2048, before).map(|prospect| prospect.cull_view));
             for map in 0..aim.map_count {
-                let [old, new] = [before, now].map(|camera| aim.outlook(map, 2048, camera));
+                let [old, new] = [before, now].map(|camera| aim.cull_view(map, 2048, camera));
                 assert!(!ahead.contains(&old) && (new == old || ahead.contains(&new)), "{step}, {map}");
                 moves += usize::from(new != old);
             }

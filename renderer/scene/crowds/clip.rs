@@ -25,16 +25,16 @@ pub struct Texel {
 }
 
 impl Texel {
-    const MOST_CODE: f32 = 511.0;
+    const MAX_CODE: f32 = 511.0;
 
     fn new(position: Vec3, normal: Vec3) -> Self {
-        let codes = (normal.normalize_or_zero() * Self::MOST_CODE).round().as_ivec3().as_uvec3() & 1023;
+        let codes = (normal.normalize_or_zero() * Self::MAX_CODE).round().as_ivec3().as_uvec3() & 1023;
         Self { position, normal: codes.dot(UVec3::new(1, 1 << 10, 1 << 20)) }
     }
 
     pub fn normal(&self) -> Vec3 {
         let codes: IVec3 = (IVec3::splat(self.normal as i32) << IVec3::new(22, 12, 2)) >> 22;
-        codes.as_vec3() / Self::MOST_CODE
+        codes.as_vec3() / Self::MAX_CODE
     }
 }
 

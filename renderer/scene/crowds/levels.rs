@@ -10,14 +10,14 @@ use super::Clip;
 use crate::scene::Bounds;
 
 /// The model itself, and one for each step of √2 in the error.
-pub const MOST_LEVELS: usize = 13;
+pub const MAX_LEVELS: usize = 13;
 /// The error of the coarsest, as a share of the model's size. It serves a member that is 12 pixels high.
 const COARSEST_SHARE: f32 = 1.0 / 12.0;
 /// A level that keeps more than this share of the triangles of the one before is not worth its draws.
-const MOST_KEPT_SHARE: f32 = 0.75;
+const MAX_KEPT_SHARE: f32 = 0.75;
 /// A limb that is thinner than the error may vanish, and a distant crowd with it. What a model covers on
 /// the screen goes with its area, so a level has to keep this share of that.
-const LEAST_KEPT_AREA: f32 = 0.7;
+const MIN_KEPT_AREA: f32 = 0.7;
 /// The moments whose poses the simplifier sees. It has room for 32 numbers a vertex, and 8 are taken.
 const POSES: usize = 8;
 const ATTRIBUTES: usize = 8 + 3 * POSES;
@@ -52,10 +52,10 @@ pub fn make(clip: &Clip, parts: Vec<(u32, Vec<u32>)>) -> Vec<Level> {
     let positions = Vec::from_iter(clip.texels[..clip.vertex_count()].iter().map(|texel| texel.position));
     let size = Bounds::around(positions.iter().copied()).size().max_element();
     // A model that grows from nothing has no first pose to go by.
-    let count = if size > 1e-3 * clip.bounds.size().max_element() { MOST_LEVELS } else { 1 };
+    let count = if size > 1e-3 * clip.bounds.size().max_element() { MAX_LEVELS } else { 1 };
     let attributes = Vec::from_iter((0..positions.len()).flat_map(|vertex| attributes(clip, vertex, size)));
     let simplified = |level: usize| {
-        let share = COARSEST_SHARE / SQRT_2.powi((MOST_LEVELS - 1 - level) as i32);
+        let share = COARSEST_SHARE / SQRT_2.powi((MAX_LEVELS - 1 - level) as i32);
         let mut error = 0.0_f32;
         let part = |(slot, indices): &(u32, Vec<u32>)| {
             let (kept, own_share) = simplify(indices, &positions, &attributes, share);
@@ -67,10 +67,10 @@ pub fn make(clip: &Clip, parts: Vec<(u32, Vec<u32>)>) -> Vec<Level> {
     };
     let coarser: Vec<_> = (1..count).into_par_iter().map(simplified).collect();
     let mut levels = vec![Level { error: 0.0, parts }];
-    let least_area = LEAST_KEPT_AREA * levels[0].area(&positions);
+    let least_area = MIN_KEPT_AREA * levels[0].area(&positions);
     for level in coarser.into_iter().filter(|level| level.area(&positions) > least_area) {
         let last = &levels[levels.len() - 1];
-        if level.triangle_count() as f32 <= MOST_KEPT_SHARE * last.triangle_count() as f32 {
+        if level.triangle_count() as f32 <= MAX_KEPT_SHARE * last.triangle_count() as f32 {
             levels.push(Level { error: level.error.max(last.error), ..level });
         }
     }

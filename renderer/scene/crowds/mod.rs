@@ -28,7 +28,7 @@ pub const MAX_LOOKS: usize = 256;
 /// All animation textures together.
 const MAX_TEXTURE_MIB: u64 = 1024;
 /// A still copy of all members takes the finest level of detail at which they have no more triangles.
-const MOST_POSED_TRIANGLES: u64 = 20_000_000;
+const MAX_POSED_TRIANGLES: u64 = 20_000_000;
 
 /// An animation in some materials.
 #[derive(Clone, Debug)]
@@ -186,8 +186,8 @@ impl Crowds {
 
     /// Adds every member as it stands at a scene time.
     pub fn add_posed(&self, time_s: f32, mesh: &mut Mesh) {
-        let fits = |level: &usize| self.triangle_count(*level) <= MOST_POSED_TRIANGLES;
-        let level = (0..levels::MOST_LEVELS).find(fits).unwrap_or(usize::MAX);
+        let fits = |level: &usize| self.triangle_count(*level) <= MAX_POSED_TRIANGLES;
+        let level = (0..levels::MAX_LEVELS).find(fits).unwrap_or(usize::MAX);
         for crowd in &self.all {
             let parts = Vec::from_iter(crowd.looks.iter().map(|look| look.clip.shapes(level)));
             for member in &crowd.members {

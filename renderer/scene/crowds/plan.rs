@@ -12,7 +12,7 @@ use super::walk::{Route, Way};
 use super::{Look, MAX_MEMBERS, Member};
 
 /// Scattering gives up after this many places in a row that were taken.
-const MOST_MISSES: u32 = 2000;
+const MAX_MISSES: u32 = 2000;
 
 /// A member that is placed by hand. What it lacks is drawn from the plan's ranges.
 #[derive(Clone, Copy, Debug, Default)]
@@ -152,7 +152,7 @@ impl Plan {
         for dart in 0.. {
             if spots.len() == count {
                 break;
-            } else if misses == MOST_MISSES {
+            } else if misses == MAX_MISSES {
                 return Err(too_many(count, spots.len(), spacing_m));
             }
             let at = Vec2::from([Draw::Across, Draw::Along].map(|draw| self.draw(draw, dart, [-0.5, 0.5])))

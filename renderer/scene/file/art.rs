@@ -75,7 +75,7 @@ impl<'a> Restyle<'a> {
         if let (Some(value), None) = (entry.get("bands").or(entry.get("outline")), is_cel) {
             return Err(value.error(format!("`{}` does nothing without `style = \"cel\"`", value.key)));
         }
-        let bands = entry.optional("bands", DEFAULT_BANDS, |value| value.whole(2..=Material::MOST_BANDS))?;
+        let bands = entry.optional("bands", DEFAULT_BANDS, |value| value.whole(2..=Material::MAX_BANDS))?;
         let has_outline = entry.optional("outline", false, Value::flag)?;
         let casts_shadow = entry.get("casts_shadow").map(Value::flag).transpose()?;
         Ok(Self {

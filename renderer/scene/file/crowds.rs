@@ -21,7 +21,7 @@ const LENGTH_M: RangeInclusive<f64> = 0.001..=2e4;
 const SCALE: RangeInclusive<f64> = 1e-6..=1e6;
 const SPEED: RangeInclusive<f64> = 0.0..=100.0;
 const OFFSET_S: RangeInclusive<f64> = -86_400.0..=86_400.0;
-const MOST_WAYPOINTS: usize = 1000;
+const MAX_WAYPOINTS: usize = 1000;
 
 const KEYS: &[&str] = &[
     "name",
@@ -136,7 +136,7 @@ fn read_layout(entry: Value, walks: bool) -> Result<Layout> {
             (Layout::Grid(UVec2::new(x?, z?)), &["grid"])
         }
         Some("route") => {
-            let waypoints = entry.list("route", MOST_WAYPOINTS)?.into_iter();
+            let waypoints = entry.list("route", MAX_WAYPOINTS)?.into_iter();
             let waypoints =
                 waypoints.map(|point| Ok(point.vector(OWN_M)?.as_vec3())).collect::<Result<_>>()?;
             let width_m = entry.float("width", 0.0..=*LENGTH_M.end())?.unwrap_or(0.0);

@@ -26,7 +26,7 @@ pub fn read(path: Value) -> Result<Vec<Cue>> {
 /// Keeps the lights that paths switch out of the bake. A cue for something that has since left the
 /// level is dropped with a warning.
 pub fn connect(scene: &mut SceneBuilder) {
-    const MOST_WARNINGS: usize = 16;
+    const MAX_WARNINGS: usize = 16;
     let (draft, mut warnings) = (&mut scene.draft, Vec::new());
     let doors = draft.nodes.iter().filter(|node| node.swing.is_some() && !node.name.is_empty());
     let doors: BTreeSet<&str> = doors.map(|node| &*node.name).collect();
@@ -44,7 +44,7 @@ pub fn connect(scene: &mut SceneBuilder) {
                     draft.lamps.push(Lamp::flashlight());
                     return true;
                 }
-                _ if warnings.len() == MOST_WARNINGS => return false,
+                _ if warnings.len() == MAX_WARNINGS => return false,
                 Cue::Door(name, _) => unknown("door", name, doors.iter().copied()),
                 Cue::Light(name, _) => {
                     let names = draft.lamps.iter().map(|lamp| &*lamp.name);

@@ -12,7 +12,7 @@ use crate::scene::limits::MAX_COORDINATE_M;
 use crate::scene::motion::{Anchor, Influence, Morph};
 
 /// Each set holds four influences. No exporter writes nearly this many.
-const MOST_INFLUENCE_SETS: usize = 16;
+const MAX_INFLUENCE_SETS: usize = 16;
 
 /// Where each joint of a skin puts the mesh. `places` has each node's index in the draft.
 pub fn joints(container: &Container, skin: usize, places: &[Option<usize>]) -> Result<Vec<Anchor>> {
@@ -44,7 +44,7 @@ pub fn influences(
     vertices: &[u32],
 ) -> Result<Arc<[Influence]>> {
     let mut sets = Vec::new();
-    for set in 0..MOST_INFLUENCE_SETS {
+    for set in 0..MAX_INFLUENCE_SETS {
         let Some(&joints) = primitive.attributes.get(&format!("JOINTS_{set}")) else { break };
         let weights = primitive.attributes.get(&format!("WEIGHTS_{set}"));
         let weights = *weights.ok_or_else(|| format!("it has JOINTS_{set} but no WEIGHTS_{set}"))?;

@@ -8,7 +8,7 @@ use super::Result;
 use super::schema::Meshopt;
 
 /// The densest form is a byte for four constant components of 256 vertices.
-const MOST_COMPRESSION: u64 = 1024;
+const MAX_COMPRESSION: u64 = 1024;
 
 impl Meshopt {
     pub fn unpacked_bytes(&self) -> u64 {
@@ -18,7 +18,7 @@ impl Meshopt {
     /// `packed` is the range of the buffer that it names.
     pub fn unpack(&self, packed: &[u8]) -> Result<Vec<u8>> {
         let (count, stride) = (self.count as usize, self.byte_stride);
-        if self.unpacked_bytes() > MOST_COMPRESSION * packed.len() as u64 {
+        if self.unpacked_bytes() > MAX_COMPRESSION * packed.len() as u64 {
             return Err(format!("it claims {count} elements, more than {} bytes can hold", packed.len()));
         }
         let is_whole = count.is_multiple_of(3);

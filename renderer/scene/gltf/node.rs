@@ -15,7 +15,7 @@ use crate::scene::{Camera, CameraKey, Light, SceneBuilder, View};
 /// An animated camera becomes a path with a key for each frame of `render`, for up to ten minutes.
 /// A longer one has its keys further apart.
 const CAMERA_KEYS_PER_S: f32 = 60.0;
-const MOST_CAMERA_KEYS: f32 = 36_000.0;
+const MAX_CAMERA_KEYS: f32 = 36_000.0;
 
 /// Adds the nodes of a scene, or else of the default one, to the draft. Returns the index there of each node of the file.
 pub fn add_tree(
@@ -128,7 +128,7 @@ fn camera_keys(draft: &mut Draft, place: usize, lens: View) -> Result<Vec<Camera
     let chain: Vec<_> = std::iter::successors(Some(place), |&node| draft.nodes[node].parent.node).collect();
     let tracks = chain.iter().flat_map(|&node| draft.nodes[node].all_tracks());
     let duration_s = tracks.map(Track::duration_s).fold(0.0, f32::max);
-    let steps = (duration_s * CAMERA_KEYS_PER_S).ceil().min(MOST_CAMERA_KEYS) as u32;
+    let steps = (duration_s * CAMERA_KEYS_PER_S).ceil().min(MAX_CAMERA_KEYS) as u32;
     // Counting each node of the chain bounds the time that this takes, as well as the memory.
     draft.reserve_numbers(
         (u64::from(steps) + 1) * (chain.len() * size_of::<CameraKey>() / size_of::<f32>()) as u64,

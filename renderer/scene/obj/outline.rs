@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::text::unquoted;
 
 /// More words than any exporter's nesting of groups. A longer name is only ever one name.
-const MOST_NESTED_GROUPS: usize = 32;
+const MAX_NESTED_GROUPS: usize = 32;
 
 /// Node 0 is the unnamed root. A node is made only once it has a face.
 pub struct Outline {
@@ -38,8 +38,8 @@ impl Outline {
     /// It gives `door`, with `leaf` below it and `leaf door` below that, so that either reading works.
     pub fn current(&mut self) -> usize {
         let whole = unquoted(&self.group);
-        let mut words: Vec<_> = whole.split_whitespace().rev().take(MOST_NESTED_GROUPS + 1).collect();
-        if words.len() > MOST_NESTED_GROUPS || whole != self.group || whole == self.object {
+        let mut words: Vec<_> = whole.split_whitespace().rev().take(MAX_NESTED_GROUPS + 1).collect();
+        if words.len() > MAX_NESTED_GROUPS || whole != self.group || whole == self.object {
             words.clear();
         }
         let mut node = 0;

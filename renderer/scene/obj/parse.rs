@@ -93,8 +93,8 @@ pub fn parse(text: &str) -> Result<Document> {
 /// Vertex colours are sRGB, and run to 1 or to 255. What is not finite is white.
 fn make_linear(colors: &mut [Vec3]) {
     /// Rounding and filtering take some colours a little over 1.
-    const MOST_SHARE: f32 = 2.0;
-    let are_codes = colors.iter().any(|color| color.is_finite() && color.max_element() > MOST_SHARE);
+    const MAX_SHARE: f32 = 2.0;
+    let are_codes = colors.iter().any(|color| color.is_finite() && color.max_element() > MAX_SHARE);
     for color in colors {
         let shares = if color.is_finite() { *color / if are_codes { 255.0 } else { 1.0 } } else { Vec3::ONE };
         *color = shares.clamp(Vec3::ZERO, Vec3::ONE).map(linear_from_srgb);

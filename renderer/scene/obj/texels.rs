@@ -46,13 +46,13 @@ impl<'a> Texels<'a> {
     pub fn coverage(&self) -> Coverage {
         /// What lossy compression leaves of pure black and white.
         const NOISE: u8 = 16;
-        const MOST_EDGE_SHARE: f32 = 0.25;
+        const MAX_EDGE_SHARE: f32 = 0.25;
         let count = |test: fn(u8) -> bool| self.rgba.iter().filter(|texel| test(texel[3])).count();
         let (holes, solid) = (count(|alpha| alpha < NOISE), count(|alpha| alpha > u8::MAX - NOISE));
         let edge = self.rgba.len() - holes - solid;
         match (holes, solid) {
             (0, _) if edge == 0 => Coverage::Full,
-            (1.., 1..) if edge as f32 <= MOST_EDGE_SHARE * self.rgba.len() as f32 => Coverage::Cutout,
+            (1.., 1..) if edge as f32 <= MAX_EDGE_SHARE * self.rgba.len() as f32 => Coverage::Cutout,
             _ => Coverage::Partial,
         }
     }
@@ -76,11 +76,11 @@ impl<'a> Texels<'a> {
 
     /// Exporters put heights and normals alike under `bump`. Normals lean to blue, and heights are grey.
     pub fn holds_normals(&self) -> bool {
-        const LEAST_MEAN_Z: f32 = 0.5;
-        const MOST_MEAN_TILT: f32 = 0.25;
+        const MIN_MEAN_Z: f32 = 0.5;
+        const MAX_MEAN_TILT: f32 = 0.25;
         let sum = self.rgba.iter().map(|&[x, y, z, _]| glam::U64Vec3::new(x.into(), y.into(), z.into()));
         let mean = sum.sum::<glam::U64Vec3>().as_vec3() / self.rgba.len() as f32 / 127.5 - 1.0;
-        mean.z > LEAST_MEAN_Z && mean.truncate().abs().max_element() < MOST_MEAN_TILT
+        mean.z > MIN_MEAN_Z && mean.truncate().abs().max_element() < MAX_MEAN_TILT
     }
 
     /// The normal map, with green up, of the heights in `channel`.

@@ -13,8 +13,8 @@ use crate::scene::image_file::{self, ImageFile};
 use crate::scene::limits::{MAX_INTENSITY, MAX_TEXTURE_SIDE};
 
 /// The width that a map is worked on with. The least has several texels across a sun's surroundings.
-const LEAST_WIDTH: u32 = 512;
-const MOST_WIDTH: u32 = 4096;
+const MIN_WIDTH: u32 = 512;
+const MAX_WIDTH: u32 = 4096;
 const MAX_FACE_SIDE: u32 = 4096;
 
 /// A sky from a picture, which may have the sun in it.
@@ -80,9 +80,9 @@ fn equirectangular(path: &Path, srgb: bool) -> Result<Panorama, String> {
         _ => Err("a panorama is twice as wide as it is high, and a cube needs a list of six files".into()),
     })?;
     Ok(match whole.size.x {
-        ..LEAST_WIDTH => Panorama::from_fn(LEAST_WIDTH, |place| whole.at(place)),
-        LEAST_WIDTH..=MOST_WIDTH => whole,
-        _ => whole.shrunk(MOST_WIDTH),
+        ..MIN_WIDTH => Panorama::from_fn(MIN_WIDTH, |place| whole.at(place)),
+        MIN_WIDTH..=MAX_WIDTH => whole,
+        _ => whole.shrunk(MAX_WIDTH),
     })
 }
 
@@ -110,7 +110,7 @@ fn cube(paths: &[PathBuf], srgb: bool) -> Result<Panorama, String> {
         let texel = (place * size.as_vec2()).as_uvec2().min(size - 1);
         texels[(texel.y * size.x + texel.x) as usize]
     };
-    let width = (4 * faces[0].size.x).clamp(LEAST_WIDTH, MOST_WIDTH);
+    let width = (4 * faces[0].size.x).clamp(MIN_WIDTH, MAX_WIDTH);
     let step = Vec2::new(1.0, 2.0) / (width * SAMPLES) as f32;
     Ok(Panorama::from_fn(width, |place| {
         let offset =

@@ -83,7 +83,7 @@ pub struct SkyMap {
 }
 
 impl SkyMap {
-    pub const MOST_LAYERS: usize = 4;
+    pub const MAX_LAYERS: usize = 4;
 
     fn of_photo(plate: Plate) -> Self {
         let hash = plate.hash;

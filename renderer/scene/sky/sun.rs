@@ -14,9 +14,9 @@ const RING_DEG: f32 = 6.0;
 /// The sky keeps up to this many times the ring's luminance in the disc.
 const KEPT_RINGS: f32 = 2.0;
 /// And at least this share of the peak, so that what puts the sun back fits a 16-bit float.
-const LEAST_KEPT_SHARE: f32 = 2e-5;
+const MIN_KEPT_SHARE: f32 = 2e-5;
 /// A spot with less than this share of the map's light is left in it.
-const LEAST_SHARE: f32 = 0.02;
+const MIN_SHARE: f32 = 0.02;
 
 #[derive(Clone, Copy)]
 pub struct Sun {
@@ -38,7 +38,7 @@ impl Sun {
             (0..map.texels.len()).into_par_iter().filter(|&at| is_within(at, RING_DEG)).collect();
         let (disc, ring): (Vec<_>, Vec<_>) = near.into_iter().partition(|&index| is_within(index, DISC_DEG));
         let behind = ring.iter().map(|&index| level(index)).sum::<f32>() / ring.len() as f32;
-        let most = (KEPT_RINGS * behind).max(LEAST_KEPT_SHARE * level(peak));
+        let most = (KEPT_RINGS * behind).max(MIN_KEPT_SHARE * level(peak));
         let bright = disc.into_iter().filter(|&index| level(index) > most);
         let kept = Vec::from_iter(bright.map(|index| (index, most / level(index))));
 
@@ -49,7 +49,7 @@ impl Sun {
             lux += taken;
             direction += towards * luminance(taken);
         }
-        if luminance(lux) <= LEAST_SHARE * 4.0 * PI * luminance(map.mean()) {
+        if luminance(lux) <= MIN_SHARE * 4.0 * PI * luminance(map.mean()) {
             return None;
         }
         for (index, share) in kept {

@@ -15,7 +15,7 @@ use toml_edit::{DocumentMut, Table, Value};
 
 use crate::names::{self, free_path};
 
-const MOST_UNDOS: usize = 100;
+const MAX_UNDOS: usize = 100;
 
 /// Why the file on disk is not what the edits are based on.
 #[derive(Clone, Debug, PartialEq)]
@@ -121,7 +121,7 @@ impl Document {
     }
 
     fn remember(&mut self, text: String) {
-        self.undos.drain(..self.undos.len().saturating_sub(MOST_UNDOS - 1));
+        self.undos.drain(..self.undos.len().saturating_sub(MAX_UNDOS - 1));
         self.undos.push(text);
         self.redos.clear();
     }

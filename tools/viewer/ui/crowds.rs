@@ -17,7 +17,7 @@ const ROUTE_M_S: f64 = 1.3;
 /// What an outline assumes where the model decides.
 const USUAL_SPACING_M: f64 = 1.0;
 const USUAL_HEIGHT_M: f64 = 1.8;
-const MOST_MARKED: usize = 200;
+const MAX_MARKED: usize = 200;
 
 pub fn show(ui: &mut Ui, session: &mut Session, state: &mut State) {
     heading(ui, "Crowds");
@@ -194,7 +194,7 @@ pub fn gizmos(document: &mut Document) -> Vec<Gizmo> {
 fn outline(entry: &Entry) -> Vec<[DVec3; 2]> {
     let (points, up) = (waypoints(entry), DVec3::Y * USUAL_HEIGHT_M);
     let mut lines = Vec::from_iter(points.iter().zip(points.iter().cycle().skip(1)).map(|(a, b)| [*a, *b]));
-    lines.extend(points.into_iter().chain(listed(entry)).take(MOST_MARKED).map(|point| [point, point + up]));
+    lines.extend(points.into_iter().chain(listed(entry)).take(MAX_MARKED).map(|point| [point, point + up]));
     let spacing_m = entry.number("spacing").unwrap_or(USUAL_SPACING_M);
     let grid = entry.numbers::<2>("grid").map(|sides| sides.map(|side| side * spacing_m));
     if let Some([x, z]) = entry.numbers("size").or(grid) {

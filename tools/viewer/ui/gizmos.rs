@@ -10,7 +10,7 @@ use crate::viewer::document::tables;
 use crate::viewer::session::Session;
 
 /// With more, only the nearest are shown.
-const MOST_DOTS: usize = 24;
+const MAX_DOTS: usize = 24;
 const NEAR_M: f32 = 0.05;
 /// A dot that is further than this behind a surface is in another room, not in its lamp, and is drawn faintly.
 const FITTING_M: f32 = 0.3;
@@ -81,7 +81,7 @@ pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State)
     }
     let placed = gizmos.iter().map(|gizmo| (gizmo, projection.local(gizmo.position)));
     let seen = placed.filter(|(_, local)| local.z < -NEAR_M && room.contains(projection.on_screen(*local)));
-    for (gizmo, local) in seen.take(MOST_DOTS) {
+    for (gizmo, local) in seen.take(MAX_DOTS) {
         let centre = projection.on_screen(local);
         let pixel = Vec2::new(centre.x, centre.y) * context.pixels_per_point();
         let surface = session.level.solids.pick(&view, pixel, session.window_size);

@@ -109,10 +109,10 @@ fn progress(ui: &mut Ui, session: &Session) {
 
 fn problems(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     /// A shader compiler may say much more, and the terminal has all of it.
-    const MOST_LINES: usize = 8;
+    const MAX_LINES: usize = 8;
     for (part, text) in &session.notices.problems {
         card().stroke((1.0, ALARM)).show(ui, |ui| {
-            ui.colored_label(ALARM, text.lines().take(MOST_LINES).collect::<Vec<_>>().join("\n"));
+            ui.colored_label(ALARM, text.lines().take(MAX_LINES).collect::<Vec<_>>().join("\n"));
             ui.label(faint("The last version that worked is still shown.").small());
             if *part == Part::File && session.project.document().is_edited() {
                 ui.horizontal(|ui| {

@@ -146,9 +146,9 @@ impl Walker {
 
     /// This tick's move, turned aside by what the body meets.
     fn slide(&mut self, near: &[Triangle]) -> Vec3 {
-        const MOST_SURFACES: usize = 4;
+        const MAX_SURFACES: usize = 4;
         let mut shift = self.velocity * TICK_S;
-        for _ in 0..MOST_SURFACES {
+        for _ in 0..MAX_SURFACES {
             let Some(Contact { normal, depth_m }) = touch(near, shift, self.height_m) else { break };
             // While it stands, only its feet lift it: it does not ride up over a wall's edge.
             let away = if self.is_standing { normal.with_y(0.0).normalize_or_zero() } else { normal };

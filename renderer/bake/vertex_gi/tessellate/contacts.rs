@@ -3,9 +3,9 @@
 use glam::{DMat3, DVec2, DVec3, Vec3};
 use rayon::prelude::*;
 
-use crate::bake::rays::Rays;
 use crate::bake::vertex_gi::survey::{QUESTIONS_AT_ONCE, Survey};
 use crate::scene::{Bounds, Scene};
+use crate::trace::rays::Rays;
 
 /// Points closer than this are one point, and a point this close to a line lies on it.
 pub const WELD_M: f64 = 1e-3;

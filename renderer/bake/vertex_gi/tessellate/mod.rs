@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::survey::Survey;
-use crate::bake::rays::Rays;
 use crate::scene::{Bounds, Mesh, Scene};
+use crate::trace::rays::Rays;
 pub use contacts::GAP_M;
 use contacts::{Contacts, Flat, WELD_M, all_contacts};
 use triangulate::{Pieces, Place, ROW_HEIGHT, triangulate};

@@ -193,7 +193,7 @@ impl Plan<'_> {
 /// Where the segments cross each other, found by a sweep along x.
 fn crossings(segments: &[Segment]) -> Vec<DVec2> {
     /// Lines that cross at a smaller angle than this, in radians, overlap instead.
-    const LEAST_ANGLE: f64 = 0.01;
+    const MIN_ANGLE: f64 = 0.01;
     let mut sorted: Vec<Segment> =
         segments.iter().map(|&[a, b]| if a.x < b.x { [a, b] } else { [b, a] }).collect();
     sorted.sort_by(|a, b| a[0].x.total_cmp(&b[0].x));
@@ -203,7 +203,7 @@ fn crossings(segments: &[Segment]) -> Vec<DVec2> {
             let turn = (b - a).perp_dot(d - c);
             let shares = [(c - a).perp_dot(d - c) / turn, (c - a).perp_dot(b - a) / turn];
             if shares.iter().all(|share| (0.0..1.0).contains(share))
-                && turn.abs() > LEAST_ANGLE * a.distance(b) * c.distance(d)
+                && turn.abs() > MIN_ANGLE * a.distance(b) * c.distance(d)
             {
                 found.push(a.lerp(b, shares[0]));
             }

@@ -1,0 +1,295 @@
+//! The clipmap's textures, and the passes that scatter chunks into them.
+
+use std::sync::Arc;
+
+use glam::{IVec3, UVec2, UVec3, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::residency::{Owner, PAGE_SURFELS, Page, Residency, Resident};
+use super::window::Window;
+use crate::Result;
+use crate::gi::voxelizer::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Surfel, Voxelizer};
+use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_struct};
+use crate::passes::Counters;
+use crate::prefetch::Prefetcher;
+use crate::scene::Bounds;
+
+pub const POOL_WIDTH: u32 = 2048;
+/// Keeps each upload well within what a device lets a shader bind.
+const CHUNKS_PER_PASS: usize = 256;
+/// Chunks are loaded in the background once the camera is heading for them and this near.
+const LOOK_AHEAD_CELLS: f32 = 12.0;
+
+shader_struct! {
+    /// A chunk that has scrolled in.
+    pub struct Arrival {
+        /// Where its first cell goes, packed as [`Window::packed_texel`] does it.
+        pub texel: u32,
+        pub has_cells: u32,
+        pub first_cell: u32,
+        pub first_surfel: u32,
+    }
+}
+
+pub struct Clipmap {
+    pub source: Arc<Voxelizer>,
+    loader: Prefetcher<ChunkKey, Chunk>,
+    /// From the finest level on. Empty before the first scroll.
+    pub windows: Vec<Window>,
+    /// Where they will be if the camera keeps its heading. Empty until it has moved.
+    pub coming: Vec<Window>,
+    pub residency: Residency,
+    /// The bounds of all that the windows have to hold.
+    pub extent: Bounds,
+    /// The chunks in the windows, each with its first surfel. Only movable objects need them.
+    held: FxHashMap<ChunkKey, (Arc<Chunk>, u32)>,
+    pool: Vec<(&'static str, Image)>,
+    levels: u32,
+    side: u32,
+    camera: Option<Vec3>,
+    /// Every image of `volume.glsl`.
+    images: Bind,
+}
+
+/// What a scroll brought in.
+pub struct Arrivals {
+    pub keys: Vec<ChunkKey>,
+    chunks: Vec<(Arc<Chunk>, u32)>,
+}
+
+/// Surfels that an object has in a chunk, and where they go in the pool.
+pub struct NewSurfels {
+    pub key: ChunkKey,
+    pub first: u32,
+    pub surfels: Vec<Surfel>,
+}
+
+impl Arrivals {
+    pub fn surfel_count(&self) -> u32 {
+        self.chunks.iter().map(|(chunk, _)| chunk.surfels.len() as u32).sum()
+    }
+}
+
+impl Clipmap {
+    pub fn new(graph: &mut Graph, source: Arc<Voxelizer>, levels: u32, side: u32) -> Result<Self> {
+        let desc = ImageDesc::volume(Format::R32_UINT, UVec3::new(side, side, side * levels));
+        let images = Bind::new()
+            .image("cells", &graph.lasting_image("gi/cells", desc)?)
+            .image("first_surfels", &graph.lasting_image("gi/first_elements", desc)?)
+            .define("SIDE", side)
+            .define("LEVELS", levels)
+            .define("SKY_CHANGES", source.scene.running_day().is_some())
+            .define("HAS_BAKE", source.baked.is_some());
+        let shared = source.clone();
+        let loader = Prefetcher::new("voxel loader", move |key| shared.chunk(key));
+        Ok(Self {
+            extent: source.scene.bounds,
+            held: FxHashMap::default(),
+            source,
+            loader,
+            windows: Vec::new(),
+            coming: Vec::new(),
+            residency: Residency::new(),
+            pool: Vec::new(),
+            levels,
+            side,
+            camera: None,
+            images,
+        })
+    }
+
+    pub fn images(&self) -> &Bind {
+        &self.images
+    }
+
+    fn window(&self, camera: Vec3, level: u32) -> Window {
+        Window::around(camera, self.source.lattice, level, self.side, &self.extent)
+    }
+
+    /// Follows objects out of the scene's bounds, unless that would cost a scene with no bake its far parts.
+    pub fn extend_to(&mut self, extent: &Bounds) {
+        let holds = |bounds| {
+            Window::around(Vec3::ZERO, self.source.lattice, self.levels - 1, self.side, bounds).holds_scene()
+        };
+        if self.source.baked.is_some() || holds(extent) || !holds(&self.extent) {
+            self.extent = *extent;
+        }
+    }
+
+    /// Has all surfels lit again at once. With `bounces`, their bounced light starts from nothing.
+    pub fn forget_light(&mut self, graph: &mut Graph, bounces: bool) -> Result<()> {
+        self.residency.residents.iter_mut().for_each(Resident::forget_light);
+        let bounced = self.pool.iter().find(|(name, _)| bounces && *name == "bounced_light");
+        bounced.map_or(Ok(()), |(_, image)| graph.clear("gi/forget", image))
+    }
+
+    pub fn top_window(&self, camera: Vec3) -> Window {
+        self.window(camera, self.levels - 1)
+    }
+
+    /// Moves the windows to the camera, and finds room for the chunks that this uncovers.
+    pub fn scroll(&mut self, graph: &mut Graph, camera: Vec3) -> Result<Arrivals> {
+        let windows: Vec<_> = (0..self.levels).map(|level| self.window(camera, level)).collect();
+        let earlier = std::mem::replace(&mut self.windows, windows);
+        let is_held = |key: &ChunkKey| self.windows[key.level as usize].contains(key.at);
+        self.residency.evict(|resident| !is_held(&resident.key));
+        self.held.retain(|key, _| is_held(key));
+        let has_moved = |new: &&Window| {
+            earlier.get(new.level as usize).is_none_or(|old| old.first_chunk != new.first_chunk)
+        };
+        let is_new = |key: &ChunkKey| earlier.get(key.level as usize).is_none_or(|old| !old.contains(key.at));
+        let keys: Vec<_> =
+            self.windows.iter().filter(has_moved).flat_map(|window| window.keys()).filter(is_new).collect();
+        let loaded = self.loader.take(&keys);
+        let needed: u32 =
+            loaded.iter().map(|chunk| (chunk.surfels.len() as u32).next_multiple_of(PAGE_SURFELS)).sum();
+        if self.pool.is_empty() {
+            // A volume that can scroll needs room for busier places than its first.
+            let can_scroll = !self.windows[0].holds_scene();
+            self.grow_pool(
+                graph,
+                if can_scroll { (needed + needed / 2).max(self.side.pow(3) / 2) } else { needed },
+            )?;
+        }
+        let mut chunks = Vec::new();
+        for (key, chunk) in keys.iter().zip(loaded) {
+            let first = self.admit(graph, *key, None, &chunk.surfels)?;
+            if !self.source.scene.objects.is_empty() {
+                self.held.insert(*key, (chunk.clone(), first));
+            }
+            chunks.push((chunk, first));
+        }
+        self.look_ahead(camera);
+        Ok(Arrivals { keys, chunks })
+    }
+
+    /// Finds room in the pool, which grows if it must. Returns where the surfels start.
+    pub fn admit(
+        &mut self,
+        graph: &mut Graph,
+        key: ChunkKey,
+        owner: Option<Owner>,
+        surfels: &[Surfel],
+    ) -> Result<u32> {
+        loop {
+            match self.residency.admit(key, owner, surfels, graph.frame()) {
+                Some(first) => return Ok(first),
+                None => self.grow_pool(graph, (surfels.len() as u32).max(self.residency.capacity() / 2))?,
+            }
+        }
+    }
+
+    /// A chunk that is in its window, and its first surfel.
+    pub fn held(&self, key: &ChunkKey) -> (&Chunk, u32) {
+        (&self.held[key].0, self.held[key].1)
+    }
+
+    /// Adds room for `more` surfels. Those in the pool keep their places and their light.
+    fn grow_pool(&mut self, graph: &mut Graph, more: u32) -> Result<()> {
+        let size = UVec2::new(POOL_WIDTH, (self.residency.capacity() + more).div_ceil(POOL_WIDTH));
+        let drifts = self.source.scene.running_day().is_some();
+        let mut smaller = std::mem::take(&mut self.pool).into_iter();
+        for (name, format) in [
+            ("surfels", Format::R32G32B32A32_UINT),
+            ("direct_light", Format::R32_UINT),
+            ("bounced_light", Format::R32G32B32A32_SFLOAT),
+            ("radiance", Format::R32G32_UINT),
+            ("watched", Format::R32_SFLOAT),
+        ]
+        .into_iter()
+        .chain(
+            ["bounced_shares", "radiance_shares"]
+                .into_iter()
+                .filter(|_| drifts)
+                .map(|name| (name, Format::R32_SFLOAT)),
+        ) {
+            let image = graph.lasting_image(&format!("gi/{name}"), ImageDesc::flat(format, size))?;
+            smaller.next().map(|(_, smaller)| graph.copy("gi/grow", &smaller, &image)).transpose()?;
+            self.images = std::mem::take(&mut self.images).image(name, &image);
+            self.pool.push((name, image));
+        }
+        self.residency.grow_to(size.element_product());
+        Ok(())
+    }
+
+    fn look_ahead(&mut self, camera: Vec3) {
+        let Some(heading) = self.camera.replace(camera).and_then(|last| (camera - last).try_normalize())
+        else {
+            return;
+        };
+        let soon = |level: u32| {
+            self.window(camera + heading * LOOK_AHEAD_CELLS * self.source.lattice.cell_m(level), level)
+        };
+        self.coming = (0..self.levels).map(soon).collect();
+        let pairs =
+            self.coming.iter().zip(&self.windows).filter(|(soon, now)| soon.first_chunk != now.first_chunk);
+        self.loader.expect(pairs.flat_map(|(soon, now)| soon.keys().filter(|key| !now.contains(key.at))));
+    }
+
+    /// Writes the chunks that have scrolled in, and nothing else.
+    pub fn scatter(
+        &self,
+        graph: &mut Graph,
+        volume: &Bind,
+        arrivals: &Arrivals,
+        counters: &mut Counters,
+    ) -> Result<()> {
+        for (keys, chunks) in
+            arrivals.keys.chunks(CHUNKS_PER_PASS).zip(arrivals.chunks.chunks(CHUNKS_PER_PASS))
+        {
+            let (mut places, mut cells, mut surfels, mut baked, mut pages) =
+                (vec![], vec![], vec![], vec![], vec![]);
+            for (key, (chunk, first_surfel)) in keys.iter().zip(chunks) {
+                places.push(Arrival {
+                    texel: self.windows[key.level as usize].packed_texel(key.at, IVec3::ZERO),
+                    has_cells: chunk.cells.len() as u32,
+                    first_cell: cells.len() as u32,
+                    first_surfel: *first_surfel,
+                });
+                pages.extend(self.uploaded(*key, *first_surfel, chunk.surfels.len(), surfels.len()));
+                cells.extend_from_slice(&chunk.cells);
+                surfels.extend_from_slice(&chunk.surfels);
+                baked.extend_from_slice(&chunk.baked);
+            }
+            counters.voxels_scattered += (keys.len() * CHUNK_CELLS) as u64;
+            let bind = (volume.clone())
+                .buffer("arrivals", &graph.upload(&places)?)
+                .buffer("new_cells", &graph.upload(&cells)?)
+                .buffer("new_surfels", &graph.upload(&surfels)?)
+                .buffer("new_baked", &graph.upload(&baked)?);
+            let extent = UVec3::new(1, 1, keys.len() as u32) * CHUNK_SIDE as u32;
+            graph.compute("gi/scatter_cells", bind.clone()).run(extent)?;
+            run_pages(graph, "gi/scatter_surfels", &bind.define("OF_OBJECTS", false), &pages)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the surfels of movable objects.
+    pub fn scatter_of_objects(&self, graph: &mut Graph, volume: &Bind, new: &[NewSurfels]) -> Result<()> {
+        let (mut all, mut pages) = (Vec::new(), Vec::new());
+        for NewSurfels { key, first, surfels } in new {
+            pages.extend(self.uploaded(*key, *first, surfels.len(), all.len()));
+            all.extend_from_slice(surfels);
+        }
+        let bind = volume.clone().define("OF_OBJECTS", true).buffer("new_surfels", &graph.upload(&all)?);
+        run_pages(graph, "gi/scatter_surfels", &bind, &pages).map(drop)
+    }
+
+    /// The pages of `count` surfels that go to `first` in the pool from `source` in an upload.
+    fn uploaded(&self, key: ChunkKey, first: u32, count: usize, source: usize) -> impl Iterator<Item = Page> {
+        let pages = Page::default().split(key, &self.windows, first..first + count as u32);
+        pages.map(move |page| Page { source: source as u32 + page.first - first, ..page })
+    }
+}
+
+/// Runs a shader that includes `surfel.glsl`. Returns how many surfels the pages have.
+pub fn run_pages(graph: &mut Graph, name: &'static str, bind: &Bind, pages: &[Page]) -> Result<u64> {
+    const MAX_IN_A_ROW: u32 = 32_768;
+    let count = pages.len() as u32;
+    if count > 0 {
+        let rows = count.div_ceil(MAX_IN_A_ROW);
+        let bind = bind.clone().buffer("pages", &graph.upload(pages)?).push(count);
+        graph.compute(name, bind).run(UVec3::new(count.div_ceil(rows) * PAGE_SURFELS, rows, 1))?;
+    }
+    Ok(pages.iter().map(|page| u64::from(page.count)).sum())
+}

@@ -1,0 +1,246 @@
+//! Keeps the voxels of movable objects where the objects are.
+
+use std::sync::Arc;
+
+use glam::{IVec3, Vec3};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::clipmap::{Arrivals, Clipmap, NewSurfels};
+use super::patches::{Patches, Piece, Rewrites};
+use super::residency::Owner;
+use super::temporal_gradient::Invalidation;
+use super::window::Window;
+use crate::Result;
+use crate::gi::voxelizer::{CHUNK_SIDE, ChunkKey, Imprint, Lattice, Proxy, Voxelizer, box_of};
+use crate::gpu::{Bind, Graph, Image};
+use crate::passes::Counters;
+use crate::passes::movables::Movables;
+use crate::scene::{Bounds, Mesh, Object, ObjectPose};
+
+/// A moving object is voxelised again in a level when any part of it has gone this many of that
+/// level's cells. One that stops is voxelised exactly where it is.
+pub const MAX_LAG_CELLS: f32 = 0.3;
+/// Light near a moving object is remembered while the object goes this share of its width.
+const INVALIDATION_WIDTHS: f32 = 0.35;
+
+/// A proxy at one moment.
+struct Posed {
+    mesh: Mesh,
+    bounds: Bounds,
+}
+
+impl Posed {
+    /// How far the vertex that has gone farthest is from where it was.
+    fn distance_to(&self, other: &Self) -> f32 {
+        if self.mesh.positions.len() != other.mesh.positions.len() {
+            return f32::INFINITY;
+        }
+        let pairs = self.mesh.positions.iter().zip(&other.mesh.positions);
+        pairs.map(|(a, b)| a.distance_squared(*b)).fold(0.0, f32::max).sqrt()
+    }
+
+    /// The chunks of a window in which it may cut a link.
+    fn keys(&self, lattice: Lattice, window: &Window) -> impl Iterator<Item = ChunkKey> + use<> {
+        let [first, last] = lattice
+            .cells_around(window.level, &self.bounds)
+            .map(|cell| cell.div_euclid(IVec3::splat(CHUNK_SIDE)));
+        let level = window.level;
+        box_of(first.max(window.first_chunk), last.min(window.first_chunk + window.chunks - 1))
+            .map(move |at| ChunkKey { level, at })
+    }
+}
+
+#[derive(Default)]
+struct Tracked {
+    /// The box around the object as it was modelled.
+    modelled_size: Vec3,
+    /// With the size in metres that it was made for.
+    proxy: Option<(Proxy, f32)>,
+    /// None for an object that only receives light, or is beyond the volume.
+    now: Option<Arc<Posed>>,
+    is_current: bool,
+    /// In metres a frame. It is infinite for an object that has just moved into or out of being.
+    speed: f32,
+    /// What each level holds of it, and whether that was cut while it moved.
+    imprinted: Vec<(Option<Arc<Posed>>, bool)>,
+}
+
+pub struct ObjectVoxels {
+    tracked: Vec<Tracked>,
+    patches: Patches,
+    min_size_m: f32,
+    has_begun: bool,
+}
+
+/// What has to be written for the objects in this frame.
+#[derive(Default)]
+pub struct Changes {
+    surfels: Vec<NewSurfels>,
+    rewrites: Rewrites,
+    pub invalidations: Vec<Invalidation>,
+    /// Whether anything has moved, rather than only scrolled in.
+    pub has_moved: bool,
+}
+
+impl ObjectVoxels {
+    /// Objects that are smaller than `min_size_m` every way only receive light.
+    pub fn new(graph: &mut Graph, objects: &[Object], levels: u32, min_size_m: f32) -> Result<Self> {
+        let track = |object: &Object| Tracked {
+            modelled_size: Bounds::around(object.mesh.positions.iter().copied()).size(),
+            imprinted: vec![(None, false); levels as usize],
+            ..Tracked::default()
+        };
+        let tracked = objects.iter().map(track).collect();
+        Ok(Self { tracked, patches: Patches::new(graph)?, min_size_m, has_begun: false })
+    }
+
+    pub fn table(&self) -> &Image {
+        self.patches.table()
+    }
+
+    /// Cuts the links of the objects that have moved far enough or scrolled in, and finds room for their surfels.
+    pub fn plan(
+        &mut self,
+        graph: &mut Graph,
+        clipmap: &mut Clipmap,
+        movables: &Movables,
+        arrivals: &Arrivals,
+    ) -> Result<Changes> {
+        self.patches.evict_outside(&clipmap.windows);
+        self.follow(&clipmap.source, &clipmap.windows, movables);
+        let mut changes = Changes::default();
+        let jobs = self.jobs(clipmap, arrivals, &mut changes);
+        if jobs.is_empty() {
+            return Ok(changes);
+        }
+        let (source, tracked) = (&clipmap.source, &self.tracked);
+        let imprint = |&(object, key): &(u32, ChunkKey)| {
+            let posed = tracked[object as usize].imprinted[key.level as usize].0.as_ref()?;
+            Some(Imprint::new(source, &posed.mesh, key)).filter(|imprint| imprint.cells().next().is_some())
+        };
+        let imprints: Vec<_> = jobs.par_iter().with_min_len(8).map(imprint).collect();
+        let replaced: FxHashSet<_> = jobs.iter().collect();
+        clipmap.residency.evict(|resident| {
+            resident.owner.is_some_and(|owner| replaced.contains(&(owner.object, resident.key)))
+        });
+        for (&(object, key), imprint) in jobs.iter().zip(imprints) {
+            let is_moving = self.tracked[object as usize].speed > 0.0;
+            let admit = |imprint: Imprint| {
+                let first_surfel =
+                    clipmap.admit(graph, key, Some(Owner { object, is_moving }), &imprint.surfels)?;
+                changes.surfels.push(NewSurfels {
+                    key,
+                    first: first_surfel,
+                    surfels: imprint.surfels.clone(),
+                });
+                Result::Ok(Piece { imprint, first_surfel, is_moving })
+            };
+            self.patches.replace(key, object, imprint.map(admit).transpose()?);
+        }
+        changes.rewrites = self.patches.plan(graph, clipmap)?;
+        Ok(changes)
+    }
+
+    /// Poses the proxies of the objects that have moved, as far as they are in the volume.
+    fn follow(&mut self, source: &Voxelizer, windows: &[Window], movables: &Movables) {
+        self.tracked.iter_mut().for_each(|tracked| tracked.speed = 0.0);
+        let leap = if std::mem::replace(&mut self.has_begun, true) { f32::INFINITY } else { 0.0 };
+        for (object, _) in movables.moved() {
+            let tracked = &mut self.tracked[*object as usize];
+            (tracked.is_current, tracked.speed) = (false, leap);
+        }
+        let volume = windows[windows.len() - 1].bounds(source.lattice);
+        let mut due = Vec::new();
+        for (index, (tracked, bounds)) in self.tracked.iter_mut().zip(movables.bounds()).enumerate() {
+            let (object, pose) = (&source.scene.objects[index], &movables.poses()[index]);
+            // The box around a turning object swells and shrinks, so its own is measured.
+            let scale = Vec3::from([0, 1, 2].map(|axis| pose.joints[0].matrix3.col(axis).length()));
+            let size_m = if object.morphs.is_empty() { tracked.modelled_size * scale } else { bounds.size() }
+                .max_element();
+            if !object.blocks_gi.unwrap_or(size_m >= self.min_size_m) || !bounds.overlaps(&volume) {
+                (tracked.now, tracked.is_current) = (None, false);
+            } else if !tracked.is_current {
+                due.push((tracked, object, pose, size_m));
+            }
+        }
+        let finest_m = source.lattice.finest_m;
+        let due = due.into_par_iter().with_min_len(8);
+        due.for_each(|(tracked, object, pose, size_m)| tracked.pose(object, pose, size_m, finest_m));
+    }
+
+    /// The chunks in which each object has to be cut again, or taken out.
+    fn jobs(
+        &mut self,
+        clipmap: &Clipmap,
+        arrivals: &Arrivals,
+        changes: &mut Changes,
+    ) -> Vec<(u32, ChunkKey)> {
+        let (lattice, arrived): (_, FxHashSet<_>) = (clipmap.source.lattice, arrivals.keys.iter().collect());
+        let mut jobs = Vec::new();
+        for (object, Tracked { now, speed, imprinted, .. }) in (0..).zip(&mut self.tracked) {
+            for (window, (imprinted, was_moving)) in clipmap.windows.iter().zip(imprinted) {
+                let is_due = match (&*now, &*imprinted) {
+                    (Some(now), Some(then)) => {
+                        let max_lag_m = MAX_LAG_CELLS * lattice.cell_m(window.level);
+                        let has_stopped = *speed == 0.0 && (*was_moving || !Arc::ptr_eq(now, then));
+                        has_stopped || *speed > 0.0 && now.distance_to(then) > max_lag_m
+                    }
+                    (now, then) => now.is_some() != then.is_some(),
+                };
+                if !is_due && arrived.is_empty() {
+                    continue;
+                }
+                *was_moving = *speed > 0.0 || *was_moving && !is_due;
+                let then = if is_due { std::mem::replace(imprinted, now.clone()) } else { None };
+                let both = || then.iter().chain(&*imprinted);
+                let mut keys: Vec<_> = both().flat_map(|posed| posed.keys(lattice, window)).collect();
+                keys.retain(|key| is_due || arrived.contains(key));
+                keys.sort_unstable_by_key(|key| key.at.to_array());
+                keys.dedup();
+                if *speed > 0.0 && is_due && !keys.is_empty() {
+                    changes.has_moved = true;
+                    changes.invalidations.extend(
+                        both().filter_map(|posed| invalidation(&posed.bounds, *speed, lattice, window)),
+                    );
+                }
+                jobs.extend(keys.into_iter().map(|key| (object, key)));
+            }
+        }
+        jobs
+    }
+
+    pub fn write(
+        &self,
+        graph: &mut Graph,
+        volume: &Bind,
+        clipmap: &Clipmap,
+        changes: &Changes,
+        counters: &mut Counters,
+    ) -> Result<()> {
+        counters.voxels_moved += changes.rewrites.cells.len() as u64;
+        clipmap.scatter_of_objects(graph, volume, &changes.surfels)?;
+        self.patches.write(graph, volume, clipmap, &changes.rewrites)
+    }
+}
+
+impl Tracked {
+    fn pose(&mut self, object: &Object, pose: &ObjectPose, size_m: f32, finest_m: f32) {
+        // An object that has grown needs a finer proxy.
+        self.proxy.take_if(|(_, made_for_m)| size_m > 2.0 * *made_for_m);
+        let (proxy, _) = self.proxy.get_or_insert_with(|| (Proxy::new(object, pose, finest_m), size_m));
+        let mesh = proxy.posed(object, pose);
+        let posed = Posed { bounds: Bounds::around(mesh.positions.iter().copied()), mesh };
+        self.speed = self.now.as_ref().map_or(self.speed, |earlier| posed.distance_to(earlier));
+        (self.now, self.is_current) = (Some(Arc::new(posed)), true);
+    }
+}
+
+/// The space in which an object shades its surroundings noticeably.
+fn invalidation(bounds: &Bounds, speed: f32, lattice: Lattice, window: &Window) -> Option<Invalidation> {
+    let size = bounds.size();
+    let width_m = size.element_sum() - size.min_element() - size.max_element();
+    let around = Bounds { min: bounds.min - Vec3::splat(width_m / 2.0), max: bounds.max + width_m / 2.0 };
+    let is_seen = size.length() > lattice.cell_m(window.level);
+    Invalidation::new(&around, INVALIDATION_WIDTHS * width_m / speed, lattice, window).filter(|_| is_seen)
+}

@@ -1,0 +1,337 @@
+//! Which surfels are in the clipmap, where they lie, and whose turn it is in each pass.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use glam::IVec3;
+use range_alloc::RangeAllocator;
+use rustc_hash::FxHashSet;
+
+use super::window::Window;
+use crate::gi::voxelizer::{CHUNK_SIDE, ChunkKey, Surfel, box_of};
+use crate::gpu::shader_struct;
+
+/// One group of a pass handles this many surfels.
+pub const PAGE_SURFELS: u32 = 64;
+/// A chunk is in a hurry for its first turns, and counts as having waited this many times longer.
+const YOUNG_TURNS: u32 = 4;
+const YOUNG_PRIORITY: u64 = 4;
+/// So is one whose light has just changed much, for this many frames.
+const DIRTY_PRIORITY: u64 = 8;
+const DIRTY_FRAMES: u64 = 8;
+/// Surfels under a finer level take their light from it. The few that find nothing there need
+/// cones of their own, so all are looked at on every so many turns.
+const COVERED_TURNS: u32 = 4;
+
+shader_struct! {
+    /// Up to [`PAGE_SURFELS`] surfels of one chunk. For `gi/watch`, all of them.
+    pub struct Page {
+        /// A byte each: the chunk's first cell in its window, and its level.
+        pub place: u32,
+        pub first: u32,
+        pub count: u32,
+        /// Counts the chunk's turns in this pass, from any start.
+        pub turn: u32,
+        /// Where the page's part of the pass's upload starts: its surfels, or its list of lights.
+        pub source: u32,
+        /// Frames since the chunk's last turn in this pass, or 0 if it has had none.
+        pub waited: u32,
+        /// The points of each surfel that `gi/light` samples.
+        pub samples: u32,
+        /// How many cells above them it asks the shadow maps.
+        pub lift: f32,
+    }
+}
+
+impl Page {
+    pub fn level(&self) -> u32 {
+        self.place >> 24
+    }
+
+    /// Splits a run of the pool, which holds surfels of the chunk `key`, into pages otherwise like `self`.
+    pub fn split(
+        self,
+        key: ChunkKey,
+        windows: &[Window],
+        run: Range<u32>,
+    ) -> impl Iterator<Item = Self> + use<> {
+        let (place, end) = (place_of(key, windows), run.end);
+        run.step_by(PAGE_SURFELS as usize).map(move |first| Self {
+            place,
+            first,
+            count: (end - first).min(PAGE_SURFELS),
+            ..self
+        })
+    }
+}
+
+fn place_of(key: ChunkKey, windows: &[Window]) -> u32 {
+    let corner = (key.at - windows[key.level as usize].first_chunk) * CHUNK_SIDE;
+    corner.dot(IVec3::new(1, 1 << 8, 1 << 16)) as u32 | key.level << 24
+}
+
+#[derive(Clone, Copy, Default)]
+struct Turns {
+    count: u32,
+    /// The frame after the last turn.
+    next_frame: u64,
+}
+
+/// Whether surfels hold the light that now falls on them from the lights.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direct {
+    Missing,
+    StaleSince(u64),
+    Fresh,
+}
+
+/// The movable object that surfels belong to.
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub object: u32,
+    /// If so, the surfels will be replaced in a few frames.
+    pub is_moving: bool,
+}
+
+/// The surfels of a chunk, or those that one object has in it.
+pub struct Resident {
+    pub key: ChunkKey,
+    pub owner: Option<Owner>,
+    pub direct: Direct,
+    room: Range<u32>,
+    /// Where each octant's surfels start in the pool, and the last one's end.
+    octants: [u32; 9],
+    /// An object comes anew at every step, and must not trace the same cones each time.
+    first_turn: u32,
+    dirty_until: u64,
+    traced: Turns,
+    filtered: Turns,
+    watched: Turns,
+}
+
+impl Resident {
+    pub fn all(&self) -> Range<u32> {
+        self.octants[0]..self.octants[8]
+    }
+
+    pub fn forget_light(&mut self) {
+        self.direct = Direct::Missing;
+        (self.traced, self.filtered, self.watched) = Default::default();
+    }
+
+    /// Has the chunk watched in this frame, if the budget allows.
+    pub fn hurry_gradient(&mut self, frame: u64) {
+        self.dirty_until = self.dirty_until.max(frame + 1);
+    }
+
+    /// Whether any of its surfels is not under a finer level.
+    pub fn is_open(&self, windows: &[Window]) -> bool {
+        self.runs(windows, false).iter().any(|run| !run.is_empty())
+    }
+
+    /// The runs of surfels that a finer level covers, or those that it does not.
+    fn runs(&self, windows: &[Window], covered: bool) -> Vec<Range<u32>> {
+        let finer = self.key.level.checked_sub(1).map(|level| &windows[level as usize]);
+        let mut runs = Vec::<Range<u32>>::new();
+        for (child, ends) in box_of(self.key.at * 2, self.key.at * 2 + 1).zip(self.octants.windows(2)) {
+            if finer.is_some_and(|finer| finer.contains(child)) == covered {
+                match runs.last_mut() {
+                    Some(last) if last.end == ends[0] => last.end = ends[1],
+                    _ => runs.push(ends[0]..ends[1]),
+                }
+            }
+        }
+        runs
+    }
+
+    fn pages(&self, windows: &[Window], runs: &[Range<u32>], like: Page, pages: &mut Vec<Page>) {
+        let like = Page { turn: self.first_turn.wrapping_add(like.turn), ..like };
+        pages.extend(runs.iter().flat_map(|run| like.split(self.key, windows, run.clone())));
+    }
+}
+
+pub struct Residency {
+    pub residents: Vec<Resident>,
+    pool: RangeAllocator<u32>,
+}
+
+impl Residency {
+    pub fn new() -> Self {
+        Self { residents: Vec::new(), pool: RangeAllocator::new(0..PAGE_SURFELS) }
+    }
+
+    pub fn capacity(&self) -> u32 {
+        self.pool.initial_range().end
+    }
+
+    pub fn grow_to(&mut self, capacity: u32) {
+        self.pool.grow_to(capacity);
+    }
+
+    /// Of the residents that pass `test`.
+    pub fn surfel_count(&self, test: impl Fn(&Resident) -> bool) -> u32 {
+        self.residents
+            .iter()
+            .filter(|resident| test(resident))
+            .map(|resident| resident.all().len() as u32)
+            .sum()
+    }
+
+    pub fn evict(&mut self, test: impl Fn(&Resident) -> bool) {
+        for resident in self.residents.extract_if(.., |resident| test(resident)) {
+            self.pool.free_range(resident.room);
+        }
+    }
+
+    /// Finds room for surfels and returns where they start, or `None` if the pool is full.
+    pub fn admit(
+        &mut self,
+        key: ChunkKey,
+        owner: Option<Owner>,
+        surfels: &[Surfel],
+        frame: u64,
+    ) -> Option<u32> {
+        if surfels.is_empty() {
+            return Some(0);
+        }
+        let room = self.pool.allocate_range((surfels.len() as u32).next_multiple_of(PAGE_SURFELS)).ok()?;
+        let first = room.start;
+        let start_of =
+            |octant| first + surfels.partition_point(|surfel| surfel.octant() < octant as u32) as u32;
+        self.residents.push(Resident {
+            key,
+            owner,
+            direct: Direct::Missing,
+            room,
+            octants: std::array::from_fn(start_of),
+            first_turn: owner.map_or(0, |_| frame as u32),
+            dirty_until: 0,
+            traced: Turns::default(),
+            filtered: Turns::default(),
+            watched: Turns::default(),
+        });
+        Some(first)
+    }
+
+    /// Gives these chunks more turns for a while.
+    pub fn hurry(&mut self, keys: &[ChunkKey], frame: u64) {
+        let keys: FxHashSet<_> = keys.iter().collect();
+        for resident in self.residents.iter_mut().filter(|resident| keys.contains(&resident.key)) {
+            resident.dirty_until = frame + DIRTY_FRAMES;
+        }
+    }
+
+    /// The surfels of chunks whose light has just changed much.
+    pub fn dirty_count(&self, frame: u64) -> u32 {
+        self.surfel_count(|resident| resident.dirty_until > frame + 1)
+    }
+
+    /// The surfels of objects that have had no cone yet.
+    pub fn untraced_count(&self) -> u32 {
+        self.surfel_count(|resident| resident.owner.is_some() && resident.traced.count == 0)
+    }
+
+    /// The pages that trace a cone in this frame: about `budget` surfels of the chunks that have
+    /// waited longest. With `objects_only`, the rest keep their baked light.
+    pub fn next_traced(
+        &mut self,
+        windows: &[Window],
+        frame: u64,
+        budget: u32,
+        objects_only: bool,
+    ) -> Vec<Page> {
+        let mut pages = Vec::new();
+        self.take_turns(
+            frame,
+            budget,
+            |resident| &mut resident.traced,
+            |resident, like| {
+                if objects_only && resident.owner.is_none() {
+                    return 0;
+                }
+                let (open, all) = (resident.runs(windows, false), [resident.all()]);
+                resident.pages(
+                    windows,
+                    if like.turn % COVERED_TURNS == 0 { &all } else { &open },
+                    like,
+                    &mut pages,
+                );
+                open.iter().map(Range::len).sum()
+            },
+        );
+        pages
+    }
+
+    /// The pages that are filtered from a finer level in this frame.
+    pub fn next_filtered(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<Page> {
+        let mut pages = Vec::new();
+        self.take_turns(
+            frame,
+            budget,
+            |resident| &mut resident.filtered,
+            |resident, like| {
+                let runs = resident.runs(windows, true);
+                resident.pages(windows, &runs, like, &mut pages);
+                runs.iter().map(Range::len).sum()
+            },
+        );
+        pages
+    }
+
+    /// The chunks that are watched in this frame, each as one page.
+    pub fn next_gradients(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<(ChunkKey, Page)> {
+        let mut pages = Vec::new();
+        self.take_turns(
+            frame,
+            budget,
+            |resident| &mut resident.watched,
+            |resident, like| {
+                let (key, all) = (resident.key, resident.all());
+                // A few cones tell too little, and an object that moves has nothing to compare with.
+                let is_telling = all.len() >= PAGE_SURFELS as usize / 2
+                    && (resident.owner.is_none() || like.turn >= YOUNG_TURNS);
+                let waited =
+                    if resident.owner.is_some() && like.turn == YOUNG_TURNS { 0 } else { like.waited };
+                let page = Page {
+                    place: place_of(key, windows),
+                    first: all.start,
+                    count: all.len() as u32,
+                    waited,
+                    ..like
+                };
+                pages.extend(is_telling.then_some((key, page)));
+                usize::from(is_telling)
+            },
+        );
+        pages
+    }
+
+    /// `take` gets a resident and a page with its turn, and returns how much of the budget that spends.
+    fn take_turns(
+        &mut self,
+        frame: u64,
+        budget: u32,
+        turns: impl Fn(&mut Resident) -> &mut Turns,
+        mut take: impl FnMut(&Resident, Page) -> usize,
+    ) {
+        let urgency = |resident: &mut Resident| {
+            let Turns { count, next_frame } = *turns(resident);
+            let youth = if count < YOUNG_TURNS { YOUNG_PRIORITY } else { 1 };
+            (frame + 1 - next_frame) * if resident.dirty_until > frame { DIRTY_PRIORITY } else { youth }
+        };
+        let mut queue: Vec<_> =
+            self.residents.iter_mut().map(|resident| (urgency(resident), resident)).collect();
+        queue.sort_by_key(|(urgency, resident)| (Reverse(*urgency), resident.key.level));
+        let mut spent = 0;
+        for (_, resident) in queue {
+            if spent >= budget as usize {
+                break;
+            }
+            let Turns { count, next_frame } = *turns(resident);
+            let waited = if count == 0 { 0 } else { (frame + 1 - next_frame) as u32 };
+            spent += take(resident, Page { turn: count, waited, ..Page::default() });
+            *turns(resident) =
+                Turns { count: count.checked_add(1).unwrap_or(2 * YOUNG_TURNS), next_frame: frame + 1 };
+        }
+    }
+}

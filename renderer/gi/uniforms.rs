@@ -1,0 +1,107 @@
+//! What the GI shaders are told about the volume each frame.
+
+use glam::{IVec3, Vec3};
+
+use super::window::Window;
+use crate::gi::voxelizer::Lattice;
+use crate::gpu::shader_struct;
+use crate::scene::Bounds;
+use crate::trace::EmitterPoint;
+
+pub const MAX_LEVELS: usize = 8;
+/// Points on lamps for a frame's cones to choose from.
+pub const EMITTER_SAMPLES: u32 = 256;
+
+shader_struct! {
+    /// Cell coordinates count from the window's first cell, and metres from the camera.
+    pub struct Level {
+        pub camera: Vec3, pub per_metre: f32,
+        /// Added to a cell, this gives its texel before wrapping.
+        pub wrap: Vec3, pub unused_0: f32,
+        /// Added to half a cell's coordinates, this gives its parent's.
+        pub parent_shift: Vec3, pub unused_1: f32,
+        /// No link outside these two cells is cut.
+        pub scene_first: Vec3, pub unused_2: f32,
+        pub scene_last: Vec3, pub unused_3: f32,
+        pub centre: Vec3, pub unused_4: f32,
+        pub reach_m: Vec3, pub unused_5: f32,
+        /// The first cell of the wide tracer's dense volume.
+        pub dense_corner: Vec3, pub unused_6: f32,
+    }
+}
+
+shader_struct! {
+    pub struct Volume {
+        pub levels: [Level; MAX_LEVELS],
+        pub sky: Vec3,
+        pub finest_m: f32,
+        /// A guarded cone's width per metre.
+        pub spread: f32,
+        pub cones: u32,
+        /// The most cones that a pixel's mean may stand for.
+        pub history_cones: f32,
+        /// The radiance that is 1 in the wide tracer's 16-bit volume.
+        pub dense_unit: f32,
+        /// A pixel with this many cones traces less often.
+        pub settled_cones: f32,
+        /// Cones for newly uncovered pixels to share, beyond their usual ones.
+        pub spare_cones: u32,
+        /// The frame, as `steady_since` counts it.
+        pub clock: u32,
+        /// Whether a light or an object has changed lately.
+        pub has_recent_change: u32,
+        /// What the sky's part of remembered light is multiplied by in this frame.
+        pub pixel_sky_scale: Vec3, pub unused_0: f32,
+        pub surfel_sky_scale: Vec3, pub unused_1: f32,
+    }
+}
+
+shader_struct! {
+    pub struct EmitterSample {
+        pub position: Vec3,
+        /// Added to the squared distance, since a point stands for a patch.
+        pub softening_m2: f32,
+        pub normal: Vec3,
+        pub clear_m: f32,
+        pub intensity_cd: Vec3,
+        pub unused: f32,
+    }
+}
+
+impl Level {
+    pub fn new(
+        (lattice, extent): (Lattice, &Bounds),
+        window: &Window,
+        parent: &Window,
+        camera: Vec3,
+        dense_corner: IVec3,
+    ) -> Self {
+        let first = window.first_cell();
+        let [scene_first, scene_last] = lattice.cells_around(window.level, extent);
+        Self {
+            camera: (lattice.cells_from_scene(window.level, camera) - first.as_dvec3()).as_vec3(),
+            per_metre: lattice.cell_m(window.level).recip(),
+            wrap: window.texel_of(window.first_chunk).as_vec3(),
+            parent_shift: (first / 2 - parent.first_cell()).as_vec3(),
+            scene_first: (scene_first - first).as_vec3(),
+            scene_last: (scene_last - first).as_vec3(),
+            centre: window.centre - camera,
+            reach_m: window.reach_m.min(Vec3::splat(1e20)),
+            dense_corner: dense_corner.as_vec3(),
+            ..Self::default()
+        }
+    }
+}
+
+impl EmitterSample {
+    pub fn new(point: &EmitterPoint, camera: Vec3) -> Self {
+        Self {
+            position: point.position - camera,
+            softening_m2: point.lamp_area_m2 / EMITTER_SAMPLES as f32,
+            normal: point.normal,
+            clear_m: point.clear_m,
+            intensity_cd: point.intensity_cd,
+            unused: 0.0,
+        }
+    }
+}

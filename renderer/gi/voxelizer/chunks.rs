@@ -1,0 +1,158 @@
+//! Makes chunks when they are first needed, and keeps them in the cache under a hash of the triangles
+//! that touch them. So an edit leaves all other chunks as they are.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::IVec3;
+use rayon::prelude::*;
+
+use super::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Lattice, box_of};
+use crate::Cache;
+use crate::bake::BakedScene;
+use crate::bake::{hash_materials, hash_triangle};
+use crate::scene::{Bounds, Scene};
+use crate::trace::Emitters;
+use crate::trace::rays::Rays;
+
+/// Part of every cache key. Raise it when the same scene would give other chunks.
+const FORMAT: u32 = 2;
+/// Chunks made between two reports of progress.
+const BATCH: usize = 512;
+
+/// Gives any chunk of a scene, on any thread.
+pub struct Voxelizer {
+    pub scene: Arc<Scene>,
+    pub emitters: Arc<Emitters>,
+    pub lattice: Lattice,
+    pub baked: Option<Arc<BakedScene>>,
+    cache: Cache,
+    /// A hash of all that the voxels take from each material.
+    materials: Vec<u64>,
+    rays: OnceLock<Rays<Arc<Scene>>>,
+}
+
+impl Voxelizer {
+    pub fn new(
+        scene: Arc<Scene>,
+        emitters: Arc<Emitters>,
+        lattice: Lattice,
+        baked: Option<Arc<BakedScene>>,
+        cache: Cache,
+    ) -> Self {
+        // A movable object can decide whether a material that it shares is a lamp.
+        let with_role = |(hash, id): (u64, u32)| hash ^ u64::from(emitters.is_sampled_emitter(id));
+        let materials = hash_materials(&scene).into_iter().zip(0..).map(with_role).collect();
+        Self { scene, emitters, lattice, baked, cache, materials, rays: OnceLock::new() }
+    }
+
+    /// Built on first use.
+    pub fn rays(&self) -> &Rays<Arc<Scene>> {
+        self.rays.get_or_init(|| Rays::new(self.scene.clone()))
+    }
+
+    /// The first and last chunk of a level that can hold anything.
+    fn extent(&self, level: u32) -> [IVec3; 2] {
+        let cells = self.lattice.cells_around(level, &self.scene.bounds);
+        cells.map(|cell| cell.div_euclid(IVec3::splat(CHUNK_SIDE)))
+    }
+
+    /// Fills the cache with every chunk that touches geometry. Returns how many surfels they have.
+    pub fn make_all(&self, levels: u32, progress: &(dyn Fn(f32) + Sync)) -> usize {
+        let [first, last] = self.extent(levels - 1);
+        let mut keys = Vec::new();
+        self.find_occupied(levels - 1, first, last, &mut keys);
+        // Every level asks for every triangle.
+        let triangles = (0..self.scene.mesh.triangles.len()).into_par_iter();
+        let (hashes, mut surfels): (Vec<u64>, _) = (triangles.map(|at| self.hash(at)).collect(), 0);
+        let make = |&key: &ChunkKey| {
+            Some((key, self.voxels(key, &self.entry(key, |triangle| hashes[triangle])?).surfels.len()))
+        };
+        for level in (0..levels).rev() {
+            // Each level has about four times the surface of the last.
+            let done = |share: f32| progress((1.0 + 3.0 * share) / 4.0_f32.powi(level as i32 + 1));
+            let mut made = Vec::new();
+            for (index, batch) in keys.chunks(BATCH).enumerate() {
+                made.par_extend(batch.par_iter().filter_map(make));
+                done((index * BATCH + batch.len()) as f32 / keys.len() as f32);
+            }
+            surfels += made.iter().map(|&(_, count)| count).sum::<usize>();
+            let children = made.iter().flat_map(|(key, _)| box_of(key.at * 2, key.at * 2 + 1));
+            keys = children.map(|at| ChunkKey { level: level.saturating_sub(1), at }).collect();
+        }
+        surfels
+    }
+
+    /// Halves a box of chunks until the empty parts fall away, so a stray object costs no more than a near one.
+    fn find_occupied(&self, level: u32, first: IVec3, last: IVec3, found: &mut Vec<ChunkKey>) {
+        let [low, high] = [first, last].map(|at| ChunkKey { level, at }.bounds(self.lattice));
+        if !self.has_geometry(&Bounds { min: low.min, max: high.max }) {
+            return;
+        }
+        if first == last {
+            return found.push(ChunkKey { level, at: first });
+        }
+        let (axis, mut low_end, mut high_start) = ((last - first).max_position(), last, first);
+        low_end[axis] = first[axis] + (last[axis] - first[axis]) / 2;
+        high_start[axis] = low_end[axis] + 1;
+        self.find_occupied(level, first, low_end, found);
+        self.find_occupied(level, high_start, last, found);
+    }
+
+    fn has_geometry(&self, bounds: &Bounds) -> bool {
+        let mut has_any = false;
+        let touches = |triangle| Bounds::around(self.scene.mesh.corners(triangle)).overlaps(bounds);
+        self.rays().triangles_near(bounds, |triangle| has_any = has_any || touches(triangle));
+        has_any
+    }
+
+    fn hash(&self, triangle: usize) -> u64 {
+        hash_triangle(&self.scene.mesh, &self.materials, triangle)
+    }
+
+    /// The chunk's key in the cache, or `None` if no triangle touches it.
+    fn entry(&self, key: ChunkKey, hash: impl Fn(usize) -> u64) -> Option<String> {
+        let (mesh, bounds, mut triangles) = (&self.scene.mesh, key.bounds(self.lattice), Vec::new());
+        self.rays().triangles_near(&bounds, |triangle| {
+            triangles.extend(Bounds::around(mesh.corners(triangle)).overlaps(&bounds).then_some(triangle));
+        });
+        if triangles.is_empty() {
+            return None;
+        }
+        // Their order decides between surfaces that coincide.
+        triangles.sort_unstable();
+        let hashes = Vec::from_iter(triangles.into_iter().map(hash));
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{FORMAT} {:?} {key:?}", self.lattice).as_bytes());
+        let name = hasher.update(bytemuck::cast_slice(&hashes)).finalize().to_hex();
+        Some(format!("voxels/{}/{}", &name[..1], &name[1..32]))
+    }
+
+    pub fn chunk(&self, key: ChunkKey) -> Chunk {
+        let Some(entry) = self.entry(key, |triangle| self.hash(triangle)) else { return Chunk::default() };
+        let mut chunk = self.voxels(key, &entry);
+        if let Some(baked) = &self.baked {
+            let light = |surfel: &super::Surfel| {
+                let cells = (key.at * CHUNK_SIDE).as_dvec3() + surfel.position().as_dvec3();
+                let light = baked.gi_near(self.lattice.scene_from_cells(key.level, cells), surfel.normal());
+                light.unwrap_or_default().packed()
+            };
+            chunk.baked = chunk.surfels.iter().map(light).collect();
+        }
+        chunk
+    }
+
+    fn voxels(&self, key: ChunkKey, entry: &str) -> Chunk {
+        if let Some(bytes) = self.cache.get(entry) {
+            let (cells, surfels) = bytes.split_at(bytes.len().min(CHUNK_CELLS * size_of::<[u32; 2]>()));
+            let (cells, surfels) =
+                (bytemuck::pod_collect_to_vec(cells), bytemuck::pod_collect_to_vec(surfels));
+            return Chunk { cells, surfels, baked: Vec::new() };
+        }
+        let chunk = Chunk::make(self.rays(), &self.emitters, self.lattice, key);
+        self.cache.put(
+            entry,
+            &[bytemuck::cast_slice::<_, u8>(&chunk.cells), bytemuck::cast_slice(&chunk.surfels)].concat(),
+        );
+        chunk
+    }
+}

@@ -1,0 +1,232 @@
+//! Small glowing surfaces, which are sampled as lamps because cones and voxels would miss them.
+
+use std::ops::Deref;
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+
+use super::rays::{Rays, clearance};
+use crate::color::luminance;
+use crate::scene::{Bounds, Material, Mesh, Object, ObjectPose, Scene};
+
+/// A material is a lamp if none of its connected pieces is larger. Cones find larger ones well enough.
+const LARGEST_LAMP_M2: f32 = 4.0;
+/// Lamps within about this distance of the viewer share the samples by their power alone.
+const NEARBY_M: f32 = 5.0;
+
+/// A connected piece of glowing surface.
+struct Piece {
+    /// The movable object that it is part of. The rest is then in that object's coordinates.
+    object: Option<usize>,
+    material: u32,
+    centre: Vec3,
+    area_m2: f32,
+    /// Each triangle, with the area up to and including it.
+    triangles: Vec<(f32, u32)>,
+}
+
+/// A point on a lamp that stands for all lamps.
+#[derive(Clone, Copy, Debug)]
+pub struct EmitterPoint {
+    pub position: Vec3,
+    pub normal: Vec3,
+    /// Radiance over the density per square metre with which the point was picked.
+    pub intensity_cd: Vec3,
+    pub lamp_area_m2: f32,
+    /// Half the distance to whatever lies in front of the point, up to the limit asked for.
+    pub clear_m: f32,
+    pub is_movable: bool,
+}
+
+pub struct Emitters {
+    lamps: Vec<Piece>,
+    lamp_materials: Vec<bool>,
+}
+
+impl Emitters {
+    /// An object's pieces count with the size that they have at the start.
+    pub fn new(scene: &Scene) -> Self {
+        // A lamp's samples shine forwards only, so what glows on both sides is left to the cones.
+        let may_be_lamp =
+            |material: &Material| luminance(material.emission) > 0.0 && !material.glows_on(false);
+        let mut lamp_materials: Vec<_> = scene.materials.iter().map(may_be_lamp).collect();
+        let objects = scene.objects.iter().enumerate().map(|(index, object)| (Some(index), &object.mesh));
+        let mut lamps = Vec::new();
+        for (object, mesh) in [(None, &scene.mesh)].into_iter().chain(objects) {
+            lamps.extend(pieces(scene, mesh).into_iter().map(|piece| Piece::new(object, mesh, piece)));
+        }
+        let poses = scene.first_poses();
+        for large in lamps.iter().filter(|lamp| lamp.placed(scene, &poses).1 > LARGEST_LAMP_M2) {
+            lamp_materials[large.material as usize] = false;
+        }
+        lamps.retain(|lamp| lamp_materials[lamp.material as usize] && lamp.area_m2 > 0.0);
+        Self { lamps, lamp_materials }
+    }
+
+    pub fn is_sampled_emitter(&self, material: u32) -> bool {
+        self.lamp_materials[material as usize]
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.lamps.is_empty()
+    }
+
+    /// `count` stratified points, more of them on lamps near `viewer`. Each `round` gives other ones.
+    pub fn sample<S: Deref<Target = Scene>>(
+        &self,
+        rays: &Rays<S>,
+        poses: &[ObjectPose],
+        viewer: Option<Vec3>,
+        (count, round): (usize, u32),
+        max_clear_m: f32,
+    ) -> Vec<EmitterPoint> {
+        let scene = rays.scene();
+        let placed: Vec<_> = self.lamps.iter().map(|lamp| lamp.placed(scene, poses)).collect();
+        let weight = |(lamp, &(centre, area_m2)): (&Piece, &(Vec3, f32))| {
+            let power = luminance(scene.materials[lamp.material as usize].emission) * area_m2;
+            let distance2 = viewer.map_or(0.0, |viewer| centre.distance_squared(viewer));
+            (power / (distance2 + NEARBY_M * NEARBY_M)).max(1e-20)
+        };
+        let weights: Vec<f32> = self.lamps.iter().zip(&placed).map(weight).collect();
+        let total: f32 = weights.iter().sum();
+        // Multiples of an irrational number spread evenly, from any start.
+        let spread = |index: u32, step: u32| index.wrapping_mul(step) as f32 / u32::MAX as f32;
+        let (mut index, mut before) = (0, 0.0);
+        let point = |stratum: usize| {
+            let target = (stratum as f32 + spread(round, 0x9e37_79b9)) / count as f32 * total;
+            while index + 1 < self.lamps.len() && before + weights[index] < target {
+                before += weights[index];
+                index += 1;
+            }
+            let lamp = &self.lamps[index];
+            let area = (target - before) / weights[index] * lamp.area_m2;
+            let place = lamp.triangles.partition_point(|&(up_to, _)| up_to < area);
+            let triangle = lamp.triangles[place.min(lamp.triangles.len() - 1)].1 as usize;
+            let serial = round.wrapping_mul(count as u32 + 1).wrapping_add(stratum as u32);
+            let (outwards, across) = (spread(serial, 0xc13f_a9a9).sqrt(), spread(serial, 0x91e1_0da5));
+            let shares = Vec3::new(1.0 - outwards, outwards * across, outwards * (1.0 - across));
+
+            let (mesh, corners, area_normal) = lamp.triangle(scene, poses, triangle);
+            let (material, lookup) =
+                (&scene.materials[lamp.material as usize], mesh.lookup(triangle, shares));
+            let coverage = material.coverage_at(&scene.textures, &lookup);
+            let radiance = material.emission_at(&scene.textures, &lookup) * coverage;
+            let stretch = area_normal.length() / mesh.area_normal(triangle).length();
+            let position = corners[0] * shares.x + corners[1] * shares.y + corners[2] * shares.z;
+            let normal = area_normal.normalize_or(Vec3::Y);
+            let ahead = rays.nearest(position + normal * clearance(&corners), normal, 2.0 * max_clear_m);
+            EmitterPoint {
+                position,
+                normal,
+                intensity_cd: radiance * (stretch * lamp.area_m2 * total / weights[index]),
+                lamp_area_m2: placed[index].1,
+                clear_m: ahead.map_or(max_clear_m, |hit| hit.distance / 2.0),
+                is_movable: lamp.object.is_some(),
+            }
+        };
+        (0..count).map(point).collect()
+    }
+
+    /// Whether a lamp is part of the object.
+    pub fn moves_with(&self, object: usize) -> bool {
+        self.lamps.iter().any(|lamp| lamp.object == Some(object))
+    }
+}
+
+impl Piece {
+    fn new(object: Option<usize>, mesh: &Mesh, triangles: Vec<u32>) -> Self {
+        let corners = triangles.iter().flat_map(|&triangle| mesh.corners(triangle as usize));
+        let (centre, material) = (Bounds::around(corners).centre(), mesh.materials[triangles[0] as usize]);
+        let mut area_m2 = 0.0;
+        let add = |triangle: u32| {
+            area_m2 += mesh.area_normal(triangle as usize).length();
+            (area_m2, triangle)
+        };
+        let triangles = triangles.into_iter().map(add).collect();
+        Self { object, material, centre, area_m2, triangles }
+    }
+
+    /// Its mesh, and where a triangle's corners and its front are now.
+    fn triangle<'a>(
+        &self,
+        scene: &'a Scene,
+        poses: &[ObjectPose],
+        triangle: usize,
+    ) -> (&'a Mesh, [Vec3; 3], Vec3) {
+        let Some(index) = self.object else {
+            return (&scene.mesh, scene.mesh.corners(triangle), scene.mesh.area_normal(triangle));
+        };
+        let (object, pose): (&Object, _) = (&scene.objects[index], &poses[index]);
+        let vertices = object.mesh.triangles[triangle];
+        let [a, b, c] = vertices.map(|vertex| object.position(vertex, pose));
+        let side = if object.is_mirrored(vertices[0], pose) { -0.5 } else { 0.5 };
+        (&object.mesh, [a, b, c], (b - a).cross(c - a) * side)
+    }
+
+    /// Its centre and its area now. For an object they are judged by a few of its triangles.
+    fn placed(&self, scene: &Scene, poses: &[ObjectPose]) -> (Vec3, f32) {
+        const MAX_TRIANGLES: usize = 16;
+        if self.object.is_none() {
+            return (self.centre, self.area_m2);
+        }
+        let (mut centre, mut areas) = (Vec3::ZERO, [0.0; 2]);
+        for &(_, triangle) in self.triangles.iter().step_by(self.triangles.len().div_ceil(MAX_TRIANGLES)) {
+            let (mesh, corners, area_normal) = self.triangle(scene, poses, triangle as usize);
+            centre = corners[0];
+            areas =
+                [areas[0] + area_normal.length(), areas[1] + mesh.area_normal(triangle as usize).length()];
+        }
+        (centre, self.area_m2 * areas[0] / areas[1])
+    }
+}
+
+/// Groups glowing triangles that are of one material and share corners.
+fn pieces(scene: &Scene, mesh: &Mesh) -> Vec<Vec<u32>> {
+    let material_of = |triangle: u32| mesh.materials[triangle as usize];
+    let glows = |triangle: &u32| scene.materials[material_of(*triangle) as usize].emission != Vec3::ZERO;
+    let glowing: Vec<u32> = (0..mesh.triangles.len() as u32).filter(glows).collect();
+    let corners = |triangle: u32| {
+        mesh.corners(triangle as usize)
+            .map(|corner| (material_of(triangle), corner.to_array().map(f32::to_bits)))
+    };
+    let mut at_corner = FxHashMap::<_, Vec<u32>>::default();
+    for &triangle in &glowing {
+        corners(triangle).into_iter().for_each(|corner| at_corner.entry(corner).or_default().push(triangle));
+    }
+    let mut pieces = Vec::new();
+    for &triangle in &glowing {
+        let (mut piece, mut open) = (Vec::new(), vec![triangle]);
+        while let Some(next) = open.pop() {
+            for touching in corners(next).iter().filter_map(|corner| at_corner.remove(corner)) {
+                piece.extend(&touching);
+                open.extend(touching);
+            }
+        }
+        piece.sort_unstable();
+        piece.dedup();
+        pieces.extend((!piece.is_empty()).then_some(piece));
+    }
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::{SceneBuilder, Shape};
+
+    #[test]
+    fn samples_carry_the_power_of_small_emitters_and_leave_out_large_ones() {
+        let mut scene = SceneBuilder::new("lamps");
+        let [small, large] =
+            [10.0, 3.0].map(|glow| scene.material(Material::new(Vec3::ZERO).emission(Vec3::splat(glow))));
+        scene.add(Shape::cuboid(Vec3::ZERO, Vec3::splat(0.5)), small);
+        scene.add(Shape::quad(Vec3::X * 8.0, Vec3::X, Vec3::Y), small);
+        scene.add(Shape::cuboid(Vec3::splat(3.0), Vec3::splat(4.0)), large);
+        let scene = scene.build();
+        let emitters = Emitters::new(&scene);
+        assert_eq!([emitters.is_sampled_emitter(0), emitters.is_sampled_emitter(1)], [true, false]);
+        let points = emitters.sample(&Rays::new(&scene), &[], Some(Vec3::ZERO), (1000, 7), 0.1);
+        let mean = points.iter().map(|point| point.intensity_cd.x).sum::<f32>() / 1000.0;
+        assert!((mean / (10.0 * (1.5 + 1.0)) - 1.0).abs() < 0.01, "{mean}");
+    }
+}

@@ -1,0 +1,14 @@
+//! Exact rays on the CPU: the BVH, light sampling and the path tracer.
+
+mod bvh;
+mod emitters;
+pub(crate) mod lights;
+pub(crate) mod path_tracer;
+pub(crate) mod rays;
+pub(crate) mod sampler;
+mod solids;
+
+pub(crate) use bvh::Bvh;
+pub(crate) use emitters::{EmitterPoint, Emitters};
+pub use path_tracer::{reference, reference_until};
+pub use solids::{Pick, Solids};

@@ -1,0 +1,150 @@
+//! Follows light paths backwards from a surface.
+
+use glam::Vec3;
+
+use super::Surface;
+use super::brdf::Brdf;
+use crate::scene::Scene;
+use crate::scene::decals::Painter;
+use crate::trace::lights::{Lights, Receiver, share_against};
+use crate::trace::rays::{Hit, MAX_LAYERS, Rays};
+use crate::trace::sampler::Sampler;
+
+/// Where a ray starts. Only a camera sees through the back of a one-sided surface.
+#[derive(Clone, Copy)]
+pub enum Sender {
+    Camera(Vec3),
+    Surface(Vec3),
+}
+
+pub struct Tracer<'a> {
+    scene: &'a Scene,
+    rays: Rays<&'a Scene>,
+    lights: Lights,
+    painter: Painter<'a>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(scene: &'a Scene) -> Self {
+        Self {
+            scene,
+            rays: Rays::exact(scene),
+            lights: Lights::physical(scene),
+            painter: Painter::new(scene),
+        }
+    }
+
+    /// Every surface along a ray of unit `direction`, see-through or not.
+    pub fn layers(&self, mut sender: Sender, direction: Vec3) -> impl Iterator<Item = (Hit, Surface<'a>)> {
+        let next = move || {
+            let (hit, surface) = self.cast(sender, direction)?;
+            let (Sender::Camera(origin) | Sender::Surface(origin)) = &mut sender;
+            *origin = surface.beyond;
+            Some((hit, surface))
+        };
+        std::iter::from_fn(next).take(MAX_LAYERS)
+    }
+
+    /// One of the surfaces that show along a ray, or none for the sky. It weighs `throughput` to match.
+    pub fn pick(
+        &self,
+        sender: Sender,
+        direction: Vec3,
+        throughput: &mut Vec3,
+        sampler: &mut Sampler,
+    ) -> Option<(Hit, Surface<'a>)> {
+        /// Even the clearest pane is picked this often, for its reflection.
+        const MIN_CHANCE: f32 = 0.1;
+        self.layers(sender, direction).find(|(_, surface)| {
+            let passed = surface.transmittance(self.scene, direction);
+            let chance = (1.0 - passed.max_element()).max(MIN_CHANCE);
+            let stops = chance >= 1.0 || sampler.number() < chance;
+            *throughput *= if stops {
+                Vec3::splat(surface.coverage(self.scene) / chance)
+            } else {
+                passed / (1.0 - chance)
+            };
+            stops
+        })
+    }
+
+    fn cast(&self, sender: Sender, direction: Vec3) -> Option<(Hit, Surface<'a>)> {
+        let hit = match sender {
+            Sender::Camera(origin) => self.rays.nearest_seen(origin, direction),
+            Sender::Surface(origin) => self.rays.nearest(origin, direction, f32::INFINITY),
+        }?;
+        let surface = Surface::new(self.scene, &self.scene.mesh, &hit, direction);
+        Some((hit, surface.with_detail(self.scene, &self.painter, hit.triangle)))
+    }
+
+    /// The exact radiance reflected straight from all lights that have no size.
+    pub fn direct(&self, at: Receiver, brdf: &Brdf) -> Vec3 {
+        self.lights.all_lamps(&self.rays, at, |direction, lux| brdf.evaluate(direction).0 * lux)
+    }
+
+    pub fn has_rectangles(&self) -> bool {
+        self.lights.has_rectangles()
+    }
+
+    /// One sample of the radiance reflected straight from all rectangle lights.
+    pub fn sample_rectangles(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        self.lights.all_rectangles(&self.rays, at, sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
+    }
+
+    /// One sample of the radiance reflected straight from all lights.
+    pub fn sample_direct(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        self.lights.one_lamp(&self.rays, at, sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
+    }
+
+    /// One sample of all other reflected radiance: from the sky, glowing surfaces and bounces.
+    pub fn sample_indirect(&self, mut at: Receiver, first: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        let (mut total, mut throughput) = (Vec3::ZERO, Vec3::ONE);
+        let mut later = None;
+        for bounce in 0.. {
+            let brdf = later.as_ref().unwrap_or(first);
+            if let Some(glow) = self.lights.one_glow(&self.rays, at, sampler) {
+                let (response, density) = brdf.evaluate(glow.direction);
+                total += throughput
+                    * response
+                    * glow.radiance
+                    * (share_against(glow.density, density) / glow.density);
+            }
+            let direction = brdf.sample(sampler);
+            let (response, density) = brdf.evaluate(direction);
+            if density <= 0.0 {
+                break;
+            }
+            throughput *= response / density;
+            if bounce > 0 && !survives(&mut throughput, sampler) {
+                break;
+            }
+            let Some((hit, surface)) =
+                self.pick(Sender::Surface(at.origin), direction, &mut throughput, sampler)
+            else {
+                return total + throughput * self.scene.sky_light(direction);
+            };
+            // Glows are sampled as if they were bare, so what decals add or hide is found only by this ray.
+            let emission = surface.bare_emission(self.scene);
+            total += surface.coat.map_or(Vec3::ZERO, |coat| throughput * (coat.emission - emission));
+            if emission != Vec3::ZERO {
+                let rival = self.lights.glow_density(at, hit.triangle, surface.position);
+                total += throughput * emission * share_against(density, rival);
+            }
+            at = surface.receiver;
+            let brdf = later.insert(Brdf::new(self.scene, &surface, -direction));
+            total += throughput * self.sample_direct(at, brdf, sampler);
+        }
+        total
+    }
+}
+
+/// Russian roulette: ends weak paths at random, and strengthens the others to make up for them.
+pub fn survives(throughput: &mut Vec3, sampler: &mut Sampler) -> bool {
+    /// Paths stronger than this nearly always go on. Dark rooms are lit by late bounces, so it is low.
+    const WEAK: f32 = 0.25;
+    /// Even a white closed room has to end its paths.
+    const MAX_CHANCE: f32 = 0.99;
+    let chance = (throughput.max_element() / WEAK).min(MAX_CHANCE);
+    *throughput /= chance;
+    sampler.number() < chance && throughput.is_finite()
+}

@@ -1,0 +1,308 @@
+//! Exact rays against a scene's triangles. Both sides block, and alpha masks cut holes.
+
+use std::ops::Deref;
+
+use glam::{Vec3, Vec4};
+
+use super::bvh::Bvh;
+use super::path_tracer::Surface;
+use crate::scene::{Bounds, Lookup, Lookups, Material, Mesh, Scene};
+
+/// A ray is followed through no more see-through surfaces than this.
+pub const MAX_LAYERS: usize = 256;
+/// In [`Packet::masks`], a triangle with no alpha mask.
+const SOLID: u32 = u32::MAX;
+
+/// Where a ray meets a triangle.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub triangle: usize,
+    /// In multiples of the ray's direction.
+    pub distance: f32,
+    /// Barycentric weights of the triangle's corners, as [`Mesh::blend`] takes them.
+    pub weights: Vec3,
+}
+
+/// Four triangles, one to a lane.
+struct Packet {
+    /// Indexed by corner, then axis.
+    corners: [[Vec4; 3]; 3],
+    triangles: [u32; 4],
+    /// Indices into [`Rays::masks`], or [`SOLID`].
+    masks: [u32; 4],
+}
+
+struct Mask {
+    material: u32,
+    lookups: Lookups,
+}
+
+/// Answers ray queries. `S` is `&Scene` or `Arc<Scene>`.
+pub struct Rays<S> {
+    scene: S,
+    bvh: Bvh,
+    packets: Vec<Packet>,
+    masks: Vec<Mask>,
+    /// Whether rays meet every see-through surface, and not only those that block most light.
+    meets_all: bool,
+    /// For each triangle, whether it casts a shadow. It is empty if all do.
+    casts_shadow: Vec<bool>,
+}
+
+impl<S: Deref<Target = Scene>> Rays<S> {
+    /// Rays against the scene's own mesh.
+    pub fn new(scene: S) -> Self {
+        let Rays { bvh, packets, masks, meets_all, casts_shadow, .. } = Rays::over(&*scene, &scene.mesh);
+        Self { scene, bvh, packets, masks, meets_all, casts_shadow }
+    }
+
+    /// The same, but they also meet the see-through surfaces that the renderer lets all light through.
+    pub fn exact(scene: S) -> Self {
+        Self {
+            meets_all: scene.materials.iter().any(|material| material.is_see_through()),
+            ..Self::new(scene)
+        }
+    }
+
+    /// Rays against another mesh that uses the scene's materials.
+    pub fn over(scene: S, mesh: &Mesh) -> Self {
+        let (bvh, packets, masks) = index(&scene, mesh);
+        let casts = |material: &u32| scene.materials[*material as usize].casts_shadow;
+        let has_shadowless = scene.materials.iter().any(|material| !material.casts_shadow);
+        let casts_shadow =
+            if has_shadowless { mesh.materials.iter().map(casts).collect() } else { Vec::new() };
+        Self { scene, bvh, packets, masks, meets_all: false, casts_shadow }
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The first surface between `origin` and `origin + direction × reach`.
+    pub fn nearest(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
+        self.trace::<false>(origin, direction, reach, |_| true)
+    }
+
+    /// The first surface of the scene's own mesh that a camera sees, which the back of a one-sided one is not.
+    pub fn nearest_seen(&self, origin: Vec3, direction: Vec3) -> Option<Hit> {
+        self.trace::<false>(origin, direction, f32::INFINITY, |triangle| {
+            !self.scene.material_of(triangle).is_one_sided
+                || self.scene.mesh.area_normal(triangle).dot(direction) < 0.0
+        })
+    }
+
+    /// Whether any surface lies between `origin` and `origin + direction × reach`.
+    pub fn is_blocked(&self, origin: Vec3, direction: Vec3, reach: f32) -> bool {
+        self.trace::<true>(origin, direction, reach, |_| true).is_some()
+    }
+
+    /// The share of light that gets from `origin` to `origin + direction × reach`.
+    pub fn passed(&self, origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
+        self.passed_through(origin, direction, reach, |_| true)
+    }
+
+    /// The same for the light of a lamp or a sun, which only surfaces that cast shadows stop.
+    pub fn unshadowed(&self, origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
+        let casts = |triangle: usize| self.casts_shadow.get(triangle) != Some(&false);
+        self.passed_through(origin, direction, reach, casts)
+    }
+
+    fn passed_through(
+        &self,
+        mut origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        counts: impl Fn(usize) -> bool,
+    ) -> Vec3 {
+        if !self.meets_all {
+            return Vec3::splat(f32::from(self.trace::<true>(origin, direction, reach, counts).is_none()));
+        }
+        let ((direction, length), mut passed) = (direction.normalize_and_length(), Vec3::ONE);
+        let (start, reach_m) = (origin, reach * length);
+        for _ in 0..MAX_LAYERS {
+            let Some(hit) = self.trace::<false>(origin, direction, reach_m - start.distance(origin), &counts)
+            else {
+                break;
+            };
+            let surface = Surface::new(&self.scene, &self.scene.mesh, &hit, direction);
+            (origin, passed) = (surface.beyond, passed * surface.transmittance(&self.scene, direction));
+            if passed == Vec3::ZERO {
+                break;
+            }
+        }
+        passed
+    }
+
+    /// The share of a point of a surface that is there for these rays.
+    pub fn coverage(&self, material: &Material, at: &Lookup) -> f32 {
+        let textures = &self.scene.textures;
+        if self.meets_all {
+            material.coverage_at(textures, at)
+        } else {
+            material.is_solid_at(textures, at).into()
+        }
+    }
+
+    /// Calls `visit` once with each triangle whose box touches `bounds`, and with a few others nearby.
+    pub fn triangles_near(&self, bounds: &Bounds, mut visit: impl FnMut(usize)) {
+        self.bvh.within(bounds, |leaf| {
+            for repeats in self.packets[leaf].triangles.chunk_by(|a, b| a == b) {
+                visit(repeats[0] as usize);
+            }
+        });
+    }
+
+    /// The watertight test of Woop, Benthin and Wald (2013). Corners are sheared so that the ray runs
+    /// along an axis; two triangles then compute the same value for the edge they share.
+    fn trace<const ANY: bool>(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        counts: impl Fn(usize) -> bool,
+    ) -> Option<Hit> {
+        let z = direction.abs().max_position();
+        let axes = [(z + 1) % 3, (z + 2) % 3, z];
+        let [origin_x, origin_y, origin_z] = axes.map(|axis| Vec4::splat(origin[axis]));
+        let per_z = direction[z].recip();
+        let (shear_x, shear_y) = (direction[axes[0]] * per_z, direction[axes[1]] * per_z);
+        let mut nearest = None;
+        self.bvh.along(origin, direction, reach, |leaf, mut reach| {
+            let packet = &self.packets[leaf];
+            let shear = |corner: &[Vec4; 3]| {
+                let z = corner[axes[2]] - origin_z;
+                (corner[axes[0]] - origin_x - z * shear_x, corner[axes[1]] - origin_y - z * shear_y, z)
+            };
+            let (a, b, c) = (shear(&packet.corners[0]), shear(&packet.corners[1]), shear(&packet.corners[2]));
+            let (u, v, w) = (c.0 * b.1 - c.1 * b.0, a.0 * c.1 - a.1 * c.0, b.0 * a.1 - b.1 * a.0);
+            let inside = u.min(v).min(w).cmpge(Vec4::ZERO) | u.max(v).max(w).cmple(Vec4::ZERO);
+            if !inside.any() {
+                return reach;
+            }
+            let sum = u + v + w;
+            let distance = (u * a.2 + v * b.2 + w * c.2) * per_z / sum;
+            let mut lanes = (inside & distance.cmpgt(Vec4::ZERO)).bitmask();
+            while lanes != 0 {
+                let lane = lanes.trailing_zeros() as usize & 3;
+                lanes &= lanes - 1;
+                let weights = Vec3::new(u[lane], v[lane], w[lane]) / sum[lane];
+                // Of coplanar triangles the first wins, not the one that this tree happens to reach first:
+                // an edit reshapes the whole tree, and must not change what rays see far from it.
+                let triangle = packet.triangles[lane] as usize;
+                let wins_tie = || nearest.is_some_and(|other: Hit| triangle < other.triangle);
+                let is_nearer = distance[lane] < reach || distance[lane] == reach && wins_tie();
+                if is_nearer && counts(triangle) && self.is_solid(packet.masks[lane], weights) {
+                    nearest = Some(Hit { triangle, distance: distance[lane], weights });
+                    reach = if ANY { -1.0 } else { distance[lane] };
+                }
+            }
+            reach
+        });
+        nearest
+    }
+
+    fn is_solid(&self, mask: u32, weights: Vec3) -> bool {
+        self.masks.get(mask as usize).is_none_or(|Mask { material, lookups }| {
+            self.coverage(&self.scene.materials[*material as usize], &lookups.at(weights)) > 0.0
+        })
+    }
+}
+
+fn index(scene: &Scene, mesh: &Mesh) -> (Bvh, Vec<Packet>, Vec<Mask>) {
+    let (bvh, leaves) =
+        Bvh::new((0..mesh.triangles.len()).map(|triangle| Bounds::around(mesh.corners(triangle))));
+    let mut masks = Vec::new();
+    let mut mask_of = |triangle: u32| {
+        let material = mesh.materials[triangle as usize];
+        if scene.materials[material as usize].is_opaque() {
+            return SOLID;
+        }
+        masks.push(Mask { material, lookups: mesh.lookups(triangle as usize) });
+        masks.len() as u32 - 1
+    };
+    let pack = |triangles: [u32; 4]| {
+        let lanes = triangles.map(|triangle| mesh.corners(triangle as usize));
+        let corners =
+            [0, 1, 2].map(|corner| [0, 1, 2].map(|axis| lanes.map(|lane| lane[corner][axis]).into()));
+        Packet { corners, triangles, masks: triangles.map(&mut mask_of) }
+    };
+    let packets = leaves.into_iter().map(pack).collect();
+    (bvh, packets, masks)
+}
+
+/// How far off a triangle a ray has to start, so that rounding cannot put it on the other side.
+pub fn clearance(corners: &[Vec3; 3]) -> f32 {
+    /// About thirty units in the last place of the largest coordinate.
+    const SHARE: f32 = 4e-6;
+    corners[0].abs().max(corners[1].abs()).max(corners[2].abs()).max_element() * SHARE
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::UVec2;
+
+    use super::*;
+    use crate::scene::{Alpha, SceneBuilder, Shape, Texture, Wrap};
+
+    #[test]
+    fn no_ray_escapes_a_ball_through_an_edge_or_a_corner() {
+        let mut builder = SceneBuilder::new("ball");
+        let (material, centre) = (builder.material(Material::new(Vec3::ONE)), Vec3::new(30.1, -7.3, 0.2));
+        builder.add(Shape::sphere(centre, 1.7), material);
+        let scene = builder.build();
+        let rays = Rays::new(&scene);
+        for triangle in 0..scene.mesh.triangles.len() {
+            let [a, b, c] = scene.mesh.corners(triangle);
+            for origin in [centre, centre + 0.37] {
+                for target in [a, a.midpoint(b), b.midpoint(c), c.lerp(a, 0.3)] {
+                    let hit =
+                        rays.nearest(origin, target - origin, f32::INFINITY).expect("the ball is closed");
+                    assert!(
+                        scene.mesh.blend(&scene.mesh.positions, hit.triangle, hit.weights).distance(target)
+                            < 1e-4
+                    );
+                    assert!(rays.is_blocked(origin, target - origin, 1.01));
+                    assert!(!rays.is_blocked(origin, target - origin, 0.99));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn rays_pass_through_the_holes_of_an_alpha_mask() {
+        let mut builder = SceneBuilder::new("grille");
+        let texture =
+            builder.texture(Texture::new(UVec2::new(2, 1), vec![[0; 4], [255; 4]], true, [Wrap::Clamp; 2]));
+        let plain = Material::new(Vec3::ONE);
+        let masked = Material { alpha: Alpha::Mask(0.5), base_color_texture: Some(texture), ..plain.clone() };
+        for (material, z) in [(masked, 1.0), (plain, 2.0)] {
+            let material = builder.material(material);
+            builder.add(Shape::quad(Vec3::Z * z, Vec3::X, Vec3::Y), material);
+        }
+        let scene = builder.build();
+        let rays = Rays::new(&scene);
+        let distance = |x| rays.nearest(Vec3::new(x, 0.5, 0.0), Vec3::Z, 9.0).unwrap().distance.round();
+        assert_eq!([distance(0.25), distance(0.75)], [2.0, 1.0]);
+    }
+
+    #[test]
+    fn of_coplanar_triangles_the_first_is_hit() {
+        let mut builder = SceneBuilder::new("pile");
+        let material = builder.material(Material::new(Vec3::ONE));
+        for size in [4.0, 1.0, 64.0, 2.0, 32.0, 8.0, 16.0, 128.0, 256.0] {
+            builder.add(Shape::quad(Vec3::ZERO, Vec3::X * size, Vec3::Y * size), material);
+        }
+        let scene = builder.build();
+        let origin = Vec3::new(0.5, 0.25, 1.0) - scene.origin.as_vec3();
+        assert_eq!(Rays::new(&scene).nearest(origin, Vec3::NEG_Z, 9.0).unwrap().triangle, 0);
+    }
+
+    #[test]
+    fn an_empty_scene_blocks_nothing() {
+        assert!(!Rays::new(&SceneBuilder::new("empty").build()).is_blocked(
+            Vec3::ZERO,
+            Vec3::X,
+            f32::INFINITY
+        ));
+    }
+}

@@ -1,0 +1,155 @@
+// The guarded cone: a walk from cell to cell along uncut links, which cannot cross a closed surface.
+#include "gi/volume.glsl"
+
+// Baked radiance for cones that leave the volume. See `rim.rs`.
+layout(rgba32ui) uniform readonly uimage2D portals;
+
+const uint ENDED_ON_SURFACE = 0u, ENDED_IN_SKY = 1u, ENDED_AT_RIM = 2u, ENDED_AT_REACH = 3u, ENDED_LOST = 4u;
+const uint UNDER_WAY = 5u;
+
+// A cone has this many cells in which to find its way up to the next level, before its window ends.
+const float RIM_CELLS = 3.0;
+// Changes of level and slides. A cone that needs more is skimming a surface, and ends on it.
+const int MAX_EVENTS = LEVELS + 8;
+
+struct Cone {
+    uint ending;
+    int level;
+    vec3 cell;
+    // The link that it ended at.
+    uint link;
+    float distance_m;
+    ivec2 surfel;
+    // That surfel's radiance and plane.
+    uvec2 record;
+    uint steps;
+};
+
+// `side_of` in `free_space.rs` is its twin.
+float freeCells(float code) { return floor(1.01 + code + code * code / 6.0); }
+
+// Follows the ray from `origin`, starting in a `cell` whose centre the origin can see. The cell may
+// be ahead of the ray or behind it; the ray only says which link comes next. `spread` is the cone's
+// width per metre.
+Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread, float reach_m) {
+    // The axes are mirrored so that the ray runs up all three.
+    bvec3 is_down = lessThan(direction, vec3(0.0));
+    vec3 signs = mix(vec3(1.0), vec3(-1.0), is_down), flip = vec3(is_down) * (SIDE - 1.0);
+    vec3 run = max(abs(direction), 1e-6), per_run = 1.0 / run;
+    uvec3 links = uvec3(0, 2, 4) + uvec3(is_down), ahead = uvec3(1u) << links;
+    uint free_shift = FREE_SPACE_SHIFT + 3u * uint(is_down.x) + 6u * uint(is_down.y) + 12u * uint(is_down.z);
+
+    Cone cone = Cone(UNDER_WAY, level, cell, 0u, 0.0, ivec2(0), uvec2(0u), 0u);
+    for (int event = 1; cone.ending == UNDER_WAY; ++event) {
+        Level window = volume.levels[cone.level];
+        bool is_top = cone.level == LEVELS - 1;
+        float cell_m = cellMetres(cone.level);
+        vec3 at = (cone.cell - flip) * signs, base = flip + window.wrap;
+        vec3 start = (origin * window.per_metre + window.camera - 0.5 - flip) * signs + 0.5;
+        vec3 metres_per_cell = per_run * cell_m, cells_per_metre = run * window.per_metre;
+        vec3 scene_end = (mix(window.scene_last, window.scene_first, is_down) - flip) * signs;
+        vec3 last = max(min(scene_end, SIDE - 1.0), at);
+        vec3 rim = mix(vec3(FAR), vec3(SIDE - RIM_CELLS), greaterThanEqual(scene_end, vec3(is_top ? FAR : SIDE)));
+        float wide_m = is_top ? FAR : 2.0 * cell_m / spread;
+
+        // This loop is most of the frame's GI time, so it does nothing but step.
+        // It ends by its condition and not by a break, after which lavapipe 22 loses what was loaded.
+        uint word = 0u, bit = 0u;
+        vec3 next = at;
+        float exit_m = min(cone.distance_m, reach_m);
+        bool rises = false;
+        while (!rises && (word & bit) == 0u && exit_m <= reach_m && maxComponent(next - last) <= 0.0) {
+            at = next;
+            cone.distance_m = exit_m;
+            word = imageLoad(cells, wrapped(base + at * signs, cone.level)).x;
+            rises = (word & SEES_PARENT) != 0u && (cone.distance_m >= wide_m || maxComponent(at - rim) >= 0.0);
+            vec3 chunk_end = (floor(at / CHUNK_SIDE) + 1.0) * CHUNK_SIDE;
+            vec3 bound = min(min(at + freeCells(float(int(word >> free_shift & 7u))), chunk_end), max(at + 1.0, rim));
+            vec3 exits = (bound - start) * metres_per_cell;
+            exit_m = minComponent(exits);
+            bvec3 axis = bvec3(exits.x == exit_m, exits.x != exit_m && exits.y == exit_m, min(exits.x, exits.y) != exit_m);
+            bit = axis.x ? ahead.x : axis.y ? ahead.y : ahead.z;
+            next = mix(clamp(floor(start + cells_per_metre * exit_m), at, bound - 1.0), bound, axis);
+            cone.steps += 1u;
+        }
+
+        cone.cell = flip + at * signs;
+        uint cuts = word & CUT_BITS;
+        bool is_cut = (word & bit) != 0u;
+        cone.link = uint(findLSB(is_cut || is_top || cuts == 0u ? bit : cuts));
+        cone.surfel = surfelAt(wrapped(base + at * signs, cone.level), word, cone.link);
+        cone.record = (word >> cone.link & 1u) != 0u ? imageLoad(radiance, cone.surfel).xy : uvec2(0u);
+        if (rises) {
+            cone.cell = clamp(floor(cone.cell * 0.5) + window.parent_shift, 0.0, SIDE - 1.0);
+            cone.level += 1;
+        } else if (!(exit_m <= reach_m)) {
+            cone.ending = ENDED_AT_REACH;
+        } else if (is_cut) {
+            // A slanted surface is a staircase of cuts. A ray that is leaving that surface has only
+            // clipped a step, and goes on along the open link that leads away from it fastest.
+            vec3 normal = planeNormal(cone.record.y);
+            vec3 gains = normal * signs * vec3(equal(word & ahead, uvec3(0u))) * step(at + 1.0, last);
+            bool slides = dot(normal, direction) > 0.0 && maxComponent(gains) > 0.0 && event < MAX_EVENTS;
+            vec3 aside = gains.x == maxComponent(gains) ? vec3(1, 0, 0) : gains.y == maxComponent(gains) ? vec3(0, 1, 0) : vec3(0, 0, 1);
+            cone.cell += slides ? aside * signs : vec3(0.0);
+            cone.ending = slides ? UNDER_WAY : ENDED_ON_SURFACE;
+            cone.distance_m = exit_m;
+        } else {
+            // Below the top level, only a cone that hugs a surface finds no way up, and it ends there.
+            cone.ending = maxComponent(next - scene_end) > 0.0 ? ENDED_IN_SKY
+                        : is_top ? ENDED_AT_RIM
+                        : cuts != 0u ? ENDED_ON_SURFACE : ENDED_LOST;
+        }
+    }
+    return cone;
+}
+
+// Under a sky that follows the clock, part 1 is what a sky of 1 cd/m² gives, and part 0 all the rest.
+vec3 portalOf(Cone cone, vec3 direction, int part) {
+    uint axis = cone.link >> 1;
+    vec2 at = axis == 0u ? cone.cell.yz : axis == 1u ? cone.cell.zx : cone.cell.xy;
+    vec2 aside = axis == 0u ? direction.yz : axis == 1u ? direction.zx : direction.xy;
+    uvec4 portal = imageLoad(portals, ivec2(at) + ivec2(0, (int(cone.link) + 6 * part) * SIDE));
+    uvec2 pair = aside.y < 0.0 ? portal.zw : portal.xy;
+    return unpackRgbe(aside.x < 0.0 ? pair.y : pair.x);
+}
+
+vec3 radianceUnder(vec3 sky, Cone cone, vec3 direction) {
+    if (cone.ending == ENDED_AT_RIM) {
+#if FOLLOWS_SKY
+        return portalOf(cone, direction, 0) + portalOf(cone, direction, 1) * volume.sky;
+#elif HAS_BAKE
+        return portalOf(cone, direction, 0);
+#else
+        return sky;
+#endif
+    }
+    return cone.ending == ENDED_IN_SKY ? sky : unpackRgbe(cone.record.x);
+}
+
+vec3 radianceSeen(Cone cone, vec3 direction) { return radianceUnder(volume.sky * skyInCone(direction), cone, direction); }
+
+#if SKY_CHANGES
+// The luminance in `seen` that comes from the sky, straight or after any bounces.
+float skyPartOf(vec3 seen, Cone cone, vec3 direction) {
+    float share = cone.ending == ENDED_ON_SURFACE ? imageLoad(radiance_shares, cone.surfel).x : 0.0;
+    bool is_open = cone.ending == ENDED_IN_SKY;
+#if HAS_BAKE
+    if (cone.ending == ENDED_AT_RIM) return luminance(portalOf(cone, direction, 1) * volume.sky);
+#else
+    is_open = is_open || cone.ending == ENDED_AT_RIM;
+#endif
+    return luminance(seen) * (is_open ? 1.0 : share);
+}
+#else
+#define skyPartOf(seen, cone, direction) 0.0
+#endif
+
+// As `radianceSeen`, for an eye or a mirror, which also see the emitters that diffuse light samples as lamps.
+vec3 radianceShown(Cone cone, vec3 direction) {
+    vec3 seen = radianceUnder(volume.sky * skyMirrored(direction), cone, direction);
+#if HAS_EMITTERS
+    if (cone.ending == ENDED_ON_SURFACE && isEmitterPlane(cone.record.y)) seen += unpackRgbe(imageLoad(surfels, cone.surfel).w);
+#endif
+    return seen;
+}

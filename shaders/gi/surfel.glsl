@@ -1,0 +1,75 @@
+// For passes that run on pages of surfels: one group for each page.
+#include "gi/volume.glsl"
+#include "include/random.glsl"
+
+layout(local_size_x = PAGE_SURFELS) in;
+layout(std430) readonly buffer PageBlock { Page pages[]; };
+layout(push_constant) uniform PageCount { uint page_count; };
+
+struct Surfel {
+    bool exists;
+    ivec2 texel;
+    // How often its chunk has had its turn.
+    uint turn;
+    // Where its page starts in what the pass has uploaded.
+    uint source;
+    int level;
+    vec3 cell;
+    uint link;
+    // In cells.
+    vec3 position;
+    vec3 normal;
+    vec3 albedo;
+    // None for a lamp, which is sampled instead.
+    vec3 emission;
+    uint plane;
+};
+
+// Groups are laid out in rows, since one row cannot hold the pages of a large volume.
+uint pageIndex() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
+
+ivec2 ownTexel(Page page) { return poolTexel(page.first + min(gl_LocalInvocationIndex, page.count - 1u)); }
+
+Surfel decodeSurfel(Page page, uvec4 stored) {
+    Surfel surfel;
+    surfel.exists = pageIndex() < page_count && gl_LocalInvocationIndex < page.count;
+    surfel.texel = ownTexel(page);
+    surfel.turn = page.turn;
+    surfel.source = page.source;
+    surfel.level = int(page.place >> 24);
+    uvec3 corner = uvec3(page.place) >> uvec3(0, 8, 16) & 255u;
+    surfel.cell = vec3(ivec3(corner + (uvec3(stored.x) >> uvec3(0, 4, 8) & 15u)));
+    surfel.link = stored.x >> 12 & 7u;
+    surfel.position = surfel.cell + 0.5 + linkDirection(surfel.link) * (float(int(stored.x >> 16)) / 65535.0);
+    surfel.normal = normalize(unpackSigned(stored.y, 10));
+    surfel.albedo = vec3(ivec3(uvec3(stored.z) >> uvec3(0, 10, 20) & 1023u)) / 1023.0;
+    bool is_sampled_emitter = (stored.z & IS_EMITTER) != 0u;
+    surfel.emission = is_sampled_emitter ? vec3(0.0) : unpackRgbe(stored.w);
+    surfel.plane = packSigned(surfel.normal, 8) | stored.x >> 25 << 24 | uint(is_sampled_emitter) << 31;
+    return surfel;
+}
+
+Page ownPage() { return pages[min(pageIndex(), page_count - 1u)]; }
+
+Surfel ownSurfel() {
+    Page page = ownPage();
+    return decodeSurfel(page, imageLoad(surfels, ownTexel(page)));
+}
+
+// A number that depends on where the surfel is, and not on where the pool has put it.
+uint seedOf(Surfel surfel) {
+    uvec3 texel = uvec3(texelOf(surfel.level, surfel.cell));
+    return hash(texel.x | texel.y << 8 | texel.z << 16 | surfel.link << 28);
+}
+
+// Rounding is dithered, since the feedback of bounces would multiply any bias.
+uvec4 recordOf(Surfel surfel, vec3 leaving) {
+    return uvec4(packRgbe(leaving, unit(seedOf(surfel) + surfel.turn * GOLDEN_STEP) * 0.999), surfel.plane, 0u, 0u);
+}
+
+// Where its cell starts in the next finer level.
+vec3 firstChildOf(Surfel surfel) {
+    return 2.0 * (surfel.cell - volume.levels[max(surfel.level - 1, 0)].parent_shift);
+}
+
+bool hasFinerCells(Surfel surfel) { return surfel.level > 0 && isInWindow(firstChildOf(surfel)); }
