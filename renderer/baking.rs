@@ -99,7 +99,7 @@ fn possible_tier(scene: &Scene, wanted: &Settings) -> GiTier {
 /// A scene that the volume holds whole has no surface beyond it, so the realtime tier skips its bake.
 fn needed(scene: &Scene, settings: &Settings) -> Option<BakeOptions> {
     let is_needed = match possible_tier(scene, settings) {
-        GiTier::Realtime => settings.use_bake && !gi::holds_scene(scene, settings),
+        GiTier::Realtime => settings.use_bake && !gi::holds(&scene.bounds, settings),
         GiTier::Hybrid | GiTier::Baked => true,
         GiTier::Off => false,
     };

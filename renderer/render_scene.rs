@@ -4,24 +4,19 @@ use std::sync::Arc;
 
 use crate::bake::{BakedScene, Probes};
 use crate::baking::Baking;
-use crate::gi::VoxelGi;
-use crate::gi::voxelizer::{Lattice, Voxelizer};
-use crate::gpu::{Buffer, Graph};
-use crate::passes::camera::{CameraTrack, Frame};
-use crate::passes::crowds::Crowds;
-use crate::passes::decals::Decals;
-use crate::passes::geometry::Geometry;
-use crate::passes::materials::{self, GpuMaterial};
+use crate::gi::{Geometry, VoxelGi};
+use crate::gpu::Graph;
+use crate::passes::Drawables;
+use crate::passes::camera::CameraTrack;
+use crate::passes::geometry::MeshStream;
+use crate::passes::materials::has_glossy_surfaces;
 use crate::passes::meters::Meters;
-use crate::passes::movables::{Movables, ProbeLight};
-use crate::passes::particles::Particles;
-use crate::passes::shade::Shade;
-use crate::passes::shadows::{Casters, ShadowAtlas};
-use crate::passes::sky::{Sky, SkyState};
-use crate::passes::transparency::Transparency;
+use crate::passes::movables::ProbeLight;
+use crate::passes::shadows::ShadowAtlas;
+use crate::passes::sky::SkyPass;
 use crate::scene::Controls;
 use crate::trace::Emitters;
-use crate::{Bake, Cache, GiTier, Progress, Result, Scene, Settings};
+use crate::{Bake, GiTier, Progress, Result, Scene, Settings};
 
 pub struct RenderScene {
     pub scene: Arc<Scene>,
@@ -31,21 +26,12 @@ pub struct RenderScene {
     /// The same, but with the realtime tier standing in for one whose bake is not there yet.
     pub settings: Settings,
     pub camera: CameraTrack,
-    /// The camera as shaders see it. It outlasts the submissions that streaming makes.
-    pub uniforms: Buffer,
-    pub geometry: Geometry,
-    pub movables: Movables,
-    pub crowds: Crowds,
-    pub decals: Decals,
-    pub particles: Particles,
+    pub drawables: Drawables,
     /// Only with a bake, and objects, crowds or particles.
     pub probes: Option<ProbeLight>,
-    pub materials: Vec<GpuMaterial>,
     pub shadows: ShadowAtlas,
     pub gi: Option<VoxelGi>,
-    pub shade: Shade,
-    pub sky: Sky,
-    pub transparency: Transparency,
+    pub sky: SkyPass,
     pub meters: Meters,
     pub warnings: Vec<String>,
     emitters: Arc<Emitters>,
@@ -67,23 +53,17 @@ impl RenderScene {
         baking.provide(&scene, &wanted, progress, &mut warnings)?;
         let (settings, emitters) = (baking.in_force(&scene, &wanted), Arc::new(Emitters::new(&scene)));
         let (gi, probes) = indirect_light(graph, &scene, &emitters, &settings, &baking)?;
+        let geometry = MeshStream::new(graph, &scene, baking.bake(), &settings)?;
+        graph.forget_states();
         Ok(Self {
             controls: Controls::default(),
-            camera: CameraTrack::default(),
-            uniforms: graph.empty_buffer("camera", size_of::<Frame>() as u64)?,
-            geometry: Geometry::new(graph, &scene, baking.bake(), &settings)?,
-            movables: Movables::new(graph, &scene)?,
-            crowds: Crowds::default(),
-            decals: Decals::default(),
-            particles: Particles::default(),
+            camera: CameraTrack::new(graph)?,
+            drawables: Drawables::new(graph, &scene, geometry, &emitters)?,
             probes,
-            materials: materials::upload(graph, &scene, &emitters)?,
             shadows: ShadowAtlas::default(),
             gi,
             emitters,
-            shade: Shade::new(graph, scene.shading)?,
-            sky: Sky::default(),
-            transparency: Transparency::default(),
+            sky: SkyPass::default(),
             meters: Meters::default(),
             warnings,
             scene,
@@ -110,8 +90,8 @@ impl RenderScene {
     /// After an error the old scene is still there.
     pub fn replace_scene(&mut self, graph: &mut Graph, scene: Arc<Scene>) -> Result<()> {
         if !scene.has_surfaces_of(&self.scene) {
-            let stage = Self::new(graph, scene, self.wanted.clone(), self.baking.emptied(), &|_| ())?;
-            let earlier = std::mem::replace(self, stage);
+            let new = Self::new(graph, scene, self.wanted.clone(), self.baking.emptied(), &|_| ())?;
+            let earlier = std::mem::replace(self, new);
             self.meters = earlier.meters;
             return Ok(());
         }
@@ -136,6 +116,7 @@ impl RenderScene {
         {
             self.shadows = ShadowAtlas::default();
         }
+        self.drawables.is_glossy = has_glossy_surfaces(&self.scene);
         self.gi.iter_mut().for_each(|gi| gi.relight(&self.scene, graph.frame()));
         Ok(())
     }
@@ -171,7 +152,7 @@ impl RenderScene {
         let gi = (!keeps_volume).then(|| indirect_light(graph, &scene, &self.emitters, &settings, &baking));
         let gi = gi.transpose()?;
         if !keeps_bake || settings.geometry_part() != self.settings.geometry_part() {
-            self.geometry = Geometry::new(graph, &scene, baking.bake(), &settings)?;
+            self.drawables.geometry = MeshStream::new(graph, &scene, baking.bake(), &settings)?;
             // A new atlas cannot tell which lights have changed since the last frame.
             self.shadows = ShadowAtlas::default();
             self.gi.iter_mut().for_each(|gi| gi.relight(&scene, graph.frame()));
@@ -186,35 +167,13 @@ impl RenderScene {
         Ok(())
     }
 
-    /// The sky at a scene time. All baked light follows it from here on.
-    pub fn sky_state(&mut self, time_s: f32) -> Result<SkyState> {
-        let sky_state = self.sky.at(&self.scene, time_s, &mut self.warnings)?;
-        if self.sky.has_plunged(sky_state.mean) {
-            self.camera.cut();
-            self.gi.iter_mut().for_each(VoxelGi::forget_light);
-        }
-        self.geometry.sky = sky_state.mean;
-        self.gi.iter_mut().for_each(|gi| gi.follow_sky(sky_state.mean));
-        self.probes.iter_mut().for_each(|probes| probes.follow_sky(sky_state.mean));
-        Ok(sky_state)
-    }
-
-    pub fn casters(&mut self) -> Casters<'_> {
-        Casters {
-            geometry: &mut self.geometry,
-            movables: &self.movables,
-            crowds: &self.crowds,
-            materials: &self.materials,
-        }
-    }
-
     /// Frees the volume and the shadow maps. There is no GI until [`RenderScene::configure`] brings it back.
     pub fn shed(&mut self) {
         (self.gi, self.shadows, self.settings.tier) = (None, ShadowAtlas::default(), GiTier::Off);
         self.camera.cut();
-        self.movables.forget();
-        self.sky = Sky::default();
-        (self.crowds, self.decals, self.particles) = Default::default();
+        self.drawables.movables.forget();
+        self.sky = SkyPass::default();
+        self.drawables.crowds = Default::default();
     }
 }
 
@@ -251,26 +210,6 @@ fn indirect_light(
         .clone()
         .filter(|_| has_objects)
         .map(|baked| ProbeLight::new(Probes::new(baked, emitters.clone())));
-    let volume = has_volume.then(|| {
-        let lattice = Lattice { finest_m: settings.voxel_size_m };
-        VoxelGi::new(
-            graph,
-            Voxelizer::new(scene.clone(), emitters.clone(), lattice, baked, baking.cache.clone()),
-            settings,
-        )
-    });
-    Ok((volume.transpose()?, probes))
-}
-
-/// Makes the voxels of every chunk and level, and keeps them in the cache. Returns how many surface
-/// surfels they have. Without this, the renderer makes each chunk when the camera first nears it.
-pub fn precompute_voxels(
-    scene: &Arc<Scene>,
-    settings: &Settings,
-    cache: &Cache,
-    progress: Progress<'_>,
-) -> usize {
-    let lattice = Lattice { finest_m: settings.voxel_size_m };
-    let emitters = Arc::new(Emitters::new(scene));
-    Voxelizer::new(scene.clone(), emitters, lattice, None, cache.clone()).make_all(settings.levels, progress)
+    let geometry = Geometry { scene: scene.clone(), emitters: emitters.clone(), baked };
+    Ok((has_volume.then(|| VoxelGi::new(graph, geometry, settings, &baking.cache)).transpose()?, probes))
 }

@@ -5,50 +5,17 @@ mod editing;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::{DAffine3, UVec2};
+use glam::DAffine3;
 
 use crate::baking::Baking;
 use crate::gpu::{Capture, Graph, Image, ShaderSources};
-use crate::passes::{self, Counters};
+use crate::passes::{self, Shot};
 use crate::profile::{FrameProfile, Memory, Profiler, Zone};
 use crate::render_scene::RenderScene;
 use crate::{
     Bake, BakeOptions, Cache, Error, Gpu, Light, LightId, ObjectId, Output, Picture, Progress, Reading,
-    Result, Scene, Settings, Surface, View, frame, snapshot,
+    Result, Scene, Settings, Surface, frame, snapshot,
 };
-
-/// What to draw in one frame.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Shot {
-    /// The camera.
-    pub view: View,
-    /// Width and height in pixels.
-    pub size: UVec2,
-    /// What the pixels hold.
-    pub output: Output,
-    /// The time since the last frame, which exposure adapts over.
-    pub elapsed_s: f32,
-    /// The scene time, which animations, flicker and switches follow.
-    pub time_s: f32,
-    /// A pixel whose light to measure for [`Renderer::reading`].
-    pub probe: Option<UVec2>,
-}
-
-impl Shot {
-    /// The time between the frames of `render` and `bench`.
-    pub const STEP_S: f32 = 1.0 / 60.0;
-
-    /// A shot one [`Shot::STEP_S`] after the last, at scene time 0.
-    pub fn new(view: View, size: UVec2, output: Output) -> Self {
-        Self { view, size, output, elapsed_s: Self::STEP_S, time_s: 0.0, probe: None }
-    }
-
-    /// The same shot at another scene time.
-    pub fn at(self, time_s: f32) -> Self {
-        Self { time_s, ..self }
-    }
-}
 
 /// Renders one scene. Light builds up over frames, so draw a few dozen before keeping a picture.
 pub struct Renderer {
@@ -296,10 +263,10 @@ impl Renderer {
         self.check(shot)?;
         self.has_failed = true;
         let _zone = Zone::new("record");
-        let mut counters = Counters::default();
         self.profiler.begin(&self.graph);
         let image = loop {
-            match frame::record(&mut self.graph, &mut self.render_scene, shot, for_display, &mut counters) {
+            self.graph.counters = Default::default();
+            match frame::record(&mut self.graph, &mut self.render_scene, shot, for_display) {
                 Err(error) if error.is_shortage() => {
                     let smaller =
                         step_down(error, &self.render_scene.wanted, &mut self.render_scene.warnings)?;
@@ -315,7 +282,7 @@ impl Renderer {
             }
             self.check(shot)?;
         };
-        self.profiler.recorded(&self.graph, counters);
+        self.profiler.recorded(&self.graph);
         self.last = Some((image.clone(), shot.output));
         (self.last_time_s, self.proven_shaders, self.has_failed) = (shot.time_s, None, false);
         Ok(image)

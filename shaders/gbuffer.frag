@@ -75,9 +75,9 @@ void main() {
     color *= texture(base_color_map, uvOf(BASE_COLOR_MAP_SLOT));
 #endif
 #if METALLIC_ROUGHNESS_MAP
-    vec4 finish = texture(metallic_roughness_map, uvOf(METALLIC_ROUGHNESS_MAP_SLOT));
-    surface.metallic *= finish.b;
-    surface.roughness *= finish.g;
+    vec4 texel = texture(metallic_roughness_map, uvOf(METALLIC_ROUGHNESS_MAP_SLOT));
+    surface.metallic *= texel.b;
+    surface.roughness *= texel.g;
 #endif
 #if NORMAL_MAP
     float side = is_front ? 1.0 : -1.0;

@@ -109,16 +109,16 @@ void main() {
     }
 #endif
 
-#if INDIRECT == INDIRECT_TRACED
+#if GI_IS_TRACED
     uvec2 gathered = imageLoad(indirect, pixel).xy;
-#elif INDIRECT == INDIRECT_BAKED
+#elif GI_IS_BAKED
     uvec2 gathered = glowing.yy;
 #else
     uvec2 gathered = uvec2(0u);
 #endif
     vec3 tint, ambient;
     volumesAt(position, tint, ambient);
-    ambient *= float(INDIRECT != 0);
+    ambient *= float(GI_IS_TRACED != 0 || GI_IS_BAKED != 0);
     vec3 gi = celSteps(style, (unpackRgbe(gathered.x) * tint + ambient) * surface.occlusion);
     vec3 albedo = surface.base_color;
 #if PBR

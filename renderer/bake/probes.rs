@@ -120,7 +120,7 @@ impl Probes {
             let direction = offset.normalize_or_zero();
             let cosine = -direction.dot(lamp.normal);
             if cosine > 0.0 && !lamp.is_movable && !self.baked.rays().is_blocked(point, offset, 1.0) {
-                let patch_m2 = lamp.lamp_area_m2 / LAMP_POINTS as f32;
+                let patch_m2 = lamp.piece_area_m2 / LAMP_POINTS as f32;
                 add(
                     direction,
                     Parts::of_lamps(lamp.intensity_cd)

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use glam::{IVec3, UVec2, UVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::residency::{Owner, PAGE_SURFELS, Page, Residency, Resident};
+use super::residency::{Owner, PAGE_SURFELS, Page, Pages, Residency, Resident};
+use super::volume::Volume;
+use super::voxelizer::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Surfel, Voxelizer};
 use super::window::Window;
 use crate::Result;
-use crate::gi::voxelizer::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Surfel, Voxelizer};
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_struct};
-use crate::passes::Counters;
+use crate::gpu::{
+    BindGroup, Bindings, Format, Graph, Image, ImageDesc, bind, shader_declarations, shader_struct,
+};
 use crate::prefetch::Prefetcher;
 use crate::scene::Bounds;
 
 pub const POOL_WIDTH: u32 = 2048;
+const SCATTER_LABEL: &str = "gi/scatter_elements";
 /// Keeps each upload well within what a device lets a shader bind.
 const CHUNKS_PER_PASS: usize = 256;
 /// Chunks are loaded in the background once the camera is heading for them and this near.
@@ -31,8 +34,51 @@ shader_struct! {
     }
 }
 
+shader_declarations!(const POOL_WIDTH; struct Arrival;);
+
+/// The images of the pool, which have a texel for each surfel: the name in `volume.glsl`, that in captures, and
+/// the format. The last two are only for a sky that changes by itself.
+const POOL: [(&str, &str, Format); 7] = [
+    ("surfels", "gi/elements", Format::R32G32B32A32_UINT),
+    ("direct_light", "gi/direct_light", Format::R32_UINT),
+    ("bounced_light", "gi/bounced_light", Format::R32G32B32A32_SFLOAT),
+    ("radiance", "gi/radiance", Format::R32G32_UINT),
+    ("gradient_samples", "gi/gradient_samples", Format::R32_SFLOAT),
+    ("bounced_shares", "gi/bounced_shares", Format::R32_SFLOAT),
+    ("radiance_shares", "gi/radiance_shares", Format::R32_SFLOAT),
+];
+const BOUNCED_LIGHT: usize = 2;
+
+#[derive(Clone)]
+pub struct ClipmapImages {
+    cells: Image,
+    first_surfels: Image,
+    /// As [`POOL`] lists them. There are none before the first scroll.
+    pool: Vec<Image>,
+    levels: u32,
+    side: u32,
+    sky_changes: bool,
+    has_bake: bool,
+}
+
+impl BindGroup for ClipmapImages {
+    fn bindings(&self) -> Bindings {
+        let Self { cells, first_surfels, pool, levels, side, sky_changes, has_bake } = self;
+        let mut all = bind![
+            cells,
+            first_surfels,
+            LEVELS = levels,
+            SIDE = side,
+            SKY_CHANGES = sky_changes,
+            HAS_BAKE = has_bake
+        ];
+        POOL.iter().zip(pool).for_each(|((name, ..), image)| all.add(name, image));
+        all
+    }
+}
+
 pub struct Clipmap {
-    pub source: Arc<Voxelizer>,
+    pub voxelizer: Arc<Voxelizer>,
     loader: Prefetcher<ChunkKey, Chunk>,
     /// From the finest level on. Empty before the first scroll.
     pub windows: Vec<Window>,
@@ -43,12 +89,8 @@ pub struct Clipmap {
     pub extent: Bounds,
     /// The chunks in the windows, each with its first surfel. Only movable objects need them.
     held: FxHashMap<ChunkKey, (Arc<Chunk>, u32)>,
-    pool: Vec<(&'static str, Image)>,
-    levels: u32,
-    side: u32,
     camera: Option<Vec3>,
-    /// Every image of `volume.glsl`.
-    images: Bind,
+    pub images: ClipmapImages,
 }
 
 /// What a scroll brought in.
@@ -71,47 +113,49 @@ impl Arrivals {
 }
 
 impl Clipmap {
-    pub fn new(graph: &mut Graph, source: Arc<Voxelizer>, levels: u32, side: u32) -> Result<Self> {
+    pub fn new(graph: &mut Graph, voxelizer: Arc<Voxelizer>, levels: u32, side: u32) -> Result<Self> {
         let desc = ImageDesc::volume(Format::R32_UINT, UVec3::new(side, side, side * levels));
-        let images = Bind::new()
-            .image("cells", &graph.lasting_image("gi/cells", desc)?)
-            .image("first_surfels", &graph.lasting_image("gi/first_elements", desc)?)
-            .define("SIDE", side)
-            .define("LEVELS", levels)
-            .define("SKY_CHANGES", source.scene.running_day().is_some())
-            .define("HAS_BAKE", source.baked.is_some());
-        let shared = source.clone();
+        let images = ClipmapImages {
+            cells: graph.lasting_image("gi/cells", desc)?,
+            first_surfels: graph.lasting_image("gi/first_elements", desc)?,
+            pool: Vec::new(),
+            levels,
+            side,
+            sky_changes: voxelizer.scene.running_day().is_some(),
+            has_bake: voxelizer.baked.is_some(),
+        };
+        let shared = voxelizer.clone();
         let loader = Prefetcher::new("voxel loader", move |key| shared.chunk(key));
         Ok(Self {
-            extent: source.scene.bounds,
+            extent: voxelizer.scene.bounds,
             held: FxHashMap::default(),
-            source,
+            voxelizer,
             loader,
             windows: Vec::new(),
             coming: Vec::new(),
             residency: Residency::new(),
-            pool: Vec::new(),
-            levels,
-            side,
             camera: None,
             images,
         })
     }
 
-    pub fn images(&self) -> &Bind {
-        &self.images
-    }
-
     fn window(&self, camera: Vec3, level: u32) -> Window {
-        Window::around(camera, self.source.lattice, level, self.side, &self.extent)
+        Window::around(camera, self.voxelizer.lattice, level, self.images.side, &self.extent)
     }
 
     /// Follows objects out of the scene's bounds, unless that would cost a scene with no bake its far parts.
     pub fn extend_to(&mut self, extent: &Bounds) {
         let holds = |bounds| {
-            Window::around(Vec3::ZERO, self.source.lattice, self.levels - 1, self.side, bounds).holds_scene()
+            Window::around(
+                Vec3::ZERO,
+                self.voxelizer.lattice,
+                self.images.levels - 1,
+                self.images.side,
+                bounds,
+            )
+            .holds_scene()
         };
-        if self.source.baked.is_some() || holds(extent) || !holds(&self.extent) {
+        if self.voxelizer.baked.is_some() || holds(extent) || !holds(&self.extent) {
             self.extent = *extent;
         }
     }
@@ -119,17 +163,20 @@ impl Clipmap {
     /// Has all surfels lit again at once. With `bounces`, their bounced light starts from nothing.
     pub fn forget_light(&mut self, graph: &mut Graph, bounces: bool) -> Result<()> {
         self.residency.residents.iter_mut().for_each(Resident::forget_light);
-        let bounced = self.pool.iter().find(|(name, _)| bounces && *name == "bounced_light");
-        bounced.map_or(Ok(()), |(_, image)| graph.clear("gi/forget", image))
+        self.images
+            .pool
+            .get(BOUNCED_LIGHT)
+            .filter(|_| bounces)
+            .map_or(Ok(()), |image| graph.clear("gi/forget", image))
     }
 
     pub fn top_window(&self, camera: Vec3) -> Window {
-        self.window(camera, self.levels - 1)
+        self.window(camera, self.images.levels - 1)
     }
 
     /// Moves the windows to the camera, and finds room for the chunks that this uncovers.
     pub fn scroll(&mut self, graph: &mut Graph, camera: Vec3) -> Result<Arrivals> {
-        let windows: Vec<_> = (0..self.levels).map(|level| self.window(camera, level)).collect();
+        let windows: Vec<_> = (0..self.images.levels).map(|level| self.window(camera, level)).collect();
         let earlier = std::mem::replace(&mut self.windows, windows);
         let is_held = |key: &ChunkKey| self.windows[key.level as usize].contains(key.at);
         self.residency.evict(|resident| !is_held(&resident.key));
@@ -143,18 +190,18 @@ impl Clipmap {
         let loaded = self.loader.take(&keys);
         let needed: u32 =
             loaded.iter().map(|chunk| (chunk.surfels.len() as u32).next_multiple_of(PAGE_SURFELS)).sum();
-        if self.pool.is_empty() {
+        if self.images.pool.is_empty() {
             // A volume that can scroll needs room for busier places than its first.
             let can_scroll = !self.windows[0].holds_scene();
             self.grow_pool(
                 graph,
-                if can_scroll { (needed + needed / 2).max(self.side.pow(3) / 2) } else { needed },
+                if can_scroll { (needed + needed / 2).max(self.images.side.pow(3) / 2) } else { needed },
             )?;
         }
         let mut chunks = Vec::new();
         for (key, chunk) in keys.iter().zip(loaded) {
             let first = self.admit(graph, *key, None, &chunk.surfels)?;
-            if !self.source.scene.objects.is_empty() {
+            if !self.voxelizer.scene.objects.is_empty() {
                 self.held.insert(*key, (chunk.clone(), first));
             }
             chunks.push((chunk, first));
@@ -187,26 +234,11 @@ impl Clipmap {
     /// Adds room for `more` surfels. Those in the pool keep their places and their light.
     fn grow_pool(&mut self, graph: &mut Graph, more: u32) -> Result<()> {
         let size = UVec2::new(POOL_WIDTH, (self.residency.capacity() + more).div_ceil(POOL_WIDTH));
-        let drifts = self.source.scene.running_day().is_some();
-        let mut smaller = std::mem::take(&mut self.pool).into_iter();
-        for (name, format) in [
-            ("surfels", Format::R32G32B32A32_UINT),
-            ("direct_light", Format::R32_UINT),
-            ("bounced_light", Format::R32G32B32A32_SFLOAT),
-            ("radiance", Format::R32G32_UINT),
-            ("watched", Format::R32_SFLOAT),
-        ]
-        .into_iter()
-        .chain(
-            ["bounced_shares", "radiance_shares"]
-                .into_iter()
-                .filter(|_| drifts)
-                .map(|name| (name, Format::R32_SFLOAT)),
-        ) {
-            let image = graph.lasting_image(&format!("gi/{name}"), ImageDesc::flat(format, size))?;
-            smaller.next().map(|(_, smaller)| graph.copy("gi/grow", &smaller, &image)).transpose()?;
-            self.images = std::mem::take(&mut self.images).image(name, &image);
-            self.pool.push((name, image));
+        let mut smaller = std::mem::take(&mut self.images.pool).into_iter();
+        for (_, name, format) in &POOL[..POOL.len() - if self.images.sky_changes { 0 } else { 2 }] {
+            let image = graph.lasting_image(name, ImageDesc::flat(*format, size))?;
+            smaller.next().map(|smaller| graph.copy("gi/grow", &smaller, &image)).transpose()?;
+            self.images.pool.push(image);
         }
         self.residency.grow_to(size.element_product());
         Ok(())
@@ -218,22 +250,16 @@ impl Clipmap {
             return;
         };
         let soon = |level: u32| {
-            self.window(camera + heading * LOOK_AHEAD_CELLS * self.source.lattice.cell_m(level), level)
+            self.window(camera + heading * LOOK_AHEAD_CELLS * self.voxelizer.lattice.cell_m(level), level)
         };
-        self.coming = (0..self.levels).map(soon).collect();
+        self.coming = (0..self.images.levels).map(soon).collect();
         let pairs =
             self.coming.iter().zip(&self.windows).filter(|(soon, now)| soon.first_chunk != now.first_chunk);
         self.loader.expect(pairs.flat_map(|(soon, now)| soon.keys().filter(|key| !now.contains(key.at))));
     }
 
     /// Writes the chunks that have scrolled in, and nothing else.
-    pub fn scatter(
-        &self,
-        graph: &mut Graph,
-        volume: &Bind,
-        arrivals: &Arrivals,
-        counters: &mut Counters,
-    ) -> Result<()> {
+    pub fn scatter(&self, graph: &mut Graph, volume: &Volume, arrivals: &Arrivals) -> Result<()> {
         for (keys, chunks) in
             arrivals.keys.chunks(CHUNKS_PER_PASS).zip(arrivals.chunks.chunks(CHUNKS_PER_PASS))
         {
@@ -251,28 +277,30 @@ impl Clipmap {
                 surfels.extend_from_slice(&chunk.surfels);
                 baked.extend_from_slice(&chunk.baked);
             }
-            counters.voxels_scattered += (keys.len() * CHUNK_CELLS) as u64;
-            let bind = (volume.clone())
-                .buffer("arrivals", &graph.upload(&places)?)
-                .buffer("new_cells", &graph.upload(&cells)?)
-                .buffer("new_surfels", &graph.upload(&surfels)?)
-                .buffer("new_baked", &graph.upload(&baked)?);
-            let extent = UVec3::new(1, 1, keys.len() as u32) * CHUNK_SIDE as u32;
-            graph.compute("gi/scatter_cells", bind.clone()).run(extent)?;
-            run_pages(graph, "gi/scatter_surfels", &bind.define("OF_OBJECTS", false), &pages)?;
+            graph.counters.voxels_scattered += (keys.len() * CHUNK_CELLS) as u64;
+            let bindings =
+                bind![..volume, arrivals = graph.upload(&places)?, new_cells = graph.upload(&cells)?];
+            graph
+                .compute("gi/scatter_cells", bindings)
+                .run(UVec3::new(1, 1, keys.len() as u32) * CHUNK_SIDE as u32)?;
+            let new_baked = self.images.has_bake.then(|| graph.upload(&baked)).transpose()?;
+            let (new_surfels, pages) = (graph.upload(&surfels)?, Pages::upload(graph, &pages)?);
+            let bindings = bind![..volume, ..pages, new_surfels, new_baked, OF_OBJECTS = false];
+            graph.compute("gi/scatter_surfels", bindings).label(SCATTER_LABEL).run(pages.invocations())?;
         }
         Ok(())
     }
 
     /// Writes the surfels of movable objects.
-    pub fn scatter_of_objects(&self, graph: &mut Graph, volume: &Bind, new: &[NewSurfels]) -> Result<()> {
+    pub fn scatter_of_objects(&self, graph: &mut Graph, volume: &Volume, new: &[NewSurfels]) -> Result<()> {
         let (mut all, mut pages) = (Vec::new(), Vec::new());
         for NewSurfels { key, first, surfels } in new {
             pages.extend(self.uploaded(*key, *first, surfels.len(), all.len()));
             all.extend_from_slice(surfels);
         }
-        let bind = volume.clone().define("OF_OBJECTS", true).buffer("new_surfels", &graph.upload(&all)?);
-        run_pages(graph, "gi/scatter_surfels", &bind, &pages).map(drop)
+        let (new_surfels, pages) = (graph.upload(&all)?, Pages::upload(graph, &pages)?);
+        let bindings = bind![..volume, ..pages, new_surfels, OF_OBJECTS = true];
+        graph.compute("gi/scatter_surfels", bindings).label(SCATTER_LABEL).run(pages.invocations())
     }
 
     /// The pages of `count` surfels that go to `first` in the pool from `source` in an upload.
@@ -280,16 +308,4 @@ impl Clipmap {
         let pages = Page::default().split(key, &self.windows, first..first + count as u32);
         pages.map(move |page| Page { source: source as u32 + page.first - first, ..page })
     }
-}
-
-/// Runs a shader that includes `surfel.glsl`. Returns how many surfels the pages have.
-pub fn run_pages(graph: &mut Graph, name: &'static str, bind: &Bind, pages: &[Page]) -> Result<u64> {
-    const MAX_IN_A_ROW: u32 = 32_768;
-    let count = pages.len() as u32;
-    if count > 0 {
-        let rows = count.div_ceil(MAX_IN_A_ROW);
-        let bind = bind.clone().buffer("pages", &graph.upload(pages)?).push(count);
-        graph.compute(name, bind).run(UVec3::new(count.div_ceil(rows) * PAGE_SURFELS, rows, 1))?;
-    }
-    Ok(pages.iter().map(|page| u64::from(page.count)).sum())
 }

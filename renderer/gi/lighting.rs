@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::clipmap::{Clipmap, run_pages};
+use super::clipmap::Clipmap;
 use super::objects::MAX_LAG_CELLS;
-use super::residency::{Direct, Page, Resident};
+use super::residency::{Direct, Page, Pages, Resident};
 use super::token_bucket::TokenBucket;
+use super::{Lights, Volume};
 use crate::Result;
-use crate::gpu::{Bind, Graph};
-use crate::passes::shadows::Lights;
+use crate::gpu::{Graph, bind};
 
 /// Direct light is sampled at this many points of a surfel that is there to stay.
 const SAMPLES: u32 = 4;
@@ -24,8 +24,8 @@ pub struct Lighting {
 
 impl Lighting {
     /// Returns whether the light on any surfel may have changed in this frame.
-    pub fn mark_stale(clipmap: &mut Clipmap, lights: &Lights<'_>, frame: u64) -> bool {
-        let (lattice, mut has_any) = (clipmap.source.lattice, false);
+    pub fn mark_stale(clipmap: &mut Clipmap, lights: &dyn Lights, frame: u64) -> bool {
+        let (lattice, mut has_any) = (clipmap.voxelizer.lattice, false);
         for resident in clipmap.residency.residents.iter_mut().filter(|_| lights.has_changed()) {
             if resident.direct == Direct::Fresh && lights.has_changed_in(&resident.key.bounds(lattice)) {
                 resident.direct = Direct::StaleSince(frame);
@@ -40,21 +40,21 @@ impl Lighting {
         lit.for_each(|resident| resident.direct = Direct::StaleSince(frame));
     }
 
-    /// `budget` counts each surfel once, and once more for each light. Returns how many surfels were lit.
+    /// `budget` counts each surfel once, and once more for each light.
     pub fn run(
         &mut self,
         graph: &mut Graph,
         clipmap: &mut Clipmap,
-        volume: &Bind,
-        lights: &Lights<'_>,
+        volume: &Volume,
+        lights: &dyn Lights,
         budget: u32,
-    ) -> Result<u64> {
-        let Clipmap { source, windows, residency, .. } = clipmap;
+    ) -> Result<()> {
+        let Clipmap { voxelizer, windows, residency, .. } = clipmap;
         let frame = graph.frame();
         let urgency = |resident: &Resident| match resident.direct {
             Direct::StaleSince(since) => {
-                let rate = if resident.is_open(windows) { COVERED_PATIENCE } else { 1 };
-                (frame + 1 - since) * rate * windows.len() as u64 / u64::from(resident.key.level + 1)
+                let priority = if resident.is_open(windows) { COVERED_PATIENCE } else { 1 };
+                (frame + 1 - since) * priority * windows.len() as u64 / u64::from(resident.key.level + 1)
             }
             _ => u64::MAX,
         };
@@ -73,7 +73,7 @@ impl Lighting {
             let samples = if resident.owner.is_some_and(|owner| owner.is_moving) { 1 } else { SAMPLES };
             // An object that has moved on would shadow the surfels that lag behind it.
             let lift = resident.owner.map_or(0.0, |_| MAX_LAG_CELLS);
-            let reaching = lights.reaching(&resident.key.bounds(source.lattice));
+            let reaching = lights.reaching(&resident.key.bounds(voxelizer.lattice));
             let pages = Page {
                 source: lists.len() as u32,
                 samples,
@@ -94,16 +94,21 @@ impl Lighting {
             lists.extend(reaching.into_iter().map(|(place, strength)| [place, strength.to_bits()]));
         }
         if lists.is_empty() {
-            return Ok(0);
+            return Ok(());
         }
-        let bind = volume.clone().with(&lights.bind).buffer("light_lists", &graph.upload(&lists)?);
-        let mut lit = run_pages(graph, "gi/light", &bind, &again)?;
+        let light_lists = graph.upload(&lists)?;
+        let mut light = |pages: &[Page]| {
+            let pages = Pages::upload(graph, pages)?;
+            graph.counters.voxels_lit += pages.surfel_count;
+            graph
+                .compute("gi/light", bind![..volume, ..lights, ..pages, light_lists])
+                .run(pages.invocations())?;
+            Result::Ok(pages)
+        };
+        let pages = light(&again)?;
         // The coarsest come first, since the finer ones start from their bounced light.
         new.sort_by_key(|page| Reverse(page.level()));
-        for of_level in new.chunk_by(|a, b| a.level() == b.level()) {
-            lit += run_pages(graph, "gi/light", &bind, of_level)?;
-        }
-        run_pages(graph, "gi/publish", volume, &again)?;
-        Ok(lit)
+        new.chunk_by(|a, b| a.level() == b.level()).try_for_each(|of_level| light(of_level).map(drop))?;
+        graph.compute("gi/publish", bind![..volume, ..pages]).run(pages.invocations())
     }
 }

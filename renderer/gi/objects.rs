@@ -10,12 +10,11 @@ use super::clipmap::{Arrivals, Clipmap, NewSurfels};
 use super::patches::{Patches, Piece, Rewrites};
 use super::residency::Owner;
 use super::temporal_gradient::Invalidation;
+use super::voxelizer::{CHUNK_SIDE, ChunkKey, Imprint, Lattice, Proxy, Voxelizer, box_of};
 use super::window::Window;
+use super::{Objects, Volume};
 use crate::Result;
-use crate::gi::voxelizer::{CHUNK_SIDE, ChunkKey, Imprint, Lattice, Proxy, Voxelizer, box_of};
-use crate::gpu::{Bind, Graph, Image};
-use crate::passes::Counters;
-use crate::passes::movables::Movables;
+use crate::gpu::{Graph, Image};
 use crate::scene::{Bounds, Mesh, Object, ObjectPose};
 
 /// A moving object is voxelised again in a level when any part of it has gone this many of that
@@ -104,20 +103,20 @@ impl ObjectVoxels {
         &mut self,
         graph: &mut Graph,
         clipmap: &mut Clipmap,
-        movables: &Movables,
+        objects: Objects<'_>,
         arrivals: &Arrivals,
     ) -> Result<Changes> {
         self.patches.evict_outside(&clipmap.windows);
-        self.follow(&clipmap.source, &clipmap.windows, movables);
+        self.follow(&clipmap.voxelizer, &clipmap.windows, objects);
         let mut changes = Changes::default();
         let jobs = self.jobs(clipmap, arrivals, &mut changes);
         if jobs.is_empty() {
             return Ok(changes);
         }
-        let (source, tracked) = (&clipmap.source, &self.tracked);
+        let (voxelizer, tracked) = (&clipmap.voxelizer, &self.tracked);
         let imprint = |&(object, key): &(u32, ChunkKey)| {
             let posed = tracked[object as usize].imprinted[key.level as usize].0.as_ref()?;
-            Some(Imprint::new(source, &posed.mesh, key)).filter(|imprint| imprint.cells().next().is_some())
+            Some(Imprint::new(voxelizer, &posed.mesh, key)).filter(|imprint| imprint.cells().next().is_some())
         };
         let imprints: Vec<_> = jobs.par_iter().with_min_len(8).map(imprint).collect();
         let replaced: FxHashSet<_> = jobs.iter().collect();
@@ -143,17 +142,17 @@ impl ObjectVoxels {
     }
 
     /// Poses the proxies of the objects that have moved, as far as they are in the volume.
-    fn follow(&mut self, source: &Voxelizer, windows: &[Window], movables: &Movables) {
+    fn follow(&mut self, voxelizer: &Voxelizer, windows: &[Window], objects: Objects<'_>) {
         self.tracked.iter_mut().for_each(|tracked| tracked.speed = 0.0);
         let leap = if std::mem::replace(&mut self.has_begun, true) { f32::INFINITY } else { 0.0 };
-        for (object, _) in movables.moved() {
+        for (object, _) in objects.moved {
             let tracked = &mut self.tracked[*object as usize];
             (tracked.is_current, tracked.speed) = (false, leap);
         }
-        let volume = windows[windows.len() - 1].bounds(source.lattice);
+        let volume = windows[windows.len() - 1].bounds(voxelizer.lattice);
         let mut due = Vec::new();
-        for (index, (tracked, bounds)) in self.tracked.iter_mut().zip(movables.bounds()).enumerate() {
-            let (object, pose) = (&source.scene.objects[index], &movables.poses()[index]);
+        for (index, (tracked, bounds)) in self.tracked.iter_mut().zip(objects.bounds).enumerate() {
+            let (object, pose) = (&voxelizer.scene.objects[index], &objects.poses[index]);
             // The box around a turning object swells and shrinks, so its own is measured.
             let scale = Vec3::from([0, 1, 2].map(|axis| pose.joints[0].matrix3.col(axis).length()));
             let size_m = if object.morphs.is_empty() { tracked.modelled_size * scale } else { bounds.size() }
@@ -164,7 +163,7 @@ impl ObjectVoxels {
                 due.push((tracked, object, pose, size_m));
             }
         }
-        let finest_m = source.lattice.finest_m;
+        let finest_m = voxelizer.lattice.finest_m;
         let due = due.into_par_iter().with_min_len(8);
         due.for_each(|(tracked, object, pose, size_m)| tracked.pose(object, pose, size_m, finest_m));
     }
@@ -176,7 +175,8 @@ impl ObjectVoxels {
         arrivals: &Arrivals,
         changes: &mut Changes,
     ) -> Vec<(u32, ChunkKey)> {
-        let (lattice, arrived): (_, FxHashSet<_>) = (clipmap.source.lattice, arrivals.keys.iter().collect());
+        let (lattice, arrived): (_, FxHashSet<_>) =
+            (clipmap.voxelizer.lattice, arrivals.keys.iter().collect());
         let mut jobs = Vec::new();
         for (object, Tracked { now, speed, imprinted, .. }) in (0..).zip(&mut self.tracked) {
             for (window, (imprinted, was_moving)) in clipmap.windows.iter().zip(imprinted) {
@@ -213,12 +213,11 @@ impl ObjectVoxels {
     pub fn write(
         &self,
         graph: &mut Graph,
-        volume: &Bind,
+        volume: &Volume,
         clipmap: &Clipmap,
         changes: &Changes,
-        counters: &mut Counters,
     ) -> Result<()> {
-        counters.voxels_moved += changes.rewrites.cells.len() as u64;
+        graph.counters.voxels_moved += changes.rewrites.cells.len() as u64;
         clipmap.scatter_of_objects(graph, volume, &changes.surfels)?;
         self.patches.write(graph, volume, clipmap, &changes.rewrites)
     }

@@ -7,13 +7,14 @@
 use glam::{IVec3, UVec2, UVec3, UVec4};
 use rustc_hash::FxHashMap;
 
+use super::Volume;
 use super::clipmap::{Clipmap, POOL_WIDTH};
-use super::window::Window;
-use crate::Result;
-use crate::gi::voxelizer::{
+use super::voxelizer::{
     CHUNK_SIDE, Chunk, ChunkKey, EMPTY_CELL, FREE_SPACE_SHIFT, Imprint, SEES_PARENT, cell_index,
 };
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, shader_struct};
+use super::window::Window;
+use crate::Result;
+use crate::gpu::{Format, Graph, Image, ImageDesc, Push, bind, shader_declarations, shader_struct};
 
 /// In a cell's first surfel: the rest is where its row of the table starts.
 pub const IS_PATCHED: u32 = 1 << 31;
@@ -47,6 +48,8 @@ shader_struct! {
         pub fence_count: u32,
     }
 }
+
+shader_declarations!(const IS_PATCHED; struct CellPatch, FencedChunk;);
 
 /// An object's imprint in one chunk, with where its surfels lie in the pool.
 pub struct Piece {
@@ -166,13 +169,14 @@ impl Patches {
     pub fn write(
         &self,
         graph: &mut Graph,
-        volume: &Bind,
+        volume: &Volume,
         clipmap: &Clipmap,
         rewrites: &Rewrites,
     ) -> Result<()> {
         const MAX_CELLS: usize = 1 << 20;
         for cells in rewrites.cells.chunks(MAX_CELLS) {
-            let bind = volume.clone().buffer("cell_patches", &graph.upload(cells)?).push(cells.len() as u32);
+            let bind =
+                bind![..volume, cell_patches = graph.upload(cells)?, patch_count = Push(cells.len() as u32)];
             graph.compute("gi/patch", bind).run(UVec3::new(cells.len() as u32, 1, 1))?;
         }
         for keys in rewrites.fenced.chunks(CHUNKS_PER_PASS) {
@@ -192,9 +196,12 @@ impl Patches {
                 });
                 words.extend(chunk.cells.iter().map(|&[word, _]| word));
             }
-            let bind = (volume.clone().buffer("fenced_chunks", &graph.upload(&fenced)?))
-                .buffer("own_words", &graph.upload(&words)?)
-                .buffer("fences", &graph.upload(&fences)?);
+            let bind = bind![
+                ..volume,
+                fenced_chunks = graph.upload(&fenced)?,
+                own_words = graph.upload(&words)?,
+                fences = graph.upload(&fences)?
+            ];
             graph.compute("gi/fence", bind).run(UVec3::new(1, 1, keys.len() as u32) * CHUNK_SIDE as u32)?;
         }
         Ok(())

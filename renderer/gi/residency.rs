@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use glam::IVec3;
+use glam::{IVec3, UVec3};
 use range_alloc::RangeAllocator;
 use rustc_hash::FxHashSet;
 
+use super::voxelizer::{CHUNK_SIDE, ChunkKey, Surfel, box_of};
 use super::window::Window;
-use crate::gi::voxelizer::{CHUNK_SIDE, ChunkKey, Surfel, box_of};
-use crate::gpu::shader_struct;
+use crate::Result;
+use crate::gpu::{Buffer, Graph, Push, bind_group, in_rows, shader_declarations, shader_struct};
 
 /// One group of a pass handles this many surfels.
 pub const PAGE_SURFELS: u32 = 64;
@@ -24,7 +25,7 @@ const DIRTY_FRAMES: u64 = 8;
 const COVERED_TURNS: u32 = 4;
 
 shader_struct! {
-    /// Up to [`PAGE_SURFELS`] surfels of one chunk. For `gi/watch`, all of them.
+    /// Up to [`PAGE_SURFELS`] surfels of one chunk. For the temporal gradient, all of them.
     pub struct Page {
         /// A byte each: the chunk's first cell in its window, and its level.
         pub place: u32,
@@ -40,6 +41,28 @@ shader_struct! {
         pub samples: u32,
         /// How many cells above them it asks the shadow maps.
         pub lift: f32,
+    }
+}
+
+shader_declarations!(const PAGE_SURFELS; struct Page;);
+
+/// The work of a shader that includes `surfel.glsl`: one group for each page.
+pub struct Pages {
+    buffer: Buffer,
+    count: u32,
+    pub surfel_count: u64,
+}
+
+bind_group!(Pages, |it| pages = it.buffer, page_count = Push(it.count));
+
+impl Pages {
+    pub fn upload(graph: &mut Graph, pages: &[Page]) -> Result<Self> {
+        let surfel_count = pages.iter().map(|page| u64::from(page.count)).sum();
+        Ok(Self { buffer: graph.upload(pages)?, count: pages.len() as u32, surfel_count })
+    }
+
+    pub fn invocations(&self) -> UVec3 {
+        in_rows(self.count, PAGE_SURFELS)
     }
 }
 
@@ -106,7 +129,7 @@ pub struct Resident {
     dirty_until: u64,
     traced: Turns,
     filtered: Turns,
-    watched: Turns,
+    measured: Turns,
 }
 
 impl Resident {
@@ -116,10 +139,10 @@ impl Resident {
 
     pub fn forget_light(&mut self) {
         self.direct = Direct::Missing;
-        (self.traced, self.filtered, self.watched) = Default::default();
+        (self.traced, self.filtered, self.measured) = Default::default();
     }
 
-    /// Has the chunk watched in this frame, if the budget allows.
+    /// Has the chunk's temporal gradient measured in this frame, if the budget allows.
     pub fn hurry_gradient(&mut self, frame: u64) {
         self.dirty_until = self.dirty_until.max(frame + 1);
     }
@@ -208,13 +231,13 @@ impl Residency {
             dirty_until: 0,
             traced: Turns::default(),
             filtered: Turns::default(),
-            watched: Turns::default(),
+            measured: Turns::default(),
         });
         Some(first)
     }
 
     /// Gives these chunks more turns for a while.
-    pub fn hurry(&mut self, keys: &[ChunkKey], frame: u64) {
+    pub fn mark_dirty(&mut self, keys: &[ChunkKey], frame: u64) {
         let keys: FxHashSet<_> = keys.iter().collect();
         for resident in self.residents.iter_mut().filter(|resident| keys.contains(&resident.key)) {
             resident.dirty_until = frame + DIRTY_FRAMES;
@@ -278,13 +301,13 @@ impl Residency {
         pages
     }
 
-    /// The chunks that are watched in this frame, each as one page.
+    /// The chunks whose temporal gradient is measured in this frame, each as one page.
     pub fn next_gradients(&mut self, windows: &[Window], frame: u64, budget: u32) -> Vec<(ChunkKey, Page)> {
         let mut pages = Vec::new();
         self.take_turns(
             frame,
             budget,
-            |resident| &mut resident.watched,
+            |resident| &mut resident.measured,
             |resident, like| {
                 let (key, all) = (resident.key, resident.all());
                 // A few cones tell too little, and an object that moves has nothing to compare with.

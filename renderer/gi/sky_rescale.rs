@@ -6,42 +6,41 @@
 
 use glam::Vec3;
 
-use super::clipmap::{Clipmap, run_pages};
-use super::residency::Page;
+use super::Volume;
+use super::clipmap::Clipmap;
+use super::residency::{Page, Pages};
 use crate::Result;
 use crate::color::differs;
-use crate::gpu::{Bind, Graph};
+use crate::gpu::{Graph, bind};
 
 /// All surfels are scaled once the sky has changed by this share.
 const SURFEL_STEP: f32 = 0.02;
 /// A share is too rough to be multiplied by more. New cones bring the rest.
 const MAX_FACTOR: f32 = 2.0;
 
+#[derive(Default)]
 pub struct SkyRescale {
     /// The sky's mean radiance that the pixels' and the surfels' light is for.
-    pixel_sky: Vec3,
-    surfel_sky: Vec3,
+    skies: Option<[Vec3; 2]>,
 }
 
 impl SkyRescale {
-    pub fn new(sky: Vec3) -> Self {
-        Self { pixel_sky: sky, surfel_sky: sky }
-    }
-
     /// Begins a frame. Returns the factors for the sky's part of the pixels' light, and of the surfels'.
     pub fn advance(&mut self, sky: Vec3) -> [Vec3; 2] {
+        let [pixel_sky, surfel_sky] = self.skies.get_or_insert([sky; 2]);
         let since = |earlier: Vec3| {
             Vec3::select(earlier.cmpgt(Vec3::ZERO), sky / earlier, Vec3::ONE).min(Vec3::splat(MAX_FACTOR))
         };
-        let for_pixels = since(std::mem::replace(&mut self.pixel_sky, sky));
-        let is_due = differs(sky, self.surfel_sky, SURFEL_STEP);
-        [for_pixels, if is_due { since(std::mem::replace(&mut self.surfel_sky, sky)) } else { Vec3::ONE }]
+        let for_pixels = since(std::mem::replace(pixel_sky, sky));
+        let is_due = differs(sky, *surfel_sky, SURFEL_STEP);
+        [for_pixels, if is_due { since(std::mem::replace(surfel_sky, sky)) } else { Vec3::ONE }]
     }
+}
 
-    pub fn scale_surfels(graph: &mut Graph, volume: &Bind, clipmap: &Clipmap) -> Result<()> {
-        let like = Page { turn: graph.frame() as u32, ..Page::default() };
-        let residents = clipmap.residency.residents.iter();
-        let pages = residents.flat_map(|resident| like.split(resident.key, &clipmap.windows, resident.all()));
-        run_pages(graph, "gi/sky_rescale", volume, &pages.collect::<Vec<_>>()).map(drop)
-    }
+pub fn scale_surfels(graph: &mut Graph, volume: &Volume, clipmap: &Clipmap) -> Result<()> {
+    let like = Page { turn: graph.frame() as u32, ..Page::default() };
+    let residents = clipmap.residency.residents.iter();
+    let pages = residents.flat_map(|resident| like.split(resident.key, &clipmap.windows, resident.all()));
+    let pages = Pages::upload(graph, &Vec::from_iter(pages))?;
+    graph.compute("gi/sky_rescale", bind![..volume, ..pages]).label("gi/drift").run(pages.invocations())
 }

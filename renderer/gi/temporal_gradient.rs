@@ -1,4 +1,4 @@
-//! Finds where indirect light is changing, so that only there history is cut short.
+//! The temporal gradient: finds where indirect light is changing, so that only there history is cut short.
 //!
 //! Fresh cones are too noisy to tell a change by. So 64 surfels of each chunk trace the same cone
 //! every time: it sees exactly what it saw before unless something has changed. The result goes into
@@ -6,13 +6,14 @@
 
 use glam::{IVec3, UVec3};
 
-use super::clipmap::run_pages;
-use super::residency::{PAGE_SURFELS, Page};
+use super::clipmap::Clipmap;
+use super::residency::{PAGE_SURFELS, Pages};
 use super::token_bucket::TokenBucket;
+use super::voxelizer::{ChunkKey, Lattice};
 use super::window::Window;
+use super::{Sky, Volume};
 use crate::Result;
-use crate::gi::voxelizer::{ChunkKey, Lattice};
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, Readback, shader_struct};
+use crate::gpu::{Format, Graph, Image, ImageDesc, Readback, bind, shader_declarations, shader_struct};
 use crate::scene::Bounds;
 
 /// Cells along each side of a block of the grid. A chunk has a block for each surfel of a page.
@@ -21,7 +22,7 @@ pub const STEADY_CELLS: i32 = 4;
 const CLOCK_START: u32 = 1024;
 /// Light may go on changing for this many frames after its cause, as the bounces follow.
 const RECENT_CHANGE_FRAMES: u32 = 150;
-/// Chunks that are watched in a frame: after a change, and otherwise to keep up with scrolling.
+/// Chunks that are measured in a frame: after a change, and otherwise to keep up with scrolling.
 const BUSY_CHUNKS: u32 = 96;
 const IDLE_CHUNKS: u32 = 12;
 /// Change that never rests gets this many, and what it leaves unused is saved for so many frames.
@@ -29,7 +30,7 @@ const LASTING_CHUNKS: u32 = 48;
 const SAVED_FRAMES: u32 = 32;
 /// A chunk whose light has changed by this share gets more bounce cones.
 const DIRTY_CHANGE: f32 = 0.15;
-/// Wakes that allow a longer history than this are not worth writing.
+/// Invalidations that allow a longer history than this are not worth writing.
 const MAX_INVALIDATION_FRAMES: f32 = 64.0;
 
 shader_struct! {
@@ -44,6 +45,8 @@ shader_struct! {
     }
 }
 
+shader_declarations!(const STEADY_CELLS; struct Invalidation;);
+
 impl Invalidation {
     pub fn new(bounds: &Bounds, frames: f32, lattice: Lattice, window: &Window) -> Option<Self> {
         let [first, last] = lattice.cells_around(window.level, bounds).map(|cell| cell - window.first_cell());
@@ -56,11 +59,11 @@ impl Invalidation {
 }
 
 pub struct TemporalGradient {
-    steady_since: Image,
+    pub steady_since: Image,
     frames_since_change: u32,
     frames_since_scroll: u32,
     bucket: TokenBucket,
-    /// The change in each of the chunks that were watched, on its way to the CPU.
+    /// The change in each of the chunks that were measured, on its way to the CPU.
     reports: Readback<Vec<ChunkKey>>,
 }
 
@@ -79,10 +82,6 @@ impl TemporalGradient {
         })
     }
 
-    pub fn grid(&self) -> &Image {
-        &self.steady_since
-    }
-
     pub fn clock(graph: &Graph) -> u32 {
         CLOCK_START.wrapping_add(graph.frame() as u32)
     }
@@ -99,8 +98,8 @@ impl TemporalGradient {
         self.frames_since_change < RECENT_CHANGE_FRAMES
     }
 
-    /// How many chunks to watch in this frame.
-    pub fn take_budget(&mut self, is_building_up: bool) -> u32 {
+    /// How many chunks to measure in this frame.
+    fn take_budget(&mut self, is_building_up: bool) -> u32 {
         self.bucket.earn(LASTING_CHUNKS, SAVED_FRAMES);
         if is_building_up {
             return BUSY_CHUNKS;
@@ -115,35 +114,46 @@ impl TemporalGradient {
     }
 
     /// The chunks whose light was found to change much, a fixed number of frames ago.
-    pub fn dirty(&mut self, graph: &mut Graph) -> Result<Vec<ChunkKey>> {
+    fn dirty(&mut self, graph: &mut Graph) -> Result<Vec<ChunkKey>> {
         let reports = self.reports.receive::<f32>(graph)?.into_iter();
         let changes = reports.flat_map(|(keys, changes)| keys.into_iter().zip(changes));
         Ok(changes.filter(|(_, change)| *change > DIRTY_CHANGE).map(|(key, _)| key).collect())
     }
 
-    pub fn run(
+    /// Traces the same cones as before from the chunks whose turn it is. `volume` must have the same emitter samples too.
+    pub fn measure(
         &mut self,
         graph: &mut Graph,
-        volume: &Bind,
-        watched: Vec<(ChunkKey, Page)>,
-        invalidations: &[Invalidation],
+        clipmap: &mut Clipmap,
+        volume: &Volume,
+        sky: Sky<'_>,
+        is_building_up: bool,
     ) -> Result<()> {
-        const MAX_INVALIDATIONS: usize = 32_768;
-        for invalidations in invalidations.chunks(MAX_INVALIDATIONS) {
-            let bind = volume.clone().buffer("invalidations", &graph.upload(invalidations)?);
-            graph.compute("gi/invalidate", bind).run(UVec3::new(
-                invalidations.len() as u32 * PAGE_SURFELS,
-                1,
-                1,
-            ))?;
-        }
-        let (keys, pages): (Vec<_>, Vec<_>) = watched.into_iter().unzip();
+        let Clipmap { residency, windows, .. } = clipmap;
+        residency.mark_dirty(&self.dirty(graph)?, graph.frame());
+        let due = residency.next_gradients(windows, graph.frame(), self.take_budget(is_building_up));
+        let (keys, pages): (Vec<_>, Vec<_>) = due.into_iter().unzip();
         if pages.is_empty() {
             return Ok(());
         }
+        let pages = Pages::upload(graph, &pages)?;
         let changes =
             self.reports.open(graph, "gi/changes", u64::from(BUSY_CHUNKS) * size_of::<f32>() as u64)?;
-        run_pages(graph, "gi/temporal_gradient", &volume.clone().buffer("changes", &changes), &pages)?;
+        let bindings = bind![..volume, ..sky, ..pages, changes];
+        graph.compute("gi/temporal_gradient", bindings).label("gi/watch").run(pages.invocations())?;
         self.reports.send(graph, keys)
     }
+}
+
+/// Shortens the history around moving objects.
+pub fn invalidate(graph: &mut Graph, volume: &Volume, boxes: &[Invalidation]) -> Result<()> {
+    const MAX_IN_A_PASS: usize = 32_768;
+    boxes.chunks(MAX_IN_A_PASS).try_for_each(|boxes| {
+        let bindings = bind![..volume, invalidations = graph.upload(boxes)?];
+        graph.compute("gi/invalidate", bindings).label("gi/wake").run(UVec3::new(
+            boxes.len() as u32 * PAGE_SURFELS,
+            1,
+            1,
+        ))
+    })
 }

@@ -4,10 +4,12 @@ use std::f32::consts::PI;
 
 use glam::{IVec3, UVec3};
 
+use super::Volume;
+use super::clipmap::Clipmap;
+use super::voxelizer::Lattice;
 use super::window::Window;
 use crate::Result;
-use crate::gi::voxelizer::Lattice;
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, Sampler};
+use crate::gpu::{Format, Graph, Image, ImageDesc, Push, Sampled, Sampler, bind, bind_group};
 use crate::scene::{LightKind, Scene};
 
 /// Wide cones leave a level within a few cells, so they need only the middle of each window.
@@ -22,6 +24,8 @@ pub struct DenseVolume {
     /// The first cell of each level, in the world.
     filled: Vec<Option<IVec3>>,
 }
+
+bind_group!(DenseVolume, |it| dense = Sampled(it.image.clone(), Sampler::Linear), DENSE_SIDE = it.side);
 
 impl DenseVolume {
     pub fn new(graph: &mut Graph, scene: &Scene, levels: u32, window_side: u32) -> Result<Self> {
@@ -62,26 +66,17 @@ impl DenseVolume {
     }
 
     /// Refills the levels that have moved, and one more in turn.
-    pub fn fill(
-        &mut self,
-        graph: &mut Graph,
-        volume: &Bind,
-        lattice: Lattice,
-        windows: &[Window],
-    ) -> Result<()> {
+    pub fn fill(&mut self, graph: &mut Graph, volume: &Volume, clipmap: &Clipmap) -> Result<()> {
+        let (lattice, windows) = (clipmap.voxelizer.lattice, &clipmap.windows);
         for (level, window) in windows.iter().enumerate() {
             let first = Some(window.first_cell() + self.corner(lattice, window));
             let has_turn = graph.frame() as usize % windows.len() == level;
             if std::mem::replace(&mut self.filled[level], first) != first || has_turn {
                 graph
-                    .compute("gi/wide_fill", self.bind(volume).push(level as i32))
+                    .compute("gi/wide_fill", bind![..volume, ..*self, level = Push(level as i32)])
                     .run(UVec3::splat(self.side))?;
             }
         }
         Ok(())
-    }
-
-    pub fn bind(&self, inputs: &Bind) -> Bind {
-        inputs.clone().sample("dense", &self.image, Sampler::Linear).define("DENSE_SIDE", self.side)
     }
 }

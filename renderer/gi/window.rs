@@ -2,7 +2,7 @@
 
 use glam::{BVec3, IVec3, Vec3};
 
-use crate::gi::voxelizer::{CHUNK_SIDE, ChunkKey, Lattice, box_of};
+use super::voxelizer::{CHUNK_SIDE, ChunkKey, Lattice, box_of};
 use crate::scene::Bounds;
 
 /// A level fades into the next over this many of its cells.

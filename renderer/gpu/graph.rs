@@ -1,5 +1,6 @@
 //! The frame graph: passes run in the order they are declared, and images are pooled by name.
 
+use std::any::{Any, TypeId};
 use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
@@ -12,11 +13,12 @@ use super::resource::{Image, ImageData, ImageDesc};
 use super::shader::ShaderSources;
 use super::slot::{PassTime, Slot};
 use crate::Result;
+use crate::counters::Counters;
 
 pub(super) const FRAMES_IN_FLIGHT: usize = 2;
 
 /// An image that this frame writes, with what the last frame wrote to it.
-pub struct History {
+pub struct PingPong {
     /// All zeros if there was no last frame.
     pub previous: Image,
     pub current: Image,
@@ -30,6 +32,9 @@ struct Pooled {
 
 pub struct Graph {
     pub(super) gpu: Gpu,
+    /// Of the frame being recorded.
+    pub counters: Counters,
+    states: FxHashMap<TypeId, Box<dyn Any>>,
     /// Declared before the pipelines, since dropping a slot waits for the device.
     slots: Vec<Slot>,
     /// The first slot is the one being recorded, once this is set.
@@ -53,6 +58,8 @@ impl Graph {
     pub fn new(gpu: &Gpu, sources: ShaderSources) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
+            counters: Counters::default(),
+            states: FxHashMap::default(),
             slots: (0..FRAMES_IN_FLIGHT).map(|_| Slot::new(gpu)).collect::<Result<_>>()?,
             recording: false,
             keeps_uploads: false,
@@ -81,6 +88,23 @@ impl Graph {
         self.frame
     }
 
+    /// Lends a pass what it keeps from frame to frame. That starts as its default, and again after an error.
+    pub fn with_state<S: Default + 'static, T>(
+        &mut self,
+        pass: impl FnOnce(&mut S, &mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let kept = self.states.remove(&TypeId::of::<S>()).and_then(|state| state.downcast().ok());
+        let mut state: Box<S> = kept.unwrap_or_default();
+        let result = pass(&mut state, self)?;
+        self.states.insert(TypeId::of::<S>(), state);
+        Ok(result)
+    }
+
+    /// Has every pass start again, as for another scene.
+    pub fn forget_states(&mut self) {
+        self.states.clear();
+    }
+
     /// A cube map that lives as long as its handles. Copies and clears are not for it.
     pub fn lasting_cube(&mut self, name: &str, format: vk::Format, side: u32) -> Result<Image> {
         Image::of_kind(&self.gpu, name, ImageDesc::flat(format, glam::UVec2::splat(side)), true)
@@ -99,10 +123,10 @@ impl Graph {
     }
 
     /// A pair of images that swap each frame. Ask for it once a frame.
-    pub fn history(&mut self, name: &str, desc: ImageDesc) -> Result<History> {
+    pub fn ping_pong(&mut self, name: &str, desc: ImageDesc) -> Result<PingPong> {
         let (images, is_new) = self.pooled(name, desc, 2)?;
         images.swap(0, 1);
-        let history = History { current: images[0].clone(), previous: images[1].clone() };
+        let history = PingPong { current: images[0].clone(), previous: images[1].clone() };
         self.named.insert(name.into(), Rc::downgrade(&history.current.0));
         if is_new {
             self.clear("clear", &history.previous)?;
@@ -140,8 +164,9 @@ impl Graph {
         Ok(())
     }
 
-    /// Gives up on the frame being recorded, and frees every pooled image.
+    /// Gives up on the frame being recorded, and frees every pooled image and all state of passes.
     pub fn abandon_frame(&mut self) -> Result<()> {
+        self.forget_states();
         self.pool.clear();
         self.wait()
     }
@@ -201,21 +226,27 @@ impl Graph {
     /// Makes the pipelines again whose shaders differ, and returns the sources that they had. If one
     /// does not compile, nothing changes. It must not be called within a frame.
     pub fn replace_sources(&mut self, sources: ShaderSources) -> Result<ShaderSources> {
-        let differs =
-            |key: &&PipelineKey| key.files().any(|path| sources.hash(&path) != self.sources.hash(&path));
-        let remake =
-            |key: &PipelineKey| Ok((key.clone(), Rc::new(Pipeline::new(&self.gpu.0, &sources, key)?)));
-        let remade = self.pipelines.keys().filter(differs).map(remake).collect::<Result<Vec<_>>>()?;
+        let mut remade = Vec::new();
+        for (key, pipeline) in &self.pipelines {
+            if key.files().any(|path| sources.hash(&path) != self.sources.hash(&path)) {
+                remade
+                    .push((key.clone(), Rc::new(Pipeline::new(&self.gpu.0, &sources, key, pipeline.glsl)?)));
+            }
+        }
         self.wait()?;
         self.pipelines.extend(remade);
         Ok(std::mem::replace(&mut self.sources, sources))
     }
 
-    pub(super) fn pipeline(&mut self, key: PipelineKey) -> Result<Rc<Pipeline>> {
+    pub(super) fn pipeline(
+        &mut self,
+        key: PipelineKey,
+        glsl: Option<fn() -> String>,
+    ) -> Result<Rc<Pipeline>> {
         if let Some(pipeline) = self.pipelines.get(&key) {
             return Ok(pipeline.clone());
         }
-        let pipeline = Rc::new(Pipeline::new(&self.gpu.0, &self.sources, &key)?);
+        let pipeline = Rc::new(Pipeline::new(&self.gpu.0, &self.sources, &key, glsl)?);
         self.pipelines.insert(key, pipeline.clone());
         Ok(pipeline)
     }

@@ -6,16 +6,18 @@
 #![allow(unsafe_code)]
 
 mod adapter;
-mod blend;
+mod bindings;
 mod capture;
+mod compute;
 mod device;
 mod graph;
 mod hazards;
 mod instance;
 mod lock;
 mod memory;
-mod pass;
 mod pipeline;
+mod prepared;
+mod raster;
 mod readback;
 mod resource;
 mod shader;
@@ -26,17 +28,19 @@ mod transfer;
 
 pub use adapter::{DeviceInfo, UNIFORM_BYTES, devices};
 pub use ash::vk::Format;
-pub use blend::Layer;
+pub use bindings::{BindGroup, Bindings, Glsl, Push, Sampled};
+pub(crate) use bindings::{bind, bind_group};
 pub use capture::Capture;
+pub use compute::in_rows;
 pub use device::{Gpu, GpuOptions, Sampler};
-pub use graph::{Graph, History};
-pub use pass::{Bind, Raster, Region};
+pub use graph::{Graph, PingPong};
 pub use pipeline::DepthTest;
+pub use raster::{DrawState, Raster, Region, Target, Triangles};
 pub use readback::Readback;
 pub use resource::{Buffer, Image, ImageDesc};
-pub use shader::ShaderSources;
-pub use shared::GlslType;
-pub(crate) use shared::{shader_constants, shader_struct};
+pub use shader::{SHARED_GLSL, ShaderSources};
+pub use shared::{GlslType, glsl_constant};
+pub(crate) use shared::{shader_declarations, shader_struct};
 pub use slot::PassTime;
 pub use swapchain::Surface;
 

@@ -18,8 +18,14 @@ pub enum DepthTest {
     Plain,
     /// Pushes each triangle away by its own depth slope over one texel, as shadow maps need.
     SlopeBiased,
-    /// There is no depth. Premultiplied colours are blended in the order drawn.
-    Blended,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RasterState {
+    pub formats: Vec<vk::Format>,
+    /// With none, colours are blended.
+    pub depth_test: Option<DepthTest>,
+    pub culls_backs: bool,
 }
 
 /// All that decides a pipeline.
@@ -28,15 +34,14 @@ pub struct PipelineKey {
     /// The shader's path without its extension.
     pub shader: &'static str,
     pub defines: Defines,
-    /// Colour formats and depth test. A compute pipeline has none.
-    pub targets: Option<(Vec<vk::Format>, DepthTest)>,
-    pub culls_backs: bool,
+    /// A compute pipeline has none.
+    pub raster: Option<RasterState>,
 }
 
 impl PipelineKey {
     /// The paths of its shaders.
     pub fn files(&self) -> impl Iterator<Item = String> {
-        let extensions = if self.targets.is_some() { &["vert", "frag"][..] } else { &["comp"] };
+        let extensions = if self.raster.is_some() { &["vert", "frag"][..] } else { &["comp"] };
         extensions.iter().map(|extension| format!("{}.{extension}", self.shader))
     }
 }
@@ -50,17 +55,28 @@ pub struct Pipeline {
     pub bindings: Vec<Binding>,
     pub inputs: Vec<VertexInput>,
     pub group_size: UVec3,
+    pub has_push_constants: bool,
+    /// The pass's own declarations.
+    pub glsl: Option<fn() -> String>,
 }
 
 impl Pipeline {
-    pub fn new(device: &Rc<Device>, sources: &ShaderSources, key: &PipelineKey) -> Result<Self> {
-        let bind_point = if key.targets.is_some() {
+    pub fn new(
+        device: &Rc<Device>,
+        sources: &ShaderSources,
+        key: &PipelineKey,
+        glsl: Option<fn() -> String>,
+    ) -> Result<Self> {
+        let bind_point = if key.raster.is_some() {
             vk::PipelineBindPoint::GRAPHICS
         } else {
             vk::PipelineBindPoint::COMPUTE
         };
-        let mut shaders =
-            key.files().map(|path| sources.load(&path, &key.defines)).collect::<Result<Vec<Shader>>>()?;
+        let declarations = glsl.map(|declare| declare()).unwrap_or_default();
+        let mut shaders = key
+            .files()
+            .map(|path| sources.load(&path, &key.defines, &declarations))
+            .collect::<Result<Vec<Shader>>>()?;
         let mut pipeline = Self {
             device: device.clone(),
             raw: vk::Pipeline::null(),
@@ -70,6 +86,8 @@ impl Pipeline {
             bindings: shaders.iter_mut().flat_map(|shader| shader.bindings.drain(..)).collect(),
             inputs: std::mem::take(&mut shaders[0].inputs),
             group_size: shaders[0].group_size,
+            has_push_constants: shaders.iter().any(|shader| shader.has_push_constants),
+            glsl,
         };
         pipeline.check_limits(key)?;
         pipeline.create_layout()?;
@@ -84,8 +102,8 @@ impl Pipeline {
                     .name(c"main")
             })
             .collect();
-        let created = match &key.targets {
-            Some((formats, depth)) => pipeline.create_graphics(&stages, formats, *depth, key.culls_backs),
+        let created = match &key.raster {
+            Some(raster) => pipeline.create_graphics(&stages, raster),
             None => {
                 let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(pipeline.layout);
                 // SAFETY: The module and the layout are alive, and the layout was reflected from the module.
@@ -99,6 +117,11 @@ impl Pipeline {
         Ok(pipeline)
     }
 
+    /// Of the images, buffers and vertex attributes that it uses.
+    pub fn resource_names(&self) -> impl Iterator<Item = &str> {
+        self.bindings.iter().map(|it| &*it.name).chain(self.inputs.iter().map(|it| &*it.name))
+    }
+
     fn check_limits(&self, key: &PipelineKey) -> Result<()> {
         use vk::DescriptorType as Kind;
         let limits = &self.device.adapter.limits;
@@ -106,7 +129,7 @@ impl Pipeline {
             let stages = self.bindings.chunk_by(|a, b| a.stage == b.stage);
             stages.map(|same| same.iter().filter(|it| it.kind == kind).count() as u32).max().unwrap_or(0)
         };
-        let targets = key.targets.as_ref().map_or(0, |(formats, _)| formats.len() as u32);
+        let targets = key.raster.as_ref().map_or(0, |raster| raster.formats.len() as u32);
         let sampled =
             limits.max_per_stage_descriptor_sampled_images.min(limits.max_per_stage_descriptor_samplers);
         [
@@ -153,9 +176,7 @@ impl Pipeline {
     fn create_graphics(
         &self,
         stages: &[vk::PipelineShaderStageCreateInfo<'_>],
-        formats: &[vk::Format],
-        depth_test: DepthTest,
-        culls_backs: bool,
+        &RasterState { ref formats, depth_test, culls_backs }: &RasterState,
     ) -> std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
         // Each attribute has a buffer of its own, so a depth-only pass reads nothing but positions.
         let (buffers, attributes): (Vec<_>, Vec<_>) = (self.inputs.iter())
@@ -179,11 +200,11 @@ impl Pipeline {
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
             .line_width(1.0)
             .cull_mode(if culls_backs { vk::CullModeFlags::BACK } else { vk::CullModeFlags::NONE })
-            .depth_bias_enable(depth_test == DepthTest::SlopeBiased)
+            .depth_bias_enable(depth_test == Some(DepthTest::SlopeBiased))
             .depth_bias_slope_factor(-1.0);
         let samples = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
-        let is_blended = depth_test == DepthTest::Blended;
+        let is_blended = depth_test.is_none();
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(!is_blended)
             .depth_write_enable(!is_blended)

@@ -1,10 +1,13 @@
 //! Compiles GLSL, and reflects what a shader binds.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::OnceLock;
 
 use ash::vk;
 use glam::UVec3;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirq::prelude::*;
 use spirq::ty::ScalarType;
 
@@ -16,53 +19,83 @@ const FIRST_FRAGMENT_BINDING: u32 = 16;
 /// Macros that select a variant of a shader.
 pub type Defines = Vec<(&'static str, u32)>;
 
+/// The file of declarations that Rust and GLSL share.
+pub const SHARED_GLSL: &str = "shared.glsl";
+
 /// All GLSL files, by their path under `shaders/`.
 pub struct ShaderSources {
     files: BTreeMap<String, String>,
     cache: Cache,
+    all_names: Rc<FxHashSet<String>>,
+    names: RefCell<FxHashMap<&'static str, Rc<Names>>>,
+}
+
+/// The identifiers that stand in a pass's shaders and their includes, and those in any file.
+pub(super) struct Names {
+    pub own: FxHashSet<String>,
+    pub all: Rc<FxHashSet<String>>,
+}
+
+fn identifiers<'a>(texts: impl Iterator<Item = &'a str>) -> FxHashSet<String> {
+    let code = texts.flat_map(str::lines).filter_map(|line| line.split("//").next());
+    let words =
+        code.flat_map(|line| line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_'));
+    FxHashSet::from_iter(words).into_iter().map(String::from).collect()
 }
 
 impl ShaderSources {
     pub fn new(files: BTreeMap<String, String>, cache: Cache) -> Self {
-        Self { files, cache }
+        let all_names = Rc::new(identifiers(files.values().map(String::as_str)));
+        Self { files, cache, all_names, names: RefCell::default() }
     }
 
-    /// Of all files.
-    pub fn digest(&self) -> String {
-        let mut hasher = blake3::Hasher::new();
-        for (path, text) in &self.files {
-            hasher.update(path.as_bytes()).update(&(text.len() as u64).to_le_bytes()).update(text.as_bytes());
-        }
-        hasher.finalize().to_string()
+    pub(super) fn names(&self, shader: &'static str) -> Rc<Names> {
+        let find = || {
+            let paths = ["comp", "vert", "frag"].map(|extension| format!("{shader}.{extension}"));
+            let texts = paths.iter().flat_map(|path| self.with_includes(path)).map(|(_, text)| text);
+            Rc::new(Names { own: identifiers(texts), all: self.all_names.clone() })
+        };
+        self.names.borrow_mut().entry(shader).or_insert_with(find).clone()
     }
 
-    /// Changes whenever a file does, or one that it may include.
-    pub(super) fn hash(&self, path: &str) -> blake3::Hash {
-        let (mut hasher, mut paths) = (blake3::Hasher::new(), vec![path]);
+    /// The path and the text of a file, and of all that it may include.
+    fn with_includes<'a>(&'a self, path: &'a str) -> Vec<(&'a str, &'a str)> {
+        let with_text = |path: &'a str| (path, self.files.get(path).map_or("", String::as_str));
+        let mut files = vec![with_text(path)];
         for index in 0.. {
-            let Some(path) = paths.get(index) else { break };
-            let text = self.files.get(*path).map_or("", String::as_str);
-            hasher.update(path.as_bytes()).update(&text.len().to_le_bytes()).update(text.as_bytes());
+            let Some(&(_, text)) = files.get(index) else { break };
             for included in text
                 .lines()
                 .filter(|line| line.contains("#include"))
                 .filter_map(|line| line.split('"').nth(1))
             {
-                if !paths.contains(&included) {
-                    paths.push(included);
+                if files.iter().all(|(known, _)| *known != included) {
+                    files.push(with_text(included));
                 }
             }
         }
-        hasher.finalize()
+        files
     }
 
-    pub(super) fn load(&self, path: &str, defines: &Defines) -> Result<Shader> {
-        let key = format!("shaders/{}", blake3::hash(format!("{} {defines:?}", self.hash(path)).as_bytes()));
+    /// Of all files.
+    pub fn digest(&self) -> String {
+        hash_files(self.files.iter().map(|(path, text)| (&**path, &**text))).to_string()
+    }
+
+    /// Changes whenever a file does, or one that it may include.
+    pub(super) fn hash(&self, path: &str) -> blake3::Hash {
+        hash_files(self.with_includes(path))
+    }
+
+    /// `declarations` are added to those that are shared.
+    pub(super) fn load(&self, path: &str, defines: &Defines, declarations: &str) -> Result<Shader> {
+        let variant = format!("{} {defines:?} {declarations}", self.hash(path));
+        let key = format!("shaders/{}", blake3::hash(variant.as_bytes()));
         let spirv = match self.cache.get(&key) {
             Some(bytes) => bytemuck::pod_collect_to_vec(&bytes),
             None => {
                 let spirv = self
-                    .compile(path, defines)
+                    .compile(path, defines, declarations)
                     .map_err(|cause| Error::Device(format!("shader {path}: {cause}")))?;
                 self.cache.put(&key, bytemuck::cast_slice(&spirv));
                 spirv
@@ -75,6 +108,7 @@ impl ShaderSources {
         &self,
         path: &str,
         defines: &Defines,
+        declarations: &str,
     ) -> std::result::Result<Vec<u32>, Box<dyn std::error::Error>> {
         use shaderc::{ResourceKind as Resource, ShaderKind};
         // Setting a compiler up costs more than compiling a shader, so all share one.
@@ -98,7 +132,8 @@ impl ShaderSources {
         options.set_include_callback(|name, _, _, _| {
             // Each file is wrapped in a guard, so that it can include what it needs without repeats.
             let guard = format!("INCLUDED_{}", name.replace(['/', '.'], "_"));
-            let content = format!("#ifndef {guard}\n#define {guard}\n#line 1\n{}\n#endif\n", source(name)?);
+            let text = source(name)? + if name == SHARED_GLSL { declarations } else { "" };
+            let content = format!("#ifndef {guard}\n#define {guard}\n#line 1\n{text}\n#endif\n");
             Ok(shaderc::ResolvedInclude { resolved_name: name.into(), content })
         });
         let kind = match path.rsplit('.').next() {
@@ -111,6 +146,14 @@ impl ShaderSources {
             .as_binary()
             .to_vec())
     }
+}
+
+fn hash_files<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    for (path, text) in files {
+        hasher.update(path.as_bytes()).update(&(text.len() as u64).to_le_bytes()).update(text.as_bytes());
+    }
+    hasher.finalize()
 }
 
 /// A resource that a shader uses, under the name it has in the GLSL.
@@ -136,6 +179,7 @@ pub struct Shader {
     pub bindings: Vec<Binding>,
     pub inputs: Vec<VertexInput>,
     pub group_size: UVec3,
+    pub has_push_constants: bool,
 }
 
 impl Shader {
@@ -147,8 +191,14 @@ impl Shader {
             ExecutionModel::Fragment => vk::ShaderStageFlags::FRAGMENT,
             _ => vk::ShaderStageFlags::COMPUTE,
         };
-        let mut shader =
-            Self { spirv, stage, bindings: Vec::new(), inputs: Vec::new(), group_size: UVec3::ONE };
+        let mut shader = Self {
+            spirv,
+            stage,
+            bindings: Vec::new(),
+            inputs: Vec::new(),
+            group_size: UVec3::ONE,
+            has_push_constants: false,
+        };
         for mode in
             entry.exec_modes.iter().filter(|mode| mode.exec_mode == spirq::spirv::ExecutionMode::LocalSize)
         {
@@ -186,6 +236,7 @@ impl Shader {
                     let name = name.clone().unwrap_or_default();
                     shader.inputs.push(VertexInput { name, location: location.loc(), format, stride });
                 }
+                Variable::PushConstant { .. } => shader.has_push_constants = true,
                 _ => {}
             }
         }

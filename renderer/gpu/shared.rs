@@ -77,14 +77,26 @@ macro_rules! shader_struct {
     };
 }
 
-/// Defines `fn $function() -> String`, which declares the given Rust constants in GLSL.
-macro_rules! shader_constants {
-    ($function:ident: $($type:ty = $name:ident),* $(,)?) => {
-        pub fn $function() -> String {
-            use $crate::gpu::GlslType;
-            [$(format!("const {0} {1} = {0}({2:?});\n", <$type>::NAME, stringify!($name), $name)),*].concat()
+/// Defines `fn glsl() -> String`, which declares Rust constants and [`shader_struct!`]s in GLSL, after what the
+/// `glsl` of some modules does.
+macro_rules! shader_declarations {
+    ($(mod $($module:ident),+;)? $(const $($constant:ident),+;)? $(struct $($type:ident),+;)?) => {
+        pub fn glsl() -> String {
+            [
+                $($($module::glsl(),)+)?
+                $($($crate::gpu::glsl_constant(stringify!($constant), $constant),)+)?
+                $($($type::glsl(),)+)?
+            ]
+            .concat()
         }
     };
 }
 
-pub(crate) use {shader_constants, shader_struct};
+pub fn glsl_constant<T: GlslType + std::fmt::Debug>(name: &str, value: T) -> String {
+    // A vector prints its type's name before its numbers.
+    let numbers = format!("{value:?}");
+    let numbers = numbers.split_once('(').map_or(&*numbers, |(_, list)| list.trim_end_matches(')'));
+    format!("const {0} {name} = {0}({numbers});\n", T::NAME)
+}
+
+pub(crate) use {shader_declarations, shader_struct};

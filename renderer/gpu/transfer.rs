@@ -9,7 +9,7 @@ use gpu_allocator::MemoryLocation;
 
 use super::graph::Graph;
 use super::hazards::Use;
-use super::pass::Region;
+use super::raster::Region;
 use super::resource::{Buffer, Image, ImageDesc, extent};
 use super::slot::Uses;
 use crate::{Error, Result};
@@ -42,10 +42,11 @@ impl Graph {
         Buffer::new(&self.gpu, name, bytes, MemoryLocation::GpuOnly)
     }
 
-    /// A buffer in device memory that holds `items`.
+    /// A buffer in device memory that holds `items`. It may call [`Graph::make_room`].
     pub fn buffer_of<T: Pod>(&mut self, name: &str, items: &[T]) -> Result<Buffer> {
         let buffer = self.empty_buffer(name, size_of_val(items).max(16) as u64)?;
         self.write("upload", &buffer, &[(0, items)])?;
+        self.make_room()?;
         Ok(buffer)
     }
 

@@ -2,9 +2,10 @@
 
 use glam::{Mat3, Vec3};
 
-use crate::gpu::{Bind, Graph, Image, shader_constants, shader_struct};
-use crate::scene::{Bounds, Scene, limits};
-use crate::{Result, Settings};
+use super::FrameContext;
+use crate::Result;
+use crate::gpu::{Buffer, Graph, Image, bind, bind_group, shader_declarations, shader_struct};
+use crate::scene::limits;
 
 const MAX_VOLUMES: u32 = limits::MAX_VOLUMES as u32;
 
@@ -33,24 +34,29 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = MAX_VOLUMES);
+shader_declarations!(const MAX_VOLUMES; struct AmbientBox, Fog;);
 
-pub fn glsl() -> String {
-    constants() + &AmbientBox::glsl() + &Fog::glsl()
+/// What `ambience.glsl` reads.
+#[derive(Default)]
+pub struct Ambience {
+    boxes: Option<Buffer>,
+    fog: Option<Buffer>,
 }
 
-/// What `ambience.glsl` needs. `sky` is its mean radiance, and `may_see` culls the volumes.
-pub fn bind(
-    graph: &mut Graph,
-    (scene, sky): (&Scene, Vec3),
-    settings: &Settings,
-    camera: Vec3,
-    may_see: impl Fn(&Bounds) -> bool,
-) -> Result<Bind> {
-    let mut bind =
-        Bind::new().define("HAS_VOLUMES", !scene.volumes.is_empty()).define("HAS_FOG", has_fog(settings));
+bind_group!(
+    Ambience,
+    |it| ambient_boxes = it.boxes,
+    HAS_VOLUMES = it.boxes.is_some(),
+    fog = it.fog,
+    HAS_FOG = it.fog.is_some()
+);
+
+pub fn upload(graph: &mut Graph, context: &FrameContext<'_>) -> Result<Ambience> {
+    let FrameContext { scene, settings, visible, .. } = context;
+    let (camera, sky, mut ambience) =
+        (context.camera.frame.camera, context.camera.frame.sky, Ambience::default());
     if !scene.volumes.is_empty() {
-        let seen = scene.volumes.iter().filter(|volume| may_see(&volume.bounds())).map(|volume| {
+        let seen = scene.volumes.iter().filter(|volume| visible.may_see(&volume.bounds())).map(|volume| {
             let axes = Mat3::from_quat(volume.rotation);
             AmbientBox {
                 centre: volume.centre - camera,
@@ -66,9 +72,9 @@ pub fn bind(
         });
         let mut boxes: Vec<_> = seen.collect();
         boxes.resize(MAX_VOLUMES as usize + 1, AmbientBox { is_last: 1, ..AmbientBox::default() });
-        bind = bind.buffer("ambient_boxes", &graph.upload(&boxes)?);
+        ambience.boxes = Some(graph.upload(&boxes)?);
     }
-    if has_fog(settings) {
+    if settings.fog_density > 0.0 {
         let fog = Fog {
             radiance: settings.fog_color * (sky + settings.fog_glow),
             density: settings.fog_density,
@@ -76,21 +82,20 @@ pub fn bind(
             thinning: settings.fog_fade_m.recip(),
             ..Fog::default()
         };
-        bind = bind.buffer("fog", &graph.upload(&[fog])?);
+        ambience.fog = Some(graph.upload(&[fog])?);
     }
-    Ok(bind)
+    Ok(ambience)
 }
 
-fn has_fog(settings: &Settings) -> bool {
-    settings.fog_density > 0.0
-}
-
-/// Returns `hdr` behind the fog. `inputs` are the camera and what [`bind`] gave.
-pub fn fog(graph: &mut Graph, settings: &Settings, inputs: &Bind, hdr: Image) -> Result<Image> {
-    if !has_fog(settings) {
-        return Ok(hdr);
-    }
-    let fogged = graph.image("fog/hdr", hdr.desc())?;
-    graph.compute("fog", inputs.clone().image("source", &hdr).image("fogged", &fogged)).cover(&fogged)?;
+/// Returns the radiance of `source` behind the fog.
+pub fn fog(
+    graph: &mut Graph,
+    context: &FrameContext<'_>,
+    ambience: &Ambience,
+    source: Image,
+) -> Result<Image> {
+    let Some(fog) = &ambience.fog else { return Ok(source) };
+    let fogged = graph.image("fog/hdr", source.desc())?;
+    graph.compute("fog", bind![..context.camera, fog, source, fogged]).cover(&fogged)?;
     Ok(fogged)
 }

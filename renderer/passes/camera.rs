@@ -1,53 +1,21 @@
-//! The camera as shaders see it. Positions are relative to it, so distance from the origin costs no precision.
+//! Follows the camera from frame to frame.
 
-use glam::{IVec2, Mat4, UVec2, Vec2, Vec3, Vec4};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
+use super::Shot;
 use super::geometry::Viewpoint;
-use crate::gpu::{shader_constants, shader_struct};
+use super::sky::SkyState;
+use crate::gi::{Frame, FrameCamera, Lens, NEAR_M};
+use crate::gpu::{Buffer, Graph};
 use crate::scene::View;
+use crate::{Output, Result, Settings};
 
-/// The near plane. With reversed floating-point depth it can be this close at no cost.
-pub const NEAR_M: f32 = 0.001;
 /// A camera that moves farther in one frame, or turns by more, has been cut.
 const CUT_DISTANCE_M: f32 = 5.0;
 const CUT_ANGLE: f32 = std::f32::consts::FRAC_PI_2;
 /// An orthographic view sees this far.
 const PARALLEL_REACH_M: f32 = 1e5;
 const JITTER_PHASES: u32 = 16;
-
-shader_struct! {
-    /// Maps pixels to rays and positions to pixels, jitter included.
-    pub struct Lens {
-        pub position: Vec3, pub unused_0: f32,
-        pub corner: Vec3, pub unused_1: f32,
-        pub per_column: Vec3, pub unused_2: f32,
-        pub per_row: Vec3, pub unused_3: f32,
-        pub to_column: Vec3, pub unused_4: f32,
-        pub to_row: Vec3, pub unused_5: f32,
-        pub forward: Vec3, pub unused_6: f32,
-    }
-}
-
-shader_struct! {
-    pub struct Frame {
-        pub clip_from_relative: Mat4,
-        pub lens: Lens,
-        pub previous: Lens,
-        /// In the scene's coordinates.
-        pub camera: Vec3,
-        /// The width of a pixel one metre away. An orthographic view goes by its field of view all the same.
-        pub pixel_angle: f32,
-        pub sky: Vec3,
-        pub has_history: u32,
-        pub size: IVec2,
-        pub jitter_change: Vec2,
-        pub index: u32,
-        /// Stays 0 unless anti-aliasing will blend the frames.
-        pub jitter_index: u32,
-        /// The pixel whose light is measured, if any is.
-        pub probe: IVec2,
-    }
-}
 
 impl Frame {
     pub fn viewpoint(&self) -> Viewpoint {
@@ -59,39 +27,42 @@ impl Frame {
     pub fn ray_through(&self, pixel: Vec2) -> (Vec3, Vec3) {
         let Lens { corner, per_column, per_row, forward, .. } = self.lens;
         let way = corner + per_column * pixel.x + per_row * pixel.y;
-        if self.viewpoint().is_parallel() {
-            (self.camera + way - forward, forward)
-        } else {
-            (self.camera, way)
-        }
+        if self.is_parallel() { (self.camera + way - forward, forward) } else { (self.camera, way) }
     }
 
     /// How far ahead a depth of `clip_from_relative` lies.
     pub fn metres_from_clip(&self, depth: f32) -> f32 {
-        if self.viewpoint().is_parallel() { (1.0 - depth) * PARALLEL_REACH_M } else { NEAR_M / depth }
+        if self.is_parallel() { (1.0 - depth) * PARALLEL_REACH_M } else { NEAR_M / depth }
     }
 }
 
-shader_constants!(constants: f32 = NEAR_M);
-
-pub fn glsl() -> String {
-    constants() + &Lens::glsl() + &Frame::glsl()
-}
-
-/// Remembers the last frame's camera.
-#[derive(Default)]
 pub struct CameraTrack {
+    /// It outlasts the submissions that streaming makes.
+    buffer: Buffer,
     last: Option<(View, Vec2, Frame)>,
 }
 
 impl CameraTrack {
+    pub fn new(graph: &mut Graph) -> Result<Self> {
+        Ok(Self { buffer: graph.empty_buffer("camera", size_of::<Frame>() as u64)?, last: None })
+    }
+
     /// Makes the next frame start with no history.
     pub fn cut(&mut self) {
         self.last = None;
     }
 
-    /// `view` is in the scene's coordinates.
-    pub fn advance(&mut self, view: View, size: UVec2, sky: Vec3, index: u32, jitters: bool) -> Frame {
+    /// `view` is in the scene's coordinates. The result's buffer is filled by the first pass that reads it.
+    pub fn advance(
+        &mut self,
+        graph: &Graph,
+        view: View,
+        shot: &Shot,
+        settings: &Settings,
+        sky: &SkyState,
+    ) -> FrameCamera {
+        let (size, index) = (shot.size, graph.frame() as u32);
+        let jitters = shot.output == Output::Final && settings.antialiasing;
         let jitter_index = if jitters { index % JITTER_PHASES + 1 } else { 0 };
         let jitter = if jitters {
             Vec2::new(halton(jitter_index, 2), halton(jitter_index, 3)) - 0.5
@@ -116,13 +87,15 @@ impl CameraTrack {
             previous: lens,
             camera: view.position,
             pixel_angle: 2.0 * (view.fov_deg.to_radians() / 2.0).tan() / size.y as f32,
-            sky,
+            sky: sky.mean,
+            probe: shot.probe.unwrap_or_default().as_ivec2(),
             size: size.as_ivec2(),
             index,
             jitter_index,
             ..Frame::default()
         };
         if let Some((last_view, last_jitter, last)) = &self.last
+            && !sky.has_plunged
             && last.size == frame.size
             && last_view.orthographic_height_m.is_some() == view.orthographic_height_m.is_some()
             && last_view.position.distance(view.position) < CUT_DISTANCE_M
@@ -133,7 +106,7 @@ impl CameraTrack {
             frame.has_history = 1;
         }
         self.last = Some((view, jitter, frame));
-        frame
+        FrameCamera { frame, buffer: self.buffer.clone() }
     }
 }
 

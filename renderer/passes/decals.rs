@@ -5,12 +5,13 @@ use std::sync::{Arc, Weak};
 use glam::{UVec4, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::Counters;
-use super::camera::Frame;
+use super::FrameContext;
 use super::gbuffer::Surfaces;
-use super::geometry::Visible;
 use super::materials::upload_texture;
-use crate::gpu::{Bind, Buffer, Format, Graph, ImageDesc, Sampler, shader_constants, shader_struct};
+use crate::gpu::{
+    Buffer, Format, Glsl, Graph, ImageDesc, Push, Sampled, Sampler, bind, bind_group, shader_declarations,
+    shader_struct,
+};
 use crate::scene::decals::{Atlas, Blend, DECAL_DEPTH_FADE, Decal, MAX_DECALS};
 use crate::scene::{Bounds, Shading, Texture};
 use crate::{Result, Scene};
@@ -23,8 +24,6 @@ const _: () = assert!(MAX_DECALS <= (DECALS_PER_ENTRY << (32 - DECALS_PER_ENTRY)
 const NO_SHEET: u32 = u32::MAX;
 /// Each atlas takes at most 256 MiB.
 const MAX_ATLAS_SIDE: u32 = 8192;
-/// The macros that say whether any decal has a map of that kind, in the order of [`Decal::maps`].
-const MAP_SWITCHES: [&str; 4] = ["COLOR_MAPS", "NORMAL_MAPS", "ROUGHNESS_MAPS", "EMISSION_MAPS"];
 
 shader_struct! {
     pub struct DecalBox {
@@ -49,59 +48,69 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: i32 = DECAL_TILE, u32 = DECALS_PER_ENTRY, u32 = NO_SHEET, f32 = DECAL_DEPTH_FADE);
-
-pub fn glsl() -> String {
-    constants() + &DecalBox::glsl()
-}
+shader_declarations!(const DECAL_TILE, DECALS_PER_ENTRY, NO_SHEET, DECAL_DEPTH_FADE; struct DecalBox;);
 
 #[derive(Default)]
-pub struct Decals {
+struct Decals {
     /// What the rest was made from.
     scene: Weak<Scene>,
     boxes: Vec<(Bounds, DecalBox)>,
     maps: Maps,
-    variant: Bind,
+    /// Whether any decal has a map of each kind, in the order of [`Decal::maps`].
+    has_maps: [bool; 4],
     /// The workgroups that paint, and the tiles that they have. Only a scene with decals has it.
     work: Option<Buffer>,
 }
 
+pub fn paint(graph: &mut Graph, context: &FrameContext<'_>, surfaces: &Surfaces) -> Result<()> {
+    graph.with_state(|decals: &mut Decals, graph| decals.paint(graph, context, surfaces))
+}
+
 impl Decals {
-    pub fn paint(
-        &mut self,
-        graph: &mut Graph,
-        (scene, time_s): (&Arc<Scene>, f32),
-        (frame, visible): (&Frame, &Visible),
-        surfaces: &Surfaces,
-        counters: &mut Counters,
-    ) -> Result<()> {
+    fn paint(&mut self, graph: &mut Graph, context: &FrameContext<'_>, surfaces: &Surfaces) -> Result<()> {
+        let (FrameContext { scene, shot, camera, visible, .. }, gbuffer) = (context, &surfaces.gbuffer);
         if self.scene.as_ptr() != Arc::as_ptr(scene) {
             self.prepare(graph, scene)?;
         }
         let seen =
             scene.dressing.decals.all().iter().zip(&self.boxes).filter_map(|(decal, (bounds, at_rest))| {
-                let opacity = decal.opacity_at(time_s);
+                let opacity = decal.opacity_at(shot.time_s);
                 (opacity > 0.0 && visible.may_see(bounds)).then(|| DecalBox {
-                    centre: at_rest.centre - frame.camera,
+                    centre: at_rest.centre - camera.frame.camera,
                     opacity,
                     ..*at_rest
                 })
             });
         let seen: Vec<_> = seen.collect();
-        counters.decals = seen.len() as u64;
+        graph.counters.decals = seen.len() as u64;
         let Some(work) = self.work.as_ref().filter(|_| !seen.is_empty()) else { return Ok(()) };
-        let tiles = surfaces.size().map(|side| side.div_ceil(DECAL_TILE as u32));
+        let tiles = gbuffer.size().map(|side| side.div_ceil(DECAL_TILE as u32));
         let entries = (self.boxes.len() as u32).div_ceil(DECALS_PER_ENTRY) + 1;
-        let lists =
+        let tile_lists =
             graph.image("decals/lists", ImageDesc::volume(Format::R32_UINT, tiles.extend(entries)))?;
-        let busy = graph.image("decals/busy", ImageDesc::flat(Format::R32_UINT, tiles))?;
+        let busy_tiles = graph.image("decals/busy", ImageDesc::flat(Format::R32_UINT, tiles))?;
+        let (decals, count, glsl) = (graph.upload(&seen)?, Push(seen.len() as u32), Glsl(glsl));
         graph.write("decals/cull", work, &[(0, &[UVec4::Z][..])])?;
-        let bind = (surfaces.bind.clone().buffer("decals", &graph.upload(&seen)?))
-            .image("tile_lists", &lists)
-            .image("busy_tiles", &busy)
-            .buffer("paint_groups", work);
-        graph.compute("decals/cull", bind.clone().push(seen.len() as u32)).cover(&busy)?;
-        graph.compute("decals/paint", bind.with(&self.maps.bind).with(&self.variant)).run_indirect(work, 0)
+        let bindings =
+            bind![..camera, ..gbuffer, decals, tile_lists, busy_tiles, paint_groups = work, count, glsl];
+        graph.compute("decals/cull", bindings).cover(&busy_tiles)?;
+        let [colors, normals, roughness, emission] = self.has_maps;
+        let bindings = bind![
+            ..camera,
+            ..gbuffer,
+            ..self.maps,
+            decals,
+            tile_lists,
+            busy_tiles,
+            paint_groups = work,
+            glsl,
+            COLOR_MAPS = colors,
+            NORMAL_MAPS = normals,
+            ROUGHNESS_MAPS = roughness,
+            EMISSION_MAPS = emission,
+            PBR = scene.shading == Shading::Pbr,
+        ];
+        graph.compute("decals/paint", bindings).run_indirect(work, 0)
     }
 
     fn prepare(&mut self, graph: &mut Graph, scene: &Arc<Scene>) -> Result<()> {
@@ -111,11 +120,7 @@ impl Decals {
             self.maps = Maps::new(graph, &maps)?;
         }
         self.boxes = decals.iter().map(|decal| (decal.bounds(), self.maps.describe(decal))).collect();
-        self.variant = Bind::new().define("PBR", scene.shading == Shading::Pbr);
-        for (kind, switch) in MAP_SWITCHES.into_iter().enumerate() {
-            let is_used = decals.iter().any(|decal| decal.maps()[kind].is_some());
-            self.variant = std::mem::take(&mut self.variant).define(switch, is_used);
-        }
+        self.has_maps = std::array::from_fn(|kind| decals.iter().any(|decal| decal.maps()[kind].is_some()));
         if decals.is_empty() {
             self.work = None;
         } else if self.work.is_none() {
@@ -129,13 +134,16 @@ impl Decals {
 /// The decals' maps on the device: an atlas of colours, and one of normals and roughness.
 #[derive(Default)]
 struct Maps {
-    bind: Bind,
+    atlases: [Option<Sampled>; 2],
+    sheets: Option<Buffer>,
     first_sheets: FxHashMap<blake3::Hash, u32>,
 }
 
+bind_group!(Maps, |it| color_atlas = it.atlases[0], data_atlas = it.atlases[1], sheets = it.sheets);
+
 impl Maps {
     fn new(graph: &mut Graph, all: &[&Texture]) -> Result<Self> {
-        let (mut bind, mut first_sheets, mut sheets) = (Bind::new(), FxHashMap::default(), Vec::new());
+        let (mut atlases, mut first_sheets, mut sheets) = ([None, None], FxHashMap::default(), Vec::new());
         for (name, srgb) in [("color_atlas", true), ("data_atlas", false)] {
             let maps: Vec<_> = all.iter().filter(|map| map.srgb == srgb).collect();
             if maps.is_empty() {
@@ -148,13 +156,11 @@ impl Maps {
                 first_sheets.insert(map.hash, sheets.len() as u32);
                 sheets.extend(mips.iter().map(|sheet| sheet.as_vec4()));
             }
-            let (image, _) = upload_texture(graph, &format!("decals/{name}"), &atlas.texture)?;
-            bind = bind.sample(name, &image, Sampler::Linear);
+            let Sampled(image, _) = upload_texture(graph, &format!("decals/{name}"), &atlas.texture)?;
+            atlases[usize::from(!srgb)] = Some(Sampled(image, Sampler::Linear));
         }
-        if !sheets.is_empty() {
-            bind = bind.buffer("sheets", &graph.buffer_of("decals/sheets", &sheets)?);
-        }
-        Ok(Self { bind, first_sheets })
+        let sheets = (!sheets.is_empty()).then(|| graph.buffer_of("decals/sheets", &sheets)).transpose()?;
+        Ok(Self { atlases, sheets, first_sheets })
     }
 
     fn holds_just(&self, maps: &[&Texture]) -> bool {

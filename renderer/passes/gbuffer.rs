@@ -1,134 +1,141 @@
 //! Draws what each pixel shows.
 
-use glam::UVec2;
-
-use super::Counters;
-use super::geometry::{Target, Visible};
+use super::geometry::Visible;
 use super::materials::GpuMaterial;
-use super::shadows::Casters;
+use super::{Drawables, FrameContext};
 use crate::Result;
-use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
+use crate::gi::GBuffer;
+use crate::gpu::{DepthTest, DrawState, Format, Graph, Image, ImageDesc, Push, Target, bind, bind_group};
+use crate::profile::Zone;
 
-/// What a view shows: the parts of the mesh, and the objects.
-pub struct InView {
-    pub mesh: Visible,
-    pub objects: Vec<u32>,
-}
-
-impl InView {
-    /// Keeps only what has see-through surfaces. Returns whether anything does.
-    pub fn keep_see_through(&mut self, casters: Casters<'_>) -> bool {
-        let Casters { geometry, movables, crowds, materials } = casters;
-        let is_see_through = |material: u32| materials[material as usize].see_through.is_some();
-        self.mesh.chunks.retain(|&chunk| geometry.is_see_through(chunk));
-        self.objects.retain(|&object| movables.has_material(object, is_see_through));
-        !self.mesh.chunks.is_empty() || !self.objects.is_empty() || crowds.shows_material(is_see_through)
-    }
-}
-
-/// `depth`, `surfaces`, `glow` and `motion` for later passes, for a layer its `veil`, and `fresnel`
-/// if any material needs it. `gbuffer.frag` and `surface.glsl` give their layout.
+/// The G-buffer, with the targets that only shading reads. `gbuffer.frag` and `surface.glsl` give their layout.
 #[derive(Clone)]
 pub struct Surfaces {
-    pub bind: Bind,
-    depth: Image,
-    /// For a see-through layer, its number and the depth of the opaque surfaces.
-    layer: Option<(u32, Image)>,
+    pub gbuffer: GBuffer,
+    /// Only if a material needs it.
+    fresnel: Option<Image>,
+    /// Only for a see-through layer.
+    veil: Option<Image>,
+    has_styles: bool,
 }
 
-impl Surfaces {
-    pub fn size(&self) -> UVec2 {
-        self.depth.size()
-    }
+bind_group!(
+    Surfaces,
+    |it| ..it.gbuffer,
+    fresnel = it.fresnel,
+    HAS_FRESNEL = it.fresnel.is_some(),
+    veil = it.veil,
+    HAS_STYLES = it.has_styles
+);
 
-    pub fn layer(&self) -> Option<u32> {
-        self.layer.as_ref().map(|(layer, _)| *layer)
-    }
+/// What a see-through layer lies between.
+pub struct Peel<'a> {
+    pub opaque: &'a Surfaces,
+    /// The layer before it, or the opaque surfaces again for the nearest.
+    pub last: &'a Surfaces,
 }
 
-/// Draws the opaque surfaces. With `after`, it draws the next layer of see-through ones instead:
-/// the nearest if `after` is the opaque G-buffer, and otherwise the one behind that layer.
+bind_group!(
+    Peel<'_>,
+    |it| opaque_depth = it.opaque.gbuffer.depth,
+    peeled_depth = it.last.gbuffer.depth,
+    PEELS = it.last.gbuffer.layer.is_some()
+);
+
+pub fn draw_opaque(
+    graph: &mut Graph,
+    context: &FrameContext<'_>,
+    drawables: &mut Drawables,
+) -> Result<Surfaces> {
+    let mut zone = Zone::new("wait for a free frame");
+    graph.write("camera", &context.camera.buffer, &[(0, &[context.camera.frame][..])])?;
+    zone.next("gbuffer");
+    draw(graph, context, drawables, context.visible, None)
+}
+
+/// Draws the opaque surfaces of what is `visible`, or with `peel` the next layer of the see-through ones.
 pub fn draw(
     graph: &mut Graph,
-    (camera, size): (&Bind, UVec2),
-    Casters { geometry, movables, crowds, materials }: Casters<'_>,
-    in_view: &InView,
-    after: Option<&Surfaces>,
-    counters: &mut Counters,
+    context: &FrameContext<'_>,
+    drawables: &mut Drawables,
+    visible: &Visible,
+    peel: Option<Peel<'_>>,
 ) -> Result<Surfaces> {
-    let layer = after.map(|after| match &after.layer {
-        Some((earlier, opaque)) => (earlier + 1, opaque.clone()),
-        None => (0, after.depth.clone()),
-    });
-    let folder = if layer.is_some() { "transparency" } else { "gbuffer" };
-    let mut image =
-        |name: &str, format| graph.image(&format!("{folder}/{name}"), ImageDesc::flat(format, size));
-    let is_odd = layer.as_ref().is_some_and(|(layer, _)| layer % 2 == 1);
-    let depth = image(if is_odd { "odd_depth" } else { "depth" }, Format::D32_SFLOAT)?;
-    let has_fresnel = materials.iter().any(|finish| finish.needs_fresnel);
-    let has_objects = !movables.bounds().is_empty();
-    let has_motion = has_objects || !crowds.is_empty();
-    let camera = camera.clone().define("HAS_FRESNEL", has_fresnel);
-    let mut drawn = camera.clone().define("HAS_MOTION", has_motion).image("depth", &depth);
-    let mut colors = Vec::new();
-    for (name, format, is_needed) in [
-        ("surfaces", Format::R32G32B32A32_UINT, true),
-        ("glow", Format::R32G32_UINT, true),
-        ("fresnel", Format::R8G8B8A8_UNORM, has_fresnel),
-        ("veil", Format::R16G16B16A16_SFLOAT, layer.is_some()),
-        ("motion", Format::R16G16B16A16_SFLOAT, has_motion),
-    ] {
-        if is_needed {
-            colors.push(image(name, format)?);
-            drawn = drawn.image(name, &colors[colors.len() - 1]);
-        }
-    }
-    let mut inputs = camera.define("IS_LAYER", layer.is_some());
-    if let Some(((number, opaque), after)) = layer.as_ref().zip(after) {
-        inputs = inputs
-            .image("opaque_depth", opaque)
-            .image("peeled_depth", &after.depth)
-            .define("PEELS", *number > 0);
-    }
-    let finish = |material: u32| {
+    let layer = peel.as_ref().map(|peel| peel.last.gbuffer.layer.map_or(0, |last| last + 1));
+    let surfaces = targets(graph, context, drawables, layer)?;
+    let Surfaces { gbuffer, fresnel, veil, .. } = &surfaces;
+    let Drawables { geometry, movables, crowds, materials, .. } = drawables;
+    let factors = |material: u32| {
         let GpuMaterial { opaque, see_through, .. } = &materials[material as usize];
-        if layer.is_some() { see_through } else { opaque }
+        if layer.is_some() { *see_through } else { *opaque }
     };
-    let group = |material: u32| finish(material).as_ref().map(|_| material);
-    let bind = |material: u32| finish(material).clone().unwrap_or_default().with(&inputs);
+    let (group, is_baked) = (|material: u32| factors(material).map(|_| material), geometry.is_baked());
+    // A pose may mirror what moves, and then only the shader can tell its back.
+    let state = |index: u32, is_movable: bool, may_be_mirrored: bool| {
+        let (material, factors) = (&materials[index as usize], factors(index).unwrap_or_default());
+        let bindings = bind![
+            ..context.camera,
+            ..material.maps,
+            ..peel,
+            factors = Push(factors),
+            MASKED = material.has_uneven_alpha && factors.alpha_cutoff > 0.0,
+            ONE_SIDED = material.is_one_sided && may_be_mirrored,
+            STYLED = material.is_cel_shaded,
+            HAS_FRESNEL = fresnel.is_some(),
+            IS_LAYER = layer.is_some(),
+            MOVABLE = is_movable,
+            BAKED = is_baked,
+        ];
+        DrawState { bindings, culls_backs: material.is_one_sided && !may_be_mirrored }
+    };
 
-    let (colors, region): (Vec<_>, _) = (colors.iter().collect(), Region { corner: UVec2::ZERO, size });
-    let (still, motion) = colors.split_at(colors.len() - usize::from(has_motion));
-    let target =
-        Target { pass: "gbuffer", colors: still, depth: &depth, depth_test: DepthTest::Plain, region };
-    geometry.draw(
-        graph,
-        &target,
-        &in_view.mesh,
-        group,
-        |material| bind(material).define("MOVABLE", false),
-        counters,
-    )?;
+    let mut colors =
+        Vec::from_iter([&gbuffer.surfaces, &gbuffer.glow].into_iter().chain(fresnel).chain(veil));
+    let depth = Some((&gbuffer.depth, DepthTest::Plain));
+    let still = Target { shader: "gbuffer", colors: &colors, depth };
+    geometry.draw(graph, still, &[(still.whole(), visible)], group, |_, group| state(group, false, false))?;
     // What moves comes last, so that nothing else has to write that it stands still.
-    motion.iter().try_for_each(|motion| graph.clear("gbuffer", motion))?;
-    let moving = |material: u32| bind(material).define("MOVABLE", true).define("BAKED", geometry.is_baked());
-    if has_objects {
-        let mut pass = graph.raster("gbuffer", &colors, &depth, DepthTest::Plain, region);
-        // A pose may mirror an object, so only the shader can tell its back.
-        let bind = |material: u32| moving(material).cull_backs(false);
-        movables.draw(&mut pass, &in_view.objects, group, bind, counters)?;
+    let Some(motion) = &gbuffer.motion else { return Ok(surfaces) };
+    graph.clear("gbuffer", motion)?;
+    colors.push(motion);
+    let moving = Target { shader: "gbuffer", colors: &colors, depth };
+    if !movables.bounds().is_empty() {
+        let (mut pass, objects) = (graph.raster(moving), movables.find(|bounds| visible.may_see(bounds)));
+        movables.draw(&mut pass, &objects, group, |group| state(group, true, true))?;
         pass.finish(false)?;
     }
     if let Some(batch) = crowds.in_view(graph)? {
-        let mut pass = graph.raster("gbuffer", &colors, &depth, DepthTest::Plain, region);
-        // Leaving backs to the rasteriser keeps the early depth test.
-        let bind = |material: u32, is_mirrored: bool| match is_mirrored {
-            true => moving(material).cull_backs(false),
-            false => moving(material).define("ONE_SIDED", false),
-        };
-        crowds.draw(&mut pass, &batch, group, bind, counters)?;
-        pass.finish_as("crowds/gbuffer", false)?;
+        let mut pass = graph.raster(moving).label("crowds/gbuffer");
+        crowds.draw(&mut pass, &batch, group, |group, is_mirrored| state(group, true, is_mirrored))?;
+        pass.finish(false)?;
     }
-    let has_styles = materials.iter().any(|finish| finish.is_cel_shaded);
-    Ok(Surfaces { bind: drawn.define("HAS_STYLES", has_styles), depth, layer })
+    Ok(surfaces)
+}
+
+fn targets(
+    graph: &mut Graph,
+    context: &FrameContext<'_>,
+    drawables: &Drawables,
+    layer: Option<u32>,
+) -> Result<Surfaces> {
+    let folder = if layer.is_some() { "transparency" } else { "gbuffer" };
+    let mut image = |name: &str, format| {
+        graph.image(&format!("{folder}/{name}"), ImageDesc::flat(format, context.shot.size))
+    };
+    let has_motion = !drawables.movables.bounds().is_empty() || !drawables.crowds.is_empty();
+    let has_fresnel = drawables.materials.iter().any(|material| material.needs_fresnel);
+    let is_odd = layer.is_some_and(|layer| layer % 2 == 1);
+    Ok(Surfaces {
+        gbuffer: GBuffer {
+            depth: image(if is_odd { "odd_depth" } else { "depth" }, Format::D32_SFLOAT)?,
+            surfaces: image("surfaces", Format::R32G32B32A32_UINT)?,
+            glow: image("glow", Format::R32G32_UINT)?,
+            motion: has_motion.then(|| image("motion", Format::R16G16B16A16_SFLOAT)).transpose()?,
+            is_glossy: drawables.is_glossy,
+            layer,
+        },
+        fresnel: has_fresnel.then(|| image("fresnel", Format::R8G8B8A8_UNORM)).transpose()?,
+        veil: layer.map(|_| image("veil", Format::R16G16B16A16_SFLOAT)).transpose()?,
+        has_styles: drawables.materials.iter().any(|material| material.is_cel_shaded),
+    })
 }

@@ -3,7 +3,12 @@
 use glam::{Vec2, Vec3, Vec4};
 
 use crate::Result;
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, Sampler, shader_constants, shader_struct};
+use crate::gi::{MAX_GLOSSY_ROUGHNESS, MIN_GLOSSY_METALLIC};
+use crate::gpu::{
+    BindGroup, Bindings, Buffer, Format, Graph, ImageDesc, Sampled, Sampler, bind, shader_declarations,
+    shader_struct,
+};
+use crate::scene::decals::Decal;
 use crate::scene::{
     Alpha, BLOCKING_SHARE, DIELECTRIC_F0, Mapping, Material, OPAQUE_ALPHA, Scene, Shading, Slot, Texture,
     Wrap,
@@ -55,13 +60,19 @@ shader_struct! {
 
 const MAX_BANDS: u32 = Material::MAX_BANDS;
 
-shader_constants!(constants: f32 = OPAQUE_ALPHA, f32 = BLOCKING_SHARE, f32 = DIELECTRIC_F0, u32 = MAX_BANDS);
+shader_declarations! {
+    mod slots;
+    const OPAQUE_ALPHA, BLOCKING_SHARE, DIELECTRIC_F0, MAX_BANDS;
+    struct MaterialFactors, TextureMapping, Holes;
+}
 
-pub fn glsl() -> String {
-    let slots =
-        Slot::ALL.map(|slot| format!("const int {}_SLOT = {};\n", names(slot).0, slot as u32)).concat();
-    let count = format!("const int MAP_SLOTS = {};\n", Slot::ALL.len());
-    [constants(), slots, count, MaterialFactors::glsl(), TextureMapping::glsl(), Holes::glsl()].concat()
+mod slots {
+    use super::{Slot, names};
+
+    pub fn glsl() -> String {
+        let slots = Slot::ALL.map(|slot| format!("const int {}_SLOT = {};\n", names(slot).0, slot as u32));
+        format!("{}const int MAP_SLOTS = {};\n", slots.concat(), Slot::ALL.len())
+    }
 }
 
 /// The macro that says whether a slot has a texture, and its sampler.
@@ -81,27 +92,49 @@ fn names(slot: Slot) -> (&'static str, &'static str) {
 /// A blended surface that covers less than this takes no layer.
 const FAINTEST_ALPHA: f32 = 0.004;
 
-/// A material on the device.
 pub struct GpuMaterial {
-    /// Its textures, and whether they cut holes into its shadow.
-    pub bind: Bind,
+    pub maps: MaterialMaps,
     /// `None` if its shadow has none.
     pub holes: Option<Holes>,
     pub casts_shadow: bool,
     /// Whether shading cannot take it to reflect as a usual non-metal does.
     pub needs_fresnel: bool,
     pub is_cel_shaded: bool,
+    pub is_one_sided: bool,
+    pub has_uneven_alpha: bool,
     /// How its opaque parts are drawn, and how its see-through ones, if it can have any.
-    pub opaque: Option<Bind>,
-    pub see_through: Option<Bind>,
+    pub opaque: Option<MaterialFactors>,
+    pub see_through: Option<MaterialFactors>,
+}
+
+/// What `maps.glsl` reads.
+pub struct MaterialMaps {
+    textures: [Option<Sampled>; Slot::ALL.len()],
+    mappings: Option<Buffer>,
+    reads_extras: bool,
+}
+
+impl BindGroup for MaterialMaps {
+    fn bindings(&self) -> Bindings {
+        let mut all = bind![
+            mappings = self.mappings,
+            HAS_MAPPINGS = self.mappings.is_some(),
+            HAS_EXTRAS = self.reads_extras
+        ];
+        for ((switch, name), texture) in Slot::ALL.map(names).into_iter().zip(&self.textures) {
+            all.add(switch, &texture.is_some());
+            all.add(name, texture);
+        }
+        all
+    }
 }
 
 pub fn upload(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -> Result<Vec<GpuMaterial>> {
     let textures = (scene.textures.iter().enumerate())
         .map(|(index, texture)| upload_texture(graph, &format!("texture/{index}"), texture))
         .collect::<Result<Vec<_>>>()?;
-    let finish = |(index, material): (u32, &Material)| {
-        let maps = bind_maps(graph, material, scene.shading, &textures)?;
+    let upload = |(index, material): (u32, &Material)| {
+        let maps = MaterialMaps::new(graph, material, scene.shading, &textures)?;
         Ok(GpuMaterial::new(
             material,
             maps,
@@ -109,11 +142,11 @@ pub fn upload(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -> Result<V
             emitters.is_sampled_emitter(index),
         ))
     };
-    (0..).zip(&scene.materials).map(finish).collect()
+    (0..).zip(&scene.materials).map(upload).collect()
 }
 
 impl GpuMaterial {
-    fn new(material: &Material, maps: Bind, is_pbr: bool, is_sampled_emitter: bool) -> Self {
+    fn new(material: &Material, maps: MaterialMaps, is_pbr: bool, is_sampled_emitter: bool) -> Self {
         let (alpha, blends) = (material.base_color.w, (material.alpha == Alpha::Blend).into());
         let factors = MaterialFactors {
             base_color: material.base_color,
@@ -134,12 +167,8 @@ impl GpuMaterial {
             style: material.cel.map_or(0, |cel| cel.bands - 1 + MAX_BANDS * u32::from(cel.has_outline)),
             ..MaterialFactors::default()
         };
-        let seen = (maps.clone().define("STYLED", material.cel.is_some()))
-            .define("ONE_SIDED", material.is_one_sided)
-            .cull_backs(material.is_one_sided);
         let where_above = |alpha_cutoff: f32| {
-            let bind = seen.clone().define("MASKED", material.has_uneven_alpha() && alpha_cutoff > 0.0);
-            (alpha >= alpha_cutoff).then(|| bind.push(MaterialFactors { alpha_cutoff, ..factors }))
+            (alpha >= alpha_cutoff).then_some(MaterialFactors { alpha_cutoff, ..factors })
         };
         let [opaque_from, seen_from] = match material.alpha {
             Alpha::Opaque => [0.0; 2],
@@ -158,31 +187,20 @@ impl GpuMaterial {
             is_cel_shaded: material.cel.is_some(),
             opaque: where_above(opaque_from).filter(|_| material.transmission == 0.0),
             see_through: where_above(seen_from).filter(|_| material.is_see_through()),
-            bind: maps.define("MASKED", holes.is_some()),
+            is_one_sided: material.is_one_sided,
+            has_uneven_alpha: material.has_uneven_alpha(),
+            maps,
             holes,
         }
     }
 }
 
-/// What `maps.glsl` reads.
-fn bind_maps(
-    graph: &mut Graph,
-    material: &Material,
-    shading: Shading,
-    textures: &[(Image, Sampler)],
-) -> Result<Bind> {
-    let is_mapped = material.mappings.iter().any(|mapping| *mapping != Mapping::default());
-    let mut bind =
-        Bind::new().define("HAS_EXTRAS", material.reads_extras()).define("HAS_MAPPINGS", is_mapped);
-    for slot in Slot::ALL {
-        let ((switch, name), texture) =
-            (names(slot), material.texture(slot).filter(|_| slot.is_read_by(shading)));
-        bind = bind.define(switch, texture.is_some());
-        if let Some((image, sampler)) = texture.map(|id| &textures[id.0 as usize]) {
-            bind = bind.sample(name, image, *sampler);
-        }
-    }
-    if is_mapped {
+impl MaterialMaps {
+    fn new(graph: &mut Graph, material: &Material, shading: Shading, textures: &[Sampled]) -> Result<Self> {
+        let texture = |slot: Slot| {
+            Some(textures[material.texture(slot).filter(|_| slot.is_read_by(shading))?.0 as usize].clone())
+        };
+        let is_mapped = material.mappings.iter().any(|mapping| *mapping != Mapping::default());
         let mappings = material.mappings.map(|Mapping { is_second, texture_from_uv }| TextureMapping {
             along_u: texture_from_uv.x_axis,
             along_v: texture_from_uv.y_axis,
@@ -190,15 +208,30 @@ fn bind_maps(
             is_second: is_second.into(),
             unused: 0,
         });
-        let buffer = graph.buffer_of("texture/mappings", &mappings)?;
-        graph.make_room()?;
-        bind = bind.buffer("mappings", &buffer);
+        let mappings = is_mapped.then(|| graph.buffer_of("texture/mappings", &mappings)).transpose()?;
+        Ok(Self { textures: Slot::ALL.map(texture), mappings, reads_extras: material.reads_extras() })
     }
-    Ok(bind)
+}
+
+pub fn has_glossy_surfaces(scene: &Scene) -> bool {
+    let is_glossy =
+        |roughness: f32, metallic: f32| roughness < MAX_GLOSSY_ROUGHNESS || metallic > MIN_GLOSSY_METALLIC;
+    let has_gloss = |material: &Material| {
+        let map = material.metallic_roughness_texture.map(|id| &scene.textures[id.0 as usize].mips[0][..]);
+        let mut texels =
+            map.unwrap_or(&[[255; 4]]).iter().map(|texel| texel.map(|code| f32::from(code) / 255.0));
+        texels.any(|texel| is_glossy(material.roughness * texel[1], material.metallic * texel[2]))
+    };
+    let paints_gloss = |decal: &Decal| {
+        decal.roughness_map.is_some()
+            || is_glossy(decal.roughness.unwrap_or(1.0), decal.metallic.unwrap_or(0.0))
+    };
+    scene.shading == Shading::Pbr
+        && (scene.materials.iter().any(has_gloss) || scene.dressing.decals.all().iter().any(paints_gloss))
 }
 
 /// It may call [`Graph::make_room`].
-pub fn upload_texture(graph: &mut Graph, name: &str, texture: &Texture) -> Result<(Image, Sampler)> {
+pub fn upload_texture(graph: &mut Graph, name: &str, texture: &Texture) -> Result<Sampled> {
     let too_large = |mip: &usize| texture.mip_size(*mip).max_element() > graph.gpu().max_image_side();
     let first = (0..texture.mips.len()).take_while(too_large).count();
     let format = if texture.srgb { Format::R8G8B8A8_SRGB } else { Format::R8G8B8A8_UNORM };
@@ -208,5 +241,5 @@ pub fn upload_texture(graph: &mut Graph, name: &str, texture: &Texture) -> Resul
     };
     let wrap = texture.wrap.map(|wrap| (wrap != Wrap::Clamp, wrap == Wrap::Mirror));
     let sampler = Sampler::Material { wrap, is_blocky: texture.is_blocky };
-    Ok((graph.texture(name, desc, &texture.mips[first..])?, sampler))
+    Ok(Sampled(graph.texture(name, desc, &texture.mips[first..])?, sampler))
 }

@@ -1,7 +1,7 @@
 //! Numbers that a frame measures for the program: its exposure, and the light on one pixel.
 
 use crate::Result;
-use crate::gpu::{Bind, Graph, Readback};
+use crate::gpu::{Buffer, Graph, Readback};
 
 /// What was measured in a recent frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -14,6 +14,8 @@ pub struct Reading {
     pub lux: Option<[f32; 2]>,
 }
 
+pub struct MeterReport(pub Buffer);
+
 #[derive(Default)]
 pub struct Meters {
     reports: Readback<()>,
@@ -21,15 +23,15 @@ pub struct Meters {
 }
 
 impl Meters {
-    /// Takes what has arrived, and returns what `meters.glsl` needs. A pass that does not run leaves its part as it is.
-    pub fn begin(&mut self, graph: &mut Graph, is_probed: bool) -> Result<Bind> {
+    /// Takes what has arrived, and returns the report for `meters.glsl`. A pass that does not run leaves its part as it is.
+    pub fn begin(&mut self, graph: &mut Graph) -> Result<MeterReport> {
         if let Some(((), numbers)) = self.reports.receive::<f32>(graph)?.pop() {
             self.reading.lux = (numbers[0] >= 0.0).then_some([numbers[0], numbers[1]]);
             self.reading.ev100 = if numbers[2].is_finite() { numbers[2] } else { self.reading.ev100 };
         }
         let report = self.reports.open(graph, "meters", 16)?;
         graph.write("camera", &report, &[(0, &[-1.0, -1.0, f32::NAN][..])])?;
-        Ok(Bind::new().buffer("probed_lux", &report).define("PROBED", is_probed))
+        Ok(MeterReport(report))
     }
 
     pub fn end(&mut self, graph: &mut Graph) -> Result<()> {

@@ -1,9 +1,10 @@
-//! The rendering techniques, each a few passes of the frame graph.
+//! The rendering techniques around GI, each a few passes of the frame graph.
 
 pub mod ambience;
 pub mod camera;
 pub mod crowds;
 pub mod decals;
+mod drawables;
 pub mod gbuffer;
 pub mod geometry;
 pub mod materials;
@@ -14,44 +15,26 @@ pub mod particles;
 pub mod post;
 pub mod shade;
 pub mod shadows;
+mod shot;
 pub mod sky;
 mod sources;
 pub mod transparency;
 
+use std::sync::Arc;
+
+pub use drawables::Drawables;
+pub use shot::Shot;
 pub use sources::{first_sources, shader_folder, shader_sources};
 
-/// What one frame did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct Counters {
-    /// Draw calls, shadow maps included.
-    pub draws: u64,
-    /// Triangles in those calls.
-    pub triangles: u64,
-    /// Chunks of the mesh that were uploaded.
-    pub chunks_streamed: u64,
-    /// Movable objects whose pose has changed.
-    pub objects_moved: u64,
-    /// Decals that may show.
-    pub decals: u64,
-    /// Particles that were simulated.
-    pub particles: u64,
-    /// Members of crowds that may show.
-    pub crowd_members: u64,
-    /// Lights that may reach something on the screen.
-    pub lights: u64,
-    /// Cascades and lamp faces that were drawn again.
-    pub shadow_maps: u64,
-    /// Those in which only the movable objects were.
-    pub shadow_patches: u64,
-    /// Cells written because they scrolled in.
-    pub voxels_scattered: u64,
-    /// Cells rewritten because a movable object entered or left them.
-    pub voxels_moved: u64,
-    /// Surfels that were lit from the lights.
-    pub voxels_lit: u64,
-    /// Surfels that had their turn to trace a cone.
-    pub voxels_relit: u64,
-    /// Surfels that were filtered from a finer level.
-    pub voxels_filtered: u64,
+use crate::gi::FrameCamera;
+use crate::{Scene, Settings};
+
+/// What nearly every pass has to know of its frame.
+#[derive(Clone, Copy)]
+pub struct FrameContext<'a> {
+    pub scene: &'a Arc<Scene>,
+    pub settings: &'a Settings,
+    pub shot: &'a Shot,
+    pub camera: &'a FrameCamera,
+    pub visible: &'a geometry::Visible,
 }

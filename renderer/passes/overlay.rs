@@ -3,7 +3,10 @@
 use glam::{UVec2, Vec2, Vec4};
 use rustc_hash::FxHashMap;
 
-use crate::gpu::{Bind, Format, Graph, Image, ImageDesc, Layer, Region, Sampler};
+use crate::gpu::{
+    Buffer, Format, Graph, Image, ImageDesc, Push, Region, Sampled, Sampler, Target, Triangles, bind,
+    bind_group,
+};
 use crate::{Error, Result};
 
 /// Triangles of one texture. Colours and texels are sRGB with premultiplied alpha, and are blended as such.
@@ -66,18 +69,35 @@ impl Overlay {
             indices: vec![0, 1, 2, 0, 2, 3],
         };
         let meshes = self.meshes.iter().filter_map(|mesh| Some((mesh, self.images.get(&mesh.texture)?)));
-        let mut layers = Vec::new();
+        let mut draws = Vec::new();
         for (mesh, texture) in std::iter::once((&backdrop, picture)).chain(meshes) {
-            layers.extend(layer(graph, mesh, texture, self.size)?);
+            draws.extend(upload(graph, mesh, self.size)?.map(|mesh| (mesh, texture.clone())));
         }
-        let target = graph.image("overlay/window", ImageDesc::flat(Format::R8G8B8A8_UNORM, self.size))?;
-        graph.blend("overlay", &target, &layers)?;
-        Ok(target)
+        let window = graph.image("overlay/window", ImageDesc::flat(Format::R8G8B8A8_UNORM, self.size))?;
+        let colors = [&window];
+        let mut pass = graph.raster(Target { shader: "overlay", colors: &colors, depth: None });
+        for (mesh, texture) in draws {
+            pass.set_scissor(mesh.clip);
+            let bindings =
+                bind![texels = Sampled(texture, Sampler::Linear), size = Push(self.size.as_vec2())];
+            pass.draw(bindings, Triangles::first(mesh.index_count, &mesh.indices, &mesh))?;
+        }
+        pass.finish(true)?;
+        Ok(window)
     }
 }
 
+struct Uploaded {
+    attributes: [Buffer; 3],
+    indices: Buffer,
+    index_count: u32,
+    clip: Region,
+}
+
+bind_group!(Uploaded, |it| position = it.attributes[0], uv = it.attributes[1], color = it.attributes[2]);
+
 /// `None` if the mesh covers nothing.
-fn layer(graph: &mut Graph, mesh: &OverlayMesh, texture: &Image, size: UVec2) -> Result<Option<Layer>> {
+fn upload(graph: &mut Graph, mesh: &OverlayMesh, size: UVec2) -> Result<Option<Uploaded>> {
     let vertices = mesh.positions.len().min(mesh.uvs.len()).min(mesh.colors.len());
     if mesh.indices.iter().any(|&index| index as usize >= vertices) {
         return Err(Error::Input("an overlay's mesh names a vertex that it does not have".into()));
@@ -86,12 +106,10 @@ fn layer(graph: &mut Graph, mesh: &OverlayMesh, texture: &Image, size: UVec2) ->
     if mesh.indices.is_empty() || corner.cmpge(end).any() {
         return Ok(None);
     }
-    let bind = Bind::new()
-        .buffer("position", &graph.upload(&mesh.positions)?)
-        .buffer("uv", &graph.upload(&mesh.uvs)?)
-        .buffer("color", &graph.upload(&mesh.colors)?)
-        .sample("texels", texture, Sampler::Linear)
-        .push(size.as_vec2());
-    let (indices, index_count) = (graph.upload(&mesh.indices)?, mesh.indices.len() as u32);
-    Ok(Some(Layer { bind, indices, index_count, clip: Region { corner, size: end - corner } }))
+    Ok(Some(Uploaded {
+        attributes: [graph.upload(&mesh.positions)?, graph.upload(&mesh.uvs)?, graph.upload(&mesh.colors)?],
+        indices: graph.upload(&mesh.indices)?,
+        index_count: mesh.indices.len() as u32,
+        clip: Region { corner, size: end - corner },
+    }))
 }

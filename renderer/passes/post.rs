@@ -2,9 +2,14 @@
 
 use glam::{UVec2, UVec3, Vec2, Vec3};
 
+use super::FrameContext;
+use super::meters::MeterReport;
 use crate::color::{FILM_CONTRAST, FILM_CROSSTALK, FILM_GREY, METERED_FROM, METERED_TO, luminance};
-use crate::gpu::{Bind, Format, Graph, History, Image, ImageDesc, Sampler, shader_constants, shader_struct};
-use crate::{Output, Result, Scene, Settings};
+use crate::gi::GBuffer;
+use crate::gpu::{Format, Glsl, Graph, Image, ImageDesc, PingPong, Push, Sampled, Sampler};
+use crate::gpu::{bind, shader_declarations, shader_struct};
+use crate::profile::Zone;
+use crate::{Output, Result, Settings};
 
 /// Bloom's widest level has about this many texels on its shorter side, so it looks alike at any size.
 const BLOOM_LAST_SIDE: u32 = 12;
@@ -50,133 +55,157 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = STREAK_GROUP, f32 = FILM_GREY, f32 = FILM_CONTRAST, f32 = FILM_CROSSTALK, f32 = METERED_FROM, f32 = METERED_TO, f32 = METER_CONSTANT, f32 = DUSK_CD_M2);
-
-pub fn glsl() -> String {
-    constants() + &Meter::glsl() + &Grade::glsl() + &Shutter::glsl()
+shader_declarations! {
+    const STREAK_GROUP, FILM_GREY, FILM_CONTRAST, FILM_CROSSTALK, METERED_FROM, METERED_TO, METER_CONSTANT, DUSK_CD_M2;
+    struct Meter, Grade, Shutter;
 }
 
-/// Makes an sRGB picture of `source`, which holds `output`. Only `final` gets anti-aliasing, motion blur, bloom and
-/// grading. `gbuffer` includes the meters.
+/// Makes an sRGB picture of `source`, which holds the shot's output. Only `final` gets anti-aliasing, motion blur,
+/// bloom and grading. `unsteady` is the share of each pixel that moves with no motion vector.
 pub fn develop(
     graph: &mut Graph,
-    gbuffer: &Bind,
-    (settings, scene): (&Settings, &Scene),
+    context: &FrameContext<'_>,
+    gbuffer: &GBuffer,
     source: &Image,
-    output: Output,
-    elapsed_s: f32,
+    unsteady: Option<&Image>,
+    report: &MeterReport,
 ) -> Result<Image> {
-    let is_final = output == Output::Final;
+    let (_zone, FrameContext { scene, settings, shot, .. }) = (Zone::new("post"), context);
+    let is_final = shot.output == Output::Final;
     // Only a day vouches for a scene's units. Many models are lit by lamps of 1 cd, and are no nights.
     let night = if is_final { settings.night.unwrap_or(scene.day.is_some().into()) } else { 0.0 };
-    let metered = (output.is_absolute() || is_final).then_some(settings);
-    let exposure = meter(graph, gbuffer, source, metered, night, elapsed_s)?;
-    let mut exposed = antialias(graph, gbuffer, source, &exposure, is_final && settings.antialiasing)?;
-    if is_final && settings.shutter > 0.0 {
-        exposed = motion_blur(graph, gbuffer, &exposed, settings.shutter)?;
-    }
-    let display = graph.image("post/display", ImageDesc::flat(Format::R8G8B8A8_UNORM, source.size()))?;
-    let has_bloom = is_final && settings.bloom > 0.0;
-    let mut bind = Bind::new().define("BLOOM", has_bloom).define("FILMIC", is_final || output.is_absolute());
-    let warmth = Vec3::new(settings.warmth_ev, 0.0, -settings.warmth_ev).exp2();
-    let grade = Grade {
-        color_filter: settings.color_filter * warmth / luminance(warmth),
-        bloom_strength: settings.bloom,
-        saturation: settings.saturation,
-        contrast: settings.contrast,
-        night,
-        unused: 0.0,
+    let meter = match shot.output.is_absolute() || is_final {
+        true => Meter::new(settings, night, shot.elapsed_s),
+        false => Meter { manual_ev100: (FILM_GREY / METER_CONSTANT).log2(), ..Meter::default() },
     };
+    let exposure = measure_exposure(graph, source, meter, report)?;
+    let mut exposed = antialias(graph, context, gbuffer, source, unsteady, &exposure)?;
+    if is_final && settings.shutter > 0.0 {
+        exposed = motion_blur(graph, context, gbuffer, &exposed)?;
+    }
+    let bloom = (is_final && settings.bloom > 0.0).then(|| bloom(graph, &exposed, 0)).transpose()?;
+    let grade = Grade::new(settings, night);
     let is_graded = is_final
         && (grade.color_filter, grade.saturation, grade.contrast)
             != (Vec3::ONE / luminance(Vec3::ONE), 1.0, 1.0);
-    bind = bind
-        .define("GRADED", is_graded)
-        .define("NIGHT", night > 0.0)
-        .image("exposure", &exposure.current)
-        .push(grade);
-    if has_bloom {
-        bind = bind.sample("bloom", &bloom(graph, &exposed, 0)?, Sampler::Linear);
-    }
-    graph
-        .compute("post/tonemap", bind.image("source", &exposed).image("display", &display))
-        .cover(&display)?;
+    let display = graph.image("post/display", ImageDesc::flat(Format::R8G8B8A8_UNORM, source.size()))?;
+    let bindings = bind![
+        source = exposed,
+        display,
+        glsl = Glsl(glsl),
+        FILMIC = is_final || shot.output.is_absolute(),
+        grade = (is_graded || bloom.is_some() || night > 0.0).then_some(Push(grade)),
+        GRADED = is_graded,
+        bloom,
+        BLOOM = bloom.is_some(),
+        exposure = (night > 0.0).then_some(&exposure.current),
+        NIGHT = night > 0.0,
+    ];
+    graph.compute("post/tonemap", bindings).cover(&display)?;
     Ok(display)
 }
 
-/// With no settings, the exposure is 1.
-fn meter(
-    graph: &mut Graph,
-    meters: &Bind,
-    source: &Image,
-    settings: Option<&Settings>,
-    night: f32,
-    elapsed_s: f32,
-) -> Result<History> {
-    let meter = settings.map_or(
-        Meter { manual_ev100: (FILM_GREY / METER_CONSTANT).log2(), ..Meter::default() },
-        |settings| Meter {
+impl Meter {
+    fn new(settings: &Settings, night: f32, elapsed_s: f32) -> Self {
+        Self {
             is_automatic: settings.auto_exposure.into(),
             adaptation: 1.0 - (-elapsed_s / settings.adapt_time_s.max(1e-6)).exp(),
             manual_ev100: settings.ev100,
             compensation_ev: settings.compensation_ev,
             unused: Vec3::ZERO,
             night,
-        },
-    );
+        }
+    }
+}
+
+impl Grade {
+    fn new(settings: &Settings, night: f32) -> Self {
+        let warmth = Vec3::new(settings.warmth_ev, 0.0, -settings.warmth_ev).exp2();
+        Self {
+            color_filter: settings.color_filter * warmth / luminance(warmth),
+            bloom_strength: settings.bloom,
+            saturation: settings.saturation,
+            contrast: settings.contrast,
+            night,
+            unused: 0.0,
+        }
+    }
+}
+
+fn measure_exposure(graph: &mut Graph, hdr: &Image, meter: Meter, report: &MeterReport) -> Result<PingPong> {
     let exposure =
-        graph.history("post/exposure", ImageDesc::flat(Format::R32G32B32A32_SFLOAT, UVec2::ONE))?;
-    let bind = meters
-        .clone()
-        .image("hdr", source)
-        .image("previous", &exposure.previous)
-        .image("exposure", &exposure.current);
-    graph.compute("post/exposure", bind.push(meter)).run(UVec3::ONE)?;
+        graph.ping_pong("post/exposure", ImageDesc::flat(Format::R32G32B32A32_SFLOAT, UVec2::ONE))?;
+    let bindings = bind![
+        hdr,
+        previous = exposure.previous,
+        exposure = exposure.current,
+        probed_lux = report.0,
+        meter = Push(meter),
+        glsl = Glsl(glsl)
+    ];
+    graph.compute("post/exposure", bindings).run(UVec3::ONE)?;
     Ok(exposure)
 }
 
+/// Exposes `source`, and for the `final` output blends it with the frames before.
 fn antialias(
     graph: &mut Graph,
-    gbuffer: &Bind,
+    context: &FrameContext<'_>,
+    gbuffer: &GBuffer,
     source: &Image,
-    exposure: &History,
-    blends: bool,
+    unsteady: Option<&Image>,
+    exposure: &PingPong,
 ) -> Result<Image> {
+    let blends = context.shot.output == Output::Final && context.settings.antialiasing;
     let exposed =
-        graph.history("post/exposed", ImageDesc::flat(Format::R16G16B16A16_SFLOAT, source.size()))?;
-    let bind = (gbuffer.clone().define("ANTIALIAS", blends))
-        .image("source", source)
-        .image("exposure", &exposure.current)
-        .image("previous_exposure", &exposure.previous)
-        .sample("previous", &exposed.previous, Sampler::Linear)
-        .image("exposed", &exposed.current);
-    graph.compute("post/antialias", bind).cover(source)?;
+        graph.ping_pong("post/exposed", ImageDesc::flat(Format::R16G16B16A16_SFLOAT, source.size()))?;
+    let bindings = bind![
+        ..context.camera,
+        ..gbuffer,
+        source,
+        exposure = exposure.current,
+        exposed = exposed.current,
+        ANTIALIAS = blends,
+        previous = blends.then_some(Sampled(exposed.previous, Sampler::Linear)),
+        previous_exposure = blends.then_some(&exposure.previous),
+        unsteady = unsteady.filter(|_| blends),
+        HAS_UNSTEADY = unsteady.is_some(),
+    ];
+    graph.compute("post/antialias", bindings).cover(source)?;
     Ok(exposed.current)
 }
 
-fn motion_blur(graph: &mut Graph, gbuffer: &Bind, source: &Image, open_share: f32) -> Result<Image> {
+fn motion_blur(
+    graph: &mut Graph,
+    context: &FrameContext<'_>,
+    gbuffer: &GBuffer,
+    source: &Image,
+) -> Result<Image> {
     let tile = source.size().y.div_ceil(BLUR_TILE_ROWS).next_multiple_of(STREAK_GROUP);
-    let tile_count = (source.size() + tile - 1) / tile;
+    let (tile_count, camera, glsl) = ((source.size() + tile - 1) / tile, context.camera, Glsl(glsl));
+    let shutter =
+        Push(Shutter { open_share: context.settings.shutter, tile: tile as i32, unused: Vec2::ZERO });
+    let streaks = graph.image("post/streaks", source.desc())?;
+    let tiles = graph.image("post/streak_tiles", ImageDesc::flat(Format::R32_UINT, tile_count))?;
     let blurred = graph.image("post/blurred", source.desc())?;
-    let bind = (gbuffer.clone().push(Shutter { open_share, tile: tile as i32, unused: Vec2::ZERO }))
-        .image("streaks", &graph.image("post/streaks", source.desc())?)
-        .image("tiles", &graph.image("post/streak_tiles", ImageDesc::flat(Format::R32_UINT, tile_count))?);
-    graph.compute("post/streaks", bind.clone()).run((tile_count * STREAK_GROUP).extend(1))?;
     graph
-        .compute("post/motion_blur", bind.image("source", source).image("blurred", &blurred))
+        .compute("post/streaks", bind![..camera, ..gbuffer, streaks, tiles, shutter, glsl])
+        .run((tile_count * STREAK_GROUP).extend(1))?;
+    graph
+        .compute("post/motion_blur", bind![..camera, source, streaks, tiles, blurred, shutter, glsl])
         .cover(&blurred)?;
     Ok(blurred)
 }
 
 /// Returns `source` at half the size, with its light spread over this and all wider levels.
-fn bloom(graph: &mut Graph, source: &Image, level: u32) -> Result<Image> {
+fn bloom(graph: &mut Graph, source: &Image, level: u32) -> Result<Sampled> {
     let halved = graph.image(&format!("post/bloom{level}"), source.desc().halved())?;
-    let down = Bind::new().sample("source", source, Sampler::Linear).image("halved", &halved);
-    graph.compute("post/bloom_down", down).cover(&halved)?;
+    graph
+        .compute("post/bloom_down", bind![source = Sampled(source.clone(), Sampler::Linear), halved])
+        .cover(&halved)?;
     if halved.size().min_element() > BLOOM_LAST_SIDE {
-        let wider = bloom(graph, &halved, level + 1)?;
-        let up = Bind::new().sample("source", &wider, Sampler::Linear).image("level", &halved);
-        graph.compute("post/bloom_up", up).cover(&halved)?;
+        let source = bloom(graph, &halved, level + 1)?;
+        graph.compute("post/bloom_up", bind![source, level = halved]).cover(&halved)?;
     }
-    Ok(halved)
+    Ok(Sampled(halved, Sampler::Linear))
 }

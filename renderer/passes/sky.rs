@@ -9,16 +9,17 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 
 use crate::color::luminance;
-use crate::gpu::{Bind, Buffer, Format, Graph, Image, ImageDesc, Sampler, shader_constants, shader_struct};
+use crate::gi;
+use crate::gpu::{
+    Buffer, Format, Graph, Image, ImageDesc, Push, Sampled, Sampler, bind, bind_group, shader_declarations,
+    shader_struct,
+};
 use crate::scene::sky::{
     DISC_RADIUS, Daylight, HIDING_OPACITY, Plate, STAR_CELLS, STAR_RADII, STARS, SkyMap,
 };
 use crate::scene::{Light, Scene};
 use crate::{Error, Result};
 
-const SKY_EVEN: u32 = 0;
-const SKY_PHOTO: u32 = 1;
-const SKY_DAY: u32 = 2;
 const NAMES: [&str; 3] = ["sky_sharp", "sky_soft", "sky_diffuse"];
 const FORMAT: Format = Format::R16G16B16A16_SFLOAT;
 const AROUND: Sampler = Sampler::Material { wrap: [(true, false), (false, false)], is_blocky: false };
@@ -44,20 +45,48 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: f32 = DISC_RADIUS, f32 = HIDING_OPACITY, u32 = STAR_CELLS);
-
-pub fn glsl() -> String {
-    let kinds = format!("#define SKY_PHOTO {SKY_PHOTO}\n#define SKY_DAY {SKY_DAY}\n");
-    kinds + &constants() + &SkyBlend::glsl() + &SkyBodies::glsl()
-}
+shader_declarations!(const DISC_RADIUS, HIDING_OPACITY, STAR_CELLS; struct SkyBlend, SkyBodies;);
 
 /// The sky of one frame.
 pub struct SkyState {
     pub mean: Vec3,
     map: Option<Arc<SkyMap>>,
     /// A sun or moon that moves, with its place among the lights.
-    pub light: Option<(usize, Light)>,
+    light: Option<(usize, Light)>,
+    /// Whether it has darkened so fast that all remembered light has to go: a running mean would take hundreds of
+    /// frames to bring noon down to the level of the night.
+    pub has_plunged: bool,
 }
+
+impl SkyState {
+    pub fn place_sun(&self, lights: &mut [Light]) {
+        self.light.iter().for_each(|(slot, sun)| lights[*slot] = sun.clone());
+    }
+
+    pub fn with<'a>(&self, maps: &'a SkyMaps) -> gi::Sky<'a> {
+        gi::Sky { mean: self.mean, has_plunged: self.has_plunged, maps }
+    }
+}
+
+/// What `sky.glsl` reads. An even sky has nothing.
+#[derive(Default)]
+pub struct SkyMaps {
+    /// Sharp, soft and diffuse.
+    maps: [Option<Sampled>; 3],
+    /// Of a day: the sun and the moon, and the stars.
+    bodies: [Option<Buffer>; 2],
+}
+
+bind_group!(
+    SkyMaps,
+    |it| sky_sharp = it.maps[0],
+    sky_soft = it.maps[1],
+    sky_diffuse = it.maps[2],
+    sky_bodies = it.bodies[0],
+    sky_stars = it.bodies[1],
+    SKY_IS_PHOTO = it.maps[0].is_some() && it.bodies[0].is_none(),
+    SKY_IS_DAY = it.bodies[0].is_some(),
+);
 
 struct Cubes {
     images: [Image; 3],
@@ -68,7 +97,7 @@ struct Cubes {
 }
 
 #[derive(Default)]
-pub struct Sky {
+pub struct SkyPass {
     /// The plates in use, by their hashes.
     plates: Vec<(blake3::Hash, [Image; 3])>,
     cubes: Option<Cubes>,
@@ -79,12 +108,17 @@ pub struct Sky {
     remembered: f32,
 }
 
-impl Sky {
+impl SkyPass {
     /// Should a pre-rendered sky turn out to be damaged while the day runs, the last good one stays.
-    pub fn at(&mut self, scene: &Scene, time_s: f32, warnings: &mut Vec<String>) -> Result<SkyState> {
+    pub fn advance(&mut self, scene: &Scene, time_s: f32, warnings: &mut Vec<String>) -> Result<SkyState> {
         let Some((day, slot)) = scene.running_day() else {
             self.last = None;
-            return Ok(SkyState { mean: scene.sky, map: scene.sky_map.clone(), light: None });
+            return Ok(SkyState {
+                mean: scene.sky,
+                map: scene.sky_map.clone(),
+                light: None,
+                has_plunged: self.has_plunged(scene.sky),
+            });
         };
         let now = day.at(day.hour_at(time_s));
         let has_warned = std::mem::replace(&mut self.has_warned, now.is_err());
@@ -94,12 +128,10 @@ impl Sky {
             Ok::<_, Error>(last)
         })?;
         let Daylight { mean, map, light } = self.last.insert(now).clone();
-        Ok(SkyState { mean, map: Some(map), light: Some((slot, light)) })
+        Ok(SkyState { mean, map: Some(map), light: Some((slot, light)), has_plunged: self.has_plunged(mean) })
     }
 
-    /// Call it once a frame. Whether the sky has darkened so fast that all remembered light has to go: a running
-    /// mean would take hundreds of frames to bring noon down to the level of the night.
-    pub fn has_plunged(&mut self, mean: Vec3) -> bool {
+    fn has_plunged(&mut self, mean: Vec3) -> bool {
         /// About what a running mean keeps in a frame while the light changes.
         const KEPT: f32 = 0.93;
         const PLUNGE: f32 = 8.0;
@@ -110,7 +142,7 @@ impl Sky {
     }
 
     /// Uploads and renders what is new. It comes before the frame's other uploads.
-    pub fn bind(&mut self, graph: &mut Graph, sky_state: &SkyState, pixel_angle: f32) -> Result<Bind> {
+    pub fn render(&mut self, graph: &mut Graph, sky_state: &SkyState, pixel_angle: f32) -> Result<SkyMaps> {
         let layers = sky_state.map.as_ref().map_or(&[][..], |map| &map.layers);
         self.plates.retain(|(hash, _)| layers.iter().any(|layer| layer.plate.hash == *hash));
         let mut plates = Vec::new();
@@ -121,17 +153,14 @@ impl Sky {
             }
             plates.push(self.plates[known.unwrap_or(self.plates.len() - 1)].1.clone());
         }
-        let with = |kind: u32, images: &[Image], sampler: Sampler| {
-            let bind = Bind::new().define("SKY", kind);
-            NAMES.into_iter().zip(images).fold(bind, |bind, (name, image)| bind.sample(name, image, sampler))
-        };
+        let sampled =
+            |images: &[Image; 3], sampler| images.clone().map(|image| Some(Sampled(image, sampler)));
         let Some((map, bodies)) = sky_state.map.as_ref().and_then(|map| Some((map, map.bodies?))) else {
             self.cubes = None;
-            return Ok(plates
-                .first()
-                .map_or(with(SKY_EVEN, &[], AROUND), |plate| with(SKY_PHOTO, plate, AROUND)));
+            let maps = plates.first().map(|plate| sampled(plate, AROUND)).unwrap_or_default();
+            return Ok(SkyMaps { maps, ..SkyMaps::default() });
         };
-        let cubes = self.render(graph, map, &plates)?;
+        let cubes = self.render_cubes(graph, map, &plates)?;
         let [narrowest, widest] = STAR_RADII;
         let bodies = SkyBodies {
             stars_from_scene: Mat4::from_mat3(bodies.stars_from_scene),
@@ -147,12 +176,13 @@ impl Sky {
             ..SkyBodies::default()
         };
         graph.write("sky/bodies", &cubes.bodies, &[(0, &[bodies][..])])?;
-        Ok(with(SKY_DAY, &cubes.images, Sampler::Linear)
-            .buffer("sky_bodies", &cubes.bodies)
-            .buffer("sky_stars", &cubes.stars))
+        Ok(SkyMaps {
+            maps: sampled(&cubes.images, Sampler::Linear),
+            bodies: [&cubes.bodies, &cubes.stars].map(|it| Some(it.clone())),
+        })
     }
 
-    fn render(&mut self, graph: &mut Graph, map: &SkyMap, plates: &[[Image; 3]]) -> Result<&Cubes> {
+    fn render_cubes(&mut self, graph: &mut Graph, map: &SkyMap, plates: &[[Image; 3]]) -> Result<&Cubes> {
         // The middle of a face then has about the texels that a plate has at its horizon.
         let side = |kind: usize| plates.iter().map(|plate| plate[kind].size().x * 5 / 16).max().unwrap_or(1);
         let cubes = match self.cubes.take().filter(|cubes| cubes.images[0].size().x == side(0)) {
@@ -176,10 +206,16 @@ impl Sky {
             (blend.weights[index], blend.turns[index]) = (layer.weight, layer.turn);
         }
         for (kind, cube) in cubes.images.iter().enumerate() {
-            let inputs = ["plate_0", "plate_1", "plate_2", "plate_3"].into_iter().zip(plates);
-            let bind =
-                inputs.fold(Bind::new(), |bind, (name, plate)| bind.sample(name, &plate[kind], AROUND));
-            let bind = bind.define("PLATES", plates.len() as u32).image("cube", cube).push(blend);
+            let plate = |index: usize| plates.get(index).map(|plate| Sampled(plate[kind].clone(), AROUND));
+            let bind = bind![
+                cube,
+                blend = Push(blend),
+                PLATES = plates.len() as u32,
+                plate_0 = plate(0),
+                plate_1 = plate(1),
+                plate_2 = plate(2),
+                plate_3 = plate(3)
+            ];
             graph.compute("sky/cube", bind).run(UVec3::new(side(kind), side(kind), 6))?;
         }
         Ok(cubes)

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::{ambience, camera, crowds, decals, materials, movables, particles, post, shade, shadows};
+use super::{ambience, crowds, materials, movables, shadows, sky};
 use crate::gi;
-use crate::gpu::ShaderSources;
+use crate::gpu::{SHARED_GLSL, ShaderSources};
 use crate::scene::input::read_text;
 use crate::{Cache, Error, Output, Result};
 
@@ -49,7 +49,7 @@ pub fn shader_sources(edited: Option<&Path>, cache: &Cache) -> Result<ShaderSour
         }
         files.extend(edits);
     }
-    files.insert("shared.glsl".into(), shared_glsl());
+    files.insert(SHARED_GLSL.into(), shared_glsl());
     Ok(ShaderSources::new(files, cache.clone()))
 }
 
@@ -79,23 +79,19 @@ fn read_folder(root: &Path) -> Result<BTreeMap<String, String>> {
     Ok(files)
 }
 
+/// What the includes of several passes need. A pass brings its own declarations as `Glsl`.
 fn shared_glsl() -> String {
     let outputs = <Output as clap::ValueEnum>::value_variants().iter().map(|&output| {
         format!("#define OUTPUT_{} {}\n", format!("{output:?}").to_uppercase(), output as u32)
     });
     let parts = [
-        camera::glsl(),
+        gi::glsl(),
         materials::glsl(),
         movables::glsl(),
-        shadows::glsl(),
-        shade::glsl(),
-        ambience::glsl(),
-        gi::glsl(),
-        post::glsl(),
-        super::sky::glsl(),
-        decals::glsl(),
-        particles::glsl(),
         crowds::glsl(),
+        shadows::glsl(),
+        ambience::glsl(),
+        sky::glsl(),
     ];
     outputs.chain(parts).collect()
 }

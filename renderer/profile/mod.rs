@@ -93,7 +93,7 @@ impl Profiler {
         self.began = Some((Instant::now(), graph.waited()));
     }
 
-    pub fn recorded(&mut self, graph: &Graph, counters: Counters) {
+    pub fn recorded(&mut self, graph: &Graph) {
         let Some((start, waited)) = self.began.take() else { return };
         let cpu_ms = start.elapsed().saturating_sub(graph.waited() - waited).as_secs_f64() * 1e3;
         self.in_flight.push_back(FrameProfile {
@@ -101,7 +101,7 @@ impl Profiler {
             interval_ms: 0.0,
             cpu_ms,
             passes: Vec::new(),
-            counters,
+            counters: graph.counters,
         });
     }
 

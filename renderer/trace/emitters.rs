@@ -1,4 +1,4 @@
-//! Small glowing surfaces, which are sampled as lamps because cones and voxels would miss them.
+//! Small glowing surfaces, which are sampled by next-event estimation because cones and voxels would miss them.
 
 use std::ops::Deref;
 
@@ -9,9 +9,9 @@ use super::rays::{Rays, clearance};
 use crate::color::luminance;
 use crate::scene::{Bounds, Material, Mesh, Object, ObjectPose, Scene};
 
-/// A material is a lamp if none of its connected pieces is larger. Cones find larger ones well enough.
-const LARGEST_LAMP_M2: f32 = 4.0;
-/// Lamps within about this distance of the viewer share the samples by their power alone.
+/// A material is sampled if none of its connected pieces is larger. Cones find larger ones well enough.
+const MAX_PIECE_M2: f32 = 4.0;
+/// Pieces within about this distance of the viewer share the samples by their power alone.
 const NEARBY_M: f32 = 5.0;
 
 /// A connected piece of glowing surface.
@@ -25,53 +25,55 @@ struct Piece {
     triangles: Vec<(f32, u32)>,
 }
 
-/// A point on a lamp that stands for all lamps.
+/// A point on a piece that stands for all pieces.
 #[derive(Clone, Copy, Debug)]
 pub struct EmitterPoint {
     pub position: Vec3,
     pub normal: Vec3,
     /// Radiance over the density per square metre with which the point was picked.
     pub intensity_cd: Vec3,
-    pub lamp_area_m2: f32,
+    pub piece_area_m2: f32,
     /// Half the distance to whatever lies in front of the point, up to the limit asked for.
     pub clear_m: f32,
     pub is_movable: bool,
 }
 
 pub struct Emitters {
-    lamps: Vec<Piece>,
-    lamp_materials: Vec<bool>,
+    pieces: Vec<Piece>,
+    is_sampled: Vec<bool>,
 }
 
 impl Emitters {
     /// An object's pieces count with the size that they have at the start.
     pub fn new(scene: &Scene) -> Self {
-        // A lamp's samples shine forwards only, so what glows on both sides is left to the cones.
-        let may_be_lamp =
+        // A piece's samples shine forwards only, so what glows on both sides is left to the cones.
+        let may_be_sampled =
             |material: &Material| luminance(material.emission) > 0.0 && !material.glows_on(false);
-        let mut lamp_materials: Vec<_> = scene.materials.iter().map(may_be_lamp).collect();
+        let mut is_sampled: Vec<_> = scene.materials.iter().map(may_be_sampled).collect();
         let objects = scene.objects.iter().enumerate().map(|(index, object)| (Some(index), &object.mesh));
-        let mut lamps = Vec::new();
+        let mut pieces = Vec::new();
         for (object, mesh) in [(None, &scene.mesh)].into_iter().chain(objects) {
-            lamps.extend(pieces(scene, mesh).into_iter().map(|piece| Piece::new(object, mesh, piece)));
+            pieces.extend(
+                connected_pieces(scene, mesh).into_iter().map(|piece| Piece::new(object, mesh, piece)),
+            );
         }
         let poses = scene.first_poses();
-        for large in lamps.iter().filter(|lamp| lamp.placed(scene, &poses).1 > LARGEST_LAMP_M2) {
-            lamp_materials[large.material as usize] = false;
+        for large in pieces.iter().filter(|piece| piece.placed(scene, &poses).1 > MAX_PIECE_M2) {
+            is_sampled[large.material as usize] = false;
         }
-        lamps.retain(|lamp| lamp_materials[lamp.material as usize] && lamp.area_m2 > 0.0);
-        Self { lamps, lamp_materials }
+        pieces.retain(|piece| is_sampled[piece.material as usize] && piece.area_m2 > 0.0);
+        Self { pieces, is_sampled }
     }
 
     pub fn is_sampled_emitter(&self, material: u32) -> bool {
-        self.lamp_materials[material as usize]
+        self.is_sampled[material as usize]
     }
 
     pub fn has_any(&self) -> bool {
-        !self.lamps.is_empty()
+        !self.pieces.is_empty()
     }
 
-    /// `count` stratified points, more of them on lamps near `viewer`. Each `round` gives other ones.
+    /// `count` stratified points, more of them on pieces near `viewer`. Each `round` gives other ones.
     pub fn sample<S: Deref<Target = Scene>>(
         &self,
         rays: &Rays<S>,
@@ -81,34 +83,34 @@ impl Emitters {
         max_clear_m: f32,
     ) -> Vec<EmitterPoint> {
         let scene = rays.scene();
-        let placed: Vec<_> = self.lamps.iter().map(|lamp| lamp.placed(scene, poses)).collect();
-        let weight = |(lamp, &(centre, area_m2)): (&Piece, &(Vec3, f32))| {
-            let power = luminance(scene.materials[lamp.material as usize].emission) * area_m2;
+        let placed: Vec<_> = self.pieces.iter().map(|piece| piece.placed(scene, poses)).collect();
+        let weight = |(piece, &(centre, area_m2)): (&Piece, &(Vec3, f32))| {
+            let power = luminance(scene.materials[piece.material as usize].emission) * area_m2;
             let distance2 = viewer.map_or(0.0, |viewer| centre.distance_squared(viewer));
             (power / (distance2 + NEARBY_M * NEARBY_M)).max(1e-20)
         };
-        let weights: Vec<f32> = self.lamps.iter().zip(&placed).map(weight).collect();
+        let weights: Vec<f32> = self.pieces.iter().zip(&placed).map(weight).collect();
         let total: f32 = weights.iter().sum();
         // Multiples of an irrational number spread evenly, from any start.
         let spread = |index: u32, step: u32| index.wrapping_mul(step) as f32 / u32::MAX as f32;
         let (mut index, mut before) = (0, 0.0);
         let point = |stratum: usize| {
             let target = (stratum as f32 + spread(round, 0x9e37_79b9)) / count as f32 * total;
-            while index + 1 < self.lamps.len() && before + weights[index] < target {
+            while index + 1 < self.pieces.len() && before + weights[index] < target {
                 before += weights[index];
                 index += 1;
             }
-            let lamp = &self.lamps[index];
-            let area = (target - before) / weights[index] * lamp.area_m2;
-            let place = lamp.triangles.partition_point(|&(up_to, _)| up_to < area);
-            let triangle = lamp.triangles[place.min(lamp.triangles.len() - 1)].1 as usize;
+            let piece = &self.pieces[index];
+            let area = (target - before) / weights[index] * piece.area_m2;
+            let place = piece.triangles.partition_point(|&(up_to, _)| up_to < area);
+            let triangle = piece.triangles[place.min(piece.triangles.len() - 1)].1 as usize;
             let serial = round.wrapping_mul(count as u32 + 1).wrapping_add(stratum as u32);
             let (outwards, across) = (spread(serial, 0xc13f_a9a9).sqrt(), spread(serial, 0x91e1_0da5));
             let shares = Vec3::new(1.0 - outwards, outwards * across, outwards * (1.0 - across));
 
-            let (mesh, corners, area_normal) = lamp.triangle(scene, poses, triangle);
+            let (mesh, corners, area_normal) = piece.triangle(scene, poses, triangle);
             let (material, lookup) =
-                (&scene.materials[lamp.material as usize], mesh.lookup(triangle, shares));
+                (&scene.materials[piece.material as usize], mesh.lookup(triangle, shares));
             let coverage = material.coverage_at(&scene.textures, &lookup);
             let radiance = material.emission_at(&scene.textures, &lookup) * coverage;
             let stretch = area_normal.length() / mesh.area_normal(triangle).length();
@@ -118,18 +120,18 @@ impl Emitters {
             EmitterPoint {
                 position,
                 normal,
-                intensity_cd: radiance * (stretch * lamp.area_m2 * total / weights[index]),
-                lamp_area_m2: placed[index].1,
+                intensity_cd: radiance * (stretch * piece.area_m2 * total / weights[index]),
+                piece_area_m2: placed[index].1,
                 clear_m: ahead.map_or(max_clear_m, |hit| hit.distance / 2.0),
-                is_movable: lamp.object.is_some(),
+                is_movable: piece.object.is_some(),
             }
         };
         (0..count).map(point).collect()
     }
 
-    /// Whether a lamp is part of the object.
+    /// Whether a piece is part of the object.
     pub fn moves_with(&self, object: usize) -> bool {
-        self.lamps.iter().any(|lamp| lamp.object == Some(object))
+        self.pieces.iter().any(|piece| piece.object == Some(object))
     }
 }
 
@@ -181,7 +183,7 @@ impl Piece {
 }
 
 /// Groups glowing triangles that are of one material and share corners.
-fn pieces(scene: &Scene, mesh: &Mesh) -> Vec<Vec<u32>> {
+fn connected_pieces(scene: &Scene, mesh: &Mesh) -> Vec<Vec<u32>> {
     let material_of = |triangle: u32| mesh.materials[triangle as usize];
     let glows = |triangle: &u32| scene.materials[material_of(*triangle) as usize].emission != Vec3::ZERO;
     let glowing: Vec<u32> = (0..mesh.triangles.len() as u32).filter(glows).collect();

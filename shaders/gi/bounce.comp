@@ -22,8 +22,8 @@ void main() {
     vec3 light = radianceSeen(path, direction);
     float from_sky = skyPartOf(light, path, direction);
 #if HAS_EMITTERS
-    vec3 to_lamp;
-    light += sampleEmittersRis(surfel.level, surfel.cell, position, surfel.normal, ~seed + surfel.turn * GOLDEN_STEP, to_lamp);
+    vec3 to_emitter;
+    light += sampleEmittersRis(surfel.level, surfel.cell, position, surfel.normal, ~seed + surfel.turn * GOLDEN_STEP, to_emitter);
 #endif
     // One NaN would stay in the mean for good, and spread.
     if (!(luminance(light) < FAR)) return;

@@ -1,4 +1,4 @@
-// The guarded cone: a walk from cell to cell along uncut links, which cannot cross a closed surface.
+// The guarded cone: a DDA traversal from cell to cell along uncut links, which cannot cross a closed surface.
 #include "gi/volume.glsl"
 
 // Baked radiance for cones that leave the volume. See `rim.rs`.
@@ -145,7 +145,7 @@ float skyPartOf(vec3 seen, Cone cone, vec3 direction) {
 #define skyPartOf(seen, cone, direction) 0.0
 #endif
 
-// As `radianceSeen`, for an eye or a mirror, which also see the emitters that diffuse light samples as lamps.
+// As `radianceSeen`, for an eye or a mirror, which also see the emitters that diffuse light samples by itself.
 vec3 radianceShown(Cone cone, vec3 direction) {
     vec3 seen = radianceUnder(volume.sky * skyMirrored(direction), cone, direction);
 #if HAS_EMITTERS

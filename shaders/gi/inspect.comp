@@ -26,7 +26,7 @@ vec3 drawnFace(Cone cone, vec3 position, float pixel_m) {
 #endif
 }
 
-// The walk starts a few cells before the pixel's surface, in the level that lights it or in a coarser one.
+// The cone starts a few cells before the pixel's surface, in the level that lights it or in a coarser one.
 vec3 voxelsAlong(vec3 position, float depth_m) {
     if (depth_m == FAR) return INSPECT == OUTPUT_VOXELS ? volume.sky : vec3(0.0);
     int level = min(max(levelAt(position, 0.5), finest_level), LEVELS - 1);

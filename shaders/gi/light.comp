@@ -5,13 +5,11 @@
 #define RADIANCE_ACCESS
 #include "gi/surfel.glsl"
 #include "gi/dda.glsl"
-#include "include/lights.glsl"
-#include "lights/rectangle.glsl"
-#include "lights/coarse_depth.glsl"
+#include "include/gi_lights.glsl"
 
 layout(std430) readonly buffer LightListBlock { uvec2 light_lists[]; };
 
-// A shadow map cannot tell the two sides of a thin wall apart, so this many cells towards the light
+// A light's own shadows cannot tell the two sides of a thin wall apart, so this many cells towards the light
 // are checked against the cut links as well.
 const float GUARDED_CELLS = 2.5;
 // How far from a surfel's middle its light is sampled.
@@ -27,7 +25,7 @@ vec3 samplePlace(Surfel surfel, uint word, uint index) {
 }
 
 // Lux from one light, averaged over the surfel.
-vec3 mappedLight(Surfel surfel, uint word, Page page, Light light) {
+vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light) {
     vec3 lux = vec3(0.0);
     float lit = 0.0;
     for (uint tap = 0u; tap < page.samples; ++tap) {
@@ -35,17 +33,16 @@ vec3 mappedLight(Surfel surfel, uint word, Page page, Light light) {
         float distance_m;
         vec3 arriving = arrivingLight(light, place, to_light, distance_m) * max(dot(surfel.normal, to_light), 0.0);
         // A lamp nearer than the samples are apart would give one of them any amount of light.
-        arriving *= light.kind == SUN ? 1.0 : saturate(square(distance_m / (0.3 * cellMetres(surfel.level))));
-        ShadowPoint point = locateShadow(light, place + surfel.normal * (page.lift * cellMetres(surfel.level)), surfel.normal, surfel.normal * 1.5, 0.0);
-        bool is_lit = maxComponent(arriving) > 0.0 && (!point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999);
+        arriving *= isDistant(light) ? 1.0 : saturate(square(distance_m / (0.3 * cellMetres(surfel.level))));
+        bool is_unshadowed = isUnshadowed(light, place + surfel.normal * (page.lift * cellMetres(surfel.level)), surfel.normal);
+        bool is_lit = maxComponent(arriving) > 0.0 && is_unshadowed;
         lux += is_lit ? arriving : vec3(0.0);
         lit += float(is_lit);
     }
-#if HAS_RECTANGLES
+#if HAS_AREA_LIGHTS
     // One that is larger than the surfel has no peak for the samples to miss.
-    if (light.kind == RECTANGLE && length(light.half_size) > 0.3 * cellMetres(surfel.level)) {
-        vec3 position = metresFromCells(surfel.level, surfel.position);
-        lux = lit * rectangleLux(outlineOf(light, position, axesAround(surfel.normal)));
+    if (radiusOf(light) > 0.3 * cellMetres(surfel.level)) {
+        lux = lit * areaLux(light, metresFromCells(surfel.level, surfel.position), surfel.normal);
     }
 #endif
     return lux / float(page.samples);
@@ -55,12 +52,12 @@ vec3 directLight(Surfel surfel, uint word) {
     vec3 position = metresFromCells(surfel.level, surfel.position), sum = vec3(0.0);
     Page page = ownPage();
     // A chunk may have hundreds of lights, of which few reach one surfel. So they are sifted in batches,
-    // first by their coarse depths and then by their maps, in loops of their own that walk no cone.
+    // first by their reach and then by their shadows, in loops of their own that trace no cone.
     uint batch[32], held = 0u;
     for (uint left = light_lists[surfel.source].x; left + held > 0u;) {
         for (bool refills = held == 0u; refills && left > 0u && held < batch.length(); --left) {
             Light light = lights[light_lists[surfel.source + left].x];
-            bool is_ahead = light.kind == SUN || dot(light.position - position, surfel.normal) > 0.0;
+            bool is_ahead = isDistant(light) || dot(light.position - position, surfel.normal) > 0.0;
             batch[held] = left;
             held += uint(is_ahead && mayReach(light, position, vec3(SAMPLE_CELLS * cellMetres(surfel.level))));
         }
@@ -72,7 +69,7 @@ vec3 directLight(Surfel surfel, uint word) {
             Light light = lights[entry.x];
             light.intensity *= uintBitsToFloat(entry.y);
             arrivingLight(light, position, to_light, distance_m);
-            lux = mappedLight(surfel, word, page, light);
+            lux = shadowedLight(surfel, word, page, light);
             is_guarded = castsShadow(light);
         }
         float guard_m = is_guarded && maxComponent(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(surfel.level), distance_m) : 0.0;

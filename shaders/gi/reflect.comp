@@ -9,7 +9,7 @@ layout(local_size_x = 64) in;
 
 layout(rgba32ui) uniform readonly uimage2D taps;
 layout(rgba32ui) uniform writeonly uimage2D glossy_taps;
-layout(rgba32ui) uniform uimage2D glossy_means;
+layout(rgba32ui) uniform uimage2D glossy_history;
 
 const int MARCH_STEPS = 12, REFINING_STEPS = 4;
 
@@ -64,7 +64,7 @@ void main() {
     ivec2 texel;
     if (!ownTexel(GLOSSY_LIST, texel)) return;
     Tap tap = unpackTap(imageLoad(taps, texel), texel);
-    History history = unpackHistory(imageLoad(glossy_means, texel));
+    History history = unpackHistory(imageLoad(glossy_history, texel));
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), to_viewer = raisedView(surface.normal, towardsCamera(position));
     float alpha = alphaOf(surface.roughness);
@@ -88,6 +88,6 @@ void main() {
     }
     // The filter may be a fraction of the lobe wide, and less as the mean settles.
     float blur = history.cones > 0.0 ? max(0.1 * alpha / (frame.pixel_angle * BLOCK * sqrt(history.cones)), 0.02) : 0.0;
-    imageStore(glossy_means, texel, packHistory(history));
+    imageStore(glossy_history, texel, packHistory(history));
     imageStore(glossy_taps, texel, packTap(Tap(tap.depth_m, tap.normal, tap.pixel, history.light, vec3(0.0), blur), texel));
 }

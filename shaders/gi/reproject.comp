@@ -9,11 +9,11 @@ layout(local_size_x = 8, local_size_y = 8) in;
 #include "gi/steady.glsl"
 
 layout(rgba32ui) uniform readonly uimage2D previous_taps;
-layout(rgba32ui) uniform readonly uimage2D previous_means;
-layout(rgba32ui) uniform readonly uimage2D previous_glossy_means;
+layout(rgba32ui) uniform readonly uimage2D previous_history;
+layout(rgba32ui) uniform readonly uimage2D previous_glossy_history;
 layout(rgba32ui) uniform writeonly uimage2D taps;
-layout(rgba32ui) uniform writeonly uimage2D means;
-layout(rgba32ui) uniform writeonly uimage2D glossy_means;
+layout(rgba32ui) uniform writeonly uimage2D diffuse_history;
+layout(rgba32ui) uniform writeonly uimage2D glossy_history;
 layout(r32ui) uniform writeonly uimage2D cost;
 
 // A pixel with fewer cones than this has just been uncovered.
@@ -47,11 +47,11 @@ void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out 
         vec2 shares = mix(1.0 - fract(from), fract(from), vec2(side));
         float weight = fits ? max(shares.x * shares.y, MIN_WEIGHT) : 0.0;
 
-        History history = unpackHistory(imageLoad(previous_means, inside));
+        History history = unpackHistory(imageLoad(previous_history, inside));
         diffuse = plus(diffuse, history, weight);
         totals.x += history.cones > 0.0 ? weight : 0.0;
 #if GLOSSY
-        history = unpackHistory(imageLoad(previous_glossy_means, inside));
+        history = unpackHistory(imageLoad(previous_glossy_history, inside));
         glossy = plus(glossy, History(history.light, vec3(0.0), history.cones, 0.0), weight);
         totals.y += history.cones > 0.0 ? weight : 0.0;
 #endif
@@ -63,11 +63,11 @@ void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out 
 // The most frames of history that still hold for a surface.
 float validFrames(vec3 position, vec3 normal, vec4 motion_vector) {
     float frames = max(REMEMBERED_M / max(length(motion_vector.xyz), 1e-6), MIN_FRAMES);
-    // A small object may be alone in its chunk, with no surfel that watches, so it asks the next level too.
+    // A small object may be alone in its chunk, with no gradient sample, so it asks the next level too.
     int asked = volume.has_recent_change == 0u ? 0 : motion_vector.w > 0.0 ? 2 : 1;
     for (int level = 0; level < LEVELS && asked > 0; ++level) {
         bool holds = levelWeight(level, position) > 0.25;
-        // The cell that sees the surface is the one whose chunk watches it.
+        // The cell that sees the surface is the one whose chunk measures its gradient.
         vec3 cell = floor(cellsFromMetres(level, position) + normal * (0.5 / maxComponent(abs(normal))));
         frames = min(frames, holds ? steadyFrames(level, cell) : FAR);
         asked -= int(holds);
@@ -101,14 +101,14 @@ void main() {
 
     Tap tap = Tap(depth_m, surface.smooth_normal, pixel, vec3(0.0), vec3(0.0), 0.0);
     imageStore(taps, texel, is_surface ? packTap(withDiffuse(tap, diffuse), texel) : uvec4(0u));
-    imageStore(means, texel, is_surface ? packHistory(diffuse) : uvec4(0u));
+    imageStore(diffuse_history, texel, is_surface ? packHistory(diffuse) : uvec4(0u));
     imageStore(cost, texel, uvec4(0u));
     bool is_traced = is_surface && levelWeight(LEVELS - 1, position) > 0.0;
     bool has_turn = !isSettled(diffuse, volume.settled_cones) || ((uint(texel.x + texel.y) + frame.index) & 1u) == 0u;
     if (is_traced && has_turn) enlist(diffuse.cones < FRESH_CONES ? FRESH_LIST : DIFFUSE_LIST, texel);
 #if GLOSSY
     bool is_glossy = is_traced && glossyShare(surface) > 0.0;
-    imageStore(glossy_means, texel, is_glossy ? packHistory(glossy) : uvec4(0u));
+    imageStore(glossy_history, texel, is_glossy ? packHistory(glossy) : uvec4(0u));
     if (is_glossy) enlist(GLOSSY_LIST, texel);
 #endif
 }

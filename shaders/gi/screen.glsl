@@ -64,9 +64,9 @@ bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 
 }
 
 // What the last frame showed at a point, if it showed that point.
-bool earlierRadiance(vec3 position, float tolerance_m, bool wants_lamps, out vec3 seen) {
+bool earlierRadiance(vec3 position, float tolerance_m, bool wants_emitters, out vec3 seen) {
     vec3 projected = project(frame.previous, position);
     vec4 texel = imageLoad(previous_hdr, clamp(ivec2(projected.xy), ivec2(0), frame.size - 1));
     seen = texel.rgb;
-    return frame.has_history != 0u && isOnScreen(projected) && abs((wants_lamps ? abs(texel.a) : texel.a) - projected.z) < tolerance_m;
+    return frame.has_history != 0u && isOnScreen(projected) && abs((wants_emitters ? abs(texel.a) : texel.a) - projected.z) < tolerance_m;
 }

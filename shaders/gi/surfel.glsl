@@ -20,7 +20,7 @@ struct Surfel {
     vec3 position;
     vec3 normal;
     vec3 albedo;
-    // None for a lamp, which is sampled instead.
+    // None for an emitter that next-event estimation samples.
     vec3 emission;
     uint plane;
 };

@@ -1,12 +1,12 @@
 #version 460
-// Traces the same cones from a chunk as last time, and shortens its history by how much they have changed.
+// The temporal gradient: traces the same cones from a chunk as last time, and shortens its history by how much they have changed.
 #define SHORTENS_HISTORY
 #include "gi/surfel.glsl"
 #include "gi/emitters.glsl"
 #include "gi/steady.glsl"
 
-// For the surfels that watch: the luminance of their cone, with about the lag that pixels have.
-layout(r32f) uniform image2D watched;
+// For the surfels that are samples: the luminance of their cone, with about the lag that pixels have.
+layout(r32f) uniform image2D gradient_samples;
 // For each page, the share by which its light has changed.
 layout(std430) writeonly buffer ChangeBlock { float changes[]; };
 
@@ -23,7 +23,7 @@ shared vec2 sums[PAGE_SURFELS];
 void main() {
     Page page = ownPage();
     uint lane = gl_LocalInvocationIndex;
-    // Neighbours in the pool are often the two sides of one wall, so a plain stride could watch just one.
+    // Neighbours in the pool are often the two sides of one wall, so a plain stride could sample just one.
     uint first = lane * page.count / PAGE_SURFELS, span = (lane + 1u) * page.count / PAGE_SURFELS - first;
     ivec2 texel = poolTexel(page.first + first + uint(unit(hash(lane + 1u)) * float(span)));
     Surfel surfel = decodeSurfel(page, imageLoad(surfels, texel));
@@ -35,7 +35,7 @@ void main() {
     light += sampleEmittersRis(surfel.level, surfel.cell, position, surfel.normal, ~seed, direction);
 #endif
     float now = luminance(light) < FAR ? luminance(light) : 0.0;
-    float before = page.waited == 0u || span == 0u ? now : imageLoad(watched, texel).x;
+    float before = page.waited == 0u || span == 0u ? now : imageLoad(gradient_samples, texel).x;
     // Each cone counts relative to its own surfel, or a sunlit wall would hide the dark room behind it.
     float level = luminance(imageLoad(bounced_light, texel).rgb) + max(now, before) / MAX_WEIGHT + 1e-20;
     sums[lane] = span == 0u ? vec2(0.0) : vec2(now, before) / level;
@@ -49,7 +49,7 @@ void main() {
     float frames = clamp(TOLERANCE / max(square(change), 1e-6), 1.0, 1000.0);
 
     float pace = volume.has_recent_change != 0u ? float(page.waited) / min(frames, QUIET_FRAMES) : 1.0;
-    if (span > 0u) imageStore(watched, texel, vec4(mix(before, now, min(pace, 1.0))));
+    if (span > 0u) imageStore(gradient_samples, texel, vec4(mix(before, now, min(pace, 1.0))));
     if (lane == 0u) changes[pageIndex()] = volume.has_recent_change != 0u ? change : 0.0;
     if (volume.has_recent_change == 0u) return;
     uvec3 block = (uvec3(page.place) >> uvec3(0, 8, 16) & 255u) + (uvec3(lane) >> uvec3(0, 2, 4) & 3u) * uint(STEADY_CELLS);

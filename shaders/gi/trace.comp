@@ -8,7 +8,7 @@ layout(local_size_x = 64) in;
 
 layout(push_constant) uniform ListChoice { uint list; };
 layout(rgba32ui) uniform uimage2D taps;
-layout(rgba32ui) uniform uimage2D means;
+layout(rgba32ui) uniform uimage2D diffuse_history;
 // Cones, and their steps from bit 8 on.
 layout(r32ui) uniform writeonly uimage2D cost;
 
@@ -48,7 +48,7 @@ void main() {
     ivec2 texel;
     if (!ownTexel(list, texel)) return;
     Tap tap = unpackTap(imageLoad(taps, texel), texel);
-    History history = unpackHistory(imageLoad(means, texel));
+    History history = unpackHistory(imageLoad(diffuse_history, texel));
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), normal = surface.smooth_normal;
     float pixel_m = pixelMetres(tap.depth_m);
@@ -85,7 +85,7 @@ void main() {
     history.light = history.light * kept + sum.light / history.cones;
     history.moment = history.moment * kept + sum.moment / history.cones;
     history.from_sky = history.from_sky * kept + sum.from_sky / history.cones;
-    imageStore(means, texel, packHistory(history));
+    imageStore(diffuse_history, texel, packHistory(history));
     imageStore(taps, texel, packTap(withDiffuse(tap, history), texel));
     imageStore(cost, texel, uvec4(cones | steps << 8));
 }

@@ -26,7 +26,7 @@
 #define SHARES_ACCESS readonly
 #endif
 
-layout(std140) uniform VolumeBlock { Volume volume; };
+layout(std140) uniform VolumeBlock { VolumeUniforms volume; };
 // Cut links, sight of the parent and free space. Levels are stacked along Z, and each wraps around.
 layout(r32ui) uniform CELLS_ACCESS uimage3D cells;
 layout(r32ui) uniform CELLS_ACCESS uimage3D first_surfels;
@@ -77,7 +77,7 @@ vec3 cellsFromMetres(int level, vec3 position) { return position * volume.levels
 vec3 metresFromCells(int level, vec3 at) { return (at - volume.levels[level].camera) / volume.levels[level].per_metre; }
 float cellMetres(int level) { return volume.finest_m * float(1 << level); }
 
-// A plane has the normal in 24 bits, how far along its link it lies in 7, and the lamp flag.
+// A plane has the normal in 24 bits, how far along its link it lies in 7, and whether it is a sampled emitter.
 vec3 planeNormal(uint plane) { return unpackSigned(plane, 8); }
 bool isEmitterPlane(uint plane) { return plane >> 31 != 0u; }
 

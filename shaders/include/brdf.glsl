@@ -25,7 +25,7 @@ vec3 ggx(vec4 fresnel, float alpha, vec3 normal, vec3 to_viewer, vec3 to_light) 
     return schlick(fresnel, saturate(dot(halfway, to_light))) * (distribution * visibility);
 }
 
-// A facet as the viewer would see them, by the spherical caps of Dupuy and Benyoub (2023).
+// A sample of the distribution of visible normals (VNDF), by the spherical caps of Dupuy and Benyoub (2023).
 vec3 sampleVndf(vec3 normal, vec3 to_viewer, float alpha, vec2 point) {
     mat3 axes = axesAround(normal);
     vec3 stretch = vec3(alpha, alpha, 1.0);
@@ -34,7 +34,7 @@ vec3 sampleVndf(vec3 normal, vec3 to_viewer, float alpha, vec2 point) {
     return normalize(axes * ((vec3(onCircle(point.y) * sqrt(max(1.0 - z * z, 0.0)), z) + view) * stretch));
 }
 
-// The share of light that a direction mirrored by such a facet carries, before Fresnel.
+// Smith's G2 / G1: the weight of a direction mirrored by such a normal, before Fresnel.
 float smithG2OverG1(float cos_view, float cos_light, float alpha) {
     cos_light = max(cos_light, 0.0);
     float view = smithTerm(cos_view, alpha);

@@ -4,7 +4,7 @@
 layout(rgba16f) uniform readonly image2D motion;
 #endif
 
-// The way back to where the surface was a frame ago, and whether it can move.
+// The motion vector to where the surface was a frame ago, and whether it can move.
 vec4 motionVectorAt(ivec2 pixel) {
 #if HAS_MOTION
     return imageLoad(motion, pixel);

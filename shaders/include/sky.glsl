@@ -2,7 +2,7 @@
 // Only `skySeen` has the sun, which is a light to all but the eye. `skyOnSurface` is irradiance / π under the open sky.
 #include "shared.glsl"
 
-#if SKY == SKY_PHOTO
+#if SKY_IS_PHOTO
 #include "sky/place.glsl"
 uniform sampler2D sky_sharp, sky_soft, sky_diffuse;
 #define skyTexel(map, direction) textureLod(map, skyPlace(direction), 0.0)
@@ -11,7 +11,7 @@ vec3 skySeen(vec3 direction) {
     vec4 texel = skyTexel(sky_sharp, direction);
     return texel.rgb * (1.0 + texel.a);
 }
-#elif SKY == SKY_DAY
+#elif SKY_IS_DAY
 #include "sky/bodies.glsl"
 uniform samplerCube sky_sharp, sky_soft, sky_diffuse;
 #define skyTexel(map, direction) textureLod(map, direction, 0.0)

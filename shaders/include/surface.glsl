@@ -12,7 +12,7 @@ struct Surface {
     float occlusion;
     // Of the triangle's plane, towards the camera.
     vec3 flat_normal;
-    // Its emission is sampled as a lamp.
+    // Its emission is sampled by next-event estimation.
     bool is_sampled_emitter;
 };
 
@@ -46,7 +46,7 @@ uint takeStyle(uvec4 bits, inout Surface surface) {
     return is_styled ? bits.z >> 24 & 15u : 0u;
 }
 
-// Light from a hemisphere is kept as its irradiance and a moment: the part of
+// Light from a hemisphere is kept as its irradiance and a directional moment: the part of
 // ∫ L ω dω / ∫ L cos θ dω that runs along the surface. This is the factor for a tilted normal.
 // Its limits keep noise in the moment from turning a pixel black or white.
 float tiltFactor(vec3 moment, vec3 normal, vec3 tilted) {

@@ -69,8 +69,8 @@ vec3 tracedLight(ParticleBody body, vec3 position, bool is_needed) {
         sum += is_inside ? radianceSeen(path, direction) : volume.sky * skyInCone(direction);
 #if HAS_EMITTERS
         // Over all normals, the mean of irradiance / π is the mean radiance.
-        vec3 to_lamp;
-        sum += sampleEmittersRis(level, cell, position, direction, body.id + turn * ROOTS_STEP.x, to_lamp);
+        vec3 to_emitter;
+        sum += sampleEmittersRis(level, cell, position, direction, body.id + turn * ROOTS_STEP.x, to_emitter);
 #endif
     }
     new_frames = cones > 0u && luminance(sum) < FAR ? new_frames : 0u;

@@ -10,6 +10,7 @@ use super::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Lattice, box_of};
 use crate::Cache;
 use crate::bake::BakedScene;
 use crate::bake::{hash_materials, hash_triangle};
+use crate::gi::Geometry;
 use crate::scene::{Bounds, Scene};
 use crate::trace::Emitters;
 use crate::trace::rays::Rays;
@@ -32,14 +33,8 @@ pub struct Voxelizer {
 }
 
 impl Voxelizer {
-    pub fn new(
-        scene: Arc<Scene>,
-        emitters: Arc<Emitters>,
-        lattice: Lattice,
-        baked: Option<Arc<BakedScene>>,
-        cache: Cache,
-    ) -> Self {
-        // A movable object can decide whether a material that it shares is a lamp.
+    pub fn new(Geometry { scene, emitters, baked }: Geometry, lattice: Lattice, cache: Cache) -> Self {
+        // A movable object can decide whether a material that it shares is a sampled emitter.
         let with_role = |(hash, id): (u64, u32)| hash ^ u64::from(emitters.is_sampled_emitter(id));
         let materials = hash_materials(&scene).into_iter().zip(0..).map(with_role).collect();
         Self { scene, emitters, lattice, baked, cache, materials, rays: OnceLock::new() }

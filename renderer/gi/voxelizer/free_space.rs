@@ -2,7 +2,7 @@
 //!
 //! For each octant of directions a cell stores the side of a cube that starts at it and grows into
 //! that octant, in which no link that leads into the octant is cut. Unlike a distance field, this
-//! lets a cone leave a surface at full speed. Cubes may stick out of the chunk; the walk clips them.
+//! lets a cone leave a surface at full speed. Cubes may stick out of the chunk; the traversal clips them.
 
 use glam::IVec3;
 

@@ -1,7 +1,7 @@
 //! Chunks of voxels: which links between cell centres are cut, and the surface on each side of a cut.
 //!
-//! Whatever lies between two cells, however thin, cuts their link, so a walk from cell to cell
-//! cannot cross a closed surface. `docs/frame.md` shows how the renderer uses this.
+//! Whatever lies between two cells, however thin, cuts their link, so a traversal from cell to cell
+//! cannot cross a closed surface. `docs/gi.md` shows how the renderer uses this.
 
 mod chunks;
 mod free_space;
@@ -16,6 +16,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3, UVec3, Vec3};
 
 use crate::color::pack_rgbe;
+use crate::gpu::shader_declarations;
 pub use crate::grid::{box_of, link_direction};
 use crate::scene::{Bounds, Mesh, Scene};
 use crate::trace::Emitters;
@@ -38,10 +39,12 @@ pub const SEES_PARENT: u32 = 1 << 6;
 pub const FREE_SPACE_SHIFT: u32 = 8;
 /// The word of a cell with nothing near it.
 pub const EMPTY_CELL: u32 = u32::MAX << FREE_SPACE_SHIFT | SEES_PARENT;
-/// In a surfel's albedo: its emission is sampled as a lamp, so diffuse cones must not count it.
+/// In a surfel's albedo: its emission is sampled by next-event estimation, so diffuse cones must not count it.
 pub const IS_EMITTER: u32 = 1 << 30;
 /// In a surfel's albedo: lights shine through it.
 pub const CASTS_NO_SHADOW: u32 = 1 << 31;
+
+shader_declarations!(const CHUNK_SIDE, CUT_BITS, SEES_PARENT, FREE_SPACE_SHIFT, EMPTY_CELL, IS_EMITTER, CASTS_NO_SHADOW;);
 
 /// Where the cells of every level lie. A cell's corner is at whole coordinates.
 #[derive(Clone, Copy, Debug)]

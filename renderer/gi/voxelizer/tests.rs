@@ -19,7 +19,8 @@ fn source(shape: Shape, transform: DAffine3, cache: Cache) -> Voxelizer {
 
 fn source_of(scene: SceneBuilder, cache: Cache) -> Voxelizer {
     let scene = Arc::new(scene.build());
-    Voxelizer::new(scene.clone(), Arc::new(Emitters::new(&scene)), LATTICE, None, cache)
+    let emitters = Arc::new(Emitters::new(&scene));
+    Voxelizer::new(crate::gi::Geometry { scene, emitters, baked: None }, LATTICE, cache)
 }
 
 fn turned_box(seed: u32) -> Voxelizer {

@@ -1,4 +1,4 @@
-//! A clip on the device.
+//! A clip on the device, as a vertex animation texture.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,8 +7,7 @@ use bytemuck::Zeroable;
 use glam::UVec2;
 
 use crate::Result;
-use crate::gpu::{Bind, Buffer, Format, Graph, ImageDesc};
-use crate::passes::movables::filled;
+use crate::gpu::{Buffer, Format, Graph, Image, ImageDesc, bind_group};
 use crate::scene::crowds::Clip;
 
 /// The frames follow each other through rows of this many texels.
@@ -16,12 +15,15 @@ pub const ANIMATION_WIDTH: u32 = 4096;
 
 pub struct AnimationTexture {
     pub clip: Arc<Clip>,
-    /// The animation texture, and the vertex attributes that do not change.
-    pub bind: Bind,
+    animation: Image,
+    uvs: Buffer,
+    extras: Buffer,
     pub indices: Buffer,
     /// For each level of detail, the indices of each slot.
     pub levels: Vec<Vec<(u32, Range<u32>)>>,
 }
+
+bind_group!(AnimationTexture, |it| animation = it.animation, uvs = it.uvs, extras = it.extras, CROWD = true);
 
 impl AnimationTexture {
     pub fn new(graph: &mut Graph, clip: &Arc<Clip>) -> Result<Self> {
@@ -40,11 +42,15 @@ impl AnimationTexture {
             });
             levels.push(parts.collect());
         }
-        let bind = Bind::new()
-            .define("CROWD", true)
-            .image("animation", &animation)
-            .buffer("uvs", &filled(graph, "crowds/uvs", &clip.uvs)?)
-            .buffer("extras", &filled(graph, "crowds/extras", &clip.extras)?);
-        Ok(Self { clip: clip.clone(), bind, indices: filled(graph, "crowds/indices", &indices)?, levels })
+        let (uvs, extras) =
+            (graph.buffer_of("crowds/uvs", &clip.uvs)?, graph.buffer_of("crowds/extras", &clip.extras)?);
+        Ok(Self {
+            clip: clip.clone(),
+            animation,
+            uvs,
+            extras,
+            indices: graph.buffer_of("crowds/indices", &indices)?,
+            levels,
+        })
     }
 }

@@ -10,10 +10,9 @@ use super::animation_texture::AnimationTexture;
 use super::light::{Lit, MemberLight};
 use super::{CrowdLook, CrowdMember};
 use crate::Result;
-use crate::gpu::{Bind, Buffer, Graph};
-use crate::passes::camera::Frame;
+use crate::gi::Frame;
+use crate::gpu::{Buffer, Graph, bind_group};
 use crate::passes::geometry::{Projection, Visible};
-use crate::passes::movables::filled;
 use crate::scene::Bounds;
 use crate::scene::crowds::{Clip, Crowd, Member};
 
@@ -42,10 +41,27 @@ pub struct Placed {
     cluster: u16,
 }
 
+/// For one look of a crowd, all that `member.glsl` reads but the list.
+pub struct LookBuffers {
+    pub texture: Rc<AnimationTexture>,
+    pub is_mirrored: bool,
+    look: Buffer,
+    members: Buffer,
+    light: Buffer,
+}
+
+bind_group!(
+    LookBuffers,
+    |it| ..*it.texture,
+    MIRRORED = it.is_mirrored,
+    look = it.look,
+    members = it.members,
+    member_light = it.light
+);
+
 pub struct CrowdInstances {
     pub crowd: Arc<Crowd>,
-    /// For each look, all that `member.glsl` reads but the list.
-    pub looks: Vec<(Rc<AnimationTexture>, Bind)>,
+    pub looks: Vec<LookBuffers>,
     /// These two have an entry for each member, from the first frame on.
     pub placed: Vec<Placed>,
     stances: Vec<CrowdMember>,
@@ -72,7 +88,7 @@ impl CrowdInstances {
         let light = vec![MemberLight::default(); count];
         let stance_buffer =
             graph.empty_buffer("crowds/members", (count * size_of::<CrowdMember>()) as u64)?;
-        let light_buffer = filled(graph, "crowds/light", &light)?;
+        let light_buffer = graph.buffer_of("crowds/light", &light)?;
         let mut looks = Vec::new();
         for clip in crowd.looks.iter().map(|look| &look.clip) {
             let look = CrowdLook {
@@ -83,12 +99,13 @@ impl CrowdInstances {
                 bottom: clip.bounds.min.y,
                 per_height: clip.bounds.size().y.max(1e-20).recip(),
             };
-            let texture = texture_of(graph, clip)?;
-            let bind = (texture.bind.clone().define("MIRRORED", crowd.is_mirrored()))
-                .buffer("look", &filled(graph, "crowds/look", &[look])?)
-                .buffer("members", &stance_buffer)
-                .buffer("member_light", &light_buffer);
-            looks.push((texture, bind));
+            looks.push(LookBuffers {
+                texture: texture_of(graph, clip)?,
+                is_mirrored: crowd.is_mirrored(),
+                look: graph.buffer_of("crowds/look", &[look])?,
+                members: stance_buffer.clone(),
+                light: light_buffer.clone(),
+            });
         }
         Ok(Self {
             crowd: crowd.clone(),
@@ -107,7 +124,7 @@ impl CrowdInstances {
     }
 
     pub fn textures(&self) -> impl Iterator<Item = &Rc<AnimationTexture>> {
-        self.looks.iter().map(|(texture, _)| texture)
+        self.looks.iter().map(|look| &look.texture)
     }
 
     pub fn cluster_bounds(&self) -> impl Iterator<Item = &Bounds> {
@@ -128,7 +145,7 @@ impl CrowdInstances {
         let (crowd, stretch) = (&*self.crowd, self.stretch);
         let earlier_s = if self.stances.is_empty() { now_s } else { earlier_s };
         let (scene_from_crowd, grid) = (crowd.scene_from_crowd.as_affine3a(), Grid::over(crowd.bounds()));
-        let (pixel_m, is_parallel) = (frame.lens.per_row.length(), frame.viewpoint().is_parallel());
+        let (pixel_m, is_parallel) = (frame.lens.per_row.length(), frame.is_parallel());
         let place = |member: &Member| {
             let (now, earlier) =
                 (crowd.stance(member, now_s), crowd.earlier_stance(member, earlier_s, now_s));

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::instances::CrowdInstances;
 use crate::bake::{BakedScene, Parts, Probes};
 use crate::color::{pack_rgbe, unpack_rgbe};
-use crate::passes::camera::Frame;
+use crate::gi::Frame;
 use crate::passes::movables::ProbeLight;
 use crate::scene::Bounds;
 

@@ -13,17 +13,17 @@ use std::sync::Arc;
 
 use glam::{Mat4, Vec2, Vec3};
 
-use super::Counters;
-use super::camera::Frame;
-use super::geometry::{Projection, Visible};
+use super::FrameContext;
+use super::geometry::Projection;
 use super::movables::ProbeLight;
-use crate::gi::VoxelGi;
-use crate::gpu::{Bind, Buffer, Graph, Raster, shader_constants, shader_struct};
+use crate::gpu::{
+    Buffer, DrawState, Graph, Raster, Triangles, bind_group, shader_declarations, shader_struct,
+};
 use crate::profile::Zone;
 use crate::scene::Bounds;
 use crate::{Result, Scene};
 use animation_texture::{ANIMATION_WIDTH, AnimationTexture};
-use instances::CrowdInstances;
+use instances::{CrowdInstances, LookBuffers};
 use light::{PROBE_HEIGHT_SHARE, SparseProbes};
 
 shader_struct! {
@@ -52,11 +52,7 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = ANIMATION_WIDTH, f32 = PROBE_HEIGHT_SHARE);
-
-pub fn glsl() -> String {
-    constants() + &CrowdLook::glsl() + &CrowdMember::glsl()
-}
+shader_declarations!(const ANIMATION_WIDTH, PROBE_HEIGHT_SHARE; struct CrowdLook, CrowdMember;);
 
 #[derive(Default)]
 pub struct Crowds {
@@ -74,6 +70,11 @@ pub struct Batch {
     runs: Vec<(Kind, Range<u32>)>,
 }
 
+/// What `member.glsl` reads.
+struct Members<'a>(&'a LookBuffers, &'a Batch);
+
+bind_group!(Members<'_>, |it| ..it.0, member_list = it.1.list);
+
 /// Finer levels sort first, which draws roughly from near to far.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Kind {
@@ -86,11 +87,12 @@ impl Crowds {
     pub fn update(
         &mut self,
         graph: &mut Graph,
-        (scene, time_s): (&Scene, f32),
-        (frame, visible): (&Frame, &Visible),
-        (gi, probes): (Option<&VoxelGi>, Option<&ProbeLight>),
-        counters: &mut Counters,
+        context: &FrameContext<'_>,
+        probes: Option<&ProbeLight>,
+        needs_light: impl Fn(&Bounds) -> bool,
     ) -> Result<()> {
+        let (FrameContext { scene, visible, .. }, time_s, frame) =
+            (context, context.shot.time_s, &context.camera.frame);
         self.moved.clear();
         if self.crowds.is_empty() && scene.dressing.crowds.is_empty() {
             return Ok(());
@@ -101,14 +103,13 @@ impl Crowds {
         for instances in &mut self.crowds {
             changed.extend(instances.advance(graph, [earlier_s, time_s], frame)?);
             instances.cull(visible);
-            counters.crowd_members += instances.in_view.len() as u64;
+            graph.counters.crowd_members += instances.in_view.len() as u64;
         }
         // Objects are numbered from the other end.
         let numbered = (0..=u32::MAX).rev().zip(changed);
         self.moved.extend(numbered.filter(|(_, bounds)| *bounds != Bounds::EMPTY));
         let Some(probes) = probes else { return Ok(()) };
         zone.next("crowds/probes");
-        let needs_light = |bounds: &Bounds| gi.is_none_or(|gi| gi.fades_in(frame.camera, bounds));
         self.probes.light(&mut self.crowds, probes, (frame, graph.frame()), needs_light);
         self.crowds.iter_mut().try_for_each(|instances| instances.upload_light(graph))
     }
@@ -200,30 +201,27 @@ impl Crowds {
         Ok(Some(Batch { list: graph.upload(&list)?, runs }))
     }
 
-    /// Materials with the same `group` are drawn together, with what `bind` gives for that group and for
+    /// Materials with the same `group` are drawn together, with the `state` for that group and for
     /// whether the crowd is mirrored. Those with none are left out.
     pub fn draw(
         &self,
         pass: &mut Raster<'_>,
         batch: &Batch,
         group: impl Fn(u32) -> Option<u32>,
-        bind: impl Fn(u32, bool) -> Bind,
-        counters: &mut Counters,
+        state: impl Fn(u32, bool) -> DrawState,
     ) -> Result<()> {
         for (Kind { level, instances, look }, members) in &batch.runs {
             let instances = &self.crowds[usize::from(*instances)];
-            let (look, (texture, own)) =
+            let (look, own) =
                 (&instances.crowd.looks[usize::from(*look)], &instances.looks[usize::from(*look)]);
+            let (vertices, texture) = (&Members(own, batch), &own.texture);
             let parts = texture.levels[usize::from(*level)].iter();
             let parts = parts.filter_map(|(slot, indices)| Some((group(look.material(*slot))?, indices)));
             for run in Vec::from_iter(parts).chunk_by(|a, b| a.0 == b.0 && a.1.end == b.1.start) {
-                let indices = run[0].1.start..run[run.len() - 1].1.end;
-                counters.draws += 1;
-                counters.triangles += indices.len() as u64 / 3 * members.len() as u64;
-                let bind = bind(run[0].0, instances.crowd.is_mirrored())
-                    .with(own)
-                    .buffer("member_list", &batch.list);
-                pass.draw_instances(&bind, &texture.indices, vec![indices], members.clone())?;
+                let ranges = Vec::from_iter(std::iter::once(run[0].1.start..run[run.len() - 1].1.end));
+                let triangles =
+                    Triangles { vertices, indices: &texture.indices, ranges, instances: members.clone() };
+                pass.draw(state(run[0].0, own.is_mirrored), triangles)?;
             }
         }
         Ok(())

@@ -58,6 +58,7 @@ pub struct NextCascade {
 }
 
 /// What a view may see.
+#[derive(Clone)]
 pub struct Visible {
     /// Roughly from near to far.
     pub chunks: Vec<u32>,

@@ -14,9 +14,10 @@ use std::sync::Arc;
 use glam::Vec3;
 use rustc_hash::FxHashSet;
 
-use super::Counters;
-use crate::gpu::{Bind, DepthTest, Graph, Image, Region};
+use crate::gi::Frame;
+use crate::gpu::{DrawState, Graph, Region, Target, Triangles};
 use crate::prefetch::Prefetcher;
+use crate::profile::Zone;
 use crate::scene::Bounds;
 use crate::{Bake, Result, Scene, Settings};
 use chunks::{MeshChunk, MeshChunks};
@@ -31,7 +32,7 @@ const MAX_PRELOADED: usize = 256;
 /// And so many for the views that suns are about to take.
 const MAX_FORESEEN: usize = 4096;
 
-pub struct Geometry {
+pub struct MeshStream {
     source: Arc<MeshChunks>,
     loader: Prefetcher<u32, MeshChunk>,
     pool: Pool,
@@ -39,19 +40,10 @@ pub struct Geometry {
     /// Where the camera was at the last preloading, and how many parts of suns' next views were known.
     preloaded: Option<(Vec3, usize)>,
     /// The sky's mean radiance.
-    pub sky: Vec3,
+    sky: Vec3,
 }
 
-/// Where and how to draw.
-pub struct Target<'a> {
-    pub pass: &'static str,
-    pub colors: &'a [&'a Image],
-    pub depth: &'a Image,
-    pub depth_test: DepthTest,
-    pub region: Region,
-}
-
-impl Geometry {
+impl MeshStream {
     pub fn new(
         graph: &mut Graph,
         scene: &Arc<Scene>,
@@ -98,8 +90,16 @@ impl Geometry {
         self.source.tree.find(bounds.min, |other| other.overlaps(bounds))
     }
 
+    /// What the camera may see. The vertices' baked light follows its sky from here on.
+    pub fn cull(&mut self, frame: &Frame) -> Visible {
+        let _zone = Zone::new("culling");
+        self.sky = frame.sky;
+        self.preload_around(frame.camera);
+        self.culling.visible(CullView { view: frame.viewpoint(), eye: frame.camera, viewer: Viewer::Camera })
+    }
+
     /// Has the chunks made in the background that are near the camera, or that a sun's next view holds.
-    pub fn preload_around(&mut self, camera: Vec3) {
+    fn preload_around(&mut self, camera: Vec3) {
         let known = self.culling.foreseen().count();
         let is_due = |(last, count): (Vec3, usize)| last.distance(camera) > PRELOAD_M / 8.0 || count != known;
         if self.preloaded.is_none_or(is_due) {
@@ -112,34 +112,20 @@ impl Geometry {
         }
     }
 
-    /// Clears the target and draws into it, in several rounds if the pool cannot hold all at once.
-    /// It may submit between rounds.
-    /// Materials with the same `group` are drawn together, with what `bind` gives for that group.
+    /// Clears the parts of the target that the views go to, and draws them, in several rounds if the pool cannot hold
+    /// all at once. It may submit between rounds. Only depth is cleared, unless one view has the whole target.
+    ///
+    /// Materials with the same `group` are drawn together, with the `state` for the view's index and that group.
     /// Those with none are left out.
     pub fn draw(
         &mut self,
         graph: &mut Graph,
-        target: &Target<'_>,
-        visible: &Visible,
-        group: impl Fn(u32) -> Option<u32>,
-        bind: impl Fn(u32) -> Bind,
-        counters: &mut Counters,
-    ) -> Result<()> {
-        self.draw_views(graph, target, &[(target.region, visible)], group, |_, group| bind(group), counters)
-    }
-
-    /// The same for several views in one pass, each into its own part of the target. `bind` also gets the
-    /// view's index. Only depth is cleared, unless there is just one view.
-    pub fn draw_views(
-        &mut self,
-        graph: &mut Graph,
-        target: &Target<'_>,
+        target: Target<'_>,
         views: &[(Region, &Visible)],
         group: impl Fn(u32) -> Option<u32>,
-        bind: impl Fn(usize, u32) -> Bind,
-        counters: &mut Counters,
+        state: impl Fn(usize, u32) -> DrawState,
     ) -> Result<()> {
-        let is_whole = matches!(views, [(region, _)] if *region == target.region);
+        let is_whole = matches!(views, [(region, _)] if *region == target.whole());
         let mut left: Vec<_> = views.iter().map(|(_, visible)| visible.chunks.clone()).collect();
         for round in 0.. {
             let mut met = FxHashSet::default();
@@ -147,19 +133,25 @@ impl Geometry {
             let missing = self.pool.begin_round(&wanted);
             let filled = self.pool.fill(graph, &missing, &self.loader.take(&missing));
             filled.inspect_err(|_| missing.iter().for_each(|&chunk| self.pool.evict(chunk)))?;
-            counters.chunks_streamed += missing.len() as u64;
+            graph.counters.chunks_streamed += missing.len() as u64;
             if !target.colors.is_empty() {
                 self.pool.light(graph, self.sky)?;
             }
 
-            let mut pass =
-                graph.raster(target.pass, target.colors, target.depth, target.depth_test, target.region);
+            let mut pass = graph.raster(target);
             for (index, (&(region, visible), left)) in views.iter().zip(&mut left).enumerate() {
-                pass.aim(region, round == 0 && !is_whole);
+                pass.set_viewport(region, round == 0 && !is_whole);
                 let held: Vec<_> = left.extract_if(.., |chunk| self.pool.holds(*chunk)).collect();
-                for (group, ranges) in self.groups(&held, visible, &group, counters) {
-                    counters.draws += ranges.len() as u64;
-                    pass.draw(&bind(index, group).with(&self.pool.attributes), &self.pool.indices, ranges)?;
+                for (group, ranges) in self.groups(&held, visible, &group) {
+                    pass.draw(
+                        state(index, group),
+                        Triangles {
+                            vertices: &self.pool,
+                            indices: &self.pool.indices,
+                            ranges,
+                            instances: 0..1,
+                        },
+                    )?;
                 }
             }
             pass.finish(round == 0 && is_whole)?;
@@ -177,13 +169,11 @@ impl Geometry {
         held: &[u32],
         visible: &Visible,
         group: impl Fn(u32) -> Option<u32>,
-        counters: &mut Counters,
     ) -> Vec<(u32, Vec<Range<u32>>)> {
         let mut groups = Vec::<(u32, Vec<Range<u32>>)>::new();
         let parts = held.iter().flat_map(|&chunk| self.pool.parts(chunk));
         for part in parts.filter(|part| visible.may_see(&part.bounds)) {
             let Some(group) = group(part.material) else { continue };
-            counters.triangles += part.indices.len() as u64 / 3;
             match groups.iter_mut().find(|(known, _)| *known == group) {
                 Some((_, ranges)) => match ranges.last_mut().filter(|last| last.end == part.indices.start) {
                     Some(last) => last.end = part.indices.end,

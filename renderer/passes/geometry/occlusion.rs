@@ -27,6 +27,7 @@ impl Tile {
     const EMPTY: Self = Self { depth: 0.0, partial: [0; TILE.y as usize], partial_depth: f32::INFINITY };
 }
 
+#[derive(Clone)]
 pub struct Occlusion {
     projection: Projection,
     tile_count: UVec2,

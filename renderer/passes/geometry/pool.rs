@@ -10,7 +10,7 @@ use range_alloc::RangeAllocator;
 use super::chunks::{MeshChunk, Part};
 use crate::Result;
 use crate::color::differs;
-use crate::gpu::{Bind, Buffer, Graph};
+use crate::gpu::{BindGroup, Bindings, Buffer, Graph, Push, bind};
 
 /// Each vertex attribute's name in the shaders, its buffer's name, and its size.
 const ATTRIBUTES: [(&str, &str, u64); 6] = [
@@ -31,7 +31,6 @@ struct Resident {
 }
 
 pub struct Pool {
-    pub attributes: Bind,
     pub indices: Buffer,
     /// Each with its place in [`ATTRIBUTES`].
     buffers: Vec<(usize, Buffer)>,
@@ -44,6 +43,14 @@ pub struct Pool {
     round: u64,
     /// If the vertices' light follows the sky: that which it was last put together under, unless some are new.
     lit_under: Option<Option<Vec3>>,
+}
+
+impl BindGroup for Pool {
+    fn bindings(&self) -> Bindings {
+        let mut all = Bindings::default();
+        self.buffers.iter().for_each(|(kind, buffer)| all.add(ATTRIBUTES[*kind].0, buffer));
+        all
+    }
 }
 
 impl Pool {
@@ -68,14 +75,11 @@ impl Pool {
                 .fold(((totals[kind] as f64 * share) as u32).max(1), |most, size| most.max(size[kind]))
         });
 
-        let (mut bind, mut buffers) = (Bind::new().define("BAKED", is_baked), Vec::new());
-        for (kind, (input, name, bytes)) in attributes {
-            let buffer = graph.empty_buffer(name, u64::from(capacities[0]) * bytes)?;
-            bind = bind.buffer(input, &buffer);
-            buffers.push((kind, buffer));
+        let mut buffers = Vec::new();
+        for (kind, (_, name, bytes)) in attributes {
+            buffers.push((kind, graph.empty_buffer(name, u64::from(capacities[0]) * bytes)?));
         }
         Ok(Self {
-            attributes: bind,
             indices: graph.empty_buffer("mesh/indices", u64::from(capacities[1]) * 4)?,
             buffers,
             residents: sizes.iter().map(|_| None).collect(),
@@ -149,7 +153,7 @@ impl Pool {
         let Some(last) = self.lit_under.as_mut().filter(is_stale) else { return Ok(()) };
         *last = Some(sky);
         let count = self.free[0].initial_range().end;
-        let bind = self.attributes.clone().push(UVec3::from(sky.to_array().map(f32::to_bits)).extend(count));
+        let bind = bind![..*self, sky = Push(UVec3::from(sky.to_array().map(f32::to_bits)).extend(count))];
         graph.compute("sky/vertices", bind).run(UVec3::new(count.min(ROW), count.div_ceil(ROW), 1))
     }
 

@@ -35,6 +35,7 @@ impl Viewpoint {
     }
 }
 
+#[derive(Clone)]
 pub struct Projection {
     pub view: Viewpoint,
     /// Gives the pixel's position times w, the depth times w, and w.

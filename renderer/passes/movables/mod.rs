@@ -8,22 +8,19 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::Counters;
 use crate::Result;
-use crate::gpu::{Bind, Graph, Raster};
+use crate::gi::Objects;
+use crate::gpu::{DrawState, Graph, Raster, Triangles, shader_declarations};
 use crate::scene::{Bounds, ObjectPose, Scene};
 pub use probes::ProbeLight;
 use vertices::Vertices;
-pub use vertices::filled;
 
 /// The extent grows by this much more than it must, since each change moves the sun's maps.
 const GROWTH_M: f32 = 4.0;
 /// It follows no object that is farther than this from the scene, such as one that falls for ever.
 const MAX_GROWTH_M: f32 = 200.0;
 
-pub fn glsl() -> String {
-    vertices::glsl() + &probes::ProbeBox::glsl()
-}
+shader_declarations!(mod vertices, probes;);
 
 pub struct Movables {
     scene: Arc<Scene>,
@@ -49,7 +46,7 @@ impl Movables {
     }
 
     /// Poses the objects that have moved, and those that have just stopped, which clears their motion.
-    pub fn update(&mut self, graph: &mut Graph, poses: &[ObjectPose], counters: &mut Counters) -> Result<()> {
+    pub fn update(&mut self, graph: &mut Graph, poses: &[ObjectPose]) -> Result<()> {
         let Some(vertices) = &self.vertices else { return Ok(()) };
         let is_first = self.poses.is_empty();
         let mut posed: Vec<_> = self.moved.drain(..).map(|(object, _)| object).collect();
@@ -68,7 +65,7 @@ impl Movables {
         posed.extend(self.moved.iter().map(|(object, _)| *object));
         posed.sort_unstable();
         posed.dedup();
-        counters.objects_moved = self.moved.len() as u64;
+        graph.counters.objects_moved = self.moved.len() as u64;
         vertices.pose(graph, &self.scene, poses, &posed, is_first)
     }
 
@@ -77,8 +74,8 @@ impl Movables {
         self.poses.clear();
     }
 
-    pub fn poses(&self) -> &[ObjectPose] {
-        &self.poses
+    pub fn objects(&self) -> Objects<'_> {
+        Objects { poses: &self.poses, bounds: &self.bounds, moved: &self.moved, extent: &self.extent }
     }
 
     /// A box around each object.
@@ -106,15 +103,14 @@ impl Movables {
         self.vertices.iter().flat_map(|vertices| vertices.parts(object)).any(|(material, _)| test(*material))
     }
 
-    /// Materials with the same `group` are drawn together, with what `bind` gives for that group.
+    /// Materials with the same `group` are drawn together, with the `state` for that group.
     /// Those with none are left out.
     pub fn draw(
         &self,
         pass: &mut Raster<'_>,
         objects: &[u32],
         group: impl Fn(u32) -> Option<u32>,
-        bind: impl Fn(u32) -> Bind,
-        counters: &mut Counters,
+        state: impl Fn(u32) -> DrawState,
     ) -> Result<()> {
         let Some(vertices) = &self.vertices else { return Ok(()) };
         let parts = objects.iter().flat_map(|&object| vertices.parts(object));
@@ -124,9 +120,10 @@ impl Movables {
         for same in parts.chunk_by(|a, b| a.0 == b.0) {
             let runs = same.chunk_by(|a, b| a.1.end == b.1.start);
             let ranges: Vec<Range<u32>> = runs.map(|run| run[0].1.start..run[run.len() - 1].1.end).collect();
-            counters.draws += ranges.len() as u64;
-            counters.triangles += ranges.iter().map(|range| range.len() as u64 / 3).sum::<u64>();
-            pass.draw(&bind(same[0].0).with(&vertices.attributes), &vertices.indices, ranges)?;
+            pass.draw(
+                state(same[0].0),
+                Triangles { vertices, indices: &vertices.indices, ranges, instances: 0..1 },
+            )?;
         }
         Ok(())
     }

@@ -3,11 +3,11 @@
 use glam::{UVec2, Vec3};
 
 use super::Movables;
-use super::vertices::VertexRun;
+use super::vertices::{RUN_VERTICES, VertexRun};
 use crate::Result;
 use crate::bake::{AmbientCube, Probes};
 use crate::color::{differs, pack_rgbe};
-use crate::gpu::{Bind, Graph, shader_struct};
+use crate::gpu::{Graph, Push, bind, in_rows, shader_declarations, shader_struct};
 use crate::scene::Bounds;
 
 shader_struct! {
@@ -19,6 +19,10 @@ shader_struct! {
         pub unused_1: f32,
     }
 }
+
+shader_declarations!(
+    struct ProbeBox;
+);
 
 pub struct ProbeLight {
     pub probes: Probes,
@@ -69,10 +73,16 @@ impl ProbeLight {
             vertices.runs(object, VertexRun { source, ..VertexRun::default() })
         });
         let runs: Vec<_> = runs.collect();
-        let bind = Bind::new()
-            .buffer("probe_boxes", &graph.upload(&boxes.collect::<Vec<_>>())?)
-            .buffer("probe_light", &graph.upload(&light)?)
-            .push(UVec2::new(runs.len() as u32, 0));
-        vertices.run(graph, "gi/probes", bind, &runs)
+        let bindings = bind![
+            ..vertices,
+            runs = graph.upload(&runs)?,
+            counts = Push(UVec2::new(runs.len() as u32, 0)),
+            probe_boxes = graph.upload(&Vec::from_iter(boxes))?,
+            probe_light = graph.upload(&light)?,
+        ];
+        graph
+            .compute("movables/probes", bindings)
+            .label("gi/probes")
+            .run(in_rows(runs.len() as u32, RUN_VERTICES))
     }
 }

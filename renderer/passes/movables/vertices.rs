@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
-use glam::{UVec2, UVec3, UVec4, Vec3, Vec4};
+use glam::{UVec2, UVec4, Vec3, Vec4};
 
-use crate::gpu::{Bind, Buffer, Graph, shader_constants, shader_struct};
+use crate::gpu::{Buffer, Graph, Push, bind, bind_group, in_rows, shader_declarations, shader_struct};
 use crate::scene::{Object, ObjectPose, Scene};
 use crate::{Error, Result};
 
 /// One group of a pass handles this many vertices.
-const RUN_VERTICES: u32 = 64;
+pub const RUN_VERTICES: u32 = 64;
 /// Every device lets a shader bind this much.
 const MAX_BUFFER_BYTES: usize = 128 << 20;
 
@@ -41,11 +40,7 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = RUN_VERTICES);
-
-pub fn glsl() -> String {
-    constants() + &RestVertex::glsl() + &VertexRun::glsl()
-}
+shader_declarations!(const RUN_VERTICES; struct RestVertex, VertexRun;);
 
 /// Where an object lies in the buffers.
 struct Place {
@@ -56,12 +51,25 @@ struct Place {
 }
 
 pub struct Vertices {
-    /// What a vertex shader reads.
-    pub attributes: Bind,
+    uvs: Buffer,
+    extras: Option<Buffer>,
+    /// Positions, normals, motion vectors and baked light.
+    posed: [Buffer; 4],
     pub indices: Buffer,
-    modelled: Bind,
+    rest_vertices: Buffer,
+    morph_offsets: Buffer,
     places: Vec<Place>,
 }
+
+bind_group!(
+    Vertices,
+    |it| uvs = it.uvs,
+    extras = it.extras,
+    positions = it.posed[0],
+    normals = it.posed[1],
+    motions = it.posed[2],
+    vertex_light = it.posed[3]
+);
 
 impl Vertices {
     pub fn new(graph: &mut Graph, scene: &Scene) -> Result<Self> {
@@ -83,21 +91,27 @@ impl Vertices {
             places.push(Place { vertices: first..rest.len() as u32, first_offset, parts: parts.collect() });
             indices.extend(mesh.triangles.iter().flatten().map(|vertex| first + vertex));
         }
-        let mut attributes = Bind::new().buffer("uvs", &filled(graph, "movables/uvs", &uvs)?);
-        if scene.reads_extras() {
-            let meshes = scene.objects.iter().map(|object| &object.mesh);
-            let extras: Vec<_> =
-                meshes.flat_map(|mesh| (0..mesh.positions.len()).map(|at| mesh.extra(at))).collect();
-            attributes = attributes.buffer("extras", &filled(graph, "movables/extras", &extras)?);
-        }
-        for (name, bytes) in [("positions", 12), ("normals", 12), ("motions", 16), ("vertex_light", 16)] {
-            let zeros = vec![0_u8; rest.len() * bytes];
-            attributes = attributes.buffer(name, &filled(graph, &format!("movables/{name}"), &zeros)?);
-        }
-        let modelled = Bind::new()
-            .buffer("rest_vertices", &filled(graph, "movables/rest", &rest)?)
-            .buffer("morph_offsets", &filled(graph, "movables/morphs", &offsets)?);
-        Ok(Self { attributes, indices: filled(graph, "movables/indices", &indices)?, modelled, places })
+        let meshes = scene.objects.iter().map(|object| &object.mesh);
+        let extras = meshes.flat_map(|mesh| (0..mesh.positions.len()).map(|at| mesh.extra(at)));
+        let extras =
+            scene.reads_extras().then(|| graph.buffer_of("movables/extras", &Vec::from_iter(extras)));
+        let mut zeros = |name: &str, bytes: usize| {
+            graph.buffer_of(&format!("movables/{name}"), &vec![0_u8; rest.len() * bytes])
+        };
+        Ok(Self {
+            posed: [
+                zeros("positions", 12)?,
+                zeros("normals", 12)?,
+                zeros("motions", 16)?,
+                zeros("vertex_light", 16)?,
+            ],
+            uvs: graph.buffer_of("movables/uvs", &uvs)?,
+            extras: extras.transpose()?,
+            indices: graph.buffer_of("movables/indices", &indices)?,
+            rest_vertices: graph.buffer_of("movables/rest", &rest)?,
+            morph_offsets: graph.buffer_of("movables/morphs", &offsets)?,
+            places,
+        })
     }
 
     pub fn parts(&self, object: u32) -> &[(u32, Range<u32>)] {
@@ -114,14 +128,6 @@ impl Vertices {
             morph_stride: vertices.len() as u32,
             ..run
         })
-    }
-
-    /// Runs a shader that includes `runs.glsl`.
-    pub fn run(&self, graph: &mut Graph, name: &'static str, bind: Bind, runs: &[VertexRun]) -> Result<()> {
-        const MAX_IN_A_ROW: u32 = 32_768;
-        let (count, rows) = (runs.len() as u32, (runs.len() as u32).div_ceil(MAX_IN_A_ROW));
-        let bind = bind.with(&self.attributes).buffer("runs", &graph.upload(runs)?);
-        graph.compute(name, bind).run(UVec3::new(count.div_ceil(rows) * RUN_VERTICES, rows, 1))
     }
 
     /// With `is_first`, the objects are taken to have been at rest there.
@@ -152,11 +158,17 @@ impl Vertices {
             }));
             weights.extend(&pose.weights);
         }
-        let bind = (self.modelled.clone().push(UVec2::new(runs.len() as u32, is_first.into())))
-            .define("SKINNED", scene.objects.iter().any(|object| !object.skin.is_empty()))
-            .buffer("joints", &graph.upload(&joints)?)
-            .buffer("morph_weights", &graph.upload(&weights)?);
-        self.run(graph, "movables/pose", bind, &runs)
+        let bindings = bind![
+            ..*self,
+            rest_vertices = self.rest_vertices,
+            morph_offsets = self.morph_offsets,
+            runs = graph.upload(&runs)?,
+            joints = graph.upload(&joints)?,
+            morph_weights = graph.upload(&weights)?,
+            counts = Push(UVec2::new(runs.len() as u32, is_first.into())),
+            SKINNED = scene.objects.iter().any(|object| !object.skin.is_empty()),
+        ];
+        graph.compute("movables/pose", bindings).run(in_rows(runs.len() as u32, RUN_VERTICES))
     }
 }
 
@@ -181,11 +193,4 @@ fn rest_vertex(object: &Object, vertex: usize) -> RestVertex {
         object.skin.get(vertex).map_or((UVec4::ZERO, Vec4::X), |skin| (skin.joints, skin.weights));
     let (position, normal) = (object.mesh.positions[vertex], object.mesh.normals[vertex]);
     RestVertex { position, normal, joints, weights, ..RestVertex::default() }
-}
-
-/// A buffer that holds `items`. It may submit.
-pub fn filled<T: Pod>(graph: &mut Graph, name: &str, items: &[T]) -> Result<Buffer> {
-    let buffer = graph.buffer_of(name, items)?;
-    graph.make_room()?;
-    Ok(buffer)
 }

@@ -7,15 +7,13 @@ mod sprites;
 
 use glam::{UVec2, UVec3, Vec2, Vec3};
 
-use super::Counters;
-use super::camera::Frame;
-use super::geometry::Visible;
-use super::movables::ProbeLight;
-use super::shadows::Lights;
-use crate::gi::VoxelGi;
-use crate::gpu::{Bind, Buffer, Format, Graph, Image, ImageDesc, Layer, Region};
-use crate::gpu::{shader_constants, shader_struct};
-use crate::{Error, GiTier, Result, Scene, Settings};
+use super::gbuffer::Surfaces;
+use super::shade::Illumination;
+use super::{Drawables, FrameContext};
+use crate::gpu::{Buffer, Format, Glsl, Graph, Image, ImageDesc, Push, Target, Triangles};
+use crate::gpu::{bind, bind_group, shader_declarations, shader_struct};
+use crate::profile::Zone;
+use crate::{Error, GiTier, Result};
 use plan::Plan;
 use probes::PathProbes;
 use sort::Sorter;
@@ -66,29 +64,10 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = PARTICLE_ROW);
-
-pub fn glsl() -> String {
-    let own = [constants(), ParticleQuad::glsl(), ParticleBody::glsl(), ParticleFrame::glsl()];
-    own.into_iter().chain([plan::glsl(), probes::glsl(), sort::glsl(), sprites::glsl()]).collect()
-}
-
-/// What particles are drawn among, and lit by.
-pub struct Surroundings<'a> {
-    pub scene: &'a Scene,
-    pub settings: &'a Settings,
-    pub frame: &'a Frame,
-    pub visible: &'a Visible,
-    /// The opaque G-buffer with the camera, the ambience and the sky.
-    pub surfaces: &'a Bind,
-    pub lights: Lights<'a>,
-    pub volume: Option<(&'a VoxelGi, &'a Bind)>,
-    /// Only with a bake.
-    pub probes: Option<&'a ProbeLight>,
-}
+shader_declarations!(mod plan, probes, sort, sprites; const PARTICLE_ROW; struct ParticleQuad, ParticleBody, ParticleFrame;);
 
 #[derive(Default)]
-pub struct Particles {
+struct Particles {
     /// From the first frame in which a particle may show.
     store: Option<Store>,
     sprites: Sprites,
@@ -99,7 +78,10 @@ pub struct Particles {
 /// Has room for all particles of a scene.
 struct Store {
     room: u32,
-    bind: Bind,
+    quads: Buffer,
+    bodies: Buffer,
+    /// The indirect light of each.
+    records: Image,
     indices: Buffer,
     sorter: Sorter,
 }
@@ -107,9 +89,8 @@ struct Store {
 impl Store {
     fn new(graph: &mut Graph, room: u32) -> Result<Self> {
         let mut buffer = |name, each: usize| graph.empty_buffer(name, u64::from(room) * each as u64);
-        let bind = Bind::new()
-            .buffer("quads", &buffer("particles/quads", size_of::<ParticleQuad>())?)
-            .buffer("bodies", &buffer("particles/bodies", size_of::<ParticleBody>())?);
+        let quads = buffer("particles/quads", size_of::<ParticleQuad>())?;
+        let bodies = buffer("particles/bodies", size_of::<ParticleBody>())?;
         let indices = buffer("particles/indices", size_of::<[u32; 6]>())?;
         let corners: Vec<_> =
             (0..room).map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 4 * quad + corner)).collect();
@@ -118,87 +99,118 @@ impl Store {
         let records =
             graph.lasting_image("particles/indirect", ImageDesc::flat(Format::R32G32B32A32_UINT, size))?;
         graph.clear("particles/upload", &records)?;
-        Ok(Self { room, bind: bind.image("records", &records), indices, sorter: Sorter::new(graph, room)? })
+        Ok(Self { room, quads, bodies, records, indices, sorter: Sorter::new(graph, room)? })
     }
 }
 
-impl Particles {
-    /// Returns `radiance` with the particles over it, and what anti-aliasing has to know of them.
-    pub fn draw(
-        &mut self,
-        graph: &mut Graph,
-        around: Surroundings<'_>,
-        time_s: f32,
-        radiance: Image,
-        counters: &mut Counters,
-    ) -> Result<(Image, Bind)> {
-        let all = &around.scene.dressing.particles;
-        if all.is_empty() {
-            *self = Self::default();
-            return Ok((radiance, Bind::new()));
-        }
-        all.check_limits().map_err(|cause| Error::file(&around.scene.name, cause))?;
-        let (time_s, pictures) = (all.clock(time_s), all.pictures());
-        let step_s = self.last_time_s.replace(time_s).map_or(0.0, |last_s| (time_s - last_s).abs());
-        let plan = Plan::new(&around, time_s, &pictures, &mut self.probes);
-        if plan.quad_count == 0 {
-            return Ok((radiance, Bind::new()));
-        }
-        counters.particles += plan.particle_count;
-        counters.draws += 1;
-        counters.triangles += 2 * u64::from(plan.quad_count);
+/// This frame's quads.
+struct Quads<'a> {
+    store: &'a Store,
+    emitters: Buffer,
+    runs: Buffer,
+    counts: ParticleFrame,
+}
 
+bind_group!(
+    Quads<'_>,
+    |it| quads = it.store.quads,
+    bodies = it.store.bodies,
+    records = it.store.records,
+    order = it.store.sorter.entries(),
+    emitters = it.emitters,
+    runs = it.runs,
+    counts = Push(it.counts),
+    glsl = Glsl(glsl),
+);
+
+/// Returns the radiance `behind` with the particles over it. If any shows, it also returns the share of each pixel
+/// that comes from moving ones, for anti-aliasing.
+pub fn draw(
+    graph: &mut Graph,
+    context: &FrameContext<'_>,
+    illumination: &Illumination<'_>,
+    drawables: &Drawables,
+    surfaces: &Surfaces,
+    behind: Image,
+) -> Result<(Image, Option<Image>)> {
+    let (_zone, all) = (Zone::new("particles"), &context.scene.dressing.particles);
+    graph.with_state(|state: &mut Particles, graph| {
+        if all.is_empty() {
+            *state = Particles::default();
+            return Ok((behind, None));
+        }
+        all.check_limits().map_err(|cause| Error::file(&context.scene.name, cause))?;
+        let (time_s, pictures, camera) = (all.clock(context.shot.time_s), all.pictures(), context.camera);
+        let step_s = state.last_time_s.replace(time_s).map_or(0.0, |last_s| (time_s - last_s).abs());
+        let lights = illumination.shadows.lights(drawables);
+        let plan = Plan::new(context, illumination, &lights, time_s, &pictures, &mut state.probes);
+        if plan.quad_count == 0 {
+            return Ok((behind, None));
+        }
         // It grows in steps, so that a slider does not make it anew in every frame.
         let room = all.most_quads().next_power_of_two() as u32;
-        let kept = self.store.take().filter(|store| store.room == room);
-        let store = self.store.insert(kept.map_or_else(|| Store::new(graph, room), Ok)?);
-        let budget = (radiance.size().element_product() / PIXELS_PER_CONE).max(MIN_CONE_BUDGET);
-        let bind = (around.surfaces.clone().with(&store.bind))
-            .buffer("emitters", &graph.upload(&plan.emitters)?)
-            .buffer("runs", &graph.upload(&plan.runs)?)
-            .buffer("order", store.sorter.entries())
-            .push(ParticleFrame {
-                quad_count: plan.quad_count,
-                run_count: plan.runs.len() as u32,
-                cones: (budget / plan.lit_count.max(1)).clamp(1, MAX_CONES_EACH),
-                keeps_light: (step_s <= LONGEST_STEP_S && around.frame.has_history != 0).into(),
-            });
-        let each_quad = UVec3::new(plan.quad_count, 1, 1);
-        let has_ribbons = all.emitters().iter().any(|emitter| emitter.trail.is_some());
-        graph
-            .compute("particles/simulate", bind.clone().define("HAS_RIBBONS", has_ribbons))
-            .run(each_quad)?;
-        store.sorter.sort(graph, plan.quad_count)?;
+        let kept = state.store.take().filter(|store| store.room == room);
+        let store = state.store.insert(kept.map_or_else(|| Store::new(graph, room), Ok)?);
+        let quads = simulate(graph, context, store, &plan, step_s)?;
+        let (Illumination { sky, ambience, gi, probes, .. }, gbuffer) = (illumination, &surfaces.gbuffer);
         if plan.lit_count > 0 {
-            let mut lit = (bind.clone().with(&around.lights.bind))
-                .buffer("light_lists", &graph.upload(&plan.lights)?)
-                .buffer("path_probes", &graph.upload(&plan.probes)?)
-                .define("HAS_INDIRECT", around.settings.tier != GiTier::Off)
-                .define("HAS_PROBES", around.probes.is_some())
-                .define("HAS_CONES", around.volume.is_some());
-            if let Some((_, volume)) = around.volume {
-                lit = lit.with(volume);
-            }
-            graph.compute("particles/light", lit).run(each_quad)?;
+            let path_probes = probes.map(|_| graph.upload(&plan.probes)).transpose()?;
+            let (volume, has_indirect) =
+                (gi.as_ref().map(|(_, volume)| volume), context.settings.tier != GiTier::Off);
+            let bindings = bind![
+                ..camera,
+                ..gbuffer,
+                ..quads,
+                ..lights,
+                ..sky,
+                ..ambience,
+                ..volume,
+                HAS_CONES = volume.is_some(),
+                light_lists = graph.upload(&plan.lights)?,
+                HAS_INDIRECT = has_indirect,
+                path_probes,
+                HAS_PROBES = path_probes.is_some(),
+            ];
+            graph.compute("particles/light", bindings).run(UVec3::new(plan.quad_count, 1, 1))?;
         }
 
-        let layer = graph.image("particles/layer", radiance.desc())?;
-        let quads = Layer {
-            bind: bind.with(&self.sprites.bind(graph, &pictures)?),
-            indices: store.indices.clone(),
-            index_count: 6 * plan.quad_count,
-            clip: Region { corner: UVec2::ZERO, size: layer.size() },
-        };
-        graph.blend("particles/draw", &layer, &[quads])?;
-        cover(graph, &radiance, &layer, step_s > 0.0 || around.frame.previous.position != Vec3::ZERO)
-    }
+        let layer = graph.image("particles/layer", behind.desc())?;
+        state.sprites.update(graph, &pictures)?;
+        let colors = [&layer];
+        let mut pass = graph.raster(Target { shader: "particles/draw", colors: &colors, depth: None });
+        let triangles = Triangles::first(6 * plan.quad_count, &quads.store.indices, &quads);
+        pass.draw(bind![..camera, ..gbuffer, ..ambience, ..state.sprites], triangles)?;
+        pass.finish(true)?;
+
+        let unsteady =
+            graph.image("particles/unsteady", ImageDesc::flat(Format::R32_SFLOAT, layer.size()))?;
+        let has_moved = Push(f32::from(step_s > 0.0 || camera.frame.previous.position != Vec3::ZERO));
+        graph.compute("particles/cover", bind![behind, layer, unsteady, has_moved]).cover(&layer)?;
+        Ok((layer, Some(unsteady)))
+    })
 }
 
-/// Puts the layer over the radiance. The result takes the layer's place.
-fn cover(graph: &mut Graph, radiance: &Image, layer: &Image, has_moved: bool) -> Result<(Image, Bind)> {
-    let unsteady = graph.image("particles/unsteady", ImageDesc::flat(Format::R32_SFLOAT, layer.size()))?;
-    let unsteady = Bind::new().image("unsteady", &unsteady).define("HAS_UNSTEADY", true);
-    let bind = unsteady.clone().image("behind", radiance).image("layer", layer);
-    graph.compute("particles/cover", bind.push(f32::from(has_moved))).cover(layer)?;
-    Ok((layer.clone(), unsteady))
+/// Places the quads, and sorts them from back to front.
+fn simulate<'a>(
+    graph: &mut Graph,
+    context: &FrameContext<'_>,
+    store: &'a Store,
+    plan: &Plan,
+    step_s: f32,
+) -> Result<Quads<'a>> {
+    let budget = (context.shot.size.element_product() / PIXELS_PER_CONE).max(MIN_CONE_BUDGET);
+    let counts = ParticleFrame {
+        quad_count: plan.quad_count,
+        run_count: plan.runs.len() as u32,
+        cones: (budget / plan.lit_count.max(1)).clamp(1, MAX_CONES_EACH),
+        keeps_light: (step_s <= LONGEST_STEP_S && context.camera.frame.has_history != 0).into(),
+    };
+    let quads =
+        Quads { store, emitters: graph.upload(&plan.emitters)?, runs: graph.upload(&plan.runs)?, counts };
+    let has_ribbons =
+        context.scene.dressing.particles.emitters().iter().any(|emitter| emitter.trail.is_some());
+    let bindings = bind![..context.camera, ..quads, HAS_RIBBONS = has_ribbons];
+    graph.compute("particles/simulate", bindings).run(UVec3::new(plan.quad_count, 1, 1))?;
+    graph.counters.particles += plan.particle_count;
+    store.sorter.sort(graph, plan.quad_count).map(|()| quads)
 }

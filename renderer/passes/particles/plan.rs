@@ -2,10 +2,12 @@
 
 use glam::{UVec4, Vec2, Vec3, Vec4};
 
-use super::Surroundings;
 use super::probes::{ParticleProbes, PathProbes};
 use super::sprites;
-use crate::gpu::{shader_constants, shader_struct};
+use crate::gpu::{shader_declarations, shader_struct};
+use crate::passes::FrameContext;
+use crate::passes::shade::Illumination;
+use crate::passes::shadows::LightTable;
 use crate::scene::Texture;
 use crate::scene::particles::{Emitter, MAX_CURVE_KEYS, Source};
 
@@ -46,11 +48,7 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = BOX_SOURCE, u32 = CYLINDER_SOURCE);
-
-pub fn glsl() -> String {
-    constants() + &ParticleEmitter::glsl() + &ParticleRun::glsl()
-}
+shader_declarations!(const BOX_SOURCE, CYLINDER_SOURCE; struct ParticleEmitter, ParticleRun;);
 
 #[derive(Default)]
 pub struct Plan {
@@ -67,16 +65,18 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(
-        around: &Surroundings<'_>,
+        context: &FrameContext<'_>,
+        illumination: &Illumination<'_>,
+        lights: &LightTable<'_>,
         time_s: f32,
         pictures: &[&Texture],
         probes: &mut PathProbes,
     ) -> Self {
-        let (mut plan, mut next_record, camera) = (Self::default(), 0, around.frame.camera);
-        for (index, (emitter, bounds)) in around.scene.dressing.particles.bounded().enumerate() {
+        let (mut plan, mut next_record, camera) = (Self::default(), 0, context.camera.frame.camera);
+        for (index, (emitter, bounds)) in context.scene.dressing.particles.bounded().enumerate() {
             let (first_record, first_quad) = (next_record, plan.quad_count);
             next_record += emitter.most_quads() as u32;
-            if around.visible.may_see(bounds) {
+            if context.visible.may_see(bounds) {
                 plan.add_runs(emitter, time_s, first_record);
             }
             if plan.quad_count == first_quad {
@@ -85,9 +85,9 @@ impl Plan {
             let (first_light, first_probes) = (plan.lights.len() as u32, plan.probes.len() as u32);
             if emitter.is_lit() {
                 plan.lit_count += plan.quad_count - first_quad;
-                plan.lights.extend(around.lights.reaching_air(bounds));
-                let is_beyond = around.volume.is_none_or(|(gi, _)| gi.fades_in(camera, bounds));
-                if let Some(light) = around.probes.filter(|_| is_beyond) {
+                plan.lights.extend(lights.reaching_air(bounds));
+                let is_beyond = illumination.gi.as_ref().is_none_or(|(gi, _)| gi.fades_in(camera, bounds));
+                if let Some(light) = illumination.probes.filter(|_| is_beyond) {
                     plan.probes.extend(probes.along(index, emitter, &light.probes, camera));
                 }
             }

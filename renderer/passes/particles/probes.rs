@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::bake::{BakedScene, Parts, Probes};
-use crate::gpu::{shader_constants, shader_struct};
+use crate::gpu::{shader_declarations, shader_struct};
 use crate::scene::Bounds;
 use crate::scene::particles::Emitter;
 
@@ -30,11 +30,7 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants: u32 = PATH_BOXES);
-
-pub fn glsl() -> String {
-    constants() + &ParticleProbes::glsl()
-}
+shader_declarations!(const PATH_BOXES; struct ParticleProbes;);
 
 /// Where it starts, and its boxes.
 type Path = (Vec3, [Bounds; PATH_BOXES as usize]);

@@ -3,14 +3,14 @@
 use glam::{UVec2, UVec3};
 
 use crate::Result;
-use crate::gpu::{Bind, Buffer, Graph, shader_constants};
+use crate::gpu::{Buffer, Glsl, Graph, Push, bind, shader_declarations};
 
 /// The values of a digit, and also the entries of a group.
 const SORT_DIGITS: u32 = 256;
 /// The invocations that add up one digit's counts.
 const SCAN_LANES: u32 = 32;
 
-shader_constants!(glsl: u32 = SORT_DIGITS, u32 = SCAN_LANES);
+shader_declarations!(const SORT_DIGITS, SCAN_LANES;);
 
 pub struct Sorter {
     /// Each entry is a key and a value. The second buffer holds them between the rounds.
@@ -39,15 +39,21 @@ impl Sorter {
     pub fn sort(&self, graph: &mut Graph, count: u32) -> Result<()> {
         graph.write("particles/upload", &self.totals, &[(0, &[0_u32; 2 * SORT_DIGITS as usize][..])])?;
         for round in 0..2 {
-            let bind = Bind::new()
-                .buffer("unsorted", &self.entries[round])
-                .buffer("sorted", &self.entries[1 - round])
-                .buffer("places", &self.places)
-                .buffer("totals", &self.totals)
-                .push(UVec2::new(count, round as u32));
-            graph.compute("particles/sort_count", bind.clone()).run(UVec3::new(count, 1, 1))?;
-            graph.compute("particles/sort_scan", bind.clone()).run(UVec3::new(SCAN_LANES, SORT_DIGITS, 1))?;
-            graph.compute("particles/sort_move", bind).run(UVec3::new(count, 1, 1))?;
+            let (unsorted, sorted, Self { places, totals, .. }) =
+                (&self.entries[round], &self.entries[1 - round], self);
+            let (round, glsl, each_entry) =
+                (Push(UVec2::new(count, round as u32)), Glsl(glsl), UVec3::new(count, 1, 1));
+            graph
+                .compute("particles/sort_count", bind![unsorted, places, totals, round, glsl])
+                .run(each_entry)?;
+            graph.compute("particles/sort_scan", bind![places, totals, round, glsl]).run(UVec3::new(
+                SCAN_LANES,
+                SORT_DIGITS,
+                1,
+            ))?;
+            graph
+                .compute("particles/sort_move", bind![unsorted, places, sorted, round, glsl])
+                .run(each_entry)?;
         }
         Ok(())
     }

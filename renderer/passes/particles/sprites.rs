@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::color::srgb_from_linear;
-use crate::gpu::{Bind, Graph, shader_constants};
+use crate::gpu::{Graph, Sampled, bind_group, shader_declarations};
 use crate::passes::materials::upload_texture;
 use crate::scene::particles::{Emitter, Look};
 use crate::scene::{Texture, Wrap};
@@ -30,9 +30,7 @@ const EDDIES: [(usize, f32, f32); 3] = [(3, 5.0, 0.07), (3, 11.0, 0.04), (3, 24.
 /// With less, a puff's lit and shaded sides differ more, and it looks solid.
 const FLATNESS: f32 = 0.6;
 
-shader_constants!(glsl:
-    u32 = DOT_LOOK, u32 = STREAK_LOOK, u32 = PUFF_LOOK, u32 = PICTURE_LOOK, u32 = PUFF_COUNT, u32 = PUFF_SIDE,
-);
+shader_declarations!(const DOT_LOOK, STREAK_LOOK, PUFF_LOOK, PICTURE_LOOK, PUFF_COUNT, PUFF_SIDE;);
 
 /// `pictures` are all of the scene's.
 pub fn code_of(emitter: &Emitter, pictures: &[&Texture]) -> u32 {
@@ -48,25 +46,25 @@ pub fn code_of(emitter: &Emitter, pictures: &[&Texture]) -> u32 {
 
 #[derive(Default)]
 pub struct Sprites {
-    puffs: Option<Bind>,
-    pictures: Bind,
+    puffs: Option<Sampled>,
+    pictures: Option<Sampled>,
     hashes: Vec<blake3::Hash>,
 }
 
+bind_group!(Sprites, |it| puffs = it.puffs, pictures = it.pictures, HAS_PICTURES = it.pictures.is_some());
+
 impl Sprites {
-    pub fn bind(&mut self, graph: &mut Graph, pictures: &[&Texture]) -> Result<Bind> {
-        let mut upload = |name, atlas: Texture| -> Result<Bind> {
-            let (image, sampler) = upload_texture(graph, &format!("particles/{name}"), &atlas)?;
-            Ok(Bind::new().sample(name, &image, sampler))
-        };
+    pub fn update(&mut self, graph: &mut Graph, pictures: &[&Texture]) -> Result<()> {
         let hashes: Vec<_> = pictures.iter().map(|picture| picture.hash).collect();
         if hashes != self.hashes {
-            self.pictures =
-                if pictures.is_empty() { Bind::new() } else { upload("pictures", atlas_of(pictures))? };
-            self.hashes = hashes;
+            let atlas = (!pictures.is_empty())
+                .then(|| upload_texture(graph, "particles/pictures", &atlas_of(pictures)));
+            (self.pictures, self.hashes) = (atlas.transpose()?, hashes);
         }
-        let puffs = self.puffs.take().map_or_else(|| upload("puffs", puffs()), Ok)?;
-        Ok(self.puffs.insert(puffs).clone().with(&self.pictures).define("HAS_PICTURES", !pictures.is_empty()))
+        if self.puffs.is_none() {
+            self.puffs = Some(upload_texture(graph, "particles/puffs", &puffs())?);
+        }
+        Ok(())
     }
 }
 

@@ -3,18 +3,18 @@
 use glam::Vec3;
 
 use super::changes::Changes;
-use super::drawing::{Casters, Depths, Job};
+use super::drawing::{Depths, Job};
 use super::ranking::{self, Claim};
 use super::shadowed_light::{ShadowedLight, marks};
 use super::shelves::{Demand, Shelves};
 use super::table::Table;
 use super::views::LightProjection;
-use super::{Lights, MAX_CASCADES};
-use crate::gpu::{Graph, Sampler};
-use crate::passes::Counters;
-use crate::passes::camera::Frame;
-use crate::passes::geometry::{Geometry, Visible};
-use crate::passes::movables::Movables;
+use super::{LightTable, MAX_CASCADES};
+use crate::gi::Frame;
+use crate::gpu::Graph;
+use crate::passes::geometry::{MeshStream, Visible};
+use crate::passes::{Drawables, FrameContext};
+use crate::profile::Zone;
 use crate::scene::{self, Bounds, LightKind, Scene, limits};
 use crate::{Error, Result, Settings};
 
@@ -53,19 +53,18 @@ impl ShadowAtlas {
     pub fn update(
         &mut self,
         graph: &mut Graph,
-        settings: &Settings,
+        context: &FrameContext<'_>,
         lights: &[scene::Light],
-        (frame, visible): (&Frame, &Visible),
-        mut casters: Casters<'_>,
-        counters: &mut Counters,
+        drawables: &mut Drawables,
     ) -> Result<()> {
-        let (movables, crowds) = (casters.movables, casters.crowds);
+        let (_zone, FrameContext { settings, visible, .. }) = (Zone::new("shadows"), *context);
+        let (frame, movables, crowds) = (&context.camera.frame, &drawables.movables, &drawables.crowds);
         let moved = [movables.moved(), crowds.moved()].concat();
         self.changes = Changes::default();
         let changed = self.follow(lights, movables.extent());
         let is_reseated = self.seat(graph, settings, !movables.bounds().is_empty() || !crowds.is_empty())?;
         let table = self.table.take().map_or_else(|| Table::new(graph, lights.len()), Ok)?;
-        let culled = self.cull(casters.geometry, frame.camera);
+        let culled = self.cull(&mut drawables.geometry, frame.camera);
         table.write_coarse_depths(graph, &self.sources, &culled)?;
         changed.iter().for_each(|&index| self.changes.add_light(&self.sources[index]));
         for source in &mut self.sources {
@@ -81,38 +80,27 @@ impl ShadowAtlas {
         let budget = if is_fresh { u32::MAX } else { settings.shadow_budget };
         self.screen = screen;
         if has_moved || !changed.is_empty() {
-            self.find_in_view(casters.geometry, movables.bounds().iter().chain(crowds.bounds()), visible);
+            self.find_in_view(&drawables.geometry, movables.bounds().iter().chain(crowds.bounds()), visible);
         }
         let needs_ranking = has_moved || is_reseated || !self.is_ranked;
         if needs_ranking {
             self.rank((frame, visible), movables.extent(), budget, is_fresh);
         }
-        self.draw(graph, frame.camera, budget, &mut casters, counters)?;
+        self.draw(graph, frame.camera, budget, drawables)?;
 
         let (table, (shelves, _)) = (self.table.insert(table), self.store.as_ref().expect(SEATED));
         if needs_ranking || !changed.is_empty() || self.softness != settings.shadow_softness {
             self.softness = settings.shadow_softness;
             table.write(graph, &self.sources, shelves, frame.camera, self.softness)?;
         }
-        counters.lights = self.sources.iter().filter(|source| source.is_on_screen()).count() as u64;
+        graph.counters.lights = self.sources.iter().filter(|source| source.is_on_screen()).count() as u64;
         Ok(())
     }
 
     /// The lights as [`ShadowAtlas::update`] has left them.
-    pub fn lights<'a>(&'a self, geometry: &'a Geometry, movables: &'a Movables) -> Lights<'a> {
+    pub fn lights<'a>(&'a self, drawables: &'a Drawables) -> LightTable<'a> {
         let (table, (_, depths)) = self.table.as_ref().zip(self.store.as_ref()).expect("it is updated first");
-        let bind = table
-            .bind()
-            .sample("shadow_atlas", &depths.atlas, Sampler::Shadow)
-            .image("shadow_depths", &depths.atlas);
-        Lights {
-            bind,
-            sources: &self.sources,
-            places: &table.places,
-            changes: &self.changes,
-            geometry,
-            movables,
-        }
+        LightTable { table, atlas: &depths.atlas, sources: &self.sources, changes: &self.changes, drawables }
     }
 
     /// Returns the lights that differ from the last frame's. Those with a new aim lose their maps.
@@ -182,7 +170,7 @@ impl ShadowAtlas {
 
     /// Finds what each map that has a new view sees. Returns the lights that have such maps.
     /// The views that cascades will take next are culled in the background.
-    fn cull(&mut self, geometry: &mut Geometry, camera: Vec3) -> Vec<usize> {
+    fn cull(&mut self, geometry: &mut MeshStream, camera: Vec3) -> Vec<usize> {
         let tile = self.store.as_ref().expect(SEATED).0.shelves[Shelves::SUNS].tile;
         // A sun that has just turned has no maps. It would have turned again by the time that it got there.
         let resting = self.sources.iter().filter(|source| source.is_on() && !source.maps.is_empty());
@@ -201,7 +189,7 @@ impl ShadowAtlas {
 
     fn find_in_view<'a>(
         &mut self,
-        geometry: &Geometry,
+        geometry: &MeshStream,
         movers: impl Iterator<Item = &'a Bounds>,
         visible: &Visible,
     ) {
@@ -248,8 +236,7 @@ impl ShadowAtlas {
         graph: &mut Graph,
         camera: Vec3,
         budget: u32,
-        casters: &mut Casters<'_>,
-        counters: &mut Counters,
+        drawables: &mut Drawables,
     ) -> Result<()> {
         let (mut due, mut waiting) = (Vec::new(), Vec::new());
         for (index, source) in self.sources.iter().enumerate().filter(|(_, source)| source.is_on()) {
@@ -274,7 +261,7 @@ impl ShadowAtlas {
             Job { map: &source.maps[number], view, region, casts_shadow: source.aim.casts_shadow }
         };
         let jobs: Vec<_> = due.iter().map(job).collect();
-        depths.draw(graph, &jobs, casters, counters)?;
+        depths.draw(graph, &jobs, drawables)?;
         jobs.iter().for_each(|job| self.changes.add_shadows(job.map, job.region.size.x));
         for (index, number) in due {
             let map = &mut self.sources[index].maps[number];

@@ -8,10 +8,9 @@ use super::damage::Damage;
 use super::scroll::Scroll;
 use super::shadowed_light::Map;
 use crate::Result;
-use crate::gpu::{Bind, DepthTest, Format, Graph, Image, ImageDesc, Region};
-use crate::passes::Counters;
-use crate::passes::crowds::Crowds;
-use crate::passes::geometry::{Geometry, Projection, Target, Viewpoint, Visible};
+use crate::gpu::{DepthTest, DrawState, Format, Graph, Image, ImageDesc, Push, Region, Target, bind};
+use crate::passes::Drawables;
+use crate::passes::geometry::{MeshStream, Projection, Viewpoint, Visible};
 use crate::passes::materials::GpuMaterial;
 use crate::passes::movables::Movables;
 use crate::scene::Bounds;
@@ -21,14 +20,6 @@ const SOLID: u32 = u32::MAX;
 
 /// A pass for each map would put a barrier between any two. One for all would pile up a whole scene's uploads.
 const MAPS_PER_PASS: usize = 256;
-
-/// All that casts shadows.
-pub struct Casters<'a> {
-    pub geometry: &'a mut Geometry,
-    pub movables: &'a Movables,
-    pub crowds: &'a Crowds,
-    pub materials: &'a [GpuMaterial],
-}
 
 /// A map to bring up to date.
 pub struct Job<'a> {
@@ -62,25 +53,18 @@ impl Depths {
     }
 
     /// It may submit.
-    pub fn draw(
-        &self,
-        graph: &mut Graph,
-        jobs: &[Job<'_>],
-        casters: &mut Casters<'_>,
-        counters: &mut Counters,
-    ) -> Result<()> {
-        let Casters { geometry, movables, crowds, materials } = casters;
-        let group = |material: u32| {
-            let finish = &materials[material as usize];
-            finish.casts_shadow.then(|| finish.holes.map_or(SOLID, |_| material))
+    pub fn draw(&self, graph: &mut Graph, jobs: &[Job<'_>], drawables: &mut Drawables) -> Result<()> {
+        let Drawables { geometry, movables, crowds, materials, .. } = drawables;
+        let group = |index: u32| {
+            let material = &materials[index as usize];
+            material.casts_shadow.then(|| material.holes.map_or(SOLID, |_| index))
         };
-        let depth_test = DepthTest::SlopeBiased;
-        let whole = Region { corner: UVec2::ZERO, size: self.atlas.size() };
+        let into =
+            |depth| Target { shader: "shadows", colors: &[], depth: Some((depth, DepthTest::SlopeBiased)) };
         let undrawn: Vec<_> = jobs.iter().filter(|job| !job.map.is_drawn).collect();
-        counters.shadow_maps += undrawn.len() as u64;
+        graph.counters.shadow_maps += undrawn.len() as u64;
         for jobs in undrawn.chunks(MAPS_PER_PASS) {
             let depth = self.still.as_ref().unwrap_or(&self.atlas);
-            let target = Target { pass: "shadows", colors: &[], depth, depth_test, region: whole };
             let mut parts = Vec::new();
             for job in jobs {
                 match job.map.earlier.and_then(|old| Scroll::between(&old, &job.view, job.region.size)) {
@@ -92,8 +76,8 @@ impl Depths {
                 }
             }
             let views: Vec<_> = parts.iter().map(|part| (part.region, &part.visible)).collect();
-            let bind = |part: usize, group: u32| bind(materials, group, &parts[part].view);
-            geometry.draw_views(graph, &target, &views, group, bind, counters)?;
+            let state = |part: usize, group: u32| draw_state(materials, group, &parts[part].view);
+            geometry.draw(graph, into(depth), &views, group, state)?;
             graph.make_room()?;
         }
         let Some(still) = &self.still else { return Ok(()) };
@@ -101,21 +85,15 @@ impl Depths {
         let damages: Vec<_> = jobs.iter().map(Job::damage).collect();
         let patches: Vec<_> = damages.iter().flat_map(Damage::patches).collect();
         graph.copy_regions("shadows/restore", still, &self.atlas, &patches)?;
-        counters.shadow_patches += (jobs.len() - undrawn.len()) as u64;
+        graph.counters.shadow_patches += (jobs.len() - undrawn.len()) as u64;
         let with_objects =
             jobs.iter().zip(&damages).map(|(job, damage)| (job, job.objects_in(damage, movables)));
         let with_objects: Vec<_> = with_objects.filter(|(_, objects)| !objects.is_empty()).collect();
         for jobs in with_objects.chunks(MAPS_PER_PASS) {
-            let mut pass = graph.raster("shadows", &[], &self.atlas, depth_test, whole);
+            let mut pass = graph.raster(into(&self.atlas));
             for (job, objects) in jobs {
-                pass.aim(job.region, false);
-                movables.draw(
-                    &mut pass,
-                    objects,
-                    group,
-                    |group| bind(materials, group, &job.view),
-                    counters,
-                )?;
+                pass.set_viewport(job.region, false);
+                movables.draw(&mut pass, objects, group, |group| draw_state(materials, group, &job.view))?;
             }
             pass.finish(false)?;
             graph.make_room()?;
@@ -131,18 +109,12 @@ impl Depths {
             if batches.is_empty() {
                 continue;
             }
-            let mut pass = graph.raster("shadows", &[], &self.atlas, depth_test, whole);
+            let mut pass = graph.raster(into(&self.atlas)).label("crowds/shadows");
             for (job, batch) in &batches {
-                pass.aim(job.region, false);
-                crowds.draw(
-                    &mut pass,
-                    batch,
-                    group,
-                    |group, _| bind(materials, group, &job.view),
-                    counters,
-                )?;
+                pass.set_viewport(job.region, false);
+                crowds.draw(&mut pass, batch, group, |group, _| draw_state(materials, group, &job.view))?;
             }
-            pass.finish_as("crowds/shadows", false)?;
+            pass.finish(false)?;
             graph.make_room()?;
         }
         Ok(())
@@ -157,7 +129,7 @@ impl Job<'_> {
     }
 
     /// `part` counts from the map's corner.
-    fn part(&self, part: Region, geometry: &Geometry) -> Part {
+    fn part(&self, part: Region, geometry: &MeshStream) -> Part {
         let (projection, Part { mut visible, .. }) = (Projection::new(self.view.part(part)), self.whole());
         visible.chunks.retain(|&chunk| projection.may_hold(geometry.bounds(chunk)));
         let region = Region { corner: self.region.corner + part.corner, ..part };
@@ -199,10 +171,10 @@ impl Job<'_> {
     }
 }
 
-fn bind(materials: &[GpuMaterial], group: u32, view: &Viewpoint) -> Bind {
-    let finish = materials.get(group as usize);
-    let holes = finish.and_then(|finish| finish.holes).unwrap_or_default();
+fn draw_state(materials: &[GpuMaterial], group: u32, view: &Viewpoint) -> DrawState {
+    let masked = materials.get(group as usize);
+    let holes = masked.and_then(|material| material.holes).unwrap_or_default();
     let caster =
-        Caster { clip_from_relative: view.clip_from_relative, origin: view.origin, unused: 0.0, holes };
-    finish.map_or_else(|| Bind::new().define("MASKED", false), |finish| finish.bind.clone()).push(caster)
+        Push(Caster { clip_from_relative: view.clip_from_relative, origin: view.origin, unused: 0.0, holes });
+    bind![caster, ..masked.map(|material| &material.maps), MASKED = masked.is_some()].into()
 }

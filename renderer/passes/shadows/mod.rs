@@ -15,11 +15,10 @@ mod views;
 use glam::{Mat4, UVec4, Vec2, Vec3, Vec4};
 
 use super::geometry::COARSE_DEPTH_CELLS;
-use crate::gpu::{shader_constants, shader_struct};
+use crate::gpu::{shader_declarations, shader_struct};
 use crate::scene::limits;
 pub use atlas::ShadowAtlas;
-pub use drawing::Casters;
-pub use lights::Lights;
+pub use lights::LightTable;
 
 const MAX_LIGHTS: u32 = limits::MAX_LIGHTS as u32;
 /// Every sun has at least one.
@@ -87,13 +86,8 @@ shader_struct! {
     }
 }
 
-shader_constants!(constants:
-    u32 = MAX_LIGHTS, u32 = SUN, u32 = SPOT, u32 = RECTANGLE, f32 = BORDER, f32 = COARSE_DEPTH_MARGIN, u32 = COARSE_DEPTH_CELLS,
-    i32 = LIGHT_TILE, u32 = LIGHTS_PER_ENTRY,
-);
-
-pub fn glsl() -> String {
-    let [a, b, c, d] = CASCADE_REACH_M.to_array();
-    let reach = format!("const vec4 CASCADE_REACH_M = vec4({a}, {b}, {c}, {d});\n");
-    constants() + &reach + &Light::glsl() + &Shadows::glsl() + &Caster::glsl()
+shader_declarations! {
+    const MAX_LIGHTS, SUN, SPOT, RECTANGLE, BORDER, COARSE_DEPTH_MARGIN, COARSE_DEPTH_CELLS, CASCADE_REACH_M,
+        LIGHT_TILE, LIGHTS_PER_ENTRY;
+    struct Light, Shadows, Caster;
 }

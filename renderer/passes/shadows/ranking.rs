@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec3};
 
 use super::shadowed_light::ShadowedLight;
-use crate::passes::camera::Frame;
+use crate::gi::Frame;
 use crate::passes::geometry::Visible;
 use crate::scene::{self, Bounds};
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::shelves::Tiles;
 use super::views::LightProjection;
-use crate::passes::geometry::{CoarseDepth, CullView, Geometry, Viewpoint};
+use crate::passes::geometry::{CoarseDepth, CullView, MeshStream, Viewpoint};
 use crate::scene::{self, Bounds};
 
 /// A lamp is ranked by the brightest that it has been in about this many frames, so flicker moves no map.
@@ -75,6 +75,11 @@ impl ShadowedLight {
         self.is_on() && self.is_in_view
     }
 
+    /// Whether it may reach any point of a box.
+    pub fn may_light(&self, bounds: &Bounds) -> bool {
+        self.aim.is_sun() || self.maps.iter().any(|map| map.face.may_see(bounds))
+    }
+
     pub fn seat(&self) -> &Tiles {
         self.seat.as_ref().expect("every light is seated before its maps are used")
     }
@@ -107,7 +112,7 @@ impl ShadowedLight {
         &mut self,
         index: usize,
         (mut chunks, mut coarse_depth): (Vec<u32>, CoarseDepth),
-        geometry: &Geometry,
+        geometry: &MeshStream,
     ) {
         let bounds = self.aim.narrow(index, &mut coarse_depth);
         if !self.aim.is_sun() {
@@ -141,7 +146,7 @@ impl ShadowedLight {
     /// boxes of `objects`. `test` gets the part of a chunk's box that the light may see.
     pub fn reaches(
         &self,
-        geometry: &Geometry,
+        geometry: &MeshStream,
         (marked, objects): (&[bool], &[Bounds]),
         test: impl Fn(&Face, &Bounds) -> bool,
     ) -> bool {
@@ -160,7 +165,7 @@ pub fn common(a: &Bounds, b: &Bounds) -> Bounds {
 }
 
 /// For each chunk of the mesh, whether it is one of `chunks`.
-pub fn marks(geometry: &Geometry, chunks: &[u32]) -> Vec<bool> {
+pub fn marks(geometry: &MeshStream, chunks: &[u32]) -> Vec<bool> {
     let mut marked = vec![false; geometry.chunk_count()];
     chunks.iter().for_each(|&chunk| marked[chunk as usize] = true);
     marked

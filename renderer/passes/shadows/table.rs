@@ -6,7 +6,7 @@ use super::shadowed_light::ShadowedLight;
 use super::shelves::Shelves;
 use super::{Light, MAX_LIGHTS, Shadows};
 use crate::Result;
-use crate::gpu::{Bind, Buffer, Graph, UNIFORM_BYTES};
+use crate::gpu::{Buffer, Graph, UNIFORM_BYTES, bind_group};
 use crate::passes::geometry::{COARSE_DEPTH_CELLS, CoarseDepth};
 use crate::scene::LightKind;
 
@@ -24,6 +24,14 @@ pub struct Table {
     has_rectangles: bool,
 }
 
+bind_group!(
+    Table,
+    |it| lights = it.lights,
+    shadows = it.shadows,
+    coarse_depths = it.coarse_depths,
+    HAS_RECTANGLES = it.has_rectangles
+);
+
 impl Table {
     pub fn new(graph: &mut Graph, light_count: usize) -> Result<Self> {
         Ok(Self {
@@ -34,15 +42,6 @@ impl Table {
             places: vec![0; light_count],
             has_rectangles: false,
         })
-    }
-
-    /// What `lights.glsl` needs, apart from the atlas.
-    pub fn bind(&self) -> Bind {
-        Bind::new()
-            .buffer("lights", &self.lights)
-            .buffer("shadows", &self.shadows)
-            .buffer("coarse_depths", &self.coarse_depths)
-            .define("HAS_RECTANGLES", self.has_rectangles)
     }
 
     /// Uploads what the faces of the lamps at `indices` see.

@@ -6,7 +6,7 @@ use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::scroll::Scroll;
 use super::{BORDER, CASCADE_REACH_M, COARSE_DEPTH_MARGIN, CUBE, Light, RECTANGLE, SPOT, SUN};
-use crate::passes::camera::NEAR_M;
+use crate::gi::NEAR_M;
 use crate::passes::geometry::{
     COARSE_DEPTH_CELLS, COARSE_DEPTH_SIZE, CoarseDepth, CullView, NextCascade, Viewer, Viewpoint,
 };

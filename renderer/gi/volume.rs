@@ -1,15 +1,15 @@
-//! What the GI shaders are told about the volume each frame.
+//! The volume as shaders see it in one frame.
 
 use glam::{IVec3, Vec3};
 
+use super::clipmap::{Clipmap, ClipmapImages};
 use super::window::Window;
-use crate::gi::voxelizer::Lattice;
-use crate::gpu::shader_struct;
-use crate::scene::Bounds;
+use crate::Result;
+use crate::gpu::{Buffer, Graph, Image, bind_group, shader_declarations, shader_struct};
 use crate::trace::EmitterPoint;
 
 pub const MAX_LEVELS: usize = 8;
-/// Points on lamps for a frame's cones to choose from.
+/// Points on small emitters for a frame's cones to choose from.
 pub const EMITTER_SAMPLES: u32 = 256;
 
 shader_struct! {
@@ -31,7 +31,7 @@ shader_struct! {
 }
 
 shader_struct! {
-    pub struct Volume {
+    pub struct VolumeUniforms {
         pub levels: [Level; MAX_LEVELS],
         pub sky: Vec3,
         pub finest_m: f32,
@@ -68,14 +68,40 @@ shader_struct! {
     }
 }
 
+shader_declarations!(const EMITTER_SAMPLES; struct Level, VolumeUniforms, EmitterSample;);
+
+/// All that a shader needs to trace cones with `dda.glsl` and `emitters.glsl`, but the sky.
+#[derive(Clone)]
+pub struct Volume {
+    pub(super) uniforms: Buffer,
+    pub(super) emitter_samples: Buffer,
+    pub(super) clipmap: ClipmapImages,
+    /// Only with movable objects.
+    pub(super) patches: Option<Image>,
+    pub(super) portals: Image,
+    pub(super) steady_since: Image,
+    /// Whether the portals keep the sky's light apart.
+    pub(super) follows_sky: bool,
+    pub(super) has_emitters: bool,
+}
+
+bind_group!(
+    Volume,
+    |it| ..it.clipmap,
+    volume = it.uniforms,
+    portals = it.portals,
+    steady_since = it.steady_since,
+    FOLLOWS_SKY = it.follows_sky,
+    emitter_samples = it.emitter_samples,
+    HAS_EMITTERS = it.has_emitters,
+    patches = it.patches,
+    HAS_OBJECTS = it.patches.is_some(),
+);
+
 impl Level {
-    pub fn new(
-        (lattice, extent): (Lattice, &Bounds),
-        window: &Window,
-        parent: &Window,
-        camera: Vec3,
-        dense_corner: IVec3,
-    ) -> Self {
+    pub fn new(clipmap: &Clipmap, window: &Window, camera: Vec3, dense_corner: IVec3) -> Self {
+        let (lattice, extent) = (clipmap.voxelizer.lattice, &clipmap.extent);
+        let parent = clipmap.windows.get(window.level as usize + 1).unwrap_or(window);
         let first = window.first_cell();
         let [scene_first, scene_last] = lattice.cells_around(window.level, extent);
         Self {
@@ -94,14 +120,14 @@ impl Level {
 }
 
 impl EmitterSample {
-    pub fn new(point: &EmitterPoint, camera: Vec3) -> Self {
-        Self {
+    pub fn upload(graph: &mut Graph, points: &[EmitterPoint], camera: Vec3) -> Result<Buffer> {
+        graph.upload(&Vec::from_iter(points.iter().map(|point| Self {
             position: point.position - camera,
-            softening_m2: point.lamp_area_m2 / EMITTER_SAMPLES as f32,
+            softening_m2: point.piece_area_m2 / EMITTER_SAMPLES as f32,
             normal: point.normal,
             clear_m: point.clear_m,
             intensity_cd: point.intensity_cd,
             unused: 0.0,
-        }
+        })))
     }
 }

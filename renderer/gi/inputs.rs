@@ -1,0 +1,99 @@
+//! All that GI takes from the renderer around it, and what it gives back.
+
+use std::sync::Arc;
+
+use glam::{UVec2, Vec3};
+
+use crate::bake::BakedScene;
+use crate::gpu::{BindGroup, Bindings, Image, bind_group};
+use crate::scene::{Bounds, ObjectPose, Scene};
+use crate::trace::Emitters;
+
+/// Rougher surfaces trace no glossy cone, unless they are more metallic than the second.
+pub const MAX_GLOSSY_ROUGHNESS: f32 = 0.55;
+pub const MIN_GLOSSY_METALLIC: f32 = 0.5;
+
+/// The surfaces that block, bounce and give light.
+#[derive(Clone)]
+pub struct Geometry {
+    /// Its mesh, movable objects, materials and textures.
+    pub scene: Arc<Scene>,
+    pub emitters: Arc<Emitters>,
+    /// What new surfels start from, and what cones see beyond the volume.
+    pub baked: Option<Arc<BakedScene>>,
+}
+
+/// Where the geometry's movable objects are in this frame.
+#[derive(Clone, Copy)]
+pub struct Objects<'a> {
+    pub poses: &'a [ObjectPose],
+    pub bounds: &'a [Bounds],
+    /// Those that have moved since the last frame, each with a box around where it was and is.
+    pub moved: &'a [(u32, Bounds)],
+    /// Around all the geometry.
+    pub extent: &'a Bounds,
+}
+
+/// The lights of a frame. It binds what `include/gi_lights.glsl` needs to evaluate them, shadows included.
+pub trait Lights: BindGroup {
+    /// The lights that are on and may reach a surface in `bounds`: the index of each for that file, and the
+    /// strength of its bounces.
+    fn reaching(&self, bounds: &Bounds) -> Vec<(u32, f32)>;
+
+    /// Whether direct light may differ from the last frame's anywhere.
+    fn has_changed(&self) -> bool;
+
+    /// Whether it may on a surface in `bounds`.
+    fn has_changed_in(&self, bounds: &Bounds) -> bool;
+}
+
+#[derive(Clone, Copy)]
+pub struct Sky<'a> {
+    /// Radiance in cd/m².
+    pub mean: Vec3,
+    /// Whether it has darkened so fast that all remembered light has to go.
+    pub has_plunged: bool,
+    /// What `include/sky.glsl` needs to give the radiance in a direction.
+    pub maps: &'a dyn BindGroup,
+}
+
+impl BindGroup for Sky<'_> {
+    fn bindings(&self) -> Bindings {
+        self.maps.bindings()
+    }
+}
+
+/// The surfaces on the screen that light is gathered for.
+#[derive(Clone)]
+pub struct GBuffer {
+    /// As `frame.glsl` has it.
+    pub depth: Image,
+    /// As `surface.glsl` has it.
+    pub surfaces: Image,
+    /// RGBE emission, and the baked light that GI fades to beyond the volume.
+    pub glow: Image,
+    /// As `motion.glsl` has it, if any surface can move.
+    pub motion: Option<Image>,
+    /// Whether any surface may need a glossy cone.
+    pub is_glossy: bool,
+    /// For see-through surfaces, the number of their layer. Each layer has a history of its own.
+    pub layer: Option<u32>,
+}
+
+bind_group!(
+    GBuffer,
+    |it| depth = it.depth,
+    surfaces = it.surfaces,
+    glow = it.glow,
+    motion = it.motion,
+    HAS_MOTION = it.motion.is_some()
+);
+
+impl GBuffer {
+    pub fn size(&self) -> UVec2 {
+        self.depth.size()
+    }
+}
+
+/// For each pixel, two RGBE colours: the diffuse irradiance / π, and the radiance that its specular lobe sees.
+pub struct IndirectLight(pub Image);

@@ -1,0 +1,86 @@
+//! Compute passes.
+
+use ash::vk::{AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stages};
+use glam::UVec3;
+
+use super::bindings::Bindings;
+use super::graph::Graph;
+use super::hazards::Use;
+use super::prepared::Prepared;
+use super::resource::{Buffer, Image};
+use super::slot::Uses;
+use crate::{Error, Result};
+
+/// A compute pass that has yet to be given its size.
+#[must_use]
+pub struct Compute<'a> {
+    graph: &'a mut Graph,
+    shader: &'static str,
+    label: &'static str,
+    bindings: Bindings,
+}
+
+impl Graph {
+    /// Declares a pass that runs `shaders/{shader}.comp`. That name also labels it in profilers and reports.
+    pub fn compute(&mut self, shader: &'static str, bindings: Bindings) -> Compute<'_> {
+        Compute { graph: self, shader, label: shader, bindings }
+    }
+}
+
+impl Compute<'_> {
+    /// Gives it another name than its shader's in profilers and reports.
+    pub fn label(self, label: &'static str) -> Self {
+        Self { label, ..self }
+    }
+
+    /// Runs one invocation for each texel of `image`.
+    pub fn cover(self, image: &Image) -> Result<()> {
+        self.run(image.desc().size)
+    }
+
+    /// Runs at least this many invocations: whole groups of the size that the shader declares.
+    pub fn run(self, invocations: UVec3) -> Result<()> {
+        let Self { graph, shader, label, bindings } = self;
+        if invocations.min_element() == 0 {
+            return Ok(());
+        }
+        let mut uses = Uses::default();
+        let prepared = Prepared::new(graph, shader, None, bindings, &mut uses)?;
+        let groups = (invocations + prepared.pipeline.group_size - 1) / prepared.pipeline.group_size;
+        let limits = graph.gpu.0.adapter.limits.max_compute_work_group_count;
+        for (count, limit) in groups.to_array().into_iter().zip(limits) {
+            Error::check_limit(format_args!("the workgroups of {shader}"), count, limit)?;
+        }
+        graph.slot()?.record(label, uses, |device, commands| {
+            prepared.record(device, commands);
+            // SAFETY: A compute pipeline is bound with all it uses, and the count is within limits.
+            unsafe { device.cmd_dispatch(commands, groups.x, groups.y, groups.z) };
+        })
+    }
+
+    /// Runs as many groups as an earlier pass has written to `counts`: X, Y and Z in its `index`th 16 bytes.
+    pub fn run_indirect(self, counts: &Buffer, index: u32) -> Result<()> {
+        let Self { graph, shader, label, bindings } = self;
+        let (raw, offset) = (counts.data.raw, counts.range(16 * u64::from(index), 16).offset);
+        let read = Use {
+            stages: Stages::DRAW_INDIRECT,
+            access: Access::INDIRECT_COMMAND_READ,
+            layout: Layout::UNDEFINED,
+        };
+        let mut uses = Uses { images: vec![], buffers: vec![(counts.clone(), read)] };
+        let prepared = Prepared::new(graph, shader, None, bindings, &mut uses)?;
+        graph.slot()?.record(label, uses, |device, commands| {
+            prepared.record(device, commands);
+            // SAFETY: A compute pipeline is bound with all it uses, and the counts lie in the buffer.
+            unsafe { device.cmd_dispatch_indirect(commands, raw, offset) };
+        })
+    }
+}
+
+/// Invocations for `count` groups of `size` each, in rows, since one row holds only 65,535. The last row may have
+/// groups to spare.
+pub fn in_rows(count: u32, size: u32) -> UVec3 {
+    const MAX_IN_A_ROW: u32 = 32_768;
+    let rows = count.div_ceil(MAX_IN_A_ROW);
+    UVec3::new(count.div_ceil(rows.max(1)) * size, rows, 1)
+}

@@ -1,0 +1,23 @@
+// The renderer's lights as GI asks for them. Positions are relative to the camera.
+//
+// Besides what stands here, GI uses `lights[]` with their `position` and `intensity`, and `arrivingLight`,
+// `castsShadow` and `mayReach`.
+#include "include/lights.glsl"
+#include "lights/coarse_depth.glsl"
+#include "lights/rectangle.glsl"
+
+#define HAS_AREA_LIGHTS HAS_RECTANGLES
+
+bool isDistant(Light light) { return light.kind == SUN; }
+
+// It may let light through a wall within a few texels of the point.
+bool isUnshadowed(Light light, vec3 position, vec3 normal) {
+    ShadowPoint point = locateShadow(light, position, normal, normal * 1.5, 0.0);
+    return !point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999;
+}
+
+// 0 for a light with no area.
+float radiusOf(Light light) { return light.kind == RECTANGLE ? length(light.half_size) : 0.0; }
+
+// From the whole of a light with an area, before shadows.
+vec3 areaLux(Light light, vec3 position, vec3 normal) { return rectangleLux(outlineOf(light, position, axesAround(normal))); }
