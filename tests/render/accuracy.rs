@@ -179,6 +179,24 @@ fn the_built_in_scenes_match_the_path_tracer() {
     }
 }
 
+/// Every fifth pixel of ours has the centre of one of the reference's, which can then afford little noise. The error
+/// is 12.6%. With the filter off it is 13.8%, with a blind upsample 14.7%, and with 0.6 of each bounce 28%.
+#[test]
+fn gi_in_a_furnished_room_stays_as_near_to_the_path_tracer_as_it_is() {
+    let scene = Scene::open("tower:floors=1").unwrap();
+    let view = scene.camera(None).unwrap().at(0.0);
+    let mut studio = Studio::new(scene, "gi.bake=false").sized(240, 135);
+    let ours = studio.render(view, Output::Gi, 60);
+    let truth = studio.sized(48, 27).reference(view, Output::Gi, 768);
+    let floor = 0.1 * truth.mean().element_sum();
+    let error = |(x, y): (u32, u32)| {
+        (ours.at(5 * x + 2, 5 * y + 2) - truth.at(x, y)).abs().element_sum()
+            / (truth.at(x, y).element_sum() + floor)
+    };
+    let mean = (0..27).flat_map(|y| (0..48).map(move |x| (x, y))).map(error).sum::<f32>() / (48.0 * 27.0);
+    assert!(mean < 0.135, "{mean}");
+}
+
 #[test]
 fn wide_cones_are_a_fair_baseline_that_guarded_ones_beat() {
     let mut scene = lambert_scene();
