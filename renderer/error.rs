@@ -30,6 +30,11 @@ impl Error {
         Self::Input(format!("{}: {cause}", path.as_ref().display()))
     }
 
+    /// An input error which says that `name` is no known `kind`, and suggests the nearest of `known`.
+    pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::Input(unknown(kind, name, known))
+    }
+
     pub(crate) fn check_limit(
         what: impl Display,
         count: impl Into<u64>,

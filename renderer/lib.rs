@@ -18,19 +18,23 @@
 //! ```
 #![warn(missing_docs)]
 
+// The built-in scenes name it as any other program does.
+extern crate self as conelight;
+
 mod bake;
 mod baking;
 mod cache;
 mod color;
 mod compare;
-#[doc(hidden)]
-pub mod editor;
+
 mod error;
 mod files;
 mod frame;
 mod gi;
 mod gpu;
 mod grid;
+mod import;
+pub mod noise;
 mod passes;
 mod picture;
 mod prefetch;
@@ -38,27 +42,42 @@ mod profile;
 mod render_scene;
 mod renderer;
 mod scene;
+#[path = "../scenes/mod.rs"]
+mod scenes;
+mod schema;
 mod settings;
 mod snapshot;
+#[cfg(test)]
+#[path = "../scenes/tests.rs"]
+mod tests;
 mod trace;
 
 pub use bake::{Bake, BakeOptions};
 pub use cache::Cache;
 pub use compare::{Comparison, StrayLight, compare};
 pub use error::{Error, Result};
-pub use files::{check_folder_of, write_atomically};
+pub use files::{FileIdentity, check_folder_of, write_atomically};
 pub use glam;
 pub use gpu::{DeviceInfo, Gpu, GpuOptions, Surface, devices};
+pub use import::{
+    FileRole, ModelLight, Opened, SceneLoader, SourceFile, Stamp, is_catching_panics, read_text,
+};
 pub use passes::Counters;
 pub use passes::meters::Reading;
+pub use passes::overlay::{Overlay, OverlayMesh};
 pub use picture::{Output, Picture};
 pub use profile::{FrameProfile, Memory, PassProfile, start_tracy};
 pub use render_scene::precompute_voxels;
 pub use renderer::{Renderer, Shot};
+pub use scene::crowds::{Clip, CrowdLayout, CrowdPlan, ListedMember, Look};
+pub use scene::decals::{Blend, Border, Decal, Life};
+pub use scene::motion::{FLASHLIGHT, Flicker, FlickerStyle, Lamp, Track};
+pub use scene::particles::{Effect, Emitter, EmitterShape, Pulse, Sprite, Timing, Trail};
 pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};
-pub use scene::{Hinge, LightId, ObjectId, SceneInfo, WorldBounds, is_catching_panics};
+pub use scene::{Hinge, LightId, ObjectId, SceneInfo, Slot, Texture, TextureId, WorldBounds, Wrap};
+pub use schema::{Absence, Choice, Key, Values};
 pub use settings::{GiTier, Quality, Setting, Settings};
-pub use trace::reference;
+pub use trace::{RayHit, SceneQuery, reference, reference_until};
 
 /// Is told the finished share of a long job, from 0 to 1, on any thread.
 pub type Progress<'a> = &'a (dyn Fn(f32) + Sync);

@@ -6,41 +6,42 @@ use std::path::Path;
 use glam::{UVec2, Vec3};
 
 use crate::color::{FILM_GREY, METERED_FROM, METERED_TO, linear_from_srgb, luminance, srgb_from_linear};
-use crate::scene::image_file::{self, ImageFile};
+use crate::schema::choice;
 use crate::{Error, Result, write_atomically};
 
-/// What each pixel of a render holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Output {
-    /// The picture: exposure, bloom, tone mapping and anti-aliasing
-    Final,
-    /// Radiance in cd/m², before exposure
-    Hdr,
-    /// Irradiance / π from point, spot and directional lights, shadowed
-    Direct,
-    /// Irradiance / π from bounces, the sky and glowing surfaces
-    Gi,
-    /// Base colour
-    Albedo,
-    /// The shading normal in world space, mapped to 0..1
-    Normal,
-    /// Distance along the view axis in metres
-    Depth,
-    /// Radiance from specular reflection alone
-    Specular,
-    /// The lit voxels, as cones see them
-    Voxels,
-    /// Which clipmap level, or the bake, lights each pixel
-    Levels,
-    /// A heat map of the steps that each pixel's cones took, white at 64
-    Steps,
-    /// Illuminance in false colour, from blue at 1 lux through green at 100 to red at 10,000
-    Lux,
-    /// The voxels' albedo, unlit
-    VoxelAlbedo,
-    /// The cut links that face the camera: red along X, green along Y and blue along Z
-    Links,
+choice! {
+    /// What each pixel of a render holds.
+    #[non_exhaustive]
+    pub enum Output {
+        /// The picture: exposure, bloom, tone mapping and anti-aliasing
+        Final = "final",
+        /// Radiance in cd/m², before exposure
+        Hdr = "hdr",
+        /// Irradiance / π from point, spot and directional lights, shadowed
+        Direct = "direct",
+        /// Irradiance / π from bounces, the sky and glowing surfaces
+        Gi = "gi",
+        /// Base colour
+        Albedo = "albedo",
+        /// The shading normal in world space, mapped to 0..1
+        Normal = "normal",
+        /// Distance along the view axis in metres
+        Depth = "depth",
+        /// Radiance from specular reflection alone
+        Specular = "specular",
+        /// The lit voxels, as cones see them
+        Voxels = "voxels",
+        /// Which clipmap level, or the bake, lights each pixel
+        Levels = "levels",
+        /// A heat map of the steps that each pixel's cones took, white at 64
+        Steps = "steps",
+        /// Illuminance in false colour, from blue at 1 lux through green at 100 to red at 10,000
+        Lux = "lux",
+        /// The voxels' albedo, unlit
+        VoxelAlbedo = "voxel-albedo",
+        /// The cut links that face the camera: red along X, green along Y and blue along Z
+        Links = "links",
+    }
 }
 
 impl Output {
@@ -116,16 +117,6 @@ impl Picture {
         (sum / self.pixels.len() as f64).as_vec3()
     }
 
-    /// Reads an EXR or a Radiance HDR as it is, or a PNG, JPEG, WebP or BMP decoded from sRGB.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let ImageFile { rgb, is_hdr } =
-            image_file::read(path, |_| Ok(())).map_err(|cause| Error::file(path, cause))?;
-        let decode = |pixel: Vec3| if is_hdr { pixel } else { pixel.map(linear_from_srgb) };
-        let pixels = rgb.pixels().map(|pixel| decode(Vec3::from(pixel.0))).collect();
-        Ok(Self::new(rgb.dimensions().into(), pixels, is_hdr))
-    }
-
     /// Fails unless [`Picture::save`] knows the extension of `path` and its folder exists.
     pub fn check_destination(path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
@@ -147,32 +138,17 @@ impl Picture {
     }
 
     pub(crate) fn encode(&self, format: image::ImageFormat) -> image::ImageResult<Vec<u8>> {
-        let (width, height) = self.size.into();
-        let mut bytes = Cursor::new(Vec::new());
-        if format == image::ImageFormat::OpenExr {
-            let data = bytemuck::cast_slice(&self.pixels);
-            image::write_buffer_with_format(
-                &mut bytes,
-                data,
-                width,
-                height,
-                image::ColorType::Rgb32F,
-                format,
-            )?;
+        let (data, color): (Vec<u8>, _) = if format == image::ImageFormat::OpenExr {
+            (bytemuck::cast_slice(&self.pixels).to_vec(), image::ColorType::Rgb32F)
         } else {
-            let shown = self.exposed(self.exposure());
-            let data: Vec<u8> = (shown.pixels.iter().flat_map(|pixel| pixel.to_array()))
-                .map(|value| (srgb_from_linear(value) * 255.0).round() as u8)
-                .collect();
-            image::write_buffer_with_format(
-                &mut bytes,
-                &data,
-                width,
-                height,
+            let shown = self.exposed(self.exposure()).pixels.into_iter().flat_map(|pixel| pixel.to_array());
+            (
+                shown.map(|value| (srgb_from_linear(value) * 255.0).round() as u8).collect(),
                 image::ColorType::Rgb8,
-                format,
-            )?;
-        }
+            )
+        };
+        let mut bytes = Cursor::new(Vec::new());
+        image::write_buffer_with_format(&mut bytes, &data, self.size.x, self.size.y, color, format)?;
         Ok(bytes.into_inner())
     }
 

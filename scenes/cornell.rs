@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3, Vec3, vec3};
 
-use crate::scene::{Material, SceneBuilder, Shading, Shape, View};
+use conelight::{Material, SceneBuilder, Shading, Shape, View};
 
 const HALF_WIDTH_M: f32 = 1.5;
 const HEIGHT_M: f32 = 3.0;

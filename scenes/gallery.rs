@@ -9,7 +9,7 @@ use std::f32::consts::PI;
 use glam::{Vec3, vec3};
 
 use super::kit::{Carving, Finish, Kit, Lining, decor, patterns, shapes};
-use crate::scene::{Light, SceneBuilder, Shape, View};
+use conelight::{Light, SceneBuilder, Shape, View};
 
 const BAYS: usize = 5;
 const BAY_M: f32 = 3.6;

@@ -1,4 +1,4 @@
-//! The built-in scenes, generated when they are opened.
+//! The built-in scenes, generated when they are opened. They use the public API alone.
 
 mod cornell;
 mod courtyard;
@@ -6,13 +6,10 @@ mod gallery;
 mod kit;
 mod options;
 mod spheres;
-#[cfg(test)]
-mod tests;
+
 mod tower;
 
-use crate::scene::SceneBuilder;
-use crate::{Error, Result};
-pub use kit::noise;
+use conelight::{Error, Result, SceneBuilder};
 use tower::Tower;
 
 /// The first is the default.
@@ -25,10 +22,9 @@ pub fn generate(source: &str) -> Result<SceneBuilder> {
         ("gallery", "") => Ok(gallery::generate()),
         ("cornell", "") => Ok(cornell::generate()),
         ("spheres", "") => Ok(spheres::generate()),
-        ("tower", options) => {
-            Ok(Tower::parse(options).map_err(|cause| Error::file(source, cause))?.generate())
-        }
-        ("courtyard", options) => courtyard::generate(options).map_err(|cause| Error::file(source, cause)),
-        (name, _) => Err(Error::file(source, format!("`{name}` takes no options"))),
+        ("tower", options) => Tower::parse(options).and_then(|tower| tower.generate()),
+        ("courtyard", options) => courtyard::generate(options),
+        (name, _) => Err(Error::Input(format!("`{name}` takes no options"))),
     }
+    .map_err(|cause| Error::file(source, cause))
 }

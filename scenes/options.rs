@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use conelight::{Error, Result};
+
 pub struct Assignment<'a> {
     pub key: &'a str,
     value: &'a str,
@@ -17,17 +19,13 @@ pub fn split(options: &str) -> impl Iterator<Item = Assignment<'_>> {
 }
 
 impl Assignment<'_> {
-    pub fn number<T: FromStr + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Result<T, String> {
+    pub fn number<T: FromStr + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Result<T> {
         self.described(&format!("from {} to {}", range.start(), range.end()), range)
     }
 
     /// The same, with other words for the range.
-    pub fn described<T: FromStr + PartialOrd>(
-        &self,
-        words: &str,
-        range: RangeInclusive<T>,
-    ) -> Result<T, String> {
+    pub fn described<T: FromStr + PartialOrd>(&self, words: &str, range: RangeInclusive<T>) -> Result<T> {
         let number = self.value.parse().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| format!("`{}` must be {words}, not `{}`", self.key, self.value))
+        number.ok_or_else(|| Error::Input(format!("`{}` must be {words}, not `{}`", self.key, self.value)))
     }
 }

@@ -5,7 +5,7 @@
 use glam::{Vec3, vec3};
 
 use super::kit::{Carving, Kit, Lining};
-use crate::scene::{Light, SceneBuilder, Shape, View};
+use conelight::{Light, SceneBuilder, Shape, View};
 
 const ROUGHNESS: [f32; 6] = [0.0, 0.1, 0.25, 0.45, 0.7, 1.0];
 const STRIP_M: f32 = 1.3;

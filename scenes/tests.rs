@@ -1,10 +1,12 @@
+//! Tests of the built-in scenes. They look inside a scene, so they are no part of `scenes`.
+
 use std::sync::LazyLock;
 
 use glam::{UVec2, Vec3};
 
-use super::NAMES;
 use crate::color::luminance;
 use crate::scene::{Bounds, Controls, LightKind, Scene};
+use crate::scenes::NAMES;
 use crate::trace::rays::Rays;
 use crate::{Output, reference};
 

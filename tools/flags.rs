@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use conelight::editor::{SourceFile, open_with_files};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use conelight::glam::UVec2;
 use conelight::{
-    Cache, Error, GiTier, Gpu, GpuOptions, Output, Picture, Quality, Renderer, Result, Scene, Settings,
+    Cache, Choice, Error, GiTier, Gpu, GpuOptions, Output, Picture, Quality, Renderer, Result, Scene,
+    SceneLoader, Settings, SourceFile,
 };
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 
@@ -17,11 +18,12 @@ pub fn open_scene(
     source: &Path,
     settings_for: impl FnOnce(&Scene) -> Result<Settings>,
 ) -> Result<(Arc<Scene>, Settings, Vec<SourceFile>)> {
-    let (scene, files) = open_with_files(source)?;
+    let mut loader = SceneLoader::default();
+    let scene = loader.open(source)?;
     let settings = settings_for(&scene)?;
     let scene = Arc::new(scene).under_sky_of(&settings)?;
     console::warn(scene.warnings());
-    Ok((scene, settings, files))
+    Ok((scene, settings, loader.files()))
 }
 
 #[derive(clap::Args)]
@@ -52,7 +54,7 @@ pub struct PictureFlags {
     #[arg(short = 'o', long = "out", value_name = "FILE")]
     file: Option<PathBuf>,
     /// What the pixels hold [default: final for PNG, hdr for EXR]
-    #[arg(long, value_name = "NAME", ignore_case = true)]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = choice::<Output>())]
     output: Option<Output>,
     /// The scene time of the picture, in seconds
     #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = not_negative, allow_negative_numbers = true)]
@@ -77,13 +79,13 @@ impl PictureFlags {
 #[derive(clap::Args, Clone)]
 pub struct SettingFlags {
     /// Where indirect light comes from [default: realtime]
-    #[arg(long, value_name = "TIER", ignore_case = true)]
+    #[arg(long, value_name = "TIER", ignore_case = true, value_parser = choice::<GiTier>())]
     gi: Option<GiTier>,
     /// Use no baked light, and bake none: beyond the volume there is only the sky
     #[arg(long)]
     no_bake: bool,
     /// A trade of speed against accuracy
-    #[arg(long, default_value = "medium", ignore_case = true)]
+    #[arg(long, default_value = "medium", ignore_case = true, value_parser = choice::<Quality>())]
     pub quality: Quality,
     /// Override a setting; `conelight settings` lists them
     #[arg(long, value_name = "KEY=VALUE")]
@@ -119,8 +121,8 @@ impl SettingFlags {
         let mut flags = self.clone();
         if key.eq_ignore_ascii_case("quality") {
             let unknown =
-                |_| Error::Input(format!("unknown quality `{value}`; choose from low, medium, high"));
-            flags.quality = clap::ValueEnum::from_str(value, true).map_err(unknown)?;
+                || Error::Input(format!("unknown quality `{value}`; choose from low, medium, high"));
+            flags.quality = Quality::from_name(value).ok_or_else(unknown)?;
         } else {
             flags.set.push(format!("{key}={value}"));
         }
@@ -180,14 +182,20 @@ pub fn renderer(gpu: &Gpu, scene: impl Into<Arc<Scene>>, settings: Settings) -> 
     Ok(renderer)
 }
 
+/// Reads a variant by its name. `--help` lists them, each with its own help.
+pub fn choice<T: Choice + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    let values = T::ALL.iter().map(|variant| PossibleValue::new(variant.name()).help(variant.help()));
+    PossibleValuesParser::new(values).try_map(|name| T::from_name(&name).ok_or("there is no such value"))
+}
+
 fn size(text: &str) -> std::result::Result<UVec2, String> {
     /// The largest image that desktop Vulkan drivers all accept.
-    const MOST: u32 = 16384;
-    let side = |text: &str| text.trim().parse::<u32>().ok().filter(|side| (1..=MOST).contains(side));
+    const MAX_SIDE: u32 = 16384;
+    let side = |text: &str| text.trim().parse::<u32>().ok().filter(|side| (1..=MAX_SIDE).contains(side));
     let sides = text
         .split_once(['x', 'X', '×'])
         .and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
-    sides.ok_or(format!("give a width and a height from 1 to {MOST}, such as 1280x720"))
+    sides.ok_or(format!("give a width and a height from 1 to {MAX_SIDE}, such as 1280x720"))
 }
 
 pub fn not_negative(text: &str) -> std::result::Result<f32, String> {

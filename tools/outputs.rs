@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use conelight::editor::{FileIdentity, SourceFile};
-use conelight::{Error, Result};
+use conelight::{Error, FileIdentity, Result, SourceFile};
 
 /// The files that a command uses. All are added before any work, and an output is held to those before it.
 #[derive(Default)]

@@ -1,11 +1,10 @@
-//! The renderer's part of [`crate::editor`].
+//! What an editor needs of the renderer: overlays, and the state of doors and lights.
 
 use super::{Renderer, Shot};
-use crate::editor::{Overlay, Solids};
+use crate::passes::overlay::Overlay;
 use crate::profile::Zone;
-use crate::{LightId, ObjectId, Result, Surface, View};
+use crate::{LightId, ObjectId, Result, SceneQuery, Surface, View};
 
-#[doc(hidden)]
 impl Renderer {
     /// As [`Renderer::present`], with an overlay on top.
     pub fn present_under(&mut self, shot: &Shot, overlay: &mut Overlay, surface: &mut Surface) -> Result<()> {
@@ -23,10 +22,10 @@ impl Renderer {
         self.end_frame()
     }
 
-    /// Puts the movable objects of `solids`, which are of this scene, where a frame at this time has them.
-    pub fn pose_solids(&self, solids: &mut Solids, time_s: f32, view: &View) {
+    /// Puts the movable objects of `query`, which is of this scene, where a frame at this time has them.
+    pub fn pose_query(&self, query: &mut SceneQuery, time_s: f32, view: &View) {
         let (scene, controls) = (self.scene(), &self.render_scene.controls);
-        solids.pose(scene.pose(time_s, controls, &scene.local_view(view)).objects);
+        query.pose(scene.pose(time_s, controls, &scene.local_view(view)).objects);
     }
 
     /// Where a door stands in a frame at this time.

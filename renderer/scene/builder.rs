@@ -5,38 +5,40 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::motion::{Anchor, Body, Draft, Lamp, LightId, Node, ObjectId, Piece};
+use super::motion::{Anchor, Body, Draft, Hinge, Lamp, LightId, Node, ObjectId, Piece, Track};
+use super::sky::{Day, PlateCache};
 use super::texture::{SCALED_DOWN, halvings_to_fit};
 use super::{
     AmbientVolume, Bounds, Camera, CameraKey, Light, Material, Mesh, Scene, Shading, Shape, Texture,
     TextureId, View,
 };
+use crate::{Error, Result};
 
 /// The scene's origin is a multiple of this, so a level near the world's origin keeps its coordinates.
 const ORIGIN_STEP_M: f64 = 1000.0;
 
 /// A material of the scene being built.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MaterialId(pub(crate) u32);
 
 /// Collects the parts of a [`Scene`]. All positions are in world coordinates.
 #[derive(Clone, Debug, Default)]
 pub struct SceneBuilder {
     name: String,
-    pub(super) instances: Vec<(Arc<Shape>, MaterialId, DAffine3)>,
+    pub(crate) instances: Vec<(Arc<Shape>, MaterialId, DAffine3)>,
     pub(crate) materials: Vec<Material>,
-    pub(super) textures: Vec<Texture>,
-    pub(super) shading: Shading,
+    pub(crate) textures: Vec<Texture>,
+    pub(crate) shading: Shading,
     pub(crate) lights: Vec<Light>,
-    pub(super) draft: Draft,
+    pub(crate) draft: Draft,
     sky: Vec3,
-    pub(super) sky_map: Option<Arc<super::sky::SkyMap>>,
-    pub(super) day: Option<super::sky::Day>,
-    pub(super) dressing: super::dressing::Dressing,
-    pub(super) volumes: Vec<AmbientVolume>,
+    pub(crate) sky_map: Option<Arc<super::sky::SkyMap>>,
+    pub(crate) day: Option<Day>,
+    pub(crate) dressing: super::dressing::Dressing,
+    pub(crate) volumes: Vec<AmbientVolume>,
     pub(crate) cameras: Vec<Camera>,
-    pub(crate) settings: Vec<super::file::Assignment>,
-    pub(super) bake_file: Option<PathBuf>,
+    pub(crate) settings: Vec<super::SettingOverride>,
+    pub(crate) bake_file: Option<PathBuf>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -58,6 +60,17 @@ impl SceneBuilder {
         self
     }
 
+    /// Gives it the physical sky, with its sun and moon, from a solar hour on. `weather` is from clear at 0 to overcast at 1.
+    pub fn day(&mut self, hour: f64, hours_per_second: f64, weather: f32) -> &mut Self {
+        self.day = Some(Day {
+            hour,
+            hours_per_second,
+            weather: weather.clamp(0.0, 1.0),
+            ..Day::new(PlateCache::new(Day::HAZE))
+        });
+        self
+    }
+
     /// Adds a light that never changes, and so is part of the bake.
     pub fn light(&mut self, light: Light) -> &mut Self {
         self.lights.push(light);
@@ -66,7 +79,17 @@ impl SceneBuilder {
 
     /// Adds a light for [`crate::Renderer::set_light`] to move or change. It is left out of the bake.
     pub fn movable_light(&mut self, name: &str, light: Light) -> LightId {
-        self.draft.add_lamp(Lamp { is_movable: true, ..Lamp::new(name, light) })
+        self.lamp(Lamp { is_movable: true, ..Lamp::new(name, light) })
+    }
+
+    /// Adds a light with a name. One that flickers or pulses is left out of the bake.
+    pub fn lamp(&mut self, lamp: Lamp) -> LightId {
+        self.draft.add_lamp(lamp)
+    }
+
+    /// Takes out all lights so far, which leaves their ids with no meaning.
+    pub fn take_lights(&mut self) -> Vec<Light> {
+        self.lights.drain(..).chain(self.draft.lamps.drain(..).map(|lamp| lamp.light)).collect()
     }
 
     /// Adds shapes that [`crate::Renderer::place`] moves as one. They are left out of the bake.
@@ -76,10 +99,48 @@ impl SceneBuilder {
         shapes: impl IntoIterator<Item = (S, MaterialId)>,
         world_from_object: DAffine3,
     ) -> ObjectId {
-        let pieces = shapes
-            .into_iter()
-            .map(|(shape, material)| Piece::rigid((shape.into(), material, DAffine3::IDENTITY)));
-        self.draft.add_object(Node::new(name, Anchor::fixed(world_from_object)), pieces.collect())
+        let shapes =
+            shapes.into_iter().filter_map(|(shape, material)| Some((self.checked(shape)?, material)));
+        let pieces =
+            shapes.map(|(shape, material)| Piece::rigid((shape, material, DAffine3::IDENTITY))).collect();
+        self.draft.add_object(Node::new(name, Anchor::fixed(world_from_object)), pieces)
+    }
+
+    /// Makes an object a door that turns about an `axis` of its own, through its origin. The track has one number a key.
+    pub fn hinge(&mut self, object: ObjectId, axis: DVec3, open_deg: f32, angle_deg: Track) -> Result<()> {
+        let node = self.node_for(object, angle_deg.has_keys_of(1))?;
+        let world_from_door = node.parent.node_from_anchor;
+        node.hang(
+            Hinge { position: DVec3::ZERO, axis, open_deg }.moved(world_from_door),
+            angle_deg,
+            world_from_door,
+        );
+        Ok(())
+    }
+
+    /// Moves an object from where it was put, by tracks of a position and of a quaternion.
+    pub fn animate(&mut self, object: ObjectId, translation: Track, rotation: Track) -> Result<()> {
+        let node = self.node_for(object, translation.has_keys_of(3) && rotation.has_keys_of(4))?;
+        node.tracks = [Some(translation), Some(rotation), None];
+        Ok(())
+    }
+
+    fn node_for(&mut self, object: ObjectId, tracks_fit: bool) -> Result<&mut Node> {
+        match self.draft.node_mut(object) {
+            Some(node) if tracks_fit => Ok(node),
+            Some(node) => {
+                Err(Error::Input(format!("a track of `{}` has no keys, or keys of another size", node.name)))
+            }
+            None => Err(Error::file(&self.name, "that object belongs to another scene")),
+        }
+    }
+
+    fn checked(&mut self, shape: impl Into<Arc<Shape>>) -> Option<Arc<Shape>> {
+        let sound = Some(shape.into()).filter(|shape| shape.is_sound());
+        if sound.is_none() {
+            self.warn("a shape names a vertex that it does not have, and is left out");
+        }
+        sound
     }
 
     /// Says whether an object blocks and bounces indirect light or only receives it, whatever its size.
@@ -98,16 +159,26 @@ impl SceneBuilder {
     }
 
     /// Adds a path from keys of a time in seconds, a position and a target.
-    pub(super) fn path(&mut self, name: &str, fov_deg: f32, keys: &[(f32, (Vec3, Vec3))]) {
-        let keys = keys.iter().map(|&(time_s, (position, target))| CameraKey {
+    pub fn path(&mut self, name: &str, fov_deg: f32, keys: &[(f32, (Vec3, Vec3))]) -> &mut Self {
+        let key = |&(time_s, (from, to)): &(f32, _)| CameraKey {
             time_s,
-            view: View::looking_at(position, target, fov_deg),
-        });
-        self.cameras.push(Camera { name: name.into(), keys: keys.collect(), loops: false, cues: Vec::new() });
+            view: View::looking_at(from, to, fov_deg),
+        };
+        if keys.is_empty() || !keys.is_sorted_by(|a, b| a.0 < b.0) {
+            self.warn(format!("the path `{name}` needs keys whose times increase, and is left out"));
+        } else {
+            self.cameras.push(Camera {
+                name: name.into(),
+                keys: keys.iter().map(key).collect(),
+                loops: false,
+                cues: Vec::new(),
+            });
+        }
+        self
     }
 
     /// Adds a model's camera, numbered if its name is taken.
-    pub(super) fn camera_under_free_name(&mut self, mut camera: Camera) {
+    pub(crate) fn camera_under_free_name(&mut self, mut camera: Camera) {
         if self.cameras.iter().any(|taken| taken.name == camera.name) {
             let number_of = |taken: &Camera| {
                 taken.name.strip_prefix(&camera.name)?.strip_prefix('.')?.parse::<u32>().ok()
@@ -119,7 +190,7 @@ impl SceneBuilder {
     }
 
     /// Adds a warning, unless the scene already has it.
-    pub(super) fn warn(&mut self, warning: impl Into<String>) {
+    pub(crate) fn warn(&mut self, warning: impl Into<String>) {
         let warning = warning.into();
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
@@ -132,7 +203,8 @@ impl SceneBuilder {
         MaterialId(self.materials.len() as u32 - 1)
     }
 
-    pub(crate) fn texture(&mut self, texture: Texture) -> TextureId {
+    /// Adds a texture for materials to use. Equal ones are kept once.
+    pub fn texture(&mut self, texture: Texture) -> TextureId {
         let known = self.textures.iter().position(|known| known.hash == texture.hash);
         TextureId(known.unwrap_or_else(|| {
             self.textures.push(texture);
@@ -141,7 +213,7 @@ impl SceneBuilder {
     }
 
     /// Scales the largest textures down until all fit. Models that each fit may not do so together.
-    pub(super) fn fit_textures(&mut self, budget_bytes: u64) {
+    pub(crate) fn fit_textures(&mut self, budget_bytes: u64) {
         let halvings = halvings_to_fit(self.textures.iter().map(|texture| texture.size), budget_bytes);
         if halvings.iter().any(|&count| count > 0)
             && !self.warnings.iter().any(|given| given.ends_with(SCALED_DOWN))
@@ -163,16 +235,17 @@ impl SceneBuilder {
         material: MaterialId,
         world_from_object: DAffine3,
     ) -> &mut Self {
-        self.instances.push((shape.into(), material, world_from_object));
+        let shape = self.checked(shape);
+        self.instances.extend(shape.map(|shape| (shape, material, world_from_object)));
         self
     }
 
     /// Moves a model's materials and textures here. Returns the new index of its first material.
-    pub(super) fn take_materials(&mut self, model: &mut Self) -> u32 {
+    pub(crate) fn take_materials(&mut self, model: &mut Self) -> u32 {
         let textures: Vec<_> = model.textures.drain(..).map(|texture| self.texture(texture)).collect();
         let first_material = self.materials.len() as u32;
         for mut material in model.materials.drain(..) {
-            material.textures_mut().for_each(|id| *id = textures[id.0 as usize]);
+            material.textures.iter_mut().flatten().for_each(|id| *id = textures[id.0 as usize]);
             self.materials.push(material);
         }
         first_material
@@ -180,24 +253,16 @@ impl SceneBuilder {
 
     /// Adds a model's shapes, lights and cameras, under a node called `name`. Its sky, shading and
     /// settings stay behind.
-    pub(super) fn absorb(&mut self, mut model: Self, name: &str, world_from_model: DAffine3) {
+    pub(crate) fn absorb(&mut self, mut model: Self, name: &str, world_from_model: DAffine3) {
         let first_material = self.take_materials(&mut model);
         self.dressing.absorb(model.dressing, world_from_model, first_material);
         let pieces = model.instances.into_iter().map(Piece::rigid).collect();
         let node = model.draft.add_node(Node::new("", Anchor::default()));
         model.draft.bodies.push(Body { node, pieces, ..Body::default() });
-        model
-            .draft
-            .bodies
-            .iter_mut()
-            .flat_map(|body| &mut body.pieces)
-            .for_each(|piece| piece.material.0 += first_material);
+        let pieces = model.draft.bodies.iter_mut().flat_map(|body| &mut body.pieces);
+        pieces.for_each(|piece| piece.material.0 += first_material);
         model.draft.lamps.extend(model.lights.into_iter().map(|light| Lamp::new("", light)));
-        // A scale is a change of unit, so ranges follow it.
-        let stretch = world_from_model.matrix3.determinant().abs().cbrt() as f32;
-        for Lamp { light, .. } in &mut model.draft.lamps {
-            light.range_m = (light.range_m * stretch).max(f32::MIN_POSITIVE);
-        }
+        model.draft.lamps.iter_mut().for_each(|lamp| lamp.light.scale_range(world_from_model));
         let root = self.draft.add_node(Node::new(name, Anchor::fixed(world_from_model)));
         self.draft.absorb(model.draft, root, world_from_model);
         for mut camera in model.cameras {
@@ -208,7 +273,11 @@ impl SceneBuilder {
     }
 
     /// Multiplies what its lights give, and what its materials glow with.
-    pub(super) fn scale_light(&mut self, of_lights: f32, of_emission: f32) -> Result<(), String> {
+    pub(crate) fn scale_light(
+        &mut self,
+        of_lights: f32,
+        of_emission: f32,
+    ) -> std::result::Result<(), String> {
         let lights = self.lights.iter_mut().chain(self.draft.lamps.iter_mut().map(|lamp| &mut lamp.light));
         let glows = self.materials.iter_mut().map(|material| (&mut material.emission, of_emission));
         for (strength, scale) in lights.map(|light| (&mut light.intensity, of_lights)).chain(glows) {
@@ -221,15 +290,15 @@ impl SceneBuilder {
     }
 
     /// Every shape, still or movable, and about where it is at time 0.
-    pub(super) fn shapes(&self) -> impl Iterator<Item = (&Shape, DAffine3)> {
+    pub(crate) fn shapes(&self) -> impl Iterator<Item = (&Shape, DAffine3)> {
         self.instances.iter().map(|(shape, _, placement)| (&**shape, *placement)).chain(self.draft.shapes())
     }
 
-    pub(super) fn triangle_count(&self) -> u64 {
+    pub(crate) fn triangle_count(&self) -> u64 {
         self.shapes().map(|(shape, _)| shape.triangles.len() as u64).sum()
     }
 
-    pub(super) fn light_count(&self) -> usize {
+    pub(crate) fn light_count(&self) -> usize {
         self.lights.len() + self.draft.lamps.len()
     }
 
@@ -245,8 +314,8 @@ impl SceneBuilder {
             shape.positions.iter().map(|point| world_from_object.transform_point3(point.as_dvec3()).as_vec3())
         });
         // Objects count only if they are all there is, so that adding one leaves the bake valid.
-        let [statues, objects] = assembly.centres();
-        let still = Bounds::around(points.chain(statues));
+        let [frozen, objects] = assembly.centres();
+        let still = Bounds::around(points.chain(frozen));
         let movers = Vec::from_iter(objects.into_iter().chain(self.dressing.crowds.corners()));
         let centre = if still == Bounds::EMPTY { Bounds::around(movers) } else { still }.centre().as_dvec3();
         let origin =
@@ -257,7 +326,7 @@ impl SceneBuilder {
             mesh.append(shape, material.0, DAffine3::from_translation(-origin) * *world_from_object);
             node_names.push((mesh.triangles.len(), name));
         }
-        assembly.add_statues(origin, &mut mesh);
+        assembly.add_frozen(origin, &mut mesh);
         let bounds = Bounds::around((0..mesh.triangles.len()).flat_map(|triangle| mesh.corners(triangle)));
         for volume in &mut self.volumes {
             volume.centre = (volume.centre.as_dvec3() - origin).as_vec3();

@@ -44,7 +44,7 @@ impl Bulk<'_> {
 }
 
 impl Scene {
-    pub(super) fn bulk(&self) -> Bulk<'_> {
+    pub(crate) fn bulk(&self) -> Bulk<'_> {
         let mut parts = self.parts();
         let part_size_m = median(parts.iter().map(|part| part.bounds.size().max_element()));
         let Some(bounds) = self.bulk_by_parts(&parts).or_else(|| self.bulk_by_triangles(&parts)) else {

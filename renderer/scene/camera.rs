@@ -37,7 +37,7 @@ impl View {
     }
 
     /// The view carried along by a transform. An orthographic one grows with it, but none is sheared or mirrored.
-    pub(super) fn moved(self, transform: DAffine3) -> Self {
+    pub(crate) fn moved(self, transform: DAffine3) -> Self {
         let carried = |axis: Vec3| {
             transform.transform_vector3((self.rotation * axis).as_dvec3()).normalize_or_zero().as_vec3()
         };
@@ -61,7 +61,7 @@ impl View {
     }
 
     /// Where the ray through a position in pixels starts, and its way for each metre along the view axis.
-    pub(crate) fn ray_through(&self, pixel: Vec2, size: UVec2) -> (Vec3, Vec3) {
+    pub fn ray_through(&self, pixel: Vec2, size: UVec2) -> (Vec3, Vec3) {
         let plane = (pixel / size.as_vec2() * 2.0 - 1.0) * self.half_extent(size) * Vec2::new(1.0, -1.0);
         match self.orthographic_height_m {
             None => (self.position, self.rotation * plane.extend(-1.0)),

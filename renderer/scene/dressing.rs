@@ -21,6 +21,10 @@ impl Dressing {
         self.crowds.absorb(model.crowds, world_from_model, first_material);
     }
 
+    pub fn check_limits(&self) -> Result<(), String> {
+        self.decals.check_limits().and(self.particles.check_limits()).and(self.crowds.check_limits())
+    }
+
     /// From world coordinates into those of a scene with this origin.
     pub fn make_local(&mut self, origin: DVec3) {
         self.decals.make_local(origin);

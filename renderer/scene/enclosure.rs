@@ -25,7 +25,7 @@ struct Wall<'a> {
 }
 
 impl Scene {
-    pub(super) fn enclosed_lamps(&self) -> Vec<String> {
+    pub(crate) fn enclosed_lamps(&self) -> Vec<String> {
         let mut lamps = self.placed_lamps();
         lamps.sort_by(|(_, a), (_, b)| a.position.x.total_cmp(&b.position.x));
         let walls = self.walls_near(&lamps);

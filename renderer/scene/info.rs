@@ -119,12 +119,12 @@ impl Scene {
         }
     }
 
-    pub(super) fn glowing_triangle_count(&self) -> usize {
+    pub(crate) fn glowing_triangle_count(&self) -> usize {
         let glows = |material: &&u32| self.materials[**material as usize].emission != Vec3::ZERO;
         self.meshes().flat_map(|mesh| &mesh.materials).filter(glows).count()
     }
 
-    pub(super) fn meshes(&self) -> impl Iterator<Item = &Mesh> {
+    pub(crate) fn meshes(&self) -> impl Iterator<Item = &Mesh> {
         std::iter::once(&self.mesh).chain(self.objects.iter().map(|object| &object.mesh))
     }
 }

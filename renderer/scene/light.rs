@@ -1,5 +1,7 @@
 //! Point, spot, rectangle and directional lights in physical units.
 
+use std::f32::consts::TAU;
+
 use glam::{DAffine3, Vec2, Vec3};
 
 use super::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
@@ -88,7 +90,7 @@ impl Light {
     }
 
     /// The light carried along by a transform. Its strength, size and range stay as they are.
-    pub(super) fn moved(self, transform: DAffine3) -> Self {
+    pub fn moved(self, transform: DAffine3) -> Self {
         let turned = |axis: Vec3| {
             transform.transform_vector3(axis.as_dvec3()).try_normalize().map_or(axis, |axis| axis.as_vec3())
         };
@@ -101,8 +103,28 @@ impl Light {
         }
     }
 
+    /// All that a lamp gives off. For a directional light it is that on each square metre.
+    pub fn lumens(&self) -> Vec3 {
+        let (scale, offset) = self.cone_scale_offset();
+        match self.kind {
+            LightKind::Point => self.intensity * 2.0 * TAU,
+            // Its edge is a square in the cosine, so a third of that band counts.
+            LightKind::Spot { .. } => {
+                self.intensity * TAU * (1.0 - (1.0 - offset) / scale + 1.0 / (3.0 * scale))
+            }
+            LightKind::Rectangle { .. } => self.intensity * TAU / 2.0,
+            LightKind::Directional => self.intensity,
+        }
+    }
+
+    /// A scale is a change of unit, so the range follows it.
+    pub(crate) fn scale_range(&mut self, transform: DAffine3) {
+        let stretch = transform.matrix3.determinant().abs().cbrt() as f32;
+        self.range_m = (self.range_m * stretch).max(f32::MIN_POSITIVE);
+    }
+
     /// Says what is wrong with a light that was made in code.
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(crate) fn check(&self) -> Result<(), String> {
         let is_near = |point: Vec3| point.abs().cmple(Vec3::splat(MAX_COORDINATE_M as f32)).all();
         if !self.intensity.to_array().iter().all(|&value| (0.0..=MAX_INTENSITY).contains(&value.into())) {
             return Err(format!("its intensity must be from 0 to {MAX_INTENSITY:e}, not {}", self.intensity));

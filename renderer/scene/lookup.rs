@@ -71,8 +71,8 @@ impl Lookup {
 /// The lookups all over one triangle.
 #[derive(Clone, Copy)]
 pub struct Lookups {
-    pub(super) uvs: [Vec2; 3],
-    pub(super) extras: Option<[Extra; 3]>,
+    pub(crate) uvs: [Vec2; 3],
+    pub(crate) extras: Option<[Extra; 3]>,
 }
 
 impl Lookups {
@@ -92,7 +92,7 @@ impl Lookups {
     }
 
     /// The same, with textures averaged over `width_m` on a triangle of `area_m2`.
-    pub(super) fn around(&self, weights: Vec3, width_m: f32, area_m2: f32) -> Lookup {
+    pub(crate) fn around(&self, weights: Vec3, width_m: f32, area_m2: f32) -> Lookup {
         let footprint =
             |[a, b, c]: [Vec2; 3]| ((b - a).perp_dot(c - a).abs() / 2.0 / area_m2).sqrt() * width_m;
         let second = self.extras.map_or(0.0, |extras| footprint(extras.map(|extra| extra.second_uv)));

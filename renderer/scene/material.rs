@@ -4,17 +4,19 @@ use glam::{Vec3, Vec4};
 
 use super::{Lookup, Mapping, Texture};
 use crate::color::luminance;
+use crate::schema::choice;
 
-/// How surfaces reflect light.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Shading {
-    /// Lambert plus GGX, with normal maps.
-    #[default]
-    Pbr,
-    /// The base colour as a Lambert reflector, with vertex normals and no specular.
-    Lambert,
+choice! {
+    /// How surfaces reflect light.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Shading {
+        /// Lambert plus GGX, with normal maps.
+        #[default]
+        Pbr = "pbr",
+        /// The base colour as a Lambert reflector, with vertex normals and no specular.
+        Lambert = "lambert",
+    }
 }
 
 /// A texture of the scene.
@@ -41,19 +43,28 @@ pub const DIELECTRIC_F0: f32 = 0.04;
 
 /// What a material uses a texture for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Slot {
+    /// In sRGB, with alpha.
     BaseColor,
+    /// In sRGB.
     Emission,
+    /// Roughness in green and metalness in blue.
     MetallicRoughness,
+    /// In tangent space, with green up.
     Normal,
+    /// In red.
     Occlusion,
+    /// Its alpha multiplies the reflection of what is not metal.
     Specular,
+    /// In sRGB. It tints that reflection.
     SpecularColor,
+    /// In red.
     Transmission,
 }
 
 impl Slot {
-    pub const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 8] = [
         Self::BaseColor,
         Self::Emission,
         Self::MetallicRoughness,
@@ -64,7 +75,7 @@ impl Slot {
         Self::Transmission,
     ];
 
-    pub fn is_read_by(self, shading: Shading) -> bool {
+    pub(crate) fn is_read_by(self, shading: Shading) -> bool {
         shading == Shading::Pbr || matches!(self, Self::BaseColor | Self::Emission | Self::Transmission)
     }
 }
@@ -99,21 +110,10 @@ pub struct Material {
     pub(crate) casts_shadow: bool,
     pub(crate) normal_scale: f32,
     pub(crate) occlusion_strength: f32,
-    pub(crate) base_color_texture: Option<TextureId>,
-    /// Roughness in green and metalness in blue.
-    pub(crate) metallic_roughness_texture: Option<TextureId>,
-    pub(crate) normal_texture: Option<TextureId>,
-    pub(crate) occlusion_texture: Option<TextureId>,
-    pub(crate) emission_texture: Option<TextureId>,
-    /// Its alpha multiplies `specular`.
-    pub(crate) specular_texture: Option<TextureId>,
-    /// Multiplies `reflectance`.
-    pub(crate) specular_color_texture: Option<TextureId>,
-    /// In red.
-    pub(crate) transmission_texture: Option<TextureId>,
-    /// By [`Slot`].
+    /// By [`Slot`], as is the next.
+    pub(crate) textures: [Option<TextureId>; Slot::ALL.len()],
     pub(crate) mappings: [Mapping; Slot::ALL.len()],
-    /// Whether the alpha of `specular_color_texture` multiplies 1 - roughness.
+    /// Whether the alpha of its [`Slot::SpecularColor`] multiplies 1 - roughness.
     pub(crate) has_gloss_in_alpha: bool,
     /// Whether its emission stands for its colour. Vertex colours then tint that, and any side that shows glows.
     pub(crate) is_unlit: bool,
@@ -143,16 +143,9 @@ impl Material {
             transmission: 0.0,
             normal_scale: 1.0,
             occlusion_strength: 1.0,
-            base_color_texture: None,
-            metallic_roughness_texture: None,
-            normal_texture: None,
-            occlusion_texture: None,
-            emission_texture: None,
             reflectance: Vec3::splat(DIELECTRIC_F0),
             specular: 1.0,
-            specular_texture: None,
-            specular_color_texture: None,
-            transmission_texture: None,
+            textures: Default::default(),
             mappings: Default::default(),
             has_gloss_in_alpha: false,
             is_unlit: false,
@@ -194,45 +187,34 @@ impl Material {
         Self { transmission: 1.0, ..Self::new(tint).roughness(0.0) }
     }
 
-    pub(crate) fn cel(self, bands: u32, has_outline: bool) -> Self {
+    /// Shows light in 2 to 8 flat bands. It changes only what the camera sees.
+    pub fn cel(self, bands: u32, has_outline: bool) -> Self {
         Self { cel: Some(Cel { bands: bands.clamp(2, Self::MAX_BANDS), has_outline }), ..self }
     }
 
-    pub(crate) fn named(self, name: &str) -> Self {
+    /// Multiplies its base colour.
+    pub fn tinted(self, color: Vec3) -> Self {
+        Self { base_color: self.base_color * color.extend(1.0), ..self }
+    }
+
+    /// Gives it a texture from [`SceneBuilder::texture`](crate::SceneBuilder::texture).
+    pub fn textured(mut self, slot: Slot, texture: TextureId) -> Self {
+        self.textures[slot as usize] = Some(texture);
+        self
+    }
+
+    /// Gives it the name that a scene file's `[[material]]` finds it by.
+    pub fn named(self, name: &str) -> Self {
         Self { name: name.into(), ..self }
     }
 
-    pub(super) fn note_vertex_color(&mut self, color: Vec4) {
+    pub(crate) fn note_vertex_color(&mut self, color: Vec4) {
         self.has_vertex_colors |= color != Vec4::ONE;
         self.has_vertex_alpha |= color.w < 1.0;
     }
 
     pub(crate) fn texture(&self, slot: Slot) -> Option<TextureId> {
-        match slot {
-            Slot::BaseColor => self.base_color_texture,
-            Slot::Emission => self.emission_texture,
-            Slot::MetallicRoughness => self.metallic_roughness_texture,
-            Slot::Normal => self.normal_texture,
-            Slot::Occlusion => self.occlusion_texture,
-            Slot::Specular => self.specular_texture,
-            Slot::SpecularColor => self.specular_color_texture,
-            Slot::Transmission => self.transmission_texture,
-        }
-    }
-
-    pub(super) fn textures_mut(&mut self) -> impl Iterator<Item = &mut TextureId> {
-        [
-            &mut self.base_color_texture,
-            &mut self.emission_texture,
-            &mut self.metallic_roughness_texture,
-            &mut self.normal_texture,
-            &mut self.occlusion_texture,
-            &mut self.specular_texture,
-            &mut self.specular_color_texture,
-            &mut self.transmission_texture,
-        ]
-        .into_iter()
-        .flatten()
+        self.textures[slot as usize]
     }
 
     /// Whether it needs its vertices' colours or their second coordinates.
@@ -243,7 +225,7 @@ impl Material {
     /// Whether it reflects as any non-metal does, wherever it is one.
     pub(crate) fn has_usual_fresnel(&self) -> bool {
         (self.reflectance, self.specular) == (Vec3::splat(DIELECTRIC_F0), 1.0)
-            && self.specular_texture.or(self.specular_color_texture).is_none()
+            && self.texture(Slot::Specular).or(self.texture(Slot::SpecularColor)).is_none()
     }
 
     /// Whether it bounces the same share of light all over.
@@ -254,7 +236,7 @@ impl Material {
     }
 
     pub(crate) fn has_uneven_alpha(&self) -> bool {
-        self.alpha != Alpha::Opaque && (self.base_color_texture.is_some() || self.has_vertex_alpha)
+        self.alpha != Alpha::Opaque && (self.texture(Slot::BaseColor).is_some() || self.has_vertex_alpha)
     }
 
     /// Whether what lies behind the surface may show through it.
@@ -275,13 +257,13 @@ impl Material {
 
     /// The share of light that transmission lets through, before its texture.
     pub(crate) fn passed_share(&self) -> f32 {
-        let metallic = self.metallic_roughness_texture.map_or(self.metallic, |_| 0.0);
+        let metallic = self.texture(Slot::MetallicRoughness).map_or(self.metallic, |_| 0.0);
         self.transmission * (1.0 - metallic) * luminance(self.base_color.truncate())
     }
 
     /// Whether it blocks light anywhere.
     pub(crate) fn may_be_solid(&self) -> bool {
-        self.blocks(self.base_color.w, self.transmission_texture.map_or(1.0, |_| 0.0))
+        self.blocks(self.base_color.w, self.texture(Slot::Transmission).map_or(1.0, |_| 0.0))
     }
 
     /// Whether it blocks light there.

@@ -59,14 +59,16 @@ impl Bounds {
 /// Triangles of one material in their own coordinates. Front faces wind counter-clockwise.
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
-    pub(crate) positions: Vec<Vec3>,
+    /// In metres.
+    pub positions: Vec<Vec3>,
     /// One per position, or empty for flat shading.
-    pub(crate) normals: Vec<Vec3>,
-    /// One per position, or empty.
-    pub(crate) uvs: Vec<Vec2>,
+    pub normals: Vec<Vec3>,
+    /// One per position, or empty. V runs down a texture.
+    pub uvs: Vec<Vec2>,
     /// One per position, or empty.
     pub(crate) extras: Vec<Extra>,
-    pub(crate) triangles: Vec<[u32; 3]>,
+    /// Indices of positions.
+    pub triangles: Vec<[u32; 3]>,
 }
 
 impl Shape {
@@ -121,6 +123,11 @@ impl Shape {
         shape
     }
 
+    /// Whether every triangle's vertices are there.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.triangles.as_flattened().iter().all(|&vertex| (vertex as usize) < self.positions.len())
+    }
+
     /// The same surface facing the other way: a box becomes a room.
     pub fn flipped(mut self) -> Self {
         self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
@@ -146,7 +153,7 @@ pub struct Mesh {
 
 impl Mesh {
     /// Adds those triangles of a shape that have an area. Returns the shape's vertex for each new one.
-    pub(super) fn append(&mut self, shape: &Shape, material: u32, mesh_from_shape: DAffine3) -> Vec<u32> {
+    pub(crate) fn append(&mut self, shape: &Shape, material: u32, mesh_from_shape: DAffine3) -> Vec<u32> {
         let mut sources = Vec::new();
         let position = |vertex: u32| {
             mesh_from_shape.transform_point3(shape.positions[vertex as usize].as_dvec3()).as_vec3()
@@ -185,7 +192,7 @@ impl Mesh {
     }
 
     /// Gives the last `count` vertices their extras, of which there are that many or none.
-    pub(super) fn add_extras(&mut self, count: usize, extras: impl Iterator<Item = Extra>) {
+    pub(crate) fn add_extras(&mut self, count: usize, extras: impl Iterator<Item = Extra>) {
         let mut extras = extras.peekable();
         if extras.peek().is_some() || !self.extras.is_empty() {
             self.extras.resize(self.positions.len() - count, Extra::NONE);

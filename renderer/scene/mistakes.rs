@@ -7,7 +7,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::bulk::Bulk;
-use super::crowds::LARGEST_USUAL_MEMBER_M;
+use super::crowds::MAX_USUAL_MEMBER_M;
 use super::motion::Carrier;
 use super::sky::MAP_SUN;
 use super::{Bounds, Light, LightKind, Scene, intersect};
@@ -16,7 +16,7 @@ use crate::error::shortened;
 
 impl Scene {
     /// `has_no_unit` if neither its format nor a scene file says that it is in metres.
-    pub(super) fn likely_mistakes(&self, has_no_unit: bool) -> Vec<String> {
+    pub(crate) fn likely_mistakes(&self, has_no_unit: bool) -> Vec<String> {
         let bulk = self.bulk();
         let found = [
             self.is_empty(),
@@ -38,7 +38,7 @@ impl Scene {
     }
 
     /// Those that another sky may end or bring.
-    pub(super) fn mistakes_under_the_sky(&self) -> Vec<String> {
+    pub(crate) fn mistakes_under_the_sky(&self) -> Vec<String> {
         let lights = self.lights_at_full_strength();
         let shining = Vec::from_iter(lights.iter().enumerate().filter(|(_, it)| it.intensity != Vec3::ZERO));
         let suns = shining.iter().filter(|(_, light)| light.kind == LightKind::Directional);
@@ -89,7 +89,7 @@ impl Scene {
             Some(size.max_element() * member.scale)
         });
         let size_m = sizes_m.fold(0.0, f32::max);
-        (size_m > LARGEST_USUAL_MEMBER_M).then(|| {
+        (size_m > MAX_USUAL_MEMBER_M).then(|| {
             format!("a crowd's members are {size_m:.0} m across; if its model is in centimetres, give it `scale = 0.01`")
         })
     }
@@ -123,10 +123,10 @@ impl Scene {
 
     /// A level is wider than it is high, has more floor than any one kind of wall, and stands at about height 0.
     fn lies_on_its_back(&self, bulk: &Bounds) -> Option<String> {
-        const LOWEST_ROOM_M: f32 = 2.0;
+        const MIN_ROOM_HEIGHT_M: f32 = 2.0;
         let (size, lowest) = (bulk.size(), (bulk.min.as_dvec3() + self.origin).as_vec3().abs());
         let is_flat_along_z =
-            size.z > LOWEST_ROOM_M && size.z < size.x.min(size.y) && lowest.z < 0.15 * size.z;
+            size.z > MIN_ROOM_HEIGHT_M && size.z < size.x.min(size.y) && lowest.z < 0.15 * size.z;
         let facing = || {
             let is_inside = |&at: &usize| bulk.union(&Bounds::around(self.mesh.corners(at))) == *bulk;
             let triangles = (0..self.mesh.triangles.len()).filter(is_inside);
@@ -183,14 +183,14 @@ impl Scene {
 
     /// A camera is in a wall if, along some axis, the nearest surface each way shows it its back.
     fn buried_cameras(&self) -> Vec<String> {
-        const THICKEST_WALL_M: f32 = 1.0;
+        const MAX_WALL_M: f32 = 1.0;
         const MAX_CAMERAS: usize = 64;
         let cameras: Vec<_> = self.cameras.iter().take(MAX_CAMERAS).collect();
         let eyes: Vec<_> = cameras.iter().map(|camera| self.local_view(&camera.at(0.0)).position).collect();
         let is_near = |&triangle: &usize| {
             let bounds = Bounds::around(self.mesh.corners(triangle));
             self.material_of(triangle).is_opaque()
-                && eyes.iter().any(|&eye| bounds.distance_to(eye) < THICKEST_WALL_M)
+                && eyes.iter().any(|&eye| bounds.distance_to(eye) < MAX_WALL_M)
         };
         let near: Vec<usize> = (0..self.mesh.triangles.len()).into_par_iter().filter(is_near).collect();
         let back_along = |eye: Vec3, way: Vec3| {
@@ -202,7 +202,7 @@ impl Scene {
         };
         let is_buried = |eye: Vec3| {
             let thickness_m = |axis: Vec3| Some(back_along(eye, axis)? + back_along(eye, -axis)?);
-            Vec3::AXES.into_iter().filter_map(thickness_m).any(|thickness_m| thickness_m < THICKEST_WALL_M)
+            Vec3::AXES.into_iter().filter_map(thickness_m).any(|thickness_m| thickness_m < MAX_WALL_M)
         };
         let buried = cameras.iter().zip(eyes.iter()).filter(|(_, eye)| is_buried(**eye));
         buried
@@ -258,9 +258,9 @@ fn has_far_parts(bulk: &Bulk) -> Option<String> {
 /// A sun's direction is easily taken for the way to it.
 fn shines_upwards(suns: &[&Light]) -> Option<String> {
     /// That of a sun just under the horizon, which is surely meant.
-    const STEEPEST_RISE: f32 = 0.1;
+    const MAX_RISE: f32 = 0.1;
     let brightest = suns.iter().max_by(|a, b| luminance(a.intensity).total_cmp(&luminance(b.intensity)))?;
-    (brightest.direction.y > STEEPEST_RISE).then(|| {
+    (brightest.direction.y > MAX_RISE).then(|| {
         "the sun shines upwards; its `direction` is the way that the light travels, so negate it".into()
     })
 }

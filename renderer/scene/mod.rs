@@ -1,37 +1,23 @@
-//! What a level is: geometry, materials, lights and cameras. Nothing here uses Vulkan.
+//! What a level is: geometry, materials, lights and cameras. Nothing here uses Vulkan or reads a file.
 
 mod builder;
-#[path = "../../scenes/mod.rs"]
-mod built_in;
 mod bulk;
 mod camera;
 pub(crate) mod crowds;
 pub(crate) mod decals;
 mod dressing;
 mod enclosure;
-mod file;
-mod gltf;
-mod guard;
-pub(crate) mod image_file;
-mod images;
 mod info;
-pub(crate) mod input;
 mod light;
 pub(crate) mod limits;
-mod loader;
 mod lookup;
 mod material;
 mod mesh;
 mod mistakes;
-mod models;
 pub(crate) mod motion;
-mod obj;
-mod open;
 pub(crate) mod particles;
-mod pictures;
 pub(crate) mod sky;
-mod source_files;
-mod texture;
+pub(crate) mod texture;
 mod volume;
 
 use std::path::PathBuf;
@@ -41,22 +27,20 @@ use glam::{DVec3, Vec3};
 
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
-pub use file::{DAY_KEYS, ModelLight};
-pub use guard::is_catching_panics;
+
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
-pub use loader::{Opened, SceneLoader};
+
 pub use lookup::{Extra, Lookup, Lookups, Mapping};
 pub use material::{Alpha, BLOCKING_SHARE, DIELECTRIC_F0, Material, OPAQUE_ALPHA, Shading, Slot, TextureId};
 pub use mesh::{Bounds, Mesh, Shape, intersect};
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
-pub use open::open_with_files;
-pub use source_files::{FileRole, SourceFile, Stamp};
+
 pub use texture::{Texture, Wrap};
 pub use volume::AmbientVolume;
 
 use crate::error::unknown;
-use crate::{Error, Result};
+use crate::{Error, Quality, Result, Settings};
 
 /// A level, ready to render.
 ///
@@ -90,12 +74,32 @@ pub struct Scene {
     pub(crate) volumes: Vec<AmbientVolume>,
     /// Never empty. The first is the default.
     pub(crate) cameras: Vec<Camera>,
-    /// Settings that the scene file overrides, as `--set` would take them.
-    pub(crate) settings: Vec<file::Assignment>,
+    /// Settings that the scene file overrides.
+    pub(crate) settings: Vec<SettingOverride>,
     /// The bake that the scene file names. It need not exist yet.
     pub(crate) bake_file: Option<PathBuf>,
     pub(crate) warnings: Vec<String>,
     surface_hash: OnceLock<blake3::Hash>,
+}
+
+/// A setting of the scene file, as `--set` would take it.
+#[derive(Clone, Debug, serde::Deserialize)]
+pub struct SettingOverride {
+    pub line: usize,
+    pub key: String,
+    pub value: String,
+}
+
+impl Settings {
+    /// The defaults at a quality, with what the scene file overrides.
+    pub fn for_scene(scene: &Scene, quality: Quality) -> Result<Self> {
+        let mut settings = Self::preset(quality);
+        for entry in &scene.settings {
+            let at_line = |cause| Error::file(&scene.name, format!("line {}: {cause}", entry.line));
+            settings.set(&entry.key, &entry.value).map_err(at_line)?;
+        }
+        Ok(settings)
+    }
 }
 
 impl Scene {

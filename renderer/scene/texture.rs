@@ -1,6 +1,6 @@
 //! RGBA8 textures with their mip chains, and lookups for the CPU.
 
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::{Arc, LazyLock};
 
 use glam::{UVec2, Vec2, Vec4};
@@ -22,8 +22,11 @@ const _: () = assert!(super::limits::TEXTURE_BUDGET_BYTES == 1 << 30);
 /// What lies outside 0..1 along one texture axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Wrap {
+    /// The picture again.
     Repeat,
+    /// The picture again, flipped each time.
     Mirror,
+    /// Its edge.
     Clamp,
 }
 
@@ -37,22 +40,35 @@ impl Wrap {
     }
 }
 
+/// An RGBA8 picture with its mips.
 #[derive(Clone, Debug)]
 pub struct Texture {
-    pub size: UVec2,
+    pub(crate) size: UVec2,
     /// From the full size down to 1x1. Each is half the last, rounded down. Copies of a scene share them.
-    pub mips: Arc<Vec<Vec<[u8; 4]>>>,
+    pub(crate) mips: Arc<Vec<Vec<[u8; 4]>>>,
     /// Whether RGB is sRGB-encoded. Alpha is always linear.
-    pub srgb: bool,
-    pub wrap: [Wrap; 2],
+    pub(crate) srgb: bool,
+    pub(crate) wrap: [Wrap; 2],
     /// Whether a magnified texel shows as a sharp square.
-    pub is_blocky: bool,
-    pub hash: blake3::Hash,
+    pub(crate) is_blocky: bool,
+    pub(crate) hash: blake3::Hash,
 }
 
 impl Texture {
+    /// Draws one of 1 to 16,384 texels a side. `texel` gives linear values from 0 to 1, with rows from the top.
+    /// Colours should be stored as `srgb`, and data not.
+    pub fn from_fn(size: UVec2, srgb: bool, wrap: Wrap, texel: impl Fn(UVec2) -> Vec4 + Sync) -> Self {
+        let size = size.clamp(UVec2::ONE, UVec2::splat(super::limits::MAX_TEXTURE_SIDE));
+        let encode = |index: u32| {
+            let value = texel(UVec2::new(index % size.x, index / size.x));
+            let color = if srgb { value.truncate().map(srgb_from_linear) } else { value.truncate() };
+            (color.extend(value.w) * 255.0 + 0.5).to_array().map(|code| code as u8)
+        };
+        Self::new(size, (0..size.element_product()).into_par_iter().map(encode).collect(), srgb, [wrap; 2])
+    }
+
     /// Builds the mip chain of `texels`, averaging in linear light.
-    pub fn new(size: UVec2, texels: Vec<[u8; 4]>, srgb: bool, wrap: [Wrap; 2]) -> Self {
+    pub(crate) fn new(size: UVec2, texels: Vec<[u8; 4]>, srgb: bool, wrap: [Wrap; 2]) -> Self {
         assert_eq!(texels.len(), size.element_product() as usize);
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{size} {srgb} {wrap:?}").as_bytes()).update(texels.as_flattened());
@@ -65,12 +81,12 @@ impl Texture {
         texture
     }
 
-    pub fn blocky(self) -> Self {
+    pub(crate) fn blocky(self) -> Self {
         Self { is_blocky: true, hash: blake3::keyed_hash(self.hash.as_bytes(), b"blocky"), ..self }
     }
 
     /// With its colours multiplied by its alpha, so that filtering takes no colour from clear texels.
-    pub fn premultiplied(&self) -> Self {
+    pub(crate) fn premultiplied(&self) -> Self {
         if self.mips[0].iter().all(|texel| texel[3] == u8::MAX) {
             return self.clone();
         }
@@ -82,7 +98,7 @@ impl Texture {
     }
 
     /// Drops the largest mips.
-    pub fn shrink(&mut self, halvings: usize) {
+    pub(crate) fn shrink(&mut self, halvings: usize) {
         if halvings > 0 {
             self.size = self.mip_size(halvings);
             match Arc::get_mut(&mut self.mips) {
@@ -93,12 +109,12 @@ impl Texture {
         }
     }
 
-    pub fn mip_size(&self, mip: usize) -> UVec2 {
+    pub(crate) fn mip_size(&self, mip: usize) -> UVec2 {
         (self.size >> mip as u32).max(UVec2::ONE)
     }
 
     /// A bilinear lookup in the mip whose texels are about `footprint` wide in texture coordinates.
-    pub fn sample(&self, uv: Vec2, footprint: f32) -> Vec4 {
+    pub(crate) fn sample(&self, uv: Vec2, footprint: f32) -> Vec4 {
         let texels = (footprint * self.size.max_element() as f32) as u32;
         let mip = (texels.max(1).ilog2() as usize).min(self.mips.len() - 1);
         let size = self.mip_size(mip).as_ivec2();
@@ -148,6 +164,20 @@ impl Texture {
             }
         }
         texel
+    }
+}
+
+/// Each different picture once, in the order of their hashes.
+#[derive(Clone, Debug, Default)]
+pub struct TextureSet(BTreeMap<[u8; 32], Texture>);
+
+impl TextureSet {
+    pub fn add(&mut self, texture: &Texture) {
+        self.0.insert(*texture.hash.as_bytes(), texture.clone());
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Texture> {
+        self.0.values()
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{Quat, Vec2Swizzles, Vec3, Vec3Swizzles, vec3};
 
 use super::super::kit::{Carving, Finish, Kit, Lining, Point, decor, patterns, shapes};
 use super::{BAY_M, Finishes, GROUND_M, HALF_M, WALK_END_M};
-use crate::scene::{Light, Shape};
+use conelight::{Light, Shape};
 
 const WALL_M: f32 = decor::ARCADE_WALL_M;
 const WING_M: f32 = WALK_END_M + WALL_M;

@@ -4,10 +4,10 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, vec2, vec3};
 
-use super::super::kit::noise::{clouds, ramp, smooth};
 use super::super::kit::{Finish, Kit, Point, decor, patterns, shapes};
 use super::{Finishes, GROUND_M, HALF_M};
-use crate::scene::Material;
+use conelight::Material;
+use conelight::noise::{fbm, smoothstep, value_noise};
 
 /// Where the water leaves the fountain.
 pub const SPOUT: Point = [0.0, 2.05, 0.0];
@@ -100,8 +100,8 @@ fn land(kit: &mut Kit, bark: Finish, reach_m: f32) {
     let half = reach_m + RISE_M;
     let point = |u: f32, v: f32| {
         let place = (vec2(v, u) * 2.0 - 1.0) * half;
-        let hills = 1.2 + 3.0 * clouds(vec2(u, v), [5, 5]) * (0.4 + ramp(0.1, 0.6, (u - 0.5).abs() + v));
-        vec3(place.x, GROUND_M + hills * ramp(reach_m, half, place.abs().max_element()), place.y)
+        let hills = 1.2 + 3.0 * fbm(vec2(u, v), [5, 5]) * (0.4 + smoothstep(0.1, 0.6, (u - 0.5).abs() + v));
+        vec3(place.x, GROUND_M + hills * smoothstep(reach_m, half, place.abs().max_element()), place.y)
     };
     kit.add(shapes::surface([48, 48], [2.0 * half; 2], point), green);
     let dark = kit.tinted("cypress", green, [0.45, 0.5, 0.5]);
@@ -120,7 +120,8 @@ fn cypress(kit: &mut Kit, bark: Finish, leaves: Finish) {
     kit.lathe([0.0; 3], &[[0.2, -0.1], [0.14, 1.2]], bark);
     let point = |u: f32, v: f32| {
         let girth = 0.02
-            + (v.clamp(0.0, 1.0).powf(0.55) * PI).sin().max(0.0) * (0.75 + 0.4 * smooth(vec2(u, v), [7, 12]));
+            + (v.clamp(0.0, 1.0).powf(0.55) * PI).sin().max(0.0)
+                * (0.75 + 0.4 * value_noise(vec2(u, v), [7, 12]));
         let around = Vec2::from_angle(u * TAU) * girth;
         vec3(around.y, 0.8 + 8.5 * v, around.x)
     };

@@ -8,21 +8,20 @@ use super::super::kit::marks::{self, On};
 use super::super::kit::{Kit, fire};
 use super::garden::{BRAZIER_M, BRAZIERS, CROWD_SPACING_M, MEADOW_M, SPOUT, meadow_reach_m};
 use super::{GROUND_M, HALF_M, WALK_END_M};
-use crate::scene::crowds::{Layout, Listed, Plan};
-use crate::scene::particles::{Emitter, Look, Source, Trail};
+use conelight::{CrowdLayout, CrowdPlan, Emitter, EmitterShape, ListedMember, Result, Sprite, Trail};
 
 /// When it has got dark, if the day runs from its first hour.
 const FIREWORKS_S: f32 = 27.0;
 
 /// With `crowd` more on the meadow.
-pub fn people(kit: &mut Kit, crowd: u32) -> Result<(), String> {
+pub fn people(kit: &mut Kit, crowd: u32) -> Result<()> {
     let outfits = &outfits(kit);
-    let varied = |layout| Plan {
+    let varied = |layout| CrowdPlan {
         scale: [0.92, 1.05],
         speed: [0.8, 1.05],
         is_two_way: true,
         seed: 1,
-        ..Plan::new(layout)
+        ..CrowdPlan::new(layout)
     };
     let ring = |radius_m: f32| {
         let around =
@@ -32,14 +31,14 @@ pub fn people(kit: &mut Kit, crowd: u32) -> Result<(), String> {
     kit.people(
         Gait::Walking,
         outfits,
-        &varied(Layout::Route { count: 4, waypoints: ring(3.2), width_m: 0.5 }),
+        &varied(CrowdLayout::Route { count: 4, waypoints: ring(3.2), width_m: 0.5 }),
     )?;
     // Through the three wings, and back along the terrace.
     let (x, z) = (HALF_M[0] + 2.0, HALF_M[1] + 1.7);
     let waypoints =
         [[-8.0, -z], [x, -z], [x, z], [-4.8, z], [-4.8, 5.0], [-4.8, 2.0], [-6.6, -3.0], [-8.0, -5.0]];
     let waypoints = waypoints.map(|[x, z]| vec3(x, 0.0, z)).into();
-    kit.people(Gait::Walking, outfits, &varied(Layout::Route { count: 14, waypoints, width_m: 0.5 }))?;
+    kit.people(Gait::Walking, outfits, &varied(CrowdLayout::Route { count: 14, waypoints, width_m: 0.5 }))?;
     let standing = [
         ([-3.6, -4.3], -70.0),
         ([-4.9, -4.9], 10.0),
@@ -47,26 +46,24 @@ pub fn people(kit: &mut Kit, crowd: u32) -> Result<(), String> {
         ([6.0, -4.5], -40.0),
         ([-10.9, -1.4], -90.0),
     ];
-    let member = |([x, z], heading_deg): ([f32; 2], f32)| Listed {
+    let member = |([x, z], heading_deg): ([f32; 2], f32)| ListedMember {
         position: vec3(x, 0.0, z),
         heading_deg: Some(heading_deg),
-        ..Listed::default()
+        ..ListedMember::default()
     };
     kit.people(
         Gait::Idle,
         outfits,
-        &varied(Layout::Listed { members: standing.map(member).into(), length_m: 0.0 }),
+        &varied(CrowdLayout::Listed { members: standing.map(member).into(), length_m: 0.0 }),
     )?;
     if crowd == 0 {
         return Ok(());
     }
-    let (reach_m, mut placed) = (meadow_reach_m(crowd), Ok(()));
-    let area = Layout::Area { count: crowd as usize, size_m: vec2(reach_m + MEADOW_M, 2.0 * reach_m) };
+    let reach_m = meadow_reach_m(crowd);
+    let area = CrowdLayout::Area { count: crowd as usize, size_m: vec2(reach_m + MEADOW_M, 2.0 * reach_m) };
     kit.at([(MEADOW_M - reach_m) / 2.0, GROUND_M, 0.0], 0.0, |kit| {
-        placed =
-            kit.people(Gait::Walking, outfits, &Plan { spacing_m: Some(CROWD_SPACING_M), ..varied(area) });
-    });
-    placed
+        kit.people(Gait::Walking, outfits, &CrowdPlan { spacing_m: Some(CROWD_SPACING_M), ..varied(area) })
+    })
 }
 
 fn outfits(kit: &mut Kit) -> Vec<Outfit> {
@@ -90,7 +87,7 @@ fn outfits(kit: &mut Kit) -> Vec<Outfit> {
 }
 
 /// With `petals` drifting down over all.
-pub fn effects(kit: &mut Kit, petals: u32) {
+pub fn effects(kit: &mut Kit, petals: u32) -> Result<()> {
     let jet = Emitter {
         rate_hz: 700.0,
         life_s: [0.95, 1.0],
@@ -103,20 +100,20 @@ pub fn effects(kit: &mut Kit, petals: u32) {
         trail: Some(Trail { length_s: 0.04, segments: 1 }),
         ..Emitter::default()
     };
-    kit.emitter(SPOUT, jet);
+    kit.emitter(SPOUT, jet)?;
     let mut brazier = fire::embers();
     let soot = marks::soot(On::Floor, 1.5);
     brazier.decals.push(soot.placed(glam::DAffine3::from_translation(DVec3::NEG_Y * f64::from(BRAZIER_M))));
     for [x, _, z] in BRAZIERS {
-        kit.effect([x, BRAZIER_M, z], None, &brazier);
+        kit.effect([x, BRAZIER_M, z], None, &brazier)?;
     }
-    kit.effect([-26.0, GROUND_M, -5.0], Some(FIREWORKS_S), &fire::firework(vec3(1.0, 0.15, 0.08), 6.0));
+    kit.effect([-26.0, GROUND_M, -5.0], Some(FIREWORKS_S), &fire::firework(vec3(1.0, 0.15, 0.08), 6.0))?;
     if petals > 0 {
         const FALL_S: f32 = 10.0;
         let petal = Emitter {
             rate_hz: petals as f32 / FALL_S,
             life_s: [FALL_S; 2],
-            source: Source::Box,
+            shape: EmitterShape::Box,
             extent_m: vec3(2.0 * HALF_M[0] - 1.0, 0.5, 2.0 * HALF_M[1] - 1.0),
             direction: Vec3::NEG_Y,
             speed: [0.85, 0.95],
@@ -124,20 +121,21 @@ pub fn effects(kit: &mut Kit, petals: u32) {
             size_m: [0.015, 0.025],
             color: vec![vec3(0.9, 0.65, 0.7)],
             opacity: vec![0.0, 1.0, 1.0, 1.0, 1.0, 1.0],
-            look: Look::Dot,
+            look: Sprite::Dot,
             ..Emitter::default()
         };
-        kit.emitter([0.0, 9.0, 0.0], petal);
+        kit.emitter([0.0, 9.0, 0.0], petal)?;
     }
+    Ok(())
 }
 
-pub fn marks(kit: &mut Kit) {
+pub fn marks(kit: &mut Kit) -> Result<()> {
     for (at, size_m, roll_deg) in [([-2.3, 0.0, 1.5], [3.0, 2.2], 40.0), ([2.4, 0.0, 1.9], [2.4, 1.8], 200.0)]
     {
-        kit.decal(at, marks::puddle(size_m).rolled(roll_deg));
+        kit.decal(at, marks::puddle(size_m).rolled(roll_deg))?;
     }
     for (at, roll_deg) in [([-3.2, 0.0, -5.4], 0.0), ([3.3, 0.0, -5.3], 130.0), ([-6.0, 0.0, 3.6], 250.0)] {
-        kit.decal(at, marks::stain(On::Floor, [2.0, 1.6], [0.55, 0.6, 0.4]).rolled(roll_deg));
+        kit.decal(at, marks::stain(On::Floor, [2.0, 1.6], [0.55, 0.6, 0.4]).rolled(roll_deg))?;
     }
     for (turn_deg, [along_m, across_m]) in [(0.0, HALF_M), (-90.0, [HALF_M[1], HALF_M[0]])] {
         kit.at([0.0; 3], turn_deg, |kit| {
@@ -145,13 +143,14 @@ pub fn marks(kit: &mut Kit) {
                 kit.decal(
                     [share * along_m, 7.2, -across_m],
                     marks::streaks([width_m, 2.0], [0.45, 0.42, 0.38]),
-                );
+                )?;
             }
             let wall_m = -across_m - WALK_END_M;
             for (x, size_m) in [(-1.6, [2.2, 1.3]), (1.6, [1.1, 1.9])] {
-                kit.decal([x, 2.0, wall_m], marks::panel(size_m));
+                kit.decal([x, 2.0, wall_m], marks::panel(size_m))?;
             }
-            kit.decal([-1.6, 2.0, wall_m], marks::crescent(0.7, vec3(0.15, 0.6, 0.45)));
-        });
+            kit.decal([-1.6, 2.0, wall_m], marks::crescent(0.7, vec3(0.15, 0.6, 0.45)))
+        })?;
     }
+    Ok(())
 }

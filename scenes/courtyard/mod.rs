@@ -7,9 +7,8 @@ mod life;
 use glam::{Vec3, vec3};
 
 use super::kit::{Finish, Kit, patterns};
-use crate::error::unknown;
-use crate::scene::sky::{Day, Store};
-use crate::scene::{SceneBuilder, View};
+
+use conelight::{Error, Result, SceneBuilder, View};
 
 const BAY_M: f32 = 3.2;
 /// Half the open court, along X and along Z.
@@ -38,13 +37,13 @@ struct Finishes {
 }
 
 /// Takes options such as `crowd=10000,particles=100000`.
-pub fn generate(options: &str) -> Result<SceneBuilder, String> {
+pub fn generate(options: &str) -> Result<SceneBuilder> {
     let (mut crowd, mut particles) = (0, 0);
     for option in super::options::split(options) {
         match option.key {
             "crowd" => crowd = option.number(0..=MAX_CROWD)?,
             "particles" => particles = option.number(0..=MAX_PARTICLES)?,
-            key => return Err(unknown("option", key, ["crowd", "particles"])),
+            key => return Err(Error::unknown("option", key, ["crowd", "particles"])),
         }
     }
     let kit = &mut Kit::new("courtyard");
@@ -61,11 +60,9 @@ pub fn generate(options: &str) -> Result<SceneBuilder, String> {
     building::build(kit, finishes);
     garden::lay_out(kit, finishes, crowd);
     life::people(kit, crowd)?;
-    life::effects(kit, particles);
-    life::marks(kit);
-    let day = Day::new(Store::new(Day::HAZE));
-    kit.scene.day =
-        Some(Day { hour: FIRST_HOUR, hours_per_second: HOURS_PER_SECOND, weather: WEATHER, ..day });
+    life::effects(kit, particles)?;
+    life::marks(kit)?;
+    kit.scene.day(FIRST_HOUR, HOURS_PER_SECOND, WEATHER);
     cameras(&mut kit.scene, crowd > 0);
     Ok(std::mem::take(&mut kit.scene))
 }

@@ -6,8 +6,7 @@
 use glam::{IVec3, Vec2, Vec3};
 
 use super::{Finish, Kit, Point};
-use crate::grid::box_of;
-use crate::scene::Shape;
+use conelight::Shape;
 
 /// Coordinates are whole millimetres, so that two sums that differ by rounding make one cut.
 const STEPS_PER_METRE: f32 = 1000.0;
@@ -96,6 +95,12 @@ impl Carving {
         }
         shapes.into_iter().for_each(|(finish, shape)| kit.add(shape, finish));
     }
+}
+
+/// Every cell from `first` to `last`, X fastest.
+fn box_of(first: IVec3, last: IVec3) -> impl Iterator<Item = IVec3> {
+    let rows = (first.z..=last.z).flat_map(move |z| (first.y..=last.y).map(move |y| (y, z)));
+    rows.flat_map(move |(y, z)| (first.x..=last.x).map(move |x| IVec3::new(x, y, z)))
 }
 
 fn add_face(shape: &mut Shape, corners: [Vec3; 4], axis: usize) {

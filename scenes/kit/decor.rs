@@ -4,8 +4,8 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec3, vec2, vec3};
 
-use super::noise::{Random, smooth};
 use super::{Carving, Finish, Kit, Point, shapes};
+use conelight::noise::{Random, value_noise};
 
 pub const ARCADE_WALL_M: f32 = 0.5;
 
@@ -111,7 +111,7 @@ pub fn tree(kit: &mut Kit, bark: Finish, leaves: Finish) {
             .extend(3.2 + 2.8 * level);
         let point = |u: f32, v: f32| {
             let (ring, up) = (v * PI).sin_cos();
-            let lump = 1.0 + 0.5 * ring * (smooth(vec2(u + level, v), [8, 6]) - 0.5);
+            let lump = 1.0 + 0.5 * ring * (value_noise(vec2(u + level, v), [8, 6]) - 0.5);
             let direction = Vec3::new((u * TAU).sin() * ring, -up, (u * TAU).cos() * ring);
             vec3(centre.x, centre.z, centre.y) + direction * radius * lump
         };

@@ -7,8 +7,7 @@ use glam::{Affine3A, Quat, Vec3, vec3};
 
 use super::gait::{Gait, Limb, Skeleton};
 use super::{Finish, Kit};
-use crate::scene::Shape;
-use crate::scene::crowds::{Clip, Look, Plan};
+use conelight::{Clip, CrowdPlan, Look, Result, Shape};
 
 const FRAMES: u32 = 32;
 
@@ -42,12 +41,12 @@ const SHOES: u32 = 4;
 
 impl Kit {
     /// Adds a crowd whose members each wear one of `outfits`. Errors say what is wrong with the plan.
-    pub fn people(&mut self, gait: Gait, outfits: &[Outfit], plan: &Plan) -> Result<(), String> {
+    pub fn people(&mut self, gait: Gait, outfits: &[Outfit], plan: &CrowdPlan) -> Result<()> {
         let look = |outfit: &Outfit| {
             let finishes = [outfit.skin, outfit.hair, outfit.top, outfit.bottom, outfit.shoes];
             Look { clip: clip(outfit.style, gait), materials: finishes.map(|finish| finish.material).into() }
         };
-        let plan = Plan { velocity_m_s: gait.velocity_m_s(), ..plan.clone() };
+        let plan = CrowdPlan { velocity_m_s: gait.velocity_m_s(), ..plan.clone() };
         self.scene.crowd(outfits.iter().map(look).collect(), &plan, self.world_from_local)
     }
 }

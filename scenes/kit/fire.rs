@@ -3,17 +3,17 @@
 use glam::{DAffine3, DVec3, Vec3, vec3};
 
 use super::{Kit, Point};
-use crate::scene::Light;
-use crate::scene::motion::{Flicker, FlickerStyle, Lamp};
-use crate::scene::particles::{Effect, Emitter, Look, Pulse, Source, Timing, Trail};
+use conelight::{
+    Effect, Emitter, EmitterShape, Flicker, FlickerStyle, Lamp, Light, Pulse, Result, Sprite, Timing, Trail,
+};
 
 impl Kit {
-    pub fn emitter(&mut self, at: Point, emitter: Emitter) {
-        self.at(at, 0.0, |kit| kit.scene.dressing.particles.push(emitter.placed(kit.world_from_local)));
+    pub fn emitter(&mut self, at: Point, emitter: Emitter) -> Result<()> {
+        self.at(at, 0.0, |kit| kit.scene.emitter(emitter.placed(kit.world_from_local)))
     }
 
-    pub fn effect(&mut self, at: Point, start_s: Option<f32>, effect: &Effect) {
-        self.at(at, 0.0, |kit| kit.scene.effect(effect, kit.world_from_local, start_s));
+    pub fn effect(&mut self, at: Point, start_s: Option<f32>, effect: &Effect) -> Result<()> {
+        self.at(at, 0.0, |kit| kit.scene.effect(effect, kit.world_from_local, start_s))
     }
 }
 
@@ -45,7 +45,7 @@ pub fn embers() -> Effect {
     let flames = Emitter {
         rate_hz: 90.0,
         life_s: [0.4, 0.7],
-        source: Source::Cylinder,
+        shape: EmitterShape::Cylinder,
         extent_m: vec3(0.36, 0.04, 0.36),
         speed: [0.2, 0.4],
         spread_deg: 10.0,
@@ -75,8 +75,8 @@ pub fn embers() -> Effect {
         ..streak(0.008, 0.08, vec![vec3(20.0, 7.0, 1.0), vec3(8.0, 1.2, 0.05)])
     };
     let smoke = Emitter { position: DVec3::Y * 0.4, ..smoke(1.0, 0.22, 0.6) };
-    let flicker = Some(Flicker { style: FlickerStyle::Flame, depth: 0.3, rate_hz: 8.0, seed: 0 });
-    let glow = Lamp { flicker, ..Lamp::new("", Light::point(Vec3::Y * 0.3, vec3(12.0, 5.5, 1.6))) };
+    let flicker = Flicker { style: FlickerStyle::Flame, depth: 0.3, rate_hz: 8.0, seed: 0 };
+    let glow = Lamp::new("", Light::point(Vec3::Y * 0.3, vec3(12.0, 5.5, 1.6))).flickering(flicker);
     Effect { emitters: vec![flames, sparks, smoke], lamps: vec![glow], ..Effect::default() }
 }
 
@@ -88,7 +88,7 @@ fn streak(width_m: f32, length_s: f32, emission: Vec<Vec3>) -> Emitter {
         color: vec![Vec3::ZERO],
         emission,
         is_additive: true,
-        look: Look::Dot,
+        look: Sprite::Dot,
         trail: Some(Trail { length_s, segments: 2 + (length_s * 8.0) as u32 }),
         ..Emitter::default()
     }
@@ -119,7 +119,7 @@ pub fn firework(color: Vec3, repeat_s: f32) -> Effect {
         drag_hz: 2.0,
         ..streak(0.07, 0.45, vec![1.0 + 3.0 * color, 2.0 * color, 0.7 * color])
     };
-    let pulse = Some(Pulse { timing, strength: vec![1.0, 0.35, 0.12, 0.0] });
-    let flash = Lamp { pulse, ..Lamp::new("", Light::point(top, 250.0 * color)) };
+    let pulse = Pulse { timing, strength: vec![1.0, 0.35, 0.12, 0.0] };
+    let flash = Lamp::new("", Light::point(top, 250.0 * color)).pulsing(pulse);
     Effect { emitters: vec![rocket, stars], lamps: vec![flash], repeat_s, ..Effect::default() }
 }

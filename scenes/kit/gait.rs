@@ -4,7 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
 
-use super::noise::ramp;
+use conelight::noise::smoothstep;
 
 const WALK_S: f32 = 1.1;
 /// The ground that two steps cover.
@@ -36,7 +36,7 @@ impl Limb {
     pub fn frame(&self, along: f32) -> Affine3A {
         let (upper, lower) = (self.root - self.joint, self.joint - self.end);
         let centre = self.joint + if along < 1.0 { upper } else { lower } * (1.0 - along);
-        let up = upper.normalize().lerp(lower.normalize(), ramp(0.7, 1.3, along)).normalize();
+        let up = upper.normalize().lerp(lower.normalize(), smoothstep(0.7, 1.3, along)).normalize();
         Affine3A::from_rotation_translation(Quat::from_rotation_arc(Vec3::Y, up), centre)
     }
 }
@@ -116,7 +116,7 @@ impl Skeleton {
 
     /// Axes at a height above the hips. They twist from those of the hips to those of the chest.
     pub fn spine(&self, height_m: f32) -> Affine3A {
-        let turn = self.hips.slerp(self.chest, ramp(0.05, 0.4, height_m));
+        let turn = self.hips.slerp(self.chest, smoothstep(0.05, 0.4, height_m));
         Affine3A::from_rotation_translation(turn, self.pelvis + turn * Vec3::Y * height_m)
     }
 }
@@ -145,7 +145,8 @@ fn step(phase: f32) -> (Vec3, f32) {
     const LANDS_AHEAD_M: f32 = 0.33;
     if phase <= STANCE {
         // The foot rolls over its heel and then its toe, which stay where they are on the ground.
-        let pitch = 0.85 * ((phase - 0.33) / (STANCE - 0.33)).max(0.0).powi(2) - 0.3 * ramp(0.12, 0.0, phase);
+        let pitch =
+            0.85 * ((phase - 0.33) / (STANCE - 0.33)).max(0.0).powi(2) - 0.3 * smoothstep(0.12, 0.0, phase);
         let pivot = Vec3::Z * if pitch < 0.0 { HEEL_M } else { TOE_M };
         let ankle = pivot + Quat::from_rotation_x(pitch) * (Vec3::Y * Skeleton::ANKLE_M - pivot);
         return (ankle + Vec3::Z * (LANDS_AHEAD_M - STRIDE_M * phase), pitch);
@@ -155,14 +156,15 @@ fn step(phase: f32) -> (Vec3, f32) {
     // It leaves and arrives moving backwards, as the ground does.
     let drag_m = 0.6 * STRIDE_M * (1.0 - STANCE) * share * (1.0 - share) * (1.0 - 2.0 * share);
     let lift_m = 0.07 * (share * PI).sin() * (1.0 - share);
-    let ankle = from.lerp(to, ramp(0.0, 1.0, share)) + vec3(0.0, lift_m, -drag_m);
-    (ankle, lifted + (landing - lifted) * ramp(0.05, 0.95, share))
+    let ankle = from.lerp(to, smoothstep(0.0, 1.0, share)) + vec3(0.0, lift_m, -drag_m);
+    (ankle, lifted + (landing - lifted) * smoothstep(0.05, 0.95, share))
 }
 
 fn idle(phase: f32) -> Posture {
     let wave = |cycles: f32, lag: f32| ((phase * cycles - lag) * TAU).sin();
     let (weight, breath) = (wave(1.0, 0.0), wave(2.0, 0.1));
-    let glance = ramp(0.1, 0.2, phase) - 1.7 * ramp(0.42, 0.56, phase) + 0.7 * ramp(0.78, 0.9, phase);
+    let glance = smoothstep(0.1, 0.2, phase) - 1.7 * smoothstep(0.42, 0.56, phase)
+        + 0.7 * smoothstep(0.78, 0.9, phase);
     let foot = |side: f32| {
         let ankle = vec3(0.115 * side, Skeleton::ANKLE_M, 0.025 * side - 0.02);
         Affine3A::from_rotation_translation(Quat::from_rotation_y(0.17 * side), ankle)

@@ -6,7 +6,7 @@ pub mod figure;
 pub mod fire;
 pub mod gait;
 pub mod marks;
-pub mod noise;
+
 pub mod patterns;
 pub mod shapes;
 
@@ -16,11 +16,11 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
-use crate::color::srgb_from_linear;
-use crate::scene::motion::{Anchor, Flicker, Hinge, Lamp, Node, Piece, Track};
-use crate::scene::{Light, Material, MaterialId, SceneBuilder, Shape, Texture, Wrap};
 pub use carving::{Carving, Lining};
-use patterns::Pattern;
+use conelight::{
+    Flicker, Lamp, Light, Material, MaterialId, Result, SceneBuilder, Shape, Slot, Texture, Track, Wrap,
+};
+use patterns::{Pattern, Sample};
 
 /// A point or a size in metres. Arrays keep lists of measurements short.
 pub type Point = [f32; 3];
@@ -35,28 +35,33 @@ pub struct Finish {
 type Instance = (Arc<Shape>, MaterialId, DAffine3);
 
 /// A scene under construction, and the coordinates that the next shape is given in.
+#[derive(Default)]
 pub struct Kit {
     pub scene: SceneBuilder,
     world_from_local: DAffine3,
     props: HashMap<(&'static str, usize), Vec<Instance>>,
+    /// The shapes of the prop that is being built.
+    prop: Option<Vec<Instance>>,
+    materials: HashMap<MaterialId, Material>,
 }
 
 impl Kit {
     pub fn new(name: &str) -> Self {
-        Self { scene: SceneBuilder::new(name), world_from_local: DAffine3::IDENTITY, props: HashMap::new() }
+        Self { scene: SceneBuilder::new(name), ..Self::default() }
     }
 
     /// Runs `build` at `position`, turned anticlockwise as seen from above: at 90°, +Z faces +X.
-    pub fn at(&mut self, position: Point, turn_deg: f32, build: impl FnOnce(&mut Self)) {
+    pub fn at<T>(&mut self, position: Point, turn_deg: f32, build: impl FnOnce(&mut Self) -> T) -> T {
         let turn = DQuat::from_rotation_y(f64::from(turn_deg).to_radians());
-        self.within(DAffine3::from_rotation_translation(turn, Vec3::from(position).as_dvec3()), build);
+        self.within(DAffine3::from_rotation_translation(turn, Vec3::from(position).as_dvec3()), build)
     }
 
-    pub fn within(&mut self, outer_from_inner: DAffine3, build: impl FnOnce(&mut Self)) {
+    pub fn within<T>(&mut self, outer_from_inner: DAffine3, build: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.world_from_local;
         self.world_from_local = outer * outer_from_inner;
-        build(self);
+        let built = build(self);
         self.world_from_local = outer;
+        built
     }
 
     /// Places a prop. It is built once for each `key`, so a large scene holds few shapes.
@@ -67,37 +72,49 @@ impl Kit {
         turn_deg: f32,
         build: impl FnOnce(&mut Self),
     ) {
-        self.learn(key, build);
+        let instances = self.learn(key, build);
         self.at(at, turn_deg, |kit| {
-            for (shape, material, prop_from_object) in &kit.props[&key] {
-                kit.scene.place(shape.clone(), *material, kit.world_from_local * *prop_from_object);
+            for (shape, material, prop_from_object) in instances {
+                kit.place((shape, material, kit.world_from_local * prop_from_object));
             }
         });
     }
 
-    /// Hangs a door on an upright hinge at the origin. It opens from +X towards +Z.
-    pub fn door(&mut self, name: &str, open_deg: f32, angle_deg: Track, build: impl FnOnce(&mut Self)) {
-        let key = ("door", 0);
-        self.learn(key, build);
-        let hinge = Hinge { position: DVec3::ZERO, axis: DVec3::NEG_Y, open_deg };
-        let mut node = Node::new(name, Anchor::fixed(self.world_from_local));
-        node.hang(hinge.moved(self.world_from_local), angle_deg, self.world_from_local);
-        self.scene.draft.add_object(node, self.props[&key].iter().cloned().map(Piece::rigid).collect());
+    /// Hangs a door on an upright hinge at the origin. It opens from +X towards +Z. Its parts are not moved.
+    pub fn door(
+        &mut self,
+        name: &str,
+        open_deg: f32,
+        angle_deg: Track,
+        build: impl FnOnce(&mut Self),
+    ) -> Result<()> {
+        let shapes = self.learn(("door", 0), build).into_iter().map(|(shape, material, _)| (shape, material));
+        let door = self.scene.object(name, shapes, self.world_from_local);
+        self.scene.hinge(door, DVec3::NEG_Y, open_deg, angle_deg)
     }
 
-    fn learn(&mut self, key: (&'static str, usize), build: impl FnOnce(&mut Self)) {
+    fn learn(&mut self, key: (&'static str, usize), build: impl FnOnce(&mut Self)) -> Vec<Instance> {
         if !self.props.contains_key(&key) {
-            let (outer, first) = (std::mem::take(&mut self.world_from_local), self.scene.instances.len());
+            let (outer, outer_prop) =
+                (std::mem::take(&mut self.world_from_local), self.prop.replace(Vec::new()));
             build(self);
             self.world_from_local = outer;
-            self.props.insert(key, self.scene.instances.split_off(first));
+            self.props.insert(key, std::mem::replace(&mut self.prop, outer_prop).unwrap_or_default());
+        }
+        self.props[&key].clone()
+    }
+
+    fn place(&mut self, instance: Instance) {
+        match &mut self.prop {
+            Some(prop) => prop.push(instance),
+            None => _ = self.scene.place(instance.0, instance.1, instance.2),
         }
     }
 
     /// Adds a shape whose texture coordinates are in metres.
     pub fn add(&mut self, mut shape: Shape, finish: Finish) {
         shape.uvs.iter_mut().for_each(|uv| *uv /= finish.tile_m);
-        self.scene.place(shape, finish.material, self.world_from_local);
+        self.place((shape.into(), finish.material, self.world_from_local));
     }
 
     pub fn block(&mut self, min: Point, max: Point, finish: Finish) {
@@ -125,7 +142,7 @@ impl Kit {
             let share = (position - min) / size;
             *uv = Vec2::new(share.x * repeats, if size.y > size.z { 1.0 - share.y } else { share.z });
         }
-        self.scene.place(shape, finish.material, self.world_from_local);
+        self.place((shape.into(), finish.material, self.world_from_local));
     }
 
     pub fn light(&mut self, light: Light) {
@@ -133,13 +150,14 @@ impl Kit {
     }
 
     pub fn flickering_light(&mut self, name: &str, light: Light, flicker: Flicker) {
-        let lamp = Lamp::new(name, light.moved(self.world_from_local));
-        self.scene.draft.add_lamp(Lamp { flicker: Some(flicker), ..lamp });
+        self.scene.lamp(Lamp::new(name, light.moved(self.world_from_local)).flickering(flicker));
     }
 
     /// An untextured finish.
     pub fn plain(&mut self, name: &str, material: Material) -> Finish {
-        Finish { material: self.scene.material(material.named(name)), tile_m: 1.0 }
+        let id = self.scene.material(material.clone().named(name));
+        self.materials.insert(id, material);
+        Finish { material: id, tile_m: 1.0 }
     }
 
     pub fn paint(&mut self, name: &str, color: Point, roughness: f32) -> Finish {
@@ -156,47 +174,38 @@ impl Kit {
     }
 
     /// Draws the colour, roughness and normal maps of a pattern.
-    pub fn textured(
-        &mut self,
-        name: &str,
-        pattern: Pattern<impl Fn(Vec2) -> patterns::Sample + Sync>,
-    ) -> Finish {
+    pub fn textured(&mut self, name: &str, pattern: Pattern<impl Fn(Vec2) -> Sample + Sync>) -> Finish {
         let side = pattern.side;
-        let texel = |index: u32| UVec2::new(index % side, index / side);
-        let sample = |index| (pattern.sample)((texel(index).as_vec2() + 0.5) / side as f32);
-        let samples: Vec<_> = (0..side * side).into_par_iter().map(sample).collect();
-        let height_m = |x: u32, y: u32| samples[(y % side * side + x % side) as usize].height_m;
-        let normal = |index: u32| {
-            let (x, y) = (texel(index) + side).into();
+        let texel = |index: u32| UVec2::new(index % side, index / side).as_vec2() + 0.5;
+        let samples: Vec<_> =
+            (0..side * side).into_par_iter().map(|at| (pattern.sample)(texel(at) / side as f32)).collect();
+        let at = |x: u32, y: u32| &samples[(y % side * side + x % side) as usize];
+        let normal = |x: u32, y: u32| {
             // Green points up the image, which is against V.
+            let fall = |from: &Sample, to: &Sample| from.height_m - to.height_m;
             let fall =
-                Vec2::new(height_m(x - 1, y) - height_m(x + 1, y), height_m(x, y + 1) - height_m(x, y - 1));
+                Vec2::new(fall(at(x + side - 1, y), at(x + 1, y)), fall(at(x, y + 1), at(x, y + side - 1)));
             fall.extend(2.0 * pattern.tile_m / side as f32).normalize() * 0.5 + 0.5
         };
-        let mut map = |srgb: bool, value: &(dyn Fn(u32) -> Vec3 + Sync)| {
-            let encode = |index| (value(index).extend(1.0) * 255.0 + 0.5).to_array().map(|code| code as u8);
-            let texels = (0..side * side).into_par_iter().map(encode).collect();
-            self.scene.texture(Texture::new(UVec2::splat(side), texels, srgb, [Wrap::Repeat; 2]))
+        let mut map = |material: Material, slot, value: &(dyn Fn(u32, u32) -> Vec3 + Sync)| {
+            let texel = |texel: UVec2| value(texel.x, texel.y).extend(1.0);
+            let texture = Texture::from_fn(UVec2::splat(side), slot == Slot::BaseColor, Wrap::Repeat, texel);
+            material.textured(slot, self.scene.texture(texture))
         };
-        let mut material = Material::new(Vec3::ONE);
-        material.base_color_texture =
-            Some(map(true, &|index| samples[index as usize].color.map(srgb_from_linear)));
+        let mut material = map(Material::new(Vec3::ONE), Slot::BaseColor, &|x, y| at(x, y).color);
         if samples.iter().any(|sample| sample.height_m != 0.0) {
-            material.normal_texture = Some(map(false, &normal));
+            material = map(material, Slot::Normal, &normal);
         }
-        material.roughness = samples[0].roughness;
-        if samples.iter().any(|sample| sample.roughness != material.roughness) {
-            material.roughness = 1.0;
-            material.metallic_roughness_texture =
-                Some(map(false, &|index| Vec3::Y * samples[index as usize].roughness));
-        }
+        material = match samples.iter().all(|sample| sample.roughness == samples[0].roughness) {
+            true => material.roughness(samples[0].roughness),
+            false => map(material, Slot::MetallicRoughness, &|x, y| Vec3::Y * at(x, y).roughness),
+        };
         Finish { tile_m: pattern.tile_m, ..self.plain(name, material) }
     }
 
     /// `finish` times a colour. The two share their textures.
     pub fn tinted(&mut self, name: &str, finish: Finish, color: Point) -> Finish {
-        let mut material = self.scene.materials[finish.material.0 as usize].clone();
-        material.base_color *= Vec3::from(color).extend(1.0);
+        let material = self.materials[&finish.material].clone().tinted(color.into());
         Finish { tile_m: finish.tile_m, ..self.plain(name, material) }
     }
 }

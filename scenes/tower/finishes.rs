@@ -2,8 +2,8 @@
 
 use glam::vec3;
 
+use super::super::kit::{Finish, Kit, patterns};
 use super::LAMP_COLOR;
-use crate::scene::built_in::kit::{Finish, Kit, patterns};
 
 pub const SCHEMES: usize = 5;
 /// A feature wall and the upholstery that goes with it.

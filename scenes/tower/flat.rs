@@ -9,10 +9,10 @@ use super::{
     CEILING_M, CORRIDOR_HALF_WIDTH_M, FLAT_DEPTH_M, FLAT_WIDTH_M, FLATS_PER_SIDE, LAMP_COLOR, STOREY_M,
     furniture,
 };
-use crate::scene::Light;
-use crate::scene::built_in::kit::noise::Random;
-use crate::scene::built_in::kit::{Carving, Kit, Lining, Point, decor};
-use crate::scene::motion::Track;
+
+use super::super::kit::{Carving, Kit, Lining, Point, decor};
+use conelight::noise::Random;
+use conelight::{Light, Result, Track};
 
 pub const DOOR_OPEN_DEG: f32 = 100.0;
 pub const DOOR_X_M: [f32; 2] = [3.4, 4.4];
@@ -76,17 +76,18 @@ impl Flat {
         }
     }
 
-    pub fn furnish(&self, kit: &mut Kit, finishes: &Finishes) {
+    pub fn furnish(&self, kit: &mut Kit, finishes: &Finishes) -> Result<()> {
         kit.within(self.world_from_flat, |kit| {
             kit.prop(("joinery", 0), [0.0; 3], 0.0, |kit| joinery(kit, finishes));
             let hinge = [DOOR_X_M[0], 0.0, ROOM_Z_M[0]];
             let size = [DOOR_X_M[1] - DOOR_X_M[0], DOOR_HEIGHT_M];
             let leaf = |kit: &mut Kit| furniture::door(kit, size, finishes);
-            kit.at(hinge, 0.0, |kit| kit.door(&self.door_name, DOOR_OPEN_DEG, self.door_deg.clone(), leaf));
+            kit.at(hinge, 0.0, |kit| kit.door(&self.door_name, DOOR_OPEN_DEG, self.door_deg.clone(), leaf))?;
             self.furnish_living_room(kit, finishes);
             let scheme = self.schemes[1];
             kit.prop(("bedroom", scheme), [0.0; 3], 0.0, |kit| bedroom(kit, scheme, finishes));
-        });
+            Ok(())
+        })
     }
 
     fn furnish_living_room(&self, kit: &mut Kit, finishes: &Finishes) {

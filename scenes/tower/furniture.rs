@@ -2,9 +2,9 @@
 
 use glam::DAffine3;
 
+use super::super::kit::{Carving, Finish, Kit, Point, decor};
 use super::finishes::{Finishes, SCHEMES};
-use crate::scene::built_in::kit::noise::Random;
-use crate::scene::built_in::kit::{Carving, Finish, Kit, Point, decor};
+use conelight::noise::Random;
 
 /// Four tapered legs at the corners of a rectangle.
 fn legs(kit: &mut Kit, [x, z]: [f32; 2], height: f32, finish: Finish) {

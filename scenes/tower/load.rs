@@ -7,8 +7,8 @@ use glam::{DAffine3, Quat, Vec2, Vec3, vec2};
 
 use super::flat::{BEDROOM_X_M, LIVING_X_M, ROOM_Z_M};
 use super::{CEILING_M, CORRIDOR_HALF_WIDTH_M, FLAT_WIDTH_M, FLATS_PER_SIDE, STOREY_M};
-use crate::scene::motion::{Anchor, Node, Piece, Track};
-use crate::scene::{Light, Material, SceneBuilder, Shape};
+
+use conelight::{Light, Material, Result, SceneBuilder, Shape, Track};
 
 pub const MAX_LAMPS: u32 = 600;
 /// More would be stacked up to the camera.
@@ -29,8 +29,7 @@ pub fn spread_lamps(scene: &mut SceneBuilder, count: u32, floors: u32) {
     const EVEN_STEP: Vec2 = vec2(0.754_877_7, 0.569_840_3);
     const WALL_GAP_M: f32 = 0.5;
     const HEIGHT_M: f32 = CEILING_M - 0.45;
-    let live = scene.draft.lamps.drain(..).map(|lamp| lamp.light);
-    let candela = scene.lights.drain(..).chain(live).map(|spot| lumens(&spot)).sum::<Vec3>() / (4.0 * PI);
+    let candela = scene.take_lights().iter().map(Light::lumens).sum::<Vec3>() / (4.0 * PI);
     let rooms = rooms();
     for lamp in 0..count as usize {
         let place = (2 * lamp + 1) * rooms.len() * floors as usize / (2 * count as usize);
@@ -39,12 +38,6 @@ pub fn spread_lamps(scene: &mut SceneBuilder, count: u32, floors: u32) {
         let y = (place / rooms.len()) as f32 * STOREY_M + HEIGHT_M;
         scene.light(Light::point(Vec3::new(at.x, y, at.y), candela / count as f32));
     }
-}
-
-/// A spot's edge is a square in the cosine, so a third of that band counts.
-fn lumens(spot: &Light) -> Vec3 {
-    let (scale, offset) = spot.cone_scale_offset();
-    spot.intensity * TAU * (1.0 - (1.0 - offset) / scale + 1.0 / (3.0 * scale))
 }
 
 /// The least and greatest X and Z of each room of a floor, and of the corridor in front of each flat.
@@ -64,11 +57,11 @@ fn rooms() -> Vec<[Vec2; 2]> {
 }
 
 /// Spreads crates over the rounds, and stacks them once those are full.
-pub fn add_crates(scene: &mut SceneBuilder, count: u32, floor_m: f32, are_moving: bool) {
+pub fn add_crates(scene: &mut SceneBuilder, count: u32, floor_m: f32, are_moving: bool) -> Result<()> {
     /// Clear of the carpet, and of the crate below.
     const LIFT_M: f32 = 0.015;
     if count == 0 {
-        return;
+        return Ok(());
     }
     let half = CRATE_M / 2.0;
     let shape =
@@ -86,13 +79,19 @@ pub fn add_crates(scene: &mut SceneBuilder, count: u32, floor_m: f32, are_moving
         let (round, start_m) = places[(2 * (number % stacks) + 1) * places.len() / (2 * stacks)];
         let y = floor_m + (number / stacks) as f32 * (CRATE_M + LIFT_M);
         let (glide, turn) = (glide(round, start_m, y), turn(number as f32));
-        let mut node = Node::new(&format!("crate {}", number + 1), Anchor::default());
-        (node.translation, node.rotation) = (glide.vector(0.0), turn.rotation(0.0));
+        let (name, shapes) = (format!("crate {}", number + 1), [(shape.clone(), material)]);
         if are_moving {
-            node.tracks = [Some(glide), Some(turn), None];
+            let id = scene.object(&name, shapes, DAffine3::IDENTITY);
+            scene.animate(id, glide, turn)?;
+        } else {
+            scene.object(
+                &name,
+                shapes,
+                DAffine3::from_rotation_translation(turn.rotation(0.0), glide.vector(0.0)),
+            );
         }
-        scene.draft.add_object(node, vec![Piece::rigid((shape.clone(), material, DAffine3::IDENTITY))]);
     }
+    Ok(())
 }
 
 fn length_m([low, high]: [Vec2; 2]) -> f32 {

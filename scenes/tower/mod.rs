@@ -13,11 +13,9 @@ mod wear;
 
 use glam::{Vec3, vec3};
 
-use super::kit::noise::Random;
 use super::kit::{Carving, Kit};
-use crate::error::unknown;
-use crate::scene::motion::{Interpolation, Track};
-use crate::scene::{Light, SceneBuilder, View};
+use conelight::noise::Random;
+use conelight::{Error, Light, Result, SceneBuilder, Track, View};
 use finishes::Finishes;
 use flat::Flat;
 
@@ -46,6 +44,8 @@ const TOURED_FLAT: usize = 1;
 const SWING_S: f32 = 1.5;
 const SWING_PERIOD_S: f32 = 24.0;
 
+const OPTIONS: [&str; 6] = ["floors", "seed", "shift", "lamps", "crates", "moving"];
+
 /// What to generate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tower {
@@ -67,7 +67,7 @@ impl Default for Tower {
 
 impl Tower {
     /// Reads options such as `floors=60,seed=3`.
-    pub fn parse(options: &str) -> Result<Self, String> {
+    pub fn parse(options: &str) -> Result<Self> {
         let mut tower = Self::default();
         for option in super::options::split(options) {
             match option.key {
@@ -77,19 +77,13 @@ impl Tower {
                 "moving" => tower.crates_move = option.number(0..=1)? == 1,
                 "seed" => tower.seed = option.described("a whole number from 0 up", 0..=u64::MAX)?,
                 "shift" => tower.shift_m = option.described("from 0 to 1 metre", 0.0..=1.0)?,
-                key => {
-                    return Err(unknown(
-                        "option",
-                        key,
-                        ["floors", "seed", "shift", "lamps", "crates", "moving"],
-                    ));
-                }
+                key => return Err(Error::unknown("option", key, OPTIONS)),
             }
         }
         Ok(tower)
     }
 
-    pub fn generate(&self) -> SceneBuilder {
+    pub fn generate(&self) -> Result<SceneBuilder> {
         let mut kit = Kit::new("tower");
         let finishes = Finishes::new(&mut kit);
         let shown_floor = (self.floors - 1).min(1);
@@ -113,28 +107,27 @@ impl Tower {
                     flat.door_deg = swing(starts_open, starts_s);
                 }
                 flat.carve(&mut shell, &finishes);
-                flat.furnish(&mut kit, &finishes);
+                flat.furnish(&mut kit, &finishes)?;
             }
         }
         shell.add_to(&mut kit);
         structure::lay_out_grounds(&mut kit, &finishes);
-        kit.at([0.0, shown_floor as f32 * STOREY_M, 0.0], 0.0, wear::add);
+        kit.at([0.0, shown_floor as f32 * STOREY_M, 0.0], 0.0, wear::add)?;
         if let Some(count) = self.lamps {
             load::spread_lamps(&mut kit.scene, count, self.floors);
         }
-        load::add_crates(&mut kit.scene, self.crates, shown_floor as f32 * STOREY_M, self.crates_move);
+        load::add_crates(&mut kit.scene, self.crates, shown_floor as f32 * STOREY_M, self.crates_move)?;
         kit.scene.sky(SKY).light(Light::directional(SUN_DIRECTION, SUN_LUX));
         cameras(&mut kit.scene, shown_floor as f32 * STOREY_M);
-        kit.scene
+        Ok(kit.scene)
     }
 }
 
-/// There and back. A spline with no slope at its keys starts and stops gently.
+/// There and back.
 fn swing(starts_open: bool, [there_s, back_s]: [f32; 2]) -> Track {
-    let [first, second] =
-        [starts_open, !starts_open].map(|is_open| [0.0, f32::from(is_open) * flat::DOOR_OPEN_DEG, 0.0]);
+    let [first, second] = [starts_open, !starts_open].map(|is_open| f32::from(is_open) * flat::DOOR_OPEN_DEG);
     let keys = [(there_s, first), (there_s + SWING_S, second), (back_s, second), (back_s + SWING_S, first)];
-    Track { interpolation: Interpolation::Cubic, ..Track::linear(&keys, SWING_PERIOD_S) }
+    Track::eased(&keys, SWING_PERIOD_S)
 }
 
 fn cameras(scene: &mut SceneBuilder, floor_m: f32) {

@@ -2,15 +2,14 @@
 
 use glam::{Vec3, vec3};
 
+use super::super::kit::{Carving, Kit, Lining, decor};
 use super::finishes::{Finishes, SCHEMES};
 use super::flat::{DOOR_X_M, WINDOW_Y_M};
 use super::{
     CEILING_M, CORRIDOR_HALF_WIDTH_M, FLAT_DEPTH_M, FLAT_WIDTH_M, FLATS_PER_SIDE, LAMP_COLOR, LENGTH_M,
     STOREY_M, furniture,
 };
-use crate::scene::Light;
-use crate::scene::built_in::kit::{Carving, Kit, Lining, decor};
-use crate::scene::motion::{Flicker, FlickerStyle};
+use conelight::{Flicker, FlickerStyle, Light};
 
 const HALF_DEPTH_M: f32 = CORRIDOR_HALF_WIDTH_M + FLAT_DEPTH_M;
 const GROUND_M: f32 = -0.15;

@@ -1,7 +1,6 @@
 //! `render`
 
-use clap::ValueEnum;
-use conelight::Output;
+use conelight::{Choice, Output};
 
 use crate::{Folder, LAMP, ROUGH_BAKE, SMALL, cornell_with, exits_with};
 
@@ -13,8 +12,8 @@ fn render(folder: &Folder, flags: &str) -> String {
 fn every_output_passes_validation_and_is_its_own_picture() {
     let (folder, mut pictures) = (Folder::new(), Vec::new());
     folder.write("lit.toml", cornell_with(LAMP));
-    for output in Output::value_variants() {
-        let name = output.to_possible_value().unwrap().get_name().to_string();
+    for output in Output::ALL {
+        let name = output.name();
         folder.run(&format!("render lit.toml {SMALL} --frames 2 --output {name} --validate -o a.exr"));
         let picture = folder.picture("a.exr");
         assert!(picture.pixels().iter().all(|pixel| pixel.is_finite()), "{name}");

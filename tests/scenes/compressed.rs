@@ -1,8 +1,10 @@
 //! Draco and meshopt geometry, packed by those libraries' own encoders.
 
 use conelight::Output;
-use draco_core::{DataType, EncoderBuffer, EncoderOptions, FaceIndex, GeometryAttributeType, Mesh};
-use draco_core::{MeshEncoder, PointAttribute};
+use draco_core::{
+    DataType, EncoderBuffer, EncoderOptions, FaceIndex, GeometryAttributeType, Mesh, MeshEncoder,
+    PointAttribute,
+};
 use serde_json::{Value, json};
 
 use crate::materials::{COLORS, QUARTERS, TEXELS, assert_quarters};

@@ -1,7 +1,6 @@
 //! Crowds: what is baked from glTF and from OBJ files, and what is refused.
 
-use conelight::editor::SceneLoader;
-use conelight::{Bake, BakeOptions, Cache, Output, Scene};
+use conelight::{Bake, BakeOptions, Cache, Output, Scene, SceneLoader};
 
 use crate::animation::{morphed, skinned, sliding};
 use crate::model::Model;
@@ -118,7 +117,8 @@ fn a_reload_reads_frames_again_only_if_one_has_changed_or_been_added() {
     );
     let z =
         |loader: &mut SceneLoader, time_s| z_at(&loader.load(&path, &text).unwrap().scene, [0.0; 2], time_s);
-    let is_stale = |loader: &SceneLoader| loader.files().iter().any(|stamp| stamp.renewed() != *stamp);
+    let is_stale =
+        |loader: &SceneLoader| loader.files().iter().any(|file| file.stamp.renewed() != file.stamp);
     assert_near([z(&mut loader, 1.0); 3], [1.0; 3]);
     // Another frame of the same length and age passes for the old one, so it cannot have been read.
     let second = folder.0.path().join("frames/Wave_10.obj");

@@ -46,13 +46,13 @@ fn the_path_tracer_lets_a_decal_glow_on_other_surfaces() {
 
 #[test]
 fn a_decal_s_map_is_watched_and_read_again_when_it_changes() {
-    let (folder, mut loader) = (folder(), conelight::editor::SceneLoader::default());
+    let (folder, mut loader) = (folder(), conelight::SceneLoader::default());
     let text = with_wall(&format!("{DECAL}map = 'sign.png'"));
     let path = folder.write("a.toml", &text);
     let color = |scene: &Scene| probe(scene, [0.0, 0.0], Output::Albedo);
     assert_near(color(&loader.load(&path, &text).unwrap().scene), [1.0, 0.0, 0.0]);
     paint(&folder, 64, [0, 255, 0, 255]);
-    assert!(loader.files().iter().any(|stamp| stamp.renewed() != *stamp));
+    assert!(loader.files().iter().any(|file| file.stamp.renewed() != file.stamp));
     assert_near(color(&loader.load(&path, &text).unwrap().scene), [0.0, 1.0, 0.0]);
 }
 

@@ -2,9 +2,8 @@
 
 use std::f32::consts::PI;
 
-use conelight::Output;
-use conelight::editor::SceneLoader;
 use conelight::glam::Vec3;
+use conelight::{Output, SceneLoader};
 use serde_json::json;
 
 use crate::model::Model;

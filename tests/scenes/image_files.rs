@@ -2,8 +2,10 @@
 
 use conelight::glam::{Vec3, vec3};
 use conelight::{Picture, Scene, compare};
-use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, ImageAttributes, IntegerBounds};
-use exr::prelude::{Layer, LayerAttributes, Vec2, WritableImage, f16};
+use exr::prelude::{
+    AnyChannel, AnyChannels, Encoding, FlatSamples, Image, ImageAttributes, IntegerBounds, Layer,
+    LayerAttributes, Vec2, WritableImage, f16,
+};
 
 use crate::model::encode;
 use crate::{Folder, assert_near};

@@ -9,6 +9,7 @@ mod compressed;
 mod crowds;
 mod day;
 mod decals;
+mod docs;
 mod editing;
 mod extensions;
 mod geometry;

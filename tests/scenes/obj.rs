@@ -1,8 +1,7 @@
 //! The geometry of OBJ files, the ways in which they are saved, and their place in a scene.
 
-use conelight::editor::SceneLoader;
 use conelight::glam::{Vec3, vec3};
-use conelight::{Output, Scene};
+use conelight::{Output, Scene, SceneLoader};
 
 use crate::model::quarters;
 use crate::{Folder, assert_bounds, assert_near, assert_warns, probe};
@@ -213,7 +212,8 @@ fn a_library_or_an_image_that_changes_or_turns_up_is_noticed() {
         ("a.png", quarters([[255, 0, 0, 255]; 4]), [1.0, 0.0, 0.0]),
         ("a.png", [quarters([[0, 255, 0, 255]; 4]), vec![0; 64]].concat(), [0.0, 1.0, 0.0]),
     ] {
-        let has_changed = |loader: &SceneLoader| loader.files().iter().any(|stamp| stamp.renewed() != *stamp);
+        let has_changed =
+            |loader: &SceneLoader| loader.files().iter().any(|file| file.stamp.renewed() != file.stamp);
         assert!(!has_changed(&loader));
         folder.write(name, bytes);
         assert!(has_changed(&loader), "{name}");

@@ -1,25 +1,12 @@
 //! `conelight view`
 
-mod app;
-mod commands;
 mod document;
-mod flight;
-mod job;
-mod keys;
-mod mouse;
-mod notices;
-mod player;
-mod project;
-mod props;
-mod recording;
-mod screen;
+mod movement;
 mod session;
 #[cfg(test)]
 mod tests;
-mod truth;
-mod tuning;
 mod ui;
-mod walk;
+mod window;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -31,10 +18,10 @@ use winit::window::{Fullscreen, Window};
 
 use crate::flags::{DeviceFlags, SettingFlags, ViewFlags};
 use crate::{Outcome, console};
-use app::App;
-use project::Project;
+use document::project::Project;
+use session::overrides::Overrides;
 use session::{Session, Start};
-use tuning::Tuning;
+use window::{App, keys};
 
 /// A scene that loads within this time is in the window from its first frame.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -49,7 +36,7 @@ pub struct Args {
     #[command(flatten)]
     view: ViewFlags,
     /// What the pixels hold
-    #[arg(long, value_name = "NAME", default_value = "final", ignore_case = true)]
+    #[arg(long, value_name = "NAME", default_value = "final", ignore_case = true, value_parser = crate::flags::choice::<Output>())]
     output: Output,
     /// Close after this many frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -73,8 +60,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let tuning = Tuning::new(args.settings.quality, args.settings.overrides()?);
-    let project = Project::open(&conelight::editor::SceneLoader::locate(&args.scene)?);
+    let overrides = Overrides::new(args.settings.quality, args.settings.overrides()?);
+    let project = Project::open(&conelight::SceneLoader::locate(&args.scene)?);
     let no_display =
         |cause| Error::Device(format!("cannot open a window; `conelight render` needs none ({cause})"));
     let platform =
@@ -82,8 +69,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     // Bad input is reported before a missing display or device, as by the other commands.
     let level = project.first_level(if platform.is_ok() { PATIENCE } else { Duration::MAX }).transpose()?;
     if let Some(level) = &level {
-        level.solids.scene().camera(args.view.camera.as_deref())?;
-        tuning.settings(&project.document())?;
+        level.query.scene().camera(args.view.camera.as_deref())?;
+        overrides.settings(&project.document())?;
     }
     let (events, gpu) = platform?;
 
@@ -94,7 +81,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         flies,
         scale,
         has_vsync: !args.no_vsync,
-        tuning,
+        overrides,
         cache: Cache::user(),
     };
     let attributes = Window::default_attributes()

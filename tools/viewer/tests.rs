@@ -1,17 +1,17 @@
 //! What no X server's tool can bring about: a slow first load, a dropped file, an end without a question.
 
-use conelight::{GiTier, Gpu, GpuOptions, Quality};
+use conelight::{Gpu, GpuOptions, Quality};
 
-use super::commands::Command;
 use super::*;
+use crate::viewer::session::commands::Command;
 
 /// It starts with no level, as it does when loading is slow.
 fn session(source: &std::path::Path) -> Session {
     let mut options = GpuOptions::default();
     options.device = Some("llvmpipe".into());
-    let tuning = Tuning::new(Quality::Low, vec![("gi.tier".into(), tuning::name_of(&GiTier::Off))]);
+    let overrides = Overrides::new(Quality::Low, vec![("gi.tier".into(), "off".into())]);
     let (output, cache) = (Output::Final, Cache::none());
-    let start = Start { camera: None, output, flies: false, scale: 1.0, has_vsync: true, tuning, cache };
+    let start = Start { camera: None, output, flies: false, scale: 1.0, has_vsync: true, overrides, cache };
     let mut session = Session::new(&Gpu::new(&options).unwrap(), Project::open(source), None, start).unwrap();
     until(&mut session, |session| session.is_ready);
     session

@@ -4,7 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, UVec3, Vec2, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 
-use super::levels::{self, Level};
+use super::levels::{self, Lod};
+use crate::Error;
 use crate::scene::limits::MAX_COORDINATE_M;
 use crate::scene::{Bounds, Extra, Mesh, Shape};
 
@@ -38,22 +39,24 @@ impl Texel {
     }
 }
 
+/// An animation for crowds, baked to a vertex animation texture.
+///
 /// It stands on the plane Y = 0 and faces +Z. Its lengths are in the model's own unit.
 #[derive(Debug)]
 pub struct Clip {
     /// Frame by frame, at even steps. The last is where the loop ends, so there are at least two.
-    pub texels: Vec<Texel>,
+    pub(crate) texels: Vec<Texel>,
     /// One for each vertex.
-    pub uvs: Vec<Vec2>,
+    pub(crate) uvs: Vec<Vec2>,
     /// One for each vertex.
-    pub extras: Vec<Extra>,
-    pub duration_s: f32,
+    pub(crate) extras: Vec<Extra>,
+    pub(crate) duration_s: f32,
     /// From the model itself to the coarsest.
-    pub levels: Vec<Level>,
+    pub(crate) levels: Vec<Lod>,
     /// Around all frames.
-    pub bounds: Bounds,
+    pub(crate) bounds: Bounds,
     /// How far any vertex gets from the Y axis.
-    pub radius: f32,
+    pub(crate) radius: f32,
 }
 
 impl Clip {
@@ -62,29 +65,29 @@ impl Clip {
     pub fn from_frames(
         frames: impl IntoIterator<Item = Vec<(Shape, u32)>>,
         duration_s: f32,
-    ) -> Result<Self, String> {
-        let mut recording = Recording::default();
-        frames.into_iter().try_for_each(|shapes| recording.add_shapes(&shapes))?;
-        recording.close_loop();
-        recording.finish(duration_s)
+    ) -> crate::Result<Self> {
+        let mut builder = ClipBuilder::default();
+        frames.into_iter().try_for_each(|shapes| builder.add_shapes(&shapes)).map_err(Error::Input)?;
+        builder.close_loop();
+        builder.finish(duration_s).map_err(Error::Input)
     }
 
-    pub fn vertex_count(&self) -> usize {
+    pub(crate) fn vertex_count(&self) -> usize {
         self.uvs.len()
     }
 
     /// The steps from its first frame to its last.
-    pub fn step_count(&self) -> usize {
+    pub(crate) fn step_count(&self) -> usize {
         self.texels.len() / self.vertex_count() - 1
     }
 
     /// The coarsest stands in for those that it lacks.
-    pub fn level(&self, level: usize) -> &Level {
+    pub(crate) fn level(&self, level: usize) -> &Lod {
         &self.levels[level.min(self.levels.len() - 1)]
     }
 
     /// The coarsest level that strays from the model by less than `error`.
-    pub fn level_within(&self, error: f32) -> usize {
+    pub(crate) fn level_within(&self, error: f32) -> usize {
         self.levels[1..].partition_point(|level| level.error < error)
     }
 
@@ -124,7 +127,7 @@ impl Clip {
 
 /// Collects a clip frame by frame, and merges the vertices that are equal in all of them.
 #[derive(Default)]
-pub struct Recording {
+pub struct ClipBuilder {
     /// Only its triangles, slots, texture coordinates and extras count.
     mesh: Mesh,
     /// For each of the mesh's vertices, the group of those that have been equal to it so far.
@@ -134,7 +137,7 @@ pub struct Recording {
     is_closed: bool,
 }
 
-impl Recording {
+impl ClipBuilder {
     pub fn of(mesh: Mesh) -> Result<Self, String> {
         if mesh.uvs.len() > MAX_VERTICES {
             return Err(format!(
@@ -158,7 +161,9 @@ impl Recording {
 
     /// The first frame's shapes give the mesh.
     pub fn add_shapes(&mut self, shapes: &[(Shape, u32)]) -> Result<(), String> {
-        if self.frames.is_empty() {
+        if !shapes.iter().all(|(shape, _)| shape.is_sound()) {
+            return Err("a shape names a vertex that it does not have".into());
+        } else if self.frames.is_empty() {
             let mut mesh = Mesh::default();
             for (shape, slot) in shapes {
                 let (first, count) = (mesh.positions.len() as u32, shape.positions.len());

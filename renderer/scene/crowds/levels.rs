@@ -27,14 +27,14 @@ const UV_WEIGHT: f32 = 2.0;
 const COLOR_WEIGHT: f32 = 1.0;
 
 #[derive(Debug)]
-pub struct Level {
+pub struct Lod {
     /// About how far it strays from the model in any frame.
     pub error: f32,
     /// The indices of each slot that has any.
     pub parts: Vec<(u32, Vec<u32>)>,
 }
 
-impl Level {
+impl Lod {
     pub fn triangle_count(&self) -> usize {
         self.parts.iter().map(|(_, indices)| indices.len() / 3).sum()
     }
@@ -48,7 +48,7 @@ impl Level {
 
 /// `parts` are the model's own. Simplifying one pose alone would take the knee out of a straight leg, so
 /// how far each vertex moves to the other poses goes in as attributes.
-pub fn make(clip: &Clip, parts: Vec<(u32, Vec<u32>)>) -> Vec<Level> {
+pub fn make(clip: &Clip, parts: Vec<(u32, Vec<u32>)>) -> Vec<Lod> {
     let positions = Vec::from_iter(clip.texels[..clip.vertex_count()].iter().map(|texel| texel.position));
     let size = Bounds::around(positions.iter().copied()).size().max_element();
     // A model that grows from nothing has no first pose to go by.
@@ -63,15 +63,15 @@ pub fn make(clip: &Clip, parts: Vec<(u32, Vec<u32>)>) -> Vec<Level> {
             (!kept.is_empty()).then_some((*slot, kept))
         };
         let parts = parts.iter().filter_map(part).collect();
-        Level { error, parts }
+        Lod { error, parts }
     };
     let coarser: Vec<_> = (1..count).into_par_iter().map(simplified).collect();
-    let mut levels = vec![Level { error: 0.0, parts }];
+    let mut levels = vec![Lod { error: 0.0, parts }];
     let least_area = MIN_KEPT_AREA * levels[0].area(&positions);
     for level in coarser.into_iter().filter(|level| level.area(&positions) > least_area) {
         let last = &levels[levels.len() - 1];
         if level.triangle_count() as f32 <= MAX_KEPT_SHARE * last.triangle_count() as f32 {
-            levels.push(Level { error: level.error.max(last.error), ..level });
+            levels.push(Lod { error: level.error.max(last.error), ..level });
         }
     }
     for (_, indices) in levels.iter_mut().flat_map(|level| &mut level.parts) {

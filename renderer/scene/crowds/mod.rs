@@ -4,7 +4,7 @@
 mod clip;
 mod levels;
 mod plan;
-mod sources;
+
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -13,26 +13,27 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec2, Vec3, Vec3A};
 
+use super::limits::Limit;
 use super::{Bounds, MaterialId, Mesh, SceneBuilder, limits};
-pub use clip::Clip;
-pub use plan::{Layout, Listed, Plan};
-pub use sources::{Kept, Source};
-use walk::Way;
+use crate::Error;
+pub use clip::{Clip, ClipBuilder, MAX_FRAMES};
+pub use plan::{CROWD_POINT, CrowdLayout, CrowdPlan, ListedMember};
+use walk::WalkPath;
 
 /// Of all crowds together. Each is placed on the CPU in every frame.
 pub const MAX_MEMBERS: usize = 250_000;
 /// Hardly any creature is larger, and a cat modelled in centimetres is.
-pub const LARGEST_USUAL_MEMBER_M: f32 = 30.0;
+pub const MAX_USUAL_MEMBER_M: f32 = 30.0;
 /// Of all crowds together. Each takes its own draws in every view.
 pub const MAX_LOOKS: usize = 256;
-/// All animation textures together.
-const MAX_TEXTURE_MIB: u64 = 1024;
+
 /// A still copy of all members takes the finest level of detail at which they have no more triangles.
 const MAX_POSED_TRIANGLES: u64 = 20_000_000;
 
-/// An animation in some materials.
+/// What a member of a crowd may look like: an animation in some materials.
 #[derive(Clone, Debug)]
 pub struct Look {
+    /// Looks may share one.
     pub clip: Arc<Clip>,
     /// One for each of the clip's slots.
     pub materials: Vec<MaterialId>,
@@ -40,7 +41,7 @@ pub struct Look {
 
 impl Look {
     /// The index among the scene's materials.
-    pub fn material(&self, slot: u32) -> u32 {
+    pub(crate) fn material(&self, slot: u32) -> u32 {
         self.materials[slot as usize].0
     }
 }
@@ -79,7 +80,7 @@ pub struct Crowd {
     pub scene_from_crowd: DAffine3,
     /// How far a level of detail may stray from the model on the screen.
     pub simplify_px: f32,
-    way: Way,
+    way: WalkPath,
     /// Around all that the members ever touch, in its own coordinates.
     reach: Bounds,
 }
@@ -172,16 +173,18 @@ impl Crowds {
     }
 
     pub fn check_limits(&self) -> Result<(), String> {
-        check(self.member_count() as u64, MAX_MEMBERS as u64, "members")?;
-        check(self.looks().count() as u64, MAX_LOOKS as u64, "models")?;
-        check(self.triangle_count(usize::MAX), limits::MAX_TRIANGLES, "triangles at their coarsest")?;
+        check(Limit::new(MAX_MEMBERS as u64, "members"), self.member_count())?;
+        check(Limit::new(MAX_LOOKS as u64, "models"), self.looks().count())?;
+        check(
+            Limit::new(limits::TRIANGLES.max, "triangles at their coarsest"),
+            self.triangle_count(usize::MAX),
+        )?;
         self.check_textures_with(&[])
     }
 
     /// Whether there is room for more looks.
     pub fn check_textures_with(&self, more: &[Look]) -> Result<(), String> {
-        let mib = texture_bytes(self.looks().chain(more)).div_ceil(1 << 20);
-        check(mib as u64, MAX_TEXTURE_MIB, "MiB of animation textures")
+        check(Limit::mib(1024, "MiB of animation textures"), texture_bytes(self.looks().chain(more)))
     }
 
     /// Adds every member as it stands at a scene time.
@@ -212,19 +215,27 @@ fn texture_bytes<'a>(looks: impl Iterator<Item = &'a Look>) -> usize {
     clips.iter().map(|clip| size_of_val(&clip.texels[..])).sum()
 }
 
-fn check(count: u64, limit: u64, what: &str) -> Result<(), String> {
-    if count > limit { Err(format!("the crowds have {count} {what}; the limit is {limit}")) } else { Ok(()) }
+fn check(limit: Limit, count: impl TryInto<u64>) -> Result<(), String> {
+    Limit { subject: "the crowds have", ..limit }.check(count)
 }
 
 impl SceneBuilder {
     /// Adds a crowd whose members each get one of `looks`. Errors say what is wrong with the plan.
-    pub(crate) fn crowd(
+    pub fn crowd(
         &mut self,
         looks: Vec<Look>,
-        plan: &Plan,
+        plan: &CrowdPlan,
         world_from_crowd: DAffine3,
-    ) -> Result<(), String> {
-        let (way, members) = plan.carry_out(&looks)?;
+    ) -> crate::Result<()> {
+        let is_bare = |look: &Look| {
+            look.clip.levels[0].parts.iter().any(|(slot, _)| *slot as usize >= look.materials.len())
+        };
+        if looks.is_empty() || looks.iter().any(is_bare) {
+            return Err(Error::Input(
+                "a crowd needs a look, and each a material for every slot of its clip".into(),
+            ));
+        }
+        let (way, members) = plan.place_members(&looks).map_err(Error::Input)?;
         let corners = members.iter().flat_map(|member| {
             let (clip, passed) = (&looks[member.look].clip, way.bounds(member.start));
             let around = |side: f32, height: f32| Vec3::new(side, height, side) * member.scale;
@@ -236,6 +247,6 @@ impl SceneBuilder {
         let (reach, simplify_px) = (Bounds::around(corners), plan.simplify_px);
         let crowd = Crowd { looks, members, scene_from_crowd: world_from_crowd, simplify_px, way, reach };
         self.dressing.crowds.all.push(Arc::new(crowd));
-        self.dressing.crowds.check_limits()
+        self.dressing.crowds.check_limits().map_err(Error::Input)
     }
 }

@@ -7,63 +7,89 @@ use std::f32::consts::PI;
 use glam::{IVec2, UVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::LARGEST_USUAL_MEMBER_M;
-use super::walk::{Route, Way};
-use super::{Look, MAX_MEMBERS, Member};
+use super::walk::{Route, WalkPath};
+use super::{Look, MAX_MEMBERS, MAX_USUAL_MEMBER_M, Member};
+use crate::noise::Random;
+use crate::schema::{Values, declare, usual};
 
 /// Scattering gives up after this many places in a row that were taken.
 const MAX_MISSES: u32 = 2000;
 
-/// A member that is placed by hand. What it lacks is drawn from the plan's ranges.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Listed {
-    pub position: Vec3,
-    pub heading_deg: Option<f32>,
-    pub scale: Option<f32>,
-    pub speed: Option<f32>,
-    pub offset_s: Option<f32>,
+/// A crowd's own coordinates have 32 bits, which is 1 mm at this distance.
+pub const CROWD_POINT: Values = Values::Numbers(&Values::Number(-1e4..=1e4), &[3], usual::THREE);
+
+declare! {
+    /// A member of a crowd that is placed by hand. What it lacks is drawn from the plan's ranges.
+    #[derive(Copy)]
+    pub struct ListedMember {
+        /// In the crowd's coordinates.
+        "position" position: Vec3, CROWD_POINT, absence: Required;
+        /// In place of the crowd's.
+        "heading" heading_deg: Option<f32>, ANGLE;
+        /// Likewise.
+        "scale" scale: Option<f32>, Number(1e-6..=1e6);
+        /// Likewise.
+        "speed" speed: Option<f32>, GAIN;
+        /// Likewise.
+        "offset" offset_s: Option<f32>, Number(-MAX_TIME_S..=MAX_TIME_S);
+    }
 }
 
 /// Where the members are, in the crowd's coordinates. Sizes are along X and Z, around the origin.
 #[derive(Clone, Debug)]
-pub enum Layout {
-    /// If they walk, they wrap around after `length_m`.
+pub enum CrowdLayout {
+    /// One by one.
     Listed {
-        members: Vec<Listed>,
+        /// All of them.
+        members: Vec<ListedMember>,
+        /// If they walk, they wrap around after this.
         length_m: f32,
     },
+    /// Scattered over a rectangle.
     Area {
+        /// Of members.
         count: usize,
+        /// Of the rectangle.
         size_m: Vec2,
     },
-    /// Columns and rows.
+    /// In columns and rows.
     Grid(UVec2),
+    /// Along a closed loop with rounded corners.
     Route {
+        /// Of members.
         count: usize,
+        /// Three or more.
         waypoints: Vec<Vec3>,
+        /// It is filled with lanes.
         width_m: f32,
     },
 }
 
-/// Each pair is a range that members draw from evenly.
-#[derive(Clone, Debug)]
-pub struct Plan {
-    pub layout: Layout,
-    /// The least distance between two members. Without it, they just cannot touch.
-    pub spacing_m: Option<f32>,
-    /// Along the route or +Z, at a speed of 1.
-    pub velocity_m_s: f32,
-    /// Whether the lanes on the left go the other way.
-    pub is_two_way: bool,
-    /// Without it, those who stand in an area face any way, and all others straight ahead.
-    pub heading_deg: Option<[f32; 2]>,
-    pub scale: [f32; 2],
-    /// Multiplies the velocity and the pace of the animation.
-    pub speed: [f32; 2],
-    /// Without it, anywhere in the loop.
-    pub offset_s: Option<[f32; 2]>,
-    pub seed: u32,
-    pub simplify_px: f32,
+declare! {
+    /// Describes the members of a crowd. Each pair is a range that they draw from evenly.
+    pub struct CrowdPlan {
+        /// The least distance between two members, and the width of a lane.
+        "spacing" spacing_m: Option<f32>, Number(0.0..=1000.0), absence: Means("so that none can touch");
+        /// Along the route, or else along +Z.
+        "velocity" velocity_m_s: f32, Number(0.0..=1000.0), absence: Means("0, or 1.3 on a route");
+        /// Whether the lanes on the left go the other way.
+        "two_way" is_two_way: bool = false, Switch;
+        /// Anticlockwise from +Z, or from the way that a member walks.
+        "heading" heading_deg: Option<[f32; 2]>, Span(-3600.0..=3600.0), absence: Means("0, or any if scattered and standing");
+        /// Larger walkers take slower steps, so that their feet keep to the ground.
+        "scale" scale: [f32; 2] = [1.0; 2], Span(1e-6..=1e6);
+        /// Multiplies the velocity and the pace of the animation. All in a lane share one, so they never collide.
+        "speed" speed: [f32; 2] = [1.0; 2], Span(0.0..=100.0);
+        /// A member shows its animation at time × `speed` + `offset`.
+        "offset" offset_s: Option<[f32; 2]>, Span(-MAX_TIME_S..=MAX_TIME_S), absence: Means("anywhere in the loop");
+        /// Another gives another crowd.
+        "seed" seed: u32 = 0, SEED;
+        /// How many pixels a level of detail may stray by. 0 draws every triangle.
+        "simplify" simplify_px: f32 = 1.0, Number(0.0..=100.0);
+    } also {
+        /// Where they are.
+        layout: CrowdLayout = CrowdLayout::Grid(UVec2::ONE);
+    }
 }
 
 /// What a random number is for. Each has its own stream, so that changing one range leaves the rest alone.
@@ -80,29 +106,19 @@ enum Draw {
 }
 
 /// A member's place, and the number by which it draws its speed.
-type Spot = (Listed, usize);
+type Spot = (ListedMember, usize);
 
-impl Plan {
-    pub fn new(layout: Layout) -> Self {
-        Self {
-            layout,
-            spacing_m: None,
-            velocity_m_s: 0.0,
-            is_two_way: false,
-            heading_deg: None,
-            scale: [1.0; 2],
-            speed: [1.0; 2],
-            offset_s: None,
-            seed: 0,
-            simplify_px: 1.0,
-        }
+impl CrowdPlan {
+    /// Members who stand, each at its own moment of the animation.
+    pub fn new(layout: CrowdLayout) -> Self {
+        Self { layout, ..Self::default() }
     }
 
-    pub(super) fn carry_out(&self, looks: &[Look]) -> Result<(Way, Vec<Member>), String> {
+    pub(super) fn place_members(&self, looks: &[Look]) -> Result<(WalkPath, Vec<Member>), String> {
         let count = match &self.layout {
-            Layout::Listed { members, .. } => members.len() as u64,
-            Layout::Area { count, .. } | Layout::Route { count, .. } => *count as u64,
-            Layout::Grid(sides) => sides.as_u64vec2().element_product(),
+            CrowdLayout::Listed { members, .. } => members.len() as u64,
+            CrowdLayout::Area { count, .. } | CrowdLayout::Route { count, .. } => *count as u64,
+            CrowdLayout::Grid(sides) => sides.as_u64vec2().element_product(),
         };
         if !(1..=MAX_MEMBERS as u64).contains(&count) {
             return Err(format!("a crowd has from 1 to {MAX_MEMBERS} members, not {count}"));
@@ -117,13 +133,14 @@ impl Plan {
         self.velocity_m_s > 0.0
     }
 
-    fn spots(&self, spacing_m: f32) -> Result<(Way, Vec<Spot>), String> {
-        let straight = |length_m: f32| if self.walks() { Way::Wrapping(length_m) } else { Way::Standing };
+    fn spots(&self, spacing_m: f32) -> Result<(WalkPath, Vec<Spot>), String> {
+        let straight =
+            |length_m: f32| if self.walks() { WalkPath::Wrapping(length_m) } else { WalkPath::Standing };
         Ok(match self.layout {
-            Layout::Listed { ref members, length_m } => {
+            CrowdLayout::Listed { ref members, length_m } => {
                 (straight(length_m), members.iter().copied().zip(0..).collect())
             }
-            Layout::Grid(sides) => {
+            CrowdLayout::Grid(sides) => {
                 let spot = |index: u32| {
                     let cell = UVec2::new(index % sides.x, index / sides.x);
                     let at = (cell.as_vec2() + 0.5 - sides.as_vec2() / 2.0) * spacing_m;
@@ -131,16 +148,18 @@ impl Plan {
                 };
                 (straight(sides.y as f32 * spacing_m), (0..sides.element_product()).map(spot).collect())
             }
-            Layout::Area { count, size_m } if self.walks() => {
+            CrowdLayout::Area { count, size_m } if self.walks() => {
                 let lanes = lanes(size_m.x, spacing_m, count);
                 (straight(size_m.y), self.fill_lanes(count, &lanes, |_| size_m.y, spacing_m)?)
             }
-            Layout::Area { count, size_m } => (Way::Standing, self.scatter(count, size_m, spacing_m)?),
-            Layout::Route { count, ref waypoints, width_m } => {
+            CrowdLayout::Area { count, size_m } => {
+                (WalkPath::Standing, self.scatter(count, size_m, spacing_m)?)
+            }
+            CrowdLayout::Route { count, ref waypoints, width_m } => {
                 let lanes = lanes(width_m, spacing_m, count);
                 let route = Route::new(waypoints, lanes[0].abs())?;
                 let spots = self.fill_lanes(count, &lanes, |left_m| route.length_m(left_m), spacing_m)?;
-                (Way::Route(route), spots)
+                (WalkPath::Route(route), spots)
             }
         })
     }
@@ -201,7 +220,7 @@ impl Plan {
 
     fn member(&self, index: usize, (listed, lane): Spot, looks: &[Look]) -> Member {
         let look = (self.draw(Draw::Look, index, [0.0, looks.len() as f32]) as usize).min(looks.len() - 1);
-        let faces_any_way = matches!(self.layout, Layout::Area { .. }) && !self.walks();
+        let faces_any_way = matches!(self.layout, CrowdLayout::Area { .. }) && !self.walks();
         let headings_deg = self.heading_deg.unwrap_or([0.0, if faces_any_way { 360.0 } else { 0.0 }]);
         let offsets_s = self.offset_s.unwrap_or([0.0, looks[look].clip.duration_s]);
         let heading_deg = listed.heading_deg.unwrap_or(self.draw(Draw::Heading, index, headings_deg));
@@ -224,17 +243,12 @@ impl Plan {
     }
 
     fn draw(&self, draw: Draw, index: usize, [low, high]: [f32; 2]) -> f32 {
-        let key = (u64::from(self.seed) << 32 ^ (draw as u64) << 29 ^ index as u64).wrapping_add(1);
-        // SplitMix64.
-        let bits = key.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        low + (high - low) * ((bits >> 40) as f32 / (1 << 24) as f32)
+        Random::at(u64::from(self.seed) << 32 ^ (draw as u64) << 29 ^ index as u64).between(low, high)
     }
 }
 
-fn placed(at: Vec2) -> Listed {
-    Listed { position: Vec3::new(at.x, 0.0, at.y), ..Listed::default() }
+fn placed(at: Vec2) -> ListedMember {
+    ListedMember { position: Vec3::new(at.x, 0.0, at.y), ..ListedMember::default() }
 }
 
 /// How far to the left of the middle each lane lies.
@@ -244,7 +258,7 @@ fn lanes(width_m: f32, spacing_m: f32, members: usize) -> Vec<f32> {
 }
 
 fn too_many(count: usize, fitting: usize, spacing_m: f32) -> String {
-    let fix = match spacing_m > LARGEST_USUAL_MEMBER_M {
+    let fix = match spacing_m > MAX_USUAL_MEMBER_M {
         true => "if its model is in centimetres, give it `scale = 0.01`",
         false => "give it more room, or lower `count`, `spacing` or `scale`",
     };

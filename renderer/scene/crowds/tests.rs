@@ -11,14 +11,14 @@ fn hopping_box() -> Arc<Clip> {
     Arc::new(Clip::from_frames([at(0.0), at(1.0)], 2.0).unwrap())
 }
 
-fn builder_with(plan: &Plan) -> Result<SceneBuilder, String> {
+fn builder_with(plan: &CrowdPlan) -> Result<SceneBuilder, String> {
     let mut scene = SceneBuilder::new("crowd");
     let look = Look { clip: hopping_box(), materials: vec![scene.material(Material::new(Vec3::X))] };
-    scene.crowd(vec![look; 2], plan, DAffine3::IDENTITY)?;
+    scene.crowd(vec![look; 2], plan, DAffine3::IDENTITY).map_err(|cause| cause.to_string())?;
     Ok(scene)
 }
 
-fn crowd(plan: &Plan) -> Arc<Crowd> {
+fn crowd(plan: &CrowdPlan) -> Arc<Crowd> {
     builder_with(plan).unwrap().dressing.crowds.all.remove(0)
 }
 
@@ -31,16 +31,16 @@ fn least_gap_m(points: &[Vec3]) -> f32 {
     gaps.fold(f32::INFINITY, f32::min)
 }
 
-fn square_route(count: usize, width_m: f32) -> Layout {
+fn square_route(count: usize, width_m: f32) -> CrowdLayout {
     let waypoints = [[0.0, 0.0], [0.0, 20.0], [20.0, 20.0], [20.0, 0.0]].map(|[x, z]| vec3(x, 0.0, z)).into();
-    Layout::Route { count, waypoints, width_m }
+    CrowdLayout::Route { count, waypoints, width_m }
 }
 
 #[test]
 fn scattered_members_fill_their_area_and_their_ranges_without_touching_and_follow_the_seed() {
-    let layout = Layout::Area { count: 300, size_m: vec2(60.0, 40.0) };
-    let plan = Plan { scale: [1.0, 2.0], speed: [0.5, 0.7], ..Plan::new(layout) };
-    let (first, other) = (crowd(&plan), crowd(&Plan { seed: 1, ..plan.clone() }));
+    let layout = CrowdLayout::Area { count: 300, size_m: vec2(60.0, 40.0) };
+    let plan = CrowdPlan { scale: [1.0, 2.0], speed: [0.5, 0.7], ..CrowdPlan::new(layout) };
+    let (first, other) = (crowd(&plan), crowd(&CrowdPlan { seed: 1, ..plan.clone() }));
     assert!((2.0..2.05).contains(&least_gap_m(&positions(&first, 5.0))));
     let Bounds { min, max } = Bounds::around(positions(&first, 0.0));
     assert!([max, -min].iter().all(|end| end.abs_diff_eq(vec3(28.7, 0.0, 18.7), 0.3)), "{min} {max}");
@@ -59,10 +59,14 @@ fn scattered_members_fill_their_area_and_their_ranges_without_touching_and_follo
 
 #[test]
 fn walkers_of_different_speeds_never_meet_and_stay_in_the_bounds() {
-    let area = Layout::Area { count: 150, size_m: vec2(8.0, 30.0) };
-    for layout in [area, Layout::Grid(UVec2::new(5, 6)), square_route(150, 4.0)] {
-        let crowd =
-            crowd(&Plan { velocity_m_s: 1.5, speed: [0.5, 2.0], is_two_way: true, ..Plan::new(layout) });
+    let area = CrowdLayout::Area { count: 150, size_m: vec2(8.0, 30.0) };
+    for layout in [area, CrowdLayout::Grid(UVec2::new(5, 6)), square_route(150, 4.0)] {
+        let crowd = crowd(&CrowdPlan {
+            velocity_m_s: 1.5,
+            speed: [0.5, 2.0],
+            is_two_way: true,
+            ..CrowdPlan::new(layout)
+        });
         let goes_back = |member: &Member| member.velocity_m_s < 0.0;
         assert!(crowd.members.iter().any(goes_back) && !crowd.members.iter().all(goes_back));
         for time_s in (0..200).map(|step| step as f32 * 0.37 + if step < 100 { 0.0 } else { 80_000.0 }) {
@@ -76,7 +80,8 @@ fn walkers_of_different_speeds_never_meet_and_stay_in_the_bounds() {
 
 #[test]
 fn each_lane_of_a_route_is_walked_facing_ahead_at_an_even_speed_and_closes() {
-    let crowd = crowd(&Plan { velocity_m_s: 2.0, is_two_way: true, ..Plan::new(square_route(4, 2.0)) });
+    let crowd =
+        crowd(&CrowdPlan { velocity_m_s: 2.0, is_two_way: true, ..CrowdPlan::new(square_route(4, 2.0)) });
     for member in &crowd.members {
         // The lanes lie 0.5 m to each side of arcs of 2 m, and the route turns left.
         let radius_m = 2.0 - member.start.x;
@@ -97,13 +102,13 @@ fn each_lane_of_a_route_is_walked_facing_ahead_at_an_even_speed_and_closes() {
 
 #[test]
 fn a_crowd_in_a_model_is_moved_mirrored_and_keeps_its_materials_far_from_the_origin() {
-    let members = vec![Listed {
+    let members = vec![ListedMember {
         position: Vec3::X,
         heading_deg: Some(90.0),
         offset_s: Some(0.25),
-        ..Listed::default()
+        ..ListedMember::default()
     }];
-    let model = builder_with(&Plan::new(Layout::Listed { members, length_m: 0.0 })).unwrap();
+    let model = builder_with(&CrowdPlan::new(CrowdLayout::Listed { members, length_m: 0.0 })).unwrap();
     let mut scene = SceneBuilder::new("far");
     scene.material(Material::new(Vec3::Y));
     let far = DAffine3::from_translation(DVec3::X * 1e4) * DAffine3::from_scale(DVec3::new(-2.0, 1.0, 1.0));
@@ -147,16 +152,16 @@ fn levels_of_detail_keep_a_ridge_that_only_a_later_frame_has() {
 fn a_plan_that_cannot_be_carried_out_says_why() {
     let corners = |points: &[[f32; 2]]| points.iter().map(|&[x, z]| vec3(x, 0.0, z)).collect();
     let route =
-        |points: &[[f32; 2]], width_m| Layout::Route { count: 9, waypoints: corners(points), width_m };
+        |points: &[[f32; 2]], width_m| CrowdLayout::Route { count: 9, waypoints: corners(points), width_m };
     for (layout, cause) in [
-        (Layout::Area { count: 100, size_m: vec2(5.0, 5.0) }, "of its 100 members fit 1.00 m apart"),
+        (CrowdLayout::Area { count: 100, size_m: vec2(5.0, 5.0) }, "of its 100 members fit 1.00 m apart"),
         (square_route(100, 0.0), "only 77 of its 100"),
-        (Layout::Grid(UVec2::MAX), "from 1 to 250000 members"),
+        (CrowdLayout::Grid(UVec2::MAX), "from 1 to 250000 members"),
         (route(&[[0.0, 0.0], [9.0, 0.0]], 0.0), "at least three"),
         (route(&[[0.0, 0.0], [9.0, 0.0], [9.0, 9.0], [0.0, 0.0]], 0.0), "waypoints 4 and 1"),
         (route(&[[0.0, 0.0], [9.0, 0.0], [0.0, 1.0]], 4.0), "too tight"),
     ] {
-        let message = builder_with(&Plan::new(layout)).err().unwrap();
+        let message = builder_with(&CrowdPlan::new(layout)).err().unwrap();
         assert!(message.contains(cause), "{message}");
     }
 }

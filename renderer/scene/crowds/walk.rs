@@ -10,14 +10,14 @@ use crate::scene::Bounds;
 const TURNING_RADIUS_M: f32 = 1.5;
 
 #[derive(Clone, Debug)]
-pub enum Way {
+pub enum WalkPath {
     Standing,
     /// Along Z. Who leaves a stretch of this length around the origin enters it again at its other end.
     Wrapping(f32),
     Route(Route),
 }
 
-impl Way {
+impl WalkPath {
     /// Where a member is after `walked_m`, and its course anticlockwise from +Z. It wraps around as often
     /// as it does in `wrapped_m`.
     pub fn place(&self, start: Vec3, walked_m: f64, wrapped_m: f64) -> (Vec3, f32) {

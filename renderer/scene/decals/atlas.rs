@@ -16,17 +16,17 @@ pub struct Atlas {
 }
 
 impl Atlas {
-    /// The largest pictures are halved until all fit a square of `most_side`, which must have a texel for each.
-    pub fn new(mut maps: Vec<Texture>, srgb: bool, most_side: u32) -> Self {
+    /// The largest pictures are halved until all fit a square of `max_side`, which must have a texel for each.
+    pub fn new(mut maps: Vec<Texture>, srgb: bool, max_side: u32) -> Self {
         for map in &mut maps {
-            map.shrink(map.size.max_element().div_ceil(most_side).next_power_of_two().ilog2() as usize);
+            map.shrink(map.size.max_element().div_ceil(max_side).next_power_of_two().ilog2() as usize);
         }
-        let mut budget_bytes = 4 * u64::from(most_side).pow(2);
+        let mut budget_bytes = 4 * u64::from(max_side).pow(2);
         let (size, sheets) = loop {
             let halvings = halvings_to_fit(maps.iter().map(|map| map.size), budget_bytes);
             maps.iter_mut().zip(halvings).for_each(|(map, count)| map.shrink(count));
-            let (size, sheets) = shelve(&maps, most_side);
-            if size.y <= most_side || budget_bytes == 0 {
+            let (size, sheets) = shelve(&maps, max_side);
+            if size.y <= max_side || budget_bytes == 0 {
                 break (size, sheets);
             }
             budget_bytes = budget_bytes * 3 / 4;
@@ -44,7 +44,7 @@ impl Atlas {
 }
 
 /// Lays the mips in rows, from the tallest down. Returns the size that this takes, and their places.
-fn shelve(maps: &[Texture], most_side: u32) -> (UVec2, Vec<Vec<UVec4>>) {
+fn shelve(maps: &[Texture], max_side: u32) -> (UVec2, Vec<Vec<UVec4>>) {
     let unplaced = |map: &Texture| {
         Vec::from_iter((0..map.mips.len()).map(|mip| UVec4::from((UVec2::ZERO, map.mip_size(mip)))))
     };
@@ -53,7 +53,7 @@ fn shelve(maps: &[Texture], most_side: u32) -> (UVec2, Vec<Vec<UVec4>>) {
     by_height.sort_by_key(|sheet| Reverse(sheet.w));
     let area: u64 = by_height.iter().map(|sheet| sheet.zw().as_u64vec2().element_product()).sum();
     let widest = by_height.iter().map(|sheet| sheet.z).max().unwrap_or(1);
-    let width = (area.isqrt() as u32).max(widest).next_power_of_two().min(most_side);
+    let width = (area.isqrt() as u32).max(widest).next_power_of_two().min(max_side);
     let (mut next, mut taken) = (UVec2::ZERO, UVec2::ONE);
     for sheet in by_height {
         if next.x + sheet.z > width {
@@ -77,9 +77,9 @@ mod tests {
             Texture::new(size, vec![[shade; 4]; size.element_product() as usize], false, [Wrap::Clamp; 2])
         };
         let maps: Vec<_> = (1..).zip([[64, 64], [5, 3], [200, 1], [1, 1], [9, 20]]).map(plain).collect();
-        for (most_side, widths) in [(256, [64, 5, 200, 1, 9]), (64, [32, 5, 50, 1, 9])] {
-            let Atlas { texture, sheets } = Atlas::new(maps.clone(), false, most_side);
-            assert!(texture.size.max_element() <= most_side);
+        for (max_side, widths) in [(256, [64, 5, 200, 1, 9]), (64, [32, 5, 50, 1, 9])] {
+            let Atlas { texture, sheets } = Atlas::new(maps.clone(), false, max_side);
+            assert!(texture.size.max_element() <= max_side);
             assert_eq!(Vec::from_iter(sheets.iter().map(|mips| mips[0].z)), widths);
             for (shade, sheet) in
                 (1..).zip(&sheets).flat_map(|(shade, mips)| mips.iter().map(move |mip| (shade, mip)))

@@ -3,27 +3,34 @@
 mod atlas;
 mod painter;
 
-use glam::{DAffine3, DMat3, DVec3, Mat3, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{DAffine3, DMat3, DVec3, Mat3, Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use super::{Bounds, Texture};
+use super::limits::Limit;
+use super::texture::TextureSet;
+use super::{Bounds, SceneBuilder, Texture};
+use crate::Error;
+use crate::schema::{choice, declare};
 pub use atlas::Atlas;
 pub use painter::{Coat, Painter};
 
 /// Every tile of the screen tests each one that may show.
 pub const MAX_DECALS: usize = 4096;
 /// Of different pictures, which all share two atlases.
-pub const MAX_DECAL_MAPS: usize = 1024;
+const MAPS: Limit = Limit::new(1024, "maps for decals");
 /// A decal thins out over this share of the way from its middle to its front and back, so that
 /// no hard line shows where a curved surface leaves the box.
 pub const DECAL_DEPTH_FADE: f32 = 0.2;
 
-/// What a decal does to the colour under it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Blend {
-    /// Covers it, like paint.
-    Over,
-    /// Tints it, like a stain. White leaves it as it is.
-    Multiply,
+pub const FADE_ANGLES: &str = "two angles, the smaller first, as in [60, 80]";
+
+choice! {
+    /// What a decal does to the colour under it.
+    pub enum Blend {
+        /// Covers it, like paint.
+        Over = "over",
+        /// Tints it, like a stain. White leaves it as it is.
+        Multiply = "multiply",
+    }
 }
 
 /// Nine-slice borders, each as left, top, right and bottom.
@@ -35,22 +42,25 @@ pub struct Border {
     pub width_m: Vec4,
 }
 
-/// When a decal shows, in scene time.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Life {
-    pub start_s: f32,
-    /// With both fades.
-    pub length_s: f32,
-    pub fade_in_s: f32,
-    pub fade_out_s: f32,
-    /// It starts again this long after each start, or never if this is 0.
-    pub repeat_s: f32,
+declare! {
+    /// When a decal shows, in scene time.
+    #[derive(Copy)]
+    pub struct Life {
+        /// How long it lasts, with both fades.
+        "life" length_s: f32 = f32::INFINITY, TIME, absence: Means("for ever");
+        /// How long it takes to appear.
+        "fade_in" fade_in_s: f32 = 0.0, TIME;
+        /// How long it takes to go.
+        "fade_out" fade_out_s: f32 = 0.0, TIME, needs: "life";
+        /// The time from one start to the next.
+        "repeat" repeat_s: f32, PERIOD, absence: Means("never");
+    } also {
+        /// When it appears.
+        start_s: f32;
+    }
 }
 
 impl Life {
-    pub const ALWAYS: Self =
-        Self { start_s: 0.0, length_s: f32::INFINITY, fade_in_s: 0.0, fade_out_s: 0.0, repeat_s: 0.0 };
-
     /// From 0 to 1.
     fn strength_at(&self, time_s: f32) -> f32 {
         let mut age_s = time_s.max(0.0) - self.start_s;
@@ -66,69 +76,61 @@ impl Life {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Decal {
-    /// In the decal's own coordinates the box is about the origin, +X is the picture's right and +Y its top,
-    /// and it is projected along -Z.
-    pub world_from_decal: DAffine3,
-    pub size_m: Vec3,
-    pub blend: Blend,
-    pub color: Vec3,
-    pub opacity: f32,
-    /// Without one, the surface keeps its own.
-    pub roughness: Option<f32>,
-    /// Without one, paint is no metal and a stain leaves the surface's own.
-    pub metallic: Option<f32>,
-    /// In cd/m². It multiplies `emission_map`, or else the colours of `map`.
-    pub emission: Vec3,
-    /// In sRGB. It multiplies `color`, and its alpha `opacity`.
-    pub map: Option<Texture>,
-    /// Linear, as is the next.
-    pub normal_map: Option<Texture>,
-    /// Its green multiplies `roughness`.
-    pub roughness_map: Option<Texture>,
-    /// In sRGB.
-    pub emission_map: Option<Texture>,
-    pub normal_scale: f32,
-    pub border: Option<Border>,
-    /// Whether it is cut to the ellipse in its rectangle.
-    pub is_round: bool,
-    /// It fades in over this distance from its outline.
-    pub feather_m: f32,
-    /// It is whole on surfaces that are turned from it by up to the first angle, and gone at the second.
-    pub fade_deg: Vec2,
-    /// Whether it also paints what can move.
-    pub is_on_objects: bool,
-    pub life: Life,
+declare! {
+    /// A box that projects paint onto the surfaces inside it. It is white until its fields say otherwise.
+    pub struct Decal {
+        /// Width, height and depth. The depth defaults to 0.2, and its outer tenth at each end fades.
+        "size" size_m: Vec3 = Vec3::new(1.0, 1.0, 0.2),
+            Numbers(&Number(0.001..=1e4), &[2, 3], "[width, height] or [width, height, depth]"), absence: Required;
+        /// Multiplies the map.
+        "color" color: Vec3 = Vec3::ONE, Color(1.0);
+        /// `over` covers the surface's colour and glow, like paint. `multiply` tints them, like a stain.
+        "blend" blend: Blend = Blend::Over, Choice(Blend::NAMES), absence: Means("`over` with a `color` or `map`");
+        /// Multiplies the map's alpha.
+        "opacity" opacity: f32 = 1.0, SHARE;
+        /// 0 is polished.
+        "roughness" roughness: Option<f32>, SHARE, absence: Means("the surface's");
+        /// Without it, paint is no metal.
+        "metallic" metallic: Option<f32>, SHARE, absence: Means("a stain keeps the surface's");
+        /// Its glow in cd/m².
+        "emission" emission: Vec3 = Vec3::ZERO, RADIANCE;
+        /// Multiplies the normal map's slopes.
+        "normal_scale" normal_scale: f32 = 1.0, Number(-100.0..=100.0);
+        /// Cuts it to an ellipse.
+        "round" is_round: bool = false, Switch;
+        /// It fades in over this distance from its outline.
+        "feather" feather_m: f32 = 0.0, Number(0.0..=1e4);
+        /// It is whole on surfaces that are turned from it by up to the first angle, and gone at the second.
+        "fade_angles" fade_deg: Vec2 = Vec2::new(60.0, 80.0), Numbers(&Number(0.0..=180.0), &[2], FADE_ANGLES);
+        /// Whether it also paints movable objects and crowds. It does not move with them.
+        "on_objects" is_on_objects: bool = false, Switch;
+    } with {
+        /// When it shows.
+        life: Life;
+    } also {
+        /// In its own coordinates the box is about the origin, +X is the picture's right and +Y its top, and it
+        /// is projected along -Z.
+        world_from_decal: DAffine3;
+        /// In sRGB. It multiplies `color`, and its alpha `opacity`.
+        map: Option<Texture>;
+        /// Linear, as is the next.
+        normal_map: Option<Texture>;
+        /// Its green multiplies `roughness`.
+        roughness_map: Option<Texture>;
+        /// In sRGB. It multiplies `emission`, as `map` does without it.
+        emission_map: Option<Texture>;
+        /// The parts of its maps that do not stretch.
+        border: Option<Border>;
+    }
 }
 
 impl Decal {
-    /// White paint, projected along `direction` and upright. Straight down, its top is towards -Z.
-    pub fn new(position: DVec3, direction: DVec3, size_m: Vec3) -> Self {
+    /// Puts it at `position`, projected along `direction` and upright. Straight down, its top is towards -Z.
+    pub fn projected(self, position: DVec3, direction: DVec3) -> Self {
         let back = -direction.normalize_or(DVec3::NEG_Y);
         let right = DVec3::Y.cross(back).try_normalize().unwrap_or(DVec3::X);
         let axes = DMat3::from_cols(right, back.cross(right), back);
-        Self {
-            world_from_decal: DAffine3::from_mat3_translation(axes, position),
-            size_m,
-            blend: Blend::Over,
-            color: Vec3::ONE,
-            opacity: 1.0,
-            roughness: None,
-            metallic: None,
-            emission: Vec3::ZERO,
-            map: None,
-            normal_map: None,
-            roughness_map: None,
-            emission_map: None,
-            normal_scale: 1.0,
-            border: None,
-            is_round: false,
-            feather_m: 0.0,
-            fade_deg: Vec2::new(60.0, 80.0),
-            is_on_objects: false,
-            life: Life::ALWAYS,
-        }
+        Self { world_from_decal: DAffine3::from_mat3_translation(axes, position), ..self }
     }
 
     /// Turns it anticlockwise, as seen along its direction.
@@ -142,25 +144,25 @@ impl Decal {
         Self { world_from_decal: world_from_part * self.world_from_decal, ..self }
     }
 
-    pub fn opacity_at(&self, time_s: f32) -> f32 {
+    pub(crate) fn opacity_at(&self, time_s: f32) -> f32 {
         self.opacity * self.life.strength_at(time_s)
     }
 
-    pub fn centre(&self) -> Vec3 {
+    pub(crate) fn centre(&self) -> Vec3 {
         self.world_from_decal.translation.as_vec3()
     }
 
     /// Takes an offset from its centre into its own coordinates.
-    pub fn decal_from_offset(&self) -> Mat3 {
+    pub(crate) fn decal_from_offset(&self) -> Mat3 {
         self.world_from_decal.matrix3.inverse().as_mat3()
     }
 
-    pub fn bounds(&self) -> Bounds {
+    pub(crate) fn bounds(&self) -> Bounds {
         Bounds { min: self.size_m / -2.0, max: self.size_m / 2.0 }.moved(self.world_from_decal.as_affine3a())
     }
 
     /// It is false only if the triangle is outside the box, or turned too far.
-    pub fn may_paint(&self, corners: [Vec3; 3]) -> bool {
+    pub(crate) fn may_paint(&self, corners: [Vec3; 3]) -> bool {
         let (decal_from_offset, half_size) = (self.decal_from_offset(), self.size_m / 2.0);
         let [a, b, c] = corners.map(|corner| decal_from_offset * (corner - self.centre()));
         let (normal, own) =
@@ -171,22 +173,22 @@ impl Decal {
     }
 
     /// Colour, normal, roughness and emission.
-    pub fn maps(&self) -> [Option<&Texture>; 4] {
+    pub(crate) fn maps(&self) -> [Option<&Texture>; 4] {
         [&self.map, &self.normal_map, &self.roughness_map, &self.emission_map].map(Option::as_ref)
     }
 
     /// The metalness that it leaves, if it changes that.
-    pub fn painted_metallic(&self) -> Option<f32> {
+    pub(crate) fn painted_metallic(&self) -> Option<f32> {
         self.metallic.or((self.blend == Blend::Over).then_some(0.0))
     }
 
     /// The roughness that it leaves before its map, if it changes that.
-    pub fn painted_roughness(&self) -> Option<f32> {
+    pub(crate) fn painted_roughness(&self) -> Option<f32> {
         self.roughness.or(self.roughness_map.as_ref().map(|_| 1.0))
     }
 
     /// The cosine at which it is gone, and how fast it comes in above that.
-    pub fn angle_ramp(&self) -> (f32, f32) {
+    pub(crate) fn angle_ramp(&self) -> (f32, f32) {
         let [whole, gone] = self.fade_deg.to_array().map(|degrees| degrees.to_radians().cos());
         // The ramp is never a step, so that a surface at just the first angle has all of it.
         let span = (whole - gone).max(1e-3);
@@ -194,7 +196,7 @@ impl Decal {
     }
 
     /// Its borders, narrowed where two would overlap.
-    pub fn fitted_border(&self) -> Border {
+    pub(crate) fn fitted_border(&self) -> Border {
         let Some(Border { share, width_m }) = self.border else {
             return Border { share: Vec4::ZERO, width_m: Vec4::ZERO };
         };
@@ -203,23 +205,18 @@ impl Decal {
     }
 }
 
-impl Border {
-    /// `texels` are those of a picture of that size.
-    pub fn new(texels: Vec4, picture: UVec2, width_m: Vec4) -> Self {
-        Self { share: texels / Vec4::from((picture.as_vec2(), picture.as_vec2())), width_m }
-    }
-}
-
 /// Later ones lie over earlier ones.
 #[derive(Clone, Debug, Default)]
 pub struct Decals {
     all: Vec<Decal>,
+    maps: TextureSet,
     /// In a frozen scene, the mesh's triangles from this one on are those of things that move.
     first_movable: Option<usize>,
 }
 
 impl Decals {
     pub fn push(&mut self, decal: Decal) {
+        decal.maps().into_iter().flatten().for_each(|map| self.maps.add(map));
         self.all.push(decal);
     }
 
@@ -229,25 +226,15 @@ impl Decals {
 
     /// Each different picture once.
     pub fn maps(&self) -> Vec<&Texture> {
-        let mut maps: Vec<_> = self.all.iter().flat_map(Decal::maps).flatten().collect();
-        maps.sort_by_key(|map| *map.hash.as_bytes());
-        maps.dedup_by_key(|map| map.hash);
-        maps
+        self.maps.iter().collect()
     }
 
     pub fn check_limits(&self) -> Result<(), String> {
-        for (count, limit, what) in
-            [(self.all.len(), MAX_DECALS, "decals"), (self.maps().len(), MAX_DECAL_MAPS, "maps for decals")]
-        {
-            if count > limit {
-                return Err(format!("it has {count} {what}; the limit is {limit}"));
-            }
-        }
-        Ok(())
+        Limit::new(MAX_DECALS as u64, "decals").check(self.all.len()).and(MAPS.check(self.maps.iter().len()))
     }
 
     pub fn absorb(&mut self, model: Self, world_from_model: DAffine3) {
-        self.all.extend(model.all.into_iter().map(|decal| decal.placed(world_from_model)));
+        model.all.into_iter().for_each(|decal| self.push(decal.placed(world_from_model)));
     }
 
     pub fn make_local(&mut self, origin: DVec3) {
@@ -255,9 +242,12 @@ impl Decals {
     }
 
     pub fn frozen_at(&self, time_s: f32) -> Self {
-        let frozen =
-            |decal: &Decal| Decal { opacity: decal.opacity_at(time_s), life: Life::ALWAYS, ..decal.clone() };
-        Self { all: self.all.iter().map(frozen).collect(), ..*self }
+        let frozen = |decal: &Decal| Decal {
+            opacity: decal.opacity_at(time_s),
+            life: Life::default(),
+            ..decal.clone()
+        };
+        Self { all: self.all.iter().map(frozen).collect(), maps: self.maps.clone(), ..*self }
     }
 
     /// For when the things that move are added to a mesh of so many triangles.
@@ -266,6 +256,13 @@ impl Decals {
     }
 }
 
+impl SceneBuilder {
+    /// Adds a decal over those before it. It fails if that makes too many.
+    pub fn decal(&mut self, decal: Decal) -> crate::Result<()> {
+        self.dressing.decals.push(decal);
+        self.dressing.decals.check_limits().map_err(Error::Input)
+    }
+}
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -273,7 +270,10 @@ mod tests {
     #[test]
     fn a_decal_follows_its_model_and_keeps_its_precision_far_from_the_origin() {
         let (mut model, mut level) = (Decals::default(), Decals::default());
-        model.push(Decal::new(DVec3::X * 0.0001, DVec3::NEG_Z, Vec3::new(2.0, 1.0, 0.5)));
+        model.push(
+            Decal { size_m: Vec3::new(2.0, 1.0, 0.5), ..Decal::default() }
+                .projected(DVec3::X * 0.0001, DVec3::NEG_Z),
+        );
         let (far, turn) = (DVec3::X * 10_000.0, glam::DQuat::from_rotation_z(90_f64.to_radians()));
         level.absorb(model, DAffine3::from_scale_rotation_translation(DVec3::new(-3.0, 1.0, 1.0), turn, far));
         level.make_local(far);

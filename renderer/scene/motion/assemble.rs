@@ -67,19 +67,19 @@ pub struct Assembly {
     /// The name of the node of each of them.
     pub still_names: Vec<String>,
     /// Skinned or morphed, but by nothing that moves.
-    statues: Vec<Object>,
+    frozen: Vec<Object>,
 }
 
 impl Draft {
     /// Counts keys or morph offsets against their limit, before they are decoded.
     pub fn reserve_numbers(&mut self, count: u64) -> Result<(), String> {
         self.numbers = self.numbers.saturating_add(count);
-        limits::check_animation_bytes(self.numbers.saturating_mul(size_of::<f32>() as u64))
+        limits::ANIMATION_BYTES.check(self.numbers.saturating_mul(size_of::<f32>() as u64))
     }
 
     pub fn reserve_joints(&mut self, count: u64) -> Result<(), String> {
         self.joints += count;
-        limits::check_joints(self.joints)
+        limits::JOINTS.check(self.joints)
     }
 
     /// Whether the models so far are within those limits together.
@@ -187,7 +187,7 @@ impl Draft {
             motion.lamps.push(lamp);
         }
 
-        let (mut objects, mut statues, mut still_shapes) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut objects, mut frozen, mut still_shapes) = (Vec::new(), Vec::new(), Vec::new());
         let mut still_names = Vec::new();
         let mut rigid: BTreeMap<usize, Vec<Piece>> = BTreeMap::new();
         for body in self.bodies {
@@ -209,7 +209,7 @@ impl Draft {
                 false => body.joints.iter().map(|&joint| resolve(&anchors, joint)).collect(),
             };
             let movers = || anchor.node.into_iter().chain(joints.iter().filter_map(|joint| joint.node));
-            let list = if movers().next().is_some() { &mut objects } else { &mut statues };
+            let list = if movers().next().is_some() { &mut objects } else { &mut frozen };
             let bare = Object {
                 name: self.nodes[body.node].name.clone(),
                 blocks_gi: movers().find_map(|node| motion.nodes[node].blocks_gi),
@@ -217,35 +217,35 @@ impl Draft {
                 joints,
                 ..Object::default()
             };
-            list.extend(flesh_out(bare, body.pieces, !body.joints.is_empty()));
+            list.extend(with_pieces(bare, body.pieces, !body.joints.is_empty()));
         }
         for (node, pieces) in rigid {
             let Node { name, blocks_gi, .. } = &motion.nodes[node];
             let joints = vec![Anchor::at(node)];
             let bare = Object { name: name.clone(), blocks_gi: *blocks_gi, joints, ..Object::default() };
-            objects.extend(flesh_out(bare, pieces, false));
+            objects.extend(with_pieces(bare, pieces, false));
         }
-        Assembly { motion, objects, still_shapes, still_names, statues }
+        Assembly { motion, objects, still_shapes, still_names, frozen }
     }
 }
 
 impl Assembly {
-    /// The world position of the middle of each statue, and then of each object at time 0.
+    /// The world position of the middle of each frozen object, and then of each object at time 0.
     pub fn centres(&self) -> [Vec<Vec3>; 2] {
         let nodes = self.motion.world_from_nodes(0.0, &Controls::default());
         let centre = |object: &Object| object.bounds(&object.pose(0.0, DAffine3::IDENTITY, &nodes)).centre();
-        [&self.statues, &self.objects].map(|objects| objects.iter().map(centre).collect())
+        [&self.frozen, &self.objects].map(|objects| objects.iter().map(centre).collect())
     }
 
-    pub fn add_statues(&self, origin: DVec3, mesh: &mut Mesh) {
-        for statue in &self.statues {
-            statue.add_posed(&statue.pose(0.0, DAffine3::from_translation(-origin), &[]), mesh);
+    pub fn add_frozen(&self, origin: DVec3, mesh: &mut Mesh) {
+        for frozen_object in &self.frozen {
+            frozen_object.add_posed(&frozen_object.pose(0.0, DAffine3::from_translation(-origin), &[]), mesh);
         }
     }
 }
 
 /// Gives an object its triangles. `None` if none has any area.
-fn flesh_out(mut object: Object, mut pieces: Vec<Piece>, is_skinned: bool) -> Option<Object> {
+fn with_pieces(mut object: Object, mut pieces: Vec<Piece>, is_skinned: bool) -> Option<Object> {
     pieces.sort_by_key(|piece| piece.material.0);
     object.morphs = vec![Morph::default(); object.weights.resting.len()];
     for Piece { shape, material, node_from_shape, skin, morphs } in pieces {

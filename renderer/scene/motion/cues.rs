@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Carrier, Controls, Lamp, LightId, Object, ObjectId, Switch, Track};
+use super::{Carrier, Controls, Lamp, LightId, Object, ObjectId, Schedule, Track};
 use crate::Result;
 use crate::scene::{Camera, Light, Scene};
 
@@ -13,14 +13,14 @@ pub const FLASHLIGHT: &str = "flashlight";
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cue {
     Door(String, Track),
-    Light(String, Switch),
+    Light(String, Schedule),
 }
 
 impl Lamp {
     /// A household flashlight, switched off. It is held beside the eye, so that its shadows show.
-    pub fn flashlight() -> Self {
+    pub(crate) fn flashlight() -> Self {
         let light = Light::spot(Vec3::new(0.12, -0.12, 0.0), Vec3::NEG_Z, Vec3::splat(2000.0), 8.0, 24.0);
-        let switch = Switch { starts_off: true, ..Switch::default() };
+        let switch = Schedule { starts_on: false, ..Schedule::default() };
         Self { carrier: Carrier::Camera, switch, ..Self::new(FLASHLIGHT, light) }
     }
 }

@@ -27,9 +27,12 @@ impl Scene {
     /// With a `camera`, in the scene's coordinates, the lights on it are fixed too.
     pub(crate) fn frozen(&self, time_s: f32, controls: &Controls, camera: Option<&View>) -> Scene {
         let mut pose = self.pose(time_s, controls, camera.unwrap_or(&View::at_origin()));
-        let mut mesh = self.mesh.clone();
-        self.objects.iter().zip(&pose.objects).for_each(|(object, pose)| object.add_posed(pose, &mut mesh));
-        self.dressing.crowds.add_posed(time_s, &mut mesh);
+        let mut scene = self.clone();
+        self.objects
+            .iter()
+            .zip(&pose.objects)
+            .for_each(|(object, pose)| object.add_posed(pose, &mut scene.mesh));
+        self.dressing.crowds.add_posed(time_s, &mut scene.mesh);
         let mut dressing = self.dressing.frozen_at(time_s);
         dressing.decals.note_still_triangles(self.mesh.triangles.len());
 
@@ -44,37 +47,25 @@ impl Scene {
                 _ => pose.lights.push(light),
             }
         }
-        let added = mesh.positions[self.mesh.positions.len()..].iter().copied();
-        let mut scene = Scene {
-            name: self.name.clone(),
-            origin: self.origin,
-            bounds: Bounds::around(added.chain([self.bounds.min, self.bounds.max])),
-            mesh,
-            node_names: Vec::new(),
-            objects: Vec::new(),
+        let added = scene.mesh.positions[self.mesh.positions.len()..].iter().copied();
+        let bounds = Bounds::around(added.chain([self.bounds.min, self.bounds.max]));
+        scene = Scene {
+            bounds,
             motion,
-            materials: self.materials.clone(),
-            textures: self.textures.clone(),
-            shading: self.shading,
-            lights: pose.lights,
-            sky: self.sky,
-            sky_map: self.sky_map.clone(),
-            day: self.day.clone(),
             dressing,
-            volumes: self.volumes.clone(),
-            cameras: self.cameras.clone(),
-            settings: self.settings.clone(),
+            lights: pose.lights,
             bake_file: None,
-            warnings: self.warnings.clone(),
             surface_hash: OnceLock::new(),
+            ..scene
         };
+        (scene.node_names, scene.objects) = Default::default();
         scene.stop_day(time_s);
         scene
     }
 
     /// The box that each object stays in while its animations play and its doors open.
-    pub(in crate::scene) fn bounds_of_objects(&self) -> Vec<Bounds> {
-        let at_times = self.telling_times().into_iter().map(|time_s| (time_s, Controls::default()));
+    pub(crate) fn bounds_of_objects(&self) -> Vec<Bounds> {
+        let at_times = self.sample_times().into_iter().map(|time_s| (time_s, Controls::default()));
         let at_angles = (0..=DOOR_SAMPLES).map(|step| {
             let doors = self.motion.nodes.iter().enumerate().filter_map(|(index, node)| {
                 Some((index, node.swing.as_ref()?.hinge.open_deg * step as f32 / DOOR_SAMPLES as f32))
@@ -95,7 +86,7 @@ impl Scene {
     }
 
     /// Even steps through the tracks, and the keys, where the extremes usually are.
-    fn telling_times(&self) -> Vec<f32> {
+    fn sample_times(&self) -> Vec<f32> {
         let weights = self.objects.iter().filter_map(|object| object.weights.track.as_ref());
         let tracks: Vec<&Track> =
             self.motion.nodes.iter().flat_map(|node| node.all_tracks()).chain(weights).collect();

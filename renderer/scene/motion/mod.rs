@@ -20,7 +20,7 @@ use glam::{Affine3A, DAffine3};
 pub use assemble::{Body, Draft, Piece};
 pub use controls::Controls;
 pub use cues::{Cue, FLASHLIGHT};
-pub use lamp::{Carrier, Flicker, FlickerStyle, Lamp, Switch};
+pub use lamp::{Carrier, Flicker, FlickerStyle, Lamp, Schedule};
 pub use node::{Anchor, Hinge, Node};
 pub use object::{Influence, Morph, Object, ObjectPose};
 pub use track::{Interpolation, Track, looped};

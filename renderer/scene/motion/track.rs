@@ -12,16 +12,16 @@ pub enum Interpolation {
     Cubic,
 }
 
-/// It holds its first value before the first key, and its last after the last.
+/// Numbers that pass through keys in time. It holds its first value before the first key, and its last after the last.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Track {
     /// At least one, and never decreasing.
-    pub times_s: Arc<[f32]>,
+    pub(crate) times_s: Arc<[f32]>,
     /// The same number for each key.
-    pub values: Arc<[f32]>,
-    pub interpolation: Interpolation,
+    pub(crate) values: Arc<[f32]>,
+    pub(crate) interpolation: Interpolation,
     /// After this it starts again. With 0 it never does.
-    pub period_s: f32,
+    pub(crate) period_s: f32,
 }
 
 /// The way from one key to the next, and how far along it a time is.
@@ -33,7 +33,7 @@ struct Span {
 }
 
 impl Track {
-    /// Straight lines through keys of a time and a value. There must be at least one.
+    /// Straight lines through keys of a time and a value. They start again after `period_s`, unless it is 0.
     pub fn linear<const N: usize>(keys: &[(f32, [f32; N])], period_s: f32) -> Self {
         Self {
             times_s: keys.iter().map(|key| key.0).collect(),
@@ -43,25 +43,38 @@ impl Track {
         }
     }
 
+    /// The same, but it starts and stops gently at each key.
+    pub fn eased(keys: &[(f32, f32)], period_s: f32) -> Self {
+        let rows = Vec::from_iter(keys.iter().map(|&(time_s, value)| (time_s, [0.0, value, 0.0])));
+        Self { interpolation: Interpolation::Cubic, ..Self::linear(&rows, period_s) }
+    }
+
+    /// One number that stays.
     pub fn constant(value: f32) -> Self {
         Self::linear(&[(0.0, [value])], 0.0)
     }
 
+    pub(crate) fn has_keys_of(&self, width: usize) -> bool {
+        !self.times_s.is_empty() && self.width() == width
+    }
+
     /// The time after which it has nothing new to show.
-    pub fn duration_s(&self) -> f32 {
+    pub(crate) fn duration_s(&self) -> f32 {
         if self.period_s > 0.0 { self.period_s } else { self.times_s[self.times_s.len() - 1] }
     }
 
-    pub fn numbers(&self, time_s: f32) -> impl Iterator<Item = f32> {
+    pub(crate) fn numbers(&self, time_s: f32) -> impl Iterator<Item = f32> {
         let span = self.span(time_s);
         (0..self.width()).map(move |lane| self.blend(span, lane) as f32)
     }
 
+    /// Its value as a position. Panics unless its keys have three numbers.
     pub fn vector(&self, time_s: f32) -> DVec3 {
         let span = self.span(time_s);
         DVec3::from([0, 1, 2].map(|lane| self.blend(span, lane)))
     }
 
+    /// Its value as a quaternion. Panics unless its keys have four numbers.
     pub fn rotation(&self, time_s: f32) -> DQuat {
         let span = self.span(time_s);
         let unit = |span| {

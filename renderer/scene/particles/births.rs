@@ -1,23 +1,25 @@
 //! When particles are born, and so which are alive at a scene time.
 
 use super::Emitter;
+use crate::schema::declare;
 
-/// When something is active.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Timing {
-    /// Without one it starts at 0, but what never ends has always been going.
-    pub start_s: Option<f32>,
-    /// May be infinite.
-    pub duration_s: f32,
-    /// It starts again this long after each start, or never if this is 0.
-    pub repeat_s: f32,
+declare! {
+    /// When something is active.
+    #[derive(Copy)]
+    pub struct Timing {
+        /// How long it goes on after each start.
+        "duration" duration_s: f32 = f32::INFINITY, PERIOD, absence: Means("for ever");
+        /// The time from one start to the next.
+        "repeat" repeat_s: f32, PERIOD, absence: Means("never");
+    } also {
+        /// Without one it starts at 0, but what never ends has always been going.
+        start_s: Option<f32>;
+    }
 }
 
 impl Timing {
-    pub const ALWAYS: Self = Self { start_s: None, duration_s: f32::INFINITY, repeat_s: 0.0 };
-
     /// For a part of an effect, whose own start is its delay.
-    pub fn within(self, start_s: Option<f32>, repeat_s: f32) -> Self {
+    pub(crate) fn within(self, start_s: Option<f32>, repeat_s: f32) -> Self {
         Self {
             start_s: start_s.into_iter().chain(self.start_s).reduce(|start_s, delay_s| start_s + delay_s),
             repeat_s: if repeat_s > 0.0 { repeat_s } else { self.repeat_s },
@@ -26,7 +28,7 @@ impl Timing {
     }
 
     /// How much of its duration has passed, from 0 to 1, if it is active.
-    pub fn share_at(&self, time_s: f32) -> Option<f32> {
+    pub(crate) fn share_at(&self, time_s: f32) -> Option<f32> {
         let since_s = time_s - self.start_s.unwrap_or(0.0);
         if self.duration_s.is_infinite() {
             return (self.start_s.is_none() || since_s >= 0.0).then_some(0.0);
@@ -36,10 +38,10 @@ impl Timing {
     }
 }
 
-/// Births at even steps, in rounds that may repeat. A burst is a train whose step is 0.
+/// Births at even steps, in rounds that may repeat. A burst is a sequence whose step is 0.
 #[derive(Clone, Copy, Debug)]
-pub struct Train {
-    /// Tells an emitter's trains apart.
+pub struct BirthSequence {
+    /// Tells an emitter's sequences apart.
     pub number: u32,
     start_s: f64,
     /// The numbers of a round's first and last birth. Either may be infinite if it does not repeat.
@@ -54,7 +56,7 @@ pub struct Train {
 /// Particles of one round, from the oldest on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Run {
-    /// Of the first. It counts through all rounds of the train.
+    /// Of the first. It counts through all rounds of the sequence.
     pub serial: i64,
     pub count: u32,
     pub age_s: f32,
@@ -64,9 +66,9 @@ pub struct Run {
 
 impl Emitter {
     /// Its burst and its stream, as far as it has them.
-    pub fn trains(&self) -> impl Iterator<Item = Train> + use<> {
+    pub(crate) fn trains(&self) -> impl Iterator<Item = BirthSequence> + use<> {
         let Timing { start_s, duration_s, repeat_s } = self.timing;
-        let burst = Train {
+        let burst = BirthSequence {
             number: 0,
             start_s: start_s.unwrap_or(0.0).into(),
             first: 0.0,
@@ -75,21 +77,21 @@ impl Emitter {
             repeat_s: repeat_s.into(),
             life_s: self.life_s[1].into(),
         };
-        let stream = Train { number: 1, step_s: f64::from(self.rate_hz).recip(), ..burst };
+        let stream = BirthSequence { number: 1, step_s: f64::from(self.rate_hz).recip(), ..burst };
         let stream = if duration_s.is_infinite() {
             let first = if start_s.is_some() { 0.0 } else { f64::NEG_INFINITY };
-            Train { first, last: f64::INFINITY, repeat_s: 0.0, ..stream }
+            BirthSequence { first, last: f64::INFINITY, repeat_s: 0.0, ..stream }
         } else {
             let round_s = if repeat_s > 0.0 { duration_s.min(repeat_s) } else { duration_s };
             // Multiplied as `f32`, so that 10 a second for 0.3 s are three and not a little more.
-            Train { last: f64::from((round_s * self.rate_hz).ceil()) - 1.0, ..stream }
+            BirthSequence { last: f64::from((round_s * self.rate_hz).ceil()) - 1.0, ..stream }
         };
         let all = [(self.burst > 0, burst), (self.rate_hz > 0.0 && stream.last >= 0.0, stream)];
         all.into_iter().filter_map(|(exists, train)| exists.then_some(train))
     }
 }
 
-impl Train {
+impl BirthSequence {
     /// No more than this many are ever younger than the longest life.
     pub fn most_alive(&self) -> u64 {
         let in_round = self.last - self.first + 1.0;

@@ -3,15 +3,19 @@
 use glam::DAffine3;
 
 use super::{Emitter, Timing};
-use crate::scene::SceneBuilder;
 use crate::scene::decals::Decal;
 use crate::scene::motion::{Anchor, Carrier, Lamp};
+use crate::scene::{SceneBuilder, limits};
+use crate::{Error, Result};
 
-/// Its parts are in its own coordinates, and the start of each is its delay.
+/// Emitters, decals and lamps that are placed and started together. Its parts are in its own coordinates, and the start of each is its delay.
 #[derive(Clone, Debug, Default)]
 pub struct Effect {
+    /// Its emitters.
     pub emitters: Vec<Emitter>,
+    /// Its decals.
     pub decals: Vec<Decal>,
+    /// Its lamps. They are live, so no bake holds them.
     pub lamps: Vec<Lamp>,
     /// Unless it is 0, all parts start again after this long, whatever their own repeat.
     pub repeat_s: f32,
@@ -20,15 +24,16 @@ pub struct Effect {
 /// How the light of an effect comes and goes.
 #[derive(Clone, Debug)]
 pub struct Pulse {
+    /// When it shines.
     pub timing: Timing,
-    /// At least one key. They are evenly spaced over its duration.
+    /// Keys that multiply its light, evenly spaced over its duration.
     pub strength: Vec<f32>,
 }
 
 impl Pulse {
-    pub fn strength_at(&self, time_s: f32) -> f32 {
+    pub(crate) fn strength_at(&self, time_s: f32) -> f32 {
         self.timing.share_at(time_s).map_or(0.0, |share| {
-            let last = self.strength.len() - 1;
+            let Some(last) = self.strength.len().checked_sub(1) else { return 1.0 };
             let along = share * last as f32;
             let [from, to] = [0, 1].map(|next| self.strength[last.min(along as usize + next)]);
             from + (to - from) * along.fract()
@@ -37,17 +42,17 @@ impl Pulse {
 }
 
 impl SceneBuilder {
-    /// Adds a copy of an effect's parts. Its lights are live, so no bake holds them.
-    pub(in crate::scene) fn effect(
+    /// Adds a copy of an effect's parts. It fails as [`SceneBuilder::emitter`] and [`SceneBuilder::decal`] do, or on too many lights.
+    pub fn effect(
         &mut self,
         effect: &Effect,
         world_from_effect: DAffine3,
         start_s: Option<f32>,
-    ) {
+    ) -> Result<()> {
         let timed = |own: Timing| own.within(start_s, effect.repeat_s);
         for emitter in &effect.emitters {
             let emitter = Emitter { timing: timed(emitter.timing), ..emitter.clone() };
-            self.dressing.particles.push(emitter.placed(world_from_effect));
+            self.emitter(emitter.placed(world_from_effect))?;
         }
         for decal in &effect.decals {
             let mut decal = decal.clone().placed(world_from_effect);
@@ -55,19 +60,20 @@ impl SceneBuilder {
             if effect.repeat_s > 0.0 {
                 decal.life.repeat_s = effect.repeat_s;
             }
-            self.dressing.decals.push(decal);
+            self.decal(decal)?;
         }
-        let stretch = world_from_effect.matrix3.determinant().abs().cbrt() as f32;
+
         for mut lamp in effect.lamps.iter().cloned() {
-            let pulse = lamp.pulse.get_or_insert(Pulse { timing: Timing::ALWAYS, strength: vec![1.0] });
+            let pulse = lamp.pulse.get_or_insert(Pulse { timing: Timing::default(), strength: vec![1.0] });
             pulse.timing = timed(pulse.timing);
-            lamp.light.range_m = (lamp.light.range_m * stretch).max(f32::MIN_POSITIVE);
+            lamp.light.scale_range(world_from_effect);
             lamp.carrier = Carrier::Anchor(Anchor::fixed(world_from_effect));
             // Two fires do not flicker together.
             if let Some(flicker) = &mut lamp.flicker {
                 flicker.seed = flicker.seed.wrapping_add(self.draft.lamps.len() as u32);
             }
-            self.draft.add_lamp(lamp);
+            self.lamp(lamp);
         }
+        limits::LIGHTS.check(self.light_count()).map_err(Error::Input)
     }
 }

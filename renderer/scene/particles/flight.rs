@@ -9,12 +9,12 @@ use crate::scene::Bounds;
 
 impl Emitter {
     /// The acceleration of a particle that stands still.
-    pub fn pull(&self) -> Vec3 {
+    pub(crate) fn pull(&self) -> Vec3 {
         self.wind * self.drag_hz - Vec3::Y * self.gravity
     }
 
     /// From the middle of its source to the three sides.
-    pub fn half_axes(&self) -> Mat3 {
+    pub(crate) fn half_axes(&self) -> Mat3 {
         self.axes * Mat3::from_diagonal(self.extent_m / 2.0)
     }
 
@@ -37,7 +37,7 @@ impl Emitter {
     }
 
     /// Around the middles of the particles whose age is between these two.
-    pub fn bounds_between(&self, ages_s: [f32; 2]) -> Bounds {
+    pub(crate) fn bounds_between(&self, ages_s: [f32; 2]) -> Bounds {
         let (Bounds { min, max }, pull) = (self.velocities(), self.pull());
         let flown = ages_s.map(|age_s| self.flown(age_s));
         let coasted = Bounds::around(flown.into_iter().flat_map(|[factor, _]| [min * factor, max * factor]));

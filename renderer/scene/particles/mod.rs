@@ -8,31 +8,37 @@ mod flight;
 
 use glam::{DAffine3, DVec3, Mat3, Vec3};
 
-use super::limits::MAX_ENTRIES;
-use super::{Bounds, Texture};
+use super::limits::Limit;
+use super::texture::TextureSet;
+use super::{Bounds, SceneBuilder, Texture};
+use crate::Error;
+use crate::schema::{choice, declare};
 pub use births::Timing;
 pub use effect::{Effect, Pulse};
 
 /// Alive at once in a scene, with one for each segment of a ribbon. Each takes 200 bytes on the device.
-pub const MAX_PARTICLES: u64 = 1_000_000;
+const QUADS: Limit = Limit::new(1_000_000, "particles and ribbon segments alive at once");
+const EMITTERS: Limit = Limit::new(10_000, "emitters");
 /// They share one atlas.
-pub const MAX_PARTICLE_PICTURES: usize = 64;
+const PICTURES: Limit = Limit::new(64, "textures for particles");
 /// In a curve over a particle's life.
 pub const MAX_CURVE_KEYS: usize = 8;
 
-/// The least and the most. Each particle draws its own value evenly between them.
-pub type Span = [f32; 2];
-
-/// What particles are born in, evenly. A cylinder stands along Y.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
-    Sphere,
-    Box,
-    Cylinder,
+choice! {
+    /// What particles are born in, evenly.
+    pub enum EmitterShape {
+        /// Or an ellipsoid
+        Sphere = "sphere",
+        /// Along its axes
+        Box = "box",
+        /// It stands along Y
+        Cylinder = "cylinder",
+    }
 }
 
+/// What a particle looks like.
 #[derive(Clone, Debug)]
-pub enum Look {
+pub enum Sprite {
     /// A generated cloud. As a ribbon it is a dot.
     Puff,
     /// Its opacity is (1 - r²)² at the share r of its radius.
@@ -41,100 +47,84 @@ pub enum Look {
     Picture(Texture),
 }
 
-/// A ribbon along the way that a particle has come.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Trail {
-    pub length_s: f32,
-    pub segments: u32,
+declare! {
+    /// A ribbon along the way that a particle has come.
+    #[derive(Copy)]
+    pub struct Trail {
+        /// Draws it as a ribbon along the last so many seconds of its way.
+        "trail" length_s: f32 = 0.0, Number(0.0..=3600.0);
+        /// Of each ribbon.
+        "segments" segments: u32 = 8, Whole(1..=64, 1), needs: "trail";
+    }
 }
 
-/// Each `Vec` is a curve over a particle's life: 1 to [`MAX_CURVE_KEYS`] keys, evenly spaced.
-#[derive(Clone, Debug)]
-pub struct Emitter {
-    pub position: DVec3,
-    pub source: Source,
-    /// The source's widths along its `axes`.
-    pub extent_m: Vec3,
-    pub axes: Mat3,
-    pub timing: Timing,
-    /// Particles a second.
-    pub rate_hz: f32,
-    /// Particles at each start.
-    pub burst: u32,
-    pub life_s: Span,
-    /// A unit vector.
-    pub direction: Vec3,
-    /// The widest angle from `direction` at which a particle leaves.
-    pub spread_deg: f32,
-    /// In m/s.
-    pub speed: Span,
-    /// In m/s², downwards.
-    pub gravity: f32,
-    /// The velocity nears that of the wind at this rate.
-    pub drag_hz: f32,
-    /// In m/s. Like gravity, it does not turn with the emitter.
-    pub wind: Vec3,
-    /// How far a particle may wander from its path along each axis, and about how often it turns back.
-    pub swirl_m: f32,
-    pub swirl_hz: f32,
-    /// The diameter, or a ribbon's width.
-    pub size_m: Span,
-    /// Multiplies the size.
-    pub growth: Vec<f32>,
-    /// The share of the light on it that it scatters.
-    pub color: Vec<Vec3>,
-    pub opacity: Vec<f32>,
-    /// In cd/m².
-    pub emission: Vec<Vec3>,
-    /// Multiplies `color` and `emission`.
-    pub brightness: Span,
-    /// Whether it only adds light, and hides nothing.
-    pub is_additive: bool,
-    pub look: Look,
-    pub angle_deg: Span,
-    /// In degrees a second.
-    pub spin: Span,
-    /// It fades out over this distance before a surface. Without one, over its own radius.
-    pub softness_m: Option<f32>,
-    pub trail: Option<Trail>,
-    /// Without one, each emitter of a scene gets another.
-    pub seed: Option<u32>,
-}
-
-impl Default for Emitter {
-    /// It emits nothing until it has a rate or a burst.
-    fn default() -> Self {
-        Self {
-            position: DVec3::ZERO,
-            source: Source::Sphere,
-            extent_m: Vec3::ZERO,
-            axes: Mat3::IDENTITY,
-            timing: Timing::ALWAYS,
-            rate_hz: 0.0,
-            burst: 0,
-            life_s: [1.0; 2],
-            direction: Vec3::Y,
-            spread_deg: 0.0,
-            speed: [0.0; 2],
-            gravity: 0.0,
-            drag_hz: 0.0,
-            wind: Vec3::ZERO,
-            swirl_m: 0.0,
-            swirl_hz: 0.3,
-            size_m: [0.1; 2],
-            growth: vec![1.0],
-            color: vec![Vec3::ONE],
-            opacity: vec![1.0],
-            emission: vec![Vec3::ZERO],
-            brightness: [1.0; 2],
-            is_additive: false,
-            look: Look::Puff,
-            angle_deg: [0.0, 360.0],
-            spin: [0.0; 2],
-            softness_m: None,
-            trail: None,
-            seed: None,
-        }
+declare! {
+    /// A source of particles. It emits nothing until it has a rate or a burst.
+    ///
+    /// Each pair is a range that particles draw from evenly. Each `Vec` is a curve of 1 to 8 keys, evenly
+    /// spaced over a particle's life.
+    pub struct Emitter {
+        /// Particles a second. It needs this or a `burst`.
+        "rate" rate_hz: f32 = 0.0, Number(0.0..=1e9);
+        /// Particles at each start.
+        "burst" burst: u32 = 0, Whole(0..=QUADS.max as u32, 1);
+        /// Of each particle.
+        "life" life_s: [f32; 2] = [1.0; 2], Span(0.001..=3600.0);
+        /// What particles are born in. A cylinder stands along Y.
+        "shape" shape: EmitterShape = EmitterShape::Sphere, Choice(EmitterShape::NAMES);
+        /// The shape's widths.
+        "extent" extent_m: Vec3 = Vec3::ZERO, Numbers(&Number(0.0..=1e4), &[1, 3], THREE);
+        /// The way that particles leave.
+        "direction" direction: Vec3 = Vec3::Y, Direction;
+        /// The widest angle from `direction`.
+        "spread" spread_deg: f32 = 0.0, Number(0.0..=180.0);
+        /// At birth, in m/s.
+        "speed" speed: [f32; 2] = [0.0; 2], Span(0.0..=1e4);
+        /// In m/s², downwards. A stone has 9.8, and smoke less than 0.
+        "gravity" gravity: f32 = 0.0, Number(-1e4..=1e4);
+        /// The rate at which the velocity nears the wind's.
+        "drag" drag_hz: f32 = 0.0, Number(0.0..=1000.0);
+        /// In m/s. It acts through `drag`.
+        "wind" wind: Vec3 = Vec3::ZERO, Numbers(&Number(-1e4..=1e4), &[3], THREE);
+        /// How far a particle may wander from its path along each axis.
+        "swirl" swirl_m: f32 = 0.0, Number(0.0..=1e4);
+        /// About how often it swings.
+        "swirl_rate" swirl_hz: f32 = 0.3, Number(0.0..=1000.0);
+        /// The diameter, or a ribbon's width.
+        "size" size_m: [f32; 2] = [0.1; 2], Span(0.0..=1e4);
+        /// Multiplies the size.
+        "growth" growth: Vec<f32> = vec![1.0], Curve(&Number(0.0..=1000.0), MAX_CURVE_KEYS);
+        /// How much it hides.
+        "opacity" opacity: Vec<f32> = vec![1.0], Curve(&SHARE, MAX_CURVE_KEYS);
+        /// Its albedo. An emitter that is all black skips lighting.
+        "color" color: Vec<Vec3> = vec![Vec3::ONE], Curve(&Color(1.0), MAX_CURVE_KEYS),
+            absence: Means("white, or black with `emission`");
+        /// Its glow in cd/m². A flame that shows in sunlight needs about 10,000.
+        "emission" emission: Vec<Vec3> = vec![Vec3::ZERO], Curve(&RADIANCE, MAX_CURVE_KEYS);
+        /// Multiplies `color` and `emission`.
+        "brightness" brightness: [f32; 2] = [1.0; 2], Span(0.0..=1.0);
+        /// Whether it only adds light, and hides nothing.
+        "additive" is_additive: bool = false, Switch;
+        /// At birth, anticlockwise.
+        "angle" angle_deg: [f32; 2] = [0.0, 360.0], Span(-3600.0..=3600.0), absence: Means("any, or 0 with a `texture`");
+        /// In degrees a second.
+        "spin" spin: [f32; 2] = [0.0; 2], Span(-3600.0..=3600.0);
+        /// It fades out over this distance before a surface.
+        "softness" softness_m: Option<f32>, Number(0.0..=1e4), absence: Means("its radius");
+        /// Emitters with the same seed draw the same numbers.
+        "seed" seed: Option<u32>, SEED, absence: Means("its own");
+    } with {
+        /// When it emits.
+        timing: Timing;
+    } also {
+        /// The middle of its shape.
+        position: DVec3;
+        /// Those of its shape.
+        axes: Mat3;
+        /// What each particle shows.
+        look: Sprite = Sprite::Puff;
+        /// Draws each as a ribbon.
+        trail: Option<Trail>;
     }
 }
 
@@ -158,16 +148,16 @@ impl Emitter {
     }
 
     /// Whether it scatters any light, and so has to be lit.
-    pub fn is_lit(&self) -> bool {
+    pub(crate) fn is_lit(&self) -> bool {
         self.color.iter().any(|color| *color != Vec3::ZERO)
     }
 
-    pub fn quads_each(&self) -> u32 {
+    pub(crate) fn quads_each(&self) -> u32 {
         self.trail.map_or(1, |trail| trail.segments)
     }
 
     /// The most quads that it has at any time.
-    pub fn most_quads(&self) -> u64 {
+    pub(crate) fn most_quads(&self) -> u64 {
         let particles = self.trains().map(|train| train.most_alive()).fold(0, u64::saturating_add);
         particles.saturating_mul(self.quads_each().into())
     }
@@ -176,6 +166,7 @@ impl Emitter {
 #[derive(Clone, Debug, Default)]
 pub struct Particles {
     emitters: Vec<Emitter>,
+    pictures: TextureSet,
     /// Of each emitter.
     bounds: Vec<Bounds>,
     most_quads: u64,
@@ -187,6 +178,9 @@ impl Particles {
     pub fn push(&mut self, mut emitter: Emitter) {
         emitter.seed.get_or_insert(!(self.emitters.len() as u32));
         self.most_quads = self.most_quads.saturating_add(emitter.most_quads());
+        if let Sprite::Picture(picture) = &emitter.look {
+            self.pictures.add(picture);
+        }
         self.bounds.push(emitter.bounds());
         self.emitters.push(emitter);
     }
@@ -211,25 +205,14 @@ impl Particles {
 
     /// Each different picture once.
     pub fn pictures(&self) -> Vec<&Texture> {
-        let pictures = self.emitters.iter().filter_map(|emitter| match &emitter.look {
-            Look::Picture(picture) => Some(picture),
-            _ => None,
-        });
-        let mut pictures: Vec<_> = pictures.collect();
-        pictures.sort_by_key(|picture| *picture.hash.as_bytes());
-        pictures.dedup_by_key(|picture| picture.hash);
-        pictures
-    }
-
-    /// The limits that are quick to check.
-    pub fn check_counts(&self) -> Result<(), String> {
-        check(self.emitters.len() as u64, MAX_ENTRIES as u64, "emitters")?;
-        check(self.most_quads, MAX_PARTICLES, "particles and ribbon segments alive at once")
+        self.pictures.iter().collect()
     }
 
     pub fn check_limits(&self) -> Result<(), String> {
-        self.check_counts()?;
-        check(self.pictures().len() as u64, MAX_PARTICLE_PICTURES as u64, "textures for particles")
+        EMITTERS
+            .check(self.emitters.len())
+            .and(QUADS.check(self.most_quads))
+            .and(PICTURES.check(self.pictures.iter().len()))
     }
 
     pub fn absorb(&mut self, model: Self, world_from_model: DAffine3) {
@@ -250,6 +233,17 @@ impl Particles {
     }
 }
 
-fn check(count: u64, limit: u64, what: &str) -> Result<(), String> {
-    if count > limit { Err(format!("it has {count} {what}; the limit is {limit}")) } else { Ok(()) }
+impl SceneBuilder {
+    /// Adds an emitter. It fails if a curve has no keys or too many, or the scene then has too many particles.
+    pub fn emitter(&mut self, emitter: Emitter) -> crate::Result<()> {
+        let curves =
+            [emitter.growth.len(), emitter.opacity.len(), emitter.color.len(), emitter.emission.len()];
+        if curves.iter().any(|keys| !(1..=MAX_CURVE_KEYS).contains(keys)) || emitter.quads_each() == 0 {
+            return Err(Error::Input(format!(
+                "an emitter's curves need 1 to {MAX_CURVE_KEYS} keys, and a trail a segment"
+            )));
+        }
+        self.dressing.particles.push(emitter);
+        self.dressing.particles.check_limits().map_err(Error::Input)
+    }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Day, Daylight, Store};
+use super::{Day, Daylight, PlateCache};
 use crate::scene::{Light, LightKind, Scene, limits};
 use crate::{Error, Settings};
 
@@ -26,8 +26,9 @@ impl Scene {
         }
         let mut scene = Scene::clone(given);
         let mut day = scene.day.take().unwrap_or_else(|| {
-            let store = self.day.as_ref().map_or_else(|| Store::new(Day::HAZE), |day| day.store.clone());
-            Day { light: scene.put_out_suns(), ..Day::new(store) }
+            let plates =
+                self.day.as_ref().map_or_else(|| PlateCache::new(Day::HAZE), |day| day.plates.clone());
+            Day { light: scene.put_out_suns(), ..Day::new(plates) }
         });
         day.overrides = Some((wanted, given.clone()));
         day.weather = weather.unwrap_or(day.weather);
@@ -51,7 +52,7 @@ impl Scene {
     }
 
     /// Call it whenever the day has changed.
-    pub(in crate::scene) fn settle_day(&mut self) -> Result<(), String> {
+    pub(crate) fn settle_day(&mut self) -> Result<(), String> {
         let Some(day) = &mut self.day else { return Ok(()) };
         let Daylight { mean, map, light } = day.at(day.hour)?;
         let off = Light::directional(Vec3::NEG_Y, Vec3::ZERO);
@@ -61,11 +62,11 @@ impl Scene {
         });
         self.sky = mean;
         (self.sky_map, self.lights[slot]) = if day.runs() { (None, off) } else { (Some(map), light) };
-        limits::check_lights(self.light_count())
+        limits::LIGHTS.check(self.light_count())
     }
 
     /// Makes the hour stand still where it is at a scene time.
-    pub(in crate::scene) fn stop_day(&mut self, time_s: f32) {
+    pub(crate) fn stop_day(&mut self, time_s: f32) {
         let Some(day) = &mut self.day else { return };
         (day.hour, day.hours_per_second, day.overrides) = (day.hour_at(time_s), 0.0, None);
         if let Err(cause) = self.settle_day() {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Panorama;
 use super::atmosphere::{GROUND_ALBEDO, PLANET_KM, forward_phase};
-use crate::scene::built_in::noise;
+use crate::noise;
 
 const BASE_KM: f32 = 1.4;
 const DEPTH_KM: f32 = 1.2;
@@ -40,7 +40,7 @@ static FIELD: LazyLock<(Vec<f32>, Vec<f32>)> = LazyLock::new(|| {
         let uv = IVec2::new(index % TILE_TEXELS, index / TILE_TEXELS).as_vec2() / TILE_TEXELS as f32;
         // Shears by whole tiles keep it seamless, and hide the grid of the noise.
         let sheared = Vec2::new(uv.x + uv.y, uv.y - uv.x);
-        noise::clouds(uv, [11, 11]) + noise::clouds(sheared, [6, 6]) + 0.15 * noise::clouds(sheared, [43, 43])
+        noise::fbm(uv, [11, 11]) + noise::fbm(sheared, [6, 6]) + 0.15 * noise::fbm(sheared, [43, 43])
     };
     let raw: Vec<f32> = (0..TILE_TEXELS * TILE_TEXELS).into_par_iter().map(texel).collect();
     let mean_of = |value: &dyn Fn(f32) -> f32| {

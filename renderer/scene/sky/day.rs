@@ -8,9 +8,9 @@ use glam::{Vec3, Vec4};
 use super::almanac::{Date, Positions, Site};
 use super::bodies::Bodies;
 use super::clouds::{self, Lighting};
+use super::plate_cache::{PlateCache, Wanted};
 use super::set::{SkySet, around};
-use super::store::{Store, Wanted};
-use super::{Layer, Panorama, Plate, SkyMap};
+use super::{Panorama, Plate, SkyLayer, SkyMap};
 use crate::color::luminance;
 use crate::scene::{Light, Scene};
 
@@ -43,7 +43,7 @@ pub struct Day {
     pub color: Vec3,
     /// Pre-rendered skies, in place of the physical one.
     pub set: Option<Arc<SkySet>>,
-    pub store: Arc<Store>,
+    pub plates: Arc<PlateCache>,
     /// The place of the sun or moon in [`Scene::lights`].
     pub light: Option<usize>,
     /// The hour and weather that settings have put in place of those of another scene.
@@ -61,22 +61,23 @@ pub struct Daylight {
 }
 
 /// A plate, the mean radiance that it stands for, and its turn.
-type Part = (Arc<Plate>, Vec3, f32);
+type WeightedPlate = (Arc<Plate>, Vec3, f32);
 
 impl Day {
+    pub const NOON: f64 = 12.0;
     pub const HAZE: f32 = 0.05;
 
     /// A clear noon that stands still.
-    pub fn new(store: Arc<Store>) -> Self {
+    pub fn new(plates: Arc<PlateCache>) -> Self {
         let site = Site { date: Date::EQUINOX, latitude_deg: 45.0, rotation_deg: 0.0 };
         Self {
             site,
-            hour: 12.0,
+            hour: Self::NOON,
             hours_per_second: 0.0,
             weather: 0.0,
             color: Vec3::ONE,
             set: None,
-            store,
+            plates,
             light: None,
             overrides: None,
         }
@@ -100,7 +101,7 @@ impl Day {
         let level = luminance(mean);
         // In steps too small to see, the map stays the same for several frames, and is rendered less often.
         let stepped = |weight: Vec4| (weight * WEIGHT_STEPS).round() / WEIGHT_STEPS;
-        let layer = |(plate, part, turn): Part| Layer {
+        let layer = |(plate, part, turn): WeightedPlate| SkyLayer {
             plate,
             weight: stepped((part / mean).extend(luminance(part) / level)),
             turn: (turn * TURN_STEPS).round() / TURN_STEPS,
@@ -121,12 +122,12 @@ impl Day {
     /// The direction and the lux of the sun or the moon, whichever gives more at a height.
     fn brighter(&self, positions: &Positions, height_km: f32) -> (Vec3, Vec3) {
         let [sun, moon] = sources(positions)
-            .map(|(towards, lux)| (towards, lux * self.store.air.direct_light(height_km, towards.y)));
+            .map(|(towards, lux)| (towards, lux * self.plates.air.direct_light(height_km, towards.y)));
         if luminance(moon.1) > luminance(sun.1) { moon } else { sun }
     }
 
     fn bodies(&self, positions: &Positions, mean: Vec3) -> Bodies {
-        let air = &self.store.air;
+        let air = &self.plates.air;
         let [sun, moon] = sources(positions)
             .map(|(towards, lux)| lux * air.transmittance(towards.y) / (Bodies::DISC_SR * mean));
         let lit_share = (1.0 - positions.sun.dot(positions.moon)) / 2.0;
@@ -142,7 +143,7 @@ impl Day {
     }
 
     /// The air under the sun and under the moon, each between the two nearest elevations.
-    fn clear(&self, positions: &Positions) -> Vec<Part> {
+    fn clear(&self, positions: &Positions) -> Vec<WeightedPlate> {
         /// What gives less than this share of the other's light is left out.
         const FAINT: f32 = 1e-3;
         let lit_by = |(towards, lux): (Vec3, Vec3)| {
@@ -155,8 +156,8 @@ impl Day {
             let plates = [(below, 1.0 - (step - below)), (below + 1.0, step - below)].map(|(step, share)| {
                 let elevation = FRAC_PI_2 * (step / RISEN_STEPS) * (step / RISEN_STEPS).abs();
                 (
-                    self.store
-                        .clear(step as i32, || Plate::of_sky(self.store.air.sky(elevation, CLEAR_WIDTH))),
+                    self.plates
+                        .clear(step as i32, || Plate::of_sky(self.plates.air.sky(elevation, CLEAR_WIDTH))),
                     share,
                 )
             });
@@ -181,7 +182,7 @@ impl Day {
     }
 
     fn cloudy(&self, hour: f64) -> Vec<(Wanted, f32)> {
-        let (hours, midnight) = (self.telling_hours(), (hour / 24.0).floor() * 24.0);
+        let (hours, midnight) = (self.key_hours(), (hour / 24.0).floor() * 24.0);
         let wanted = |(index, share): (usize, f32)| {
             // The first key of the next day follows the last of this one.
             let is_next_day = index == 0 && hour - midnight > hours[1];
@@ -194,12 +195,12 @@ impl Day {
         around(&hours, hour).map(wanted).into()
     }
 
-    fn keyed(&self, hour: f64) -> Result<Vec<Part>, String> {
+    fn keyed(&self, hour: f64) -> Result<Vec<WeightedPlate>, String> {
         /// No keys of the physical sky are closer, so none is skipped.
         const AHEAD_HOURS: f64 = 0.25;
         let (now, shares): (Vec<_>, Vec<_>) = self.wanted(hour).into_iter().unzip();
         let soon = if self.runs() { self.wanted(hour + AHEAD_HOURS) } else { Vec::new() };
-        let plates = self.store.plates(now, soon.into_iter().map(|(wanted, _)| wanted).collect())?;
+        let plates = self.plates.plates(now, soon.into_iter().map(|(wanted, _)| wanted).collect())?;
         let turn = (self.site.rotation_deg / 360.0) as f32;
         Ok(blended(plates.into_iter().zip(shares).collect())
             .map(|(plate, mean)| (plate, mean, turn))
@@ -207,19 +208,20 @@ impl Day {
     }
 
     /// Hours from 0 on, between which a sky may be blended: every one, and every quarter in twilight.
-    pub(super) fn telling_hours(&self) -> Vec<f64> {
+    pub fn key_hours(&self) -> Vec<f64> {
         let is_twilight = |hour: f64| (-0.24..0.14).contains(&self.site.at(hour).sun.y);
         let quarters = (0..96).map(|quarter| f64::from(quarter) / 4.0);
         quarters.filter(|&hour| hour.fract() == 0.0 || is_twilight(hour)).collect()
     }
 
     /// The physical sky under a share of cloud, in cd/m², with the clouds' opacity in `w`.
-    pub(super) fn picture(&self, hour: f64, cover: f32, width: u32) -> Panorama {
+    pub fn picture(&self, hour: f64, cover: f32, width: u32) -> Panorama {
         let positions = self.site.at(hour);
         let parts = self.clear(&positions);
         let clear = Panorama::from_fn(2 * CLEAR_WIDTH, |place| {
-            let part =
-                |(plate, mean, turn): &Part| plate.sharp.at(place.with_x(place.x + turn)).truncate() * *mean;
+            let part = |(plate, mean, turn): &WeightedPlate| {
+                plate.sharp.at(place.with_x(place.x + turn)).truncate() * *mean
+            };
             (parts.iter().map(part).sum::<Vec3>() + NIGHT_GLOW).extend(0.0)
         });
         if cover == 0.0 {
@@ -227,14 +229,14 @@ impl Day {
         }
         let (direction, lux) = self.brighter(&positions, clouds::MIDDLE_KM);
         let lighting = Lighting { direction, lux, ground_lux: self.brighter(&positions, 0.0).1 };
-        self.store.clouds(cover, width).before(&clear, &lighting)
+        self.plates.clouds(cover, width).before(&clear, &lighting)
     }
 }
 
 impl std::fmt::Debug for Day {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { site, hour, hours_per_second, weather, color, .. } = self;
-        write!(f, "Day({site:?} {hour} {hours_per_second} {weather} {color} {})", self.store.air.haze_depth)
+        write!(f, "Day({site:?} {hour} {hours_per_second} {weather} {color} {})", self.plates.air.haze_depth)
     }
 }
 
@@ -250,8 +252,8 @@ fn sources(&Positions { sun, moon, .. }: &Positions) -> [(Vec3, Vec3); 2] {
 /// brightness in stops: twilight fades by the same factor in each minute.
 fn blended(plates: Vec<(Arc<Plate>, f32)>) -> impl Iterator<Item = (Arc<Plate>, Vec3)> {
     /// A black plate is infinitely many stops away, so it counts as this share of the brightest.
-    const DARKEST: f32 = 1e-7;
-    let floor = plates.iter().map(|(plate, _)| DARKEST * luminance(plate.mean)).fold(1e-30, f32::max);
+    const MIN_SHARE: f32 = 1e-7;
+    let floor = plates.iter().map(|(plate, _)| MIN_SHARE * luminance(plate.mean)).fold(1e-30, f32::max);
     let level_of = move |plate: &Plate| luminance(plate.mean).max(floor);
     let level = plates.iter().map(|(plate, share)| level_of(plate).ln() * share).sum::<f32>().exp();
     plates.into_iter().map(move |(plate, share)| {

@@ -9,10 +9,10 @@ mod bodies;
 mod clock;
 mod clouds;
 mod day;
-mod files;
+
 mod panorama;
+mod plate_cache;
 mod set;
-mod store;
 mod sun;
 
 use std::fmt;
@@ -25,10 +25,10 @@ pub use almanac::{Date, Site};
 pub use atmosphere::DISC_RADIUS;
 pub use bodies::{Bodies, HIDING_OPACITY, STAR_CELLS, STAR_RADII, STARS};
 pub use day::{Day, Daylight, SUN_LUX};
-pub use files::SkyFiles;
+
 pub use panorama::Panorama;
-pub use set::{Key, SkySet};
-pub use store::Store;
+pub use plate_cache::PlateCache;
+pub use set::{KeyedSky, SkySet};
 
 /// The name of the light that the sun in a map becomes.
 pub const MAP_SUN: &str = "sky sun";
@@ -65,7 +65,28 @@ impl Plate {
     }
 }
 
-pub struct Layer {
+/// A sky from a picture, which may have the sun in it.
+#[derive(Clone)]
+pub struct Photo {
+    pub map: Arc<SkyMap>,
+    /// In the file's units.
+    pub mean: Vec3,
+    pub sun: Option<sun::Sun>,
+}
+
+impl Photo {
+    /// Turned anticlockwise as seen from above.
+    pub fn new(radiance: &Panorama, degrees: f64) -> Self {
+        let mut radiance = radiance.clone();
+        radiance.turn(degrees);
+        let hash = radiance.hash();
+        let sun = sun::Sun::take_from(&mut radiance);
+        let mean = radiance.mean();
+        Self { map: Arc::new(SkyMap::of_photo(Plate::new(radiance, mean, hash))), mean, sun }
+    }
+}
+
+pub struct SkyLayer {
     pub plate: Arc<Plate>,
     pub weight: Vec4,
     /// Anticlockwise as seen from above, in whole turns.
@@ -74,7 +95,7 @@ pub struct Layer {
 
 /// The sum of a few plates.
 pub struct SkyMap {
-    pub layers: Vec<Layer>,
+    pub layers: Vec<SkyLayer>,
     /// What is the same in every direction.
     pub even: Vec3,
     /// A day's sky has them. A photograph does not, and has one layer as it is.
@@ -87,14 +108,14 @@ impl SkyMap {
 
     fn of_photo(plate: Plate) -> Self {
         let hash = plate.hash;
-        let layer = Layer { plate: Arc::new(plate), weight: Vec4::ONE, turn: 0.0 };
+        let layer = SkyLayer { plate: Arc::new(plate), weight: Vec4::ONE, turn: 0.0 };
         Self { layers: vec![layer], even: Vec3::ZERO, bodies: None, hash }
     }
 
-    fn of_layers(layers: Vec<Layer>, even: Vec3) -> Self {
+    fn of_layers(layers: Vec<SkyLayer>, even: Vec3) -> Self {
         let mut hasher = blake3::Hasher::new();
         hasher.update(bytemuck::bytes_of(&even));
-        for Layer { plate, weight, turn } in &layers {
+        for SkyLayer { plate, weight, turn } in &layers {
             hasher
                 .update(plate.hash.as_bytes())
                 .update(bytemuck::bytes_of(weight))
@@ -106,7 +127,7 @@ impl SkyMap {
     fn towards(&self, direction: Vec3, panorama: impl Fn(&Plate) -> &Panorama) -> Vec4 {
         let place = Panorama::place_of(direction);
         let part =
-            |layer: &Layer| panorama(&layer.plate).at(place.with_x(place.x + layer.turn)) * layer.weight;
+            |layer: &SkyLayer| panorama(&layer.plate).at(place.with_x(place.x + layer.turn)) * layer.weight;
         self.layers.iter().map(part).sum::<Vec4>() + self.even.extend(0.0)
     }
 

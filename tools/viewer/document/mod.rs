@@ -2,24 +2,26 @@
 //!
 //! A model or a built-in scene gets a stand-in text that names it, and becomes a file when first saved.
 
+mod entry;
 mod order;
+pub mod project;
 pub mod tables;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
 
-use conelight::editor::SceneLoader;
-use conelight::{Error, Result, write_atomically};
+use conelight::{Error, Result, SceneLoader, write_atomically};
 use toml_edit::{DocumentMut, Table, Value};
 
 use crate::names::{self, free_path};
+pub use entry::{Entry, Place, Which};
 
 const MAX_UNDOS: usize = 100;
 
 /// Why the file on disk is not what the edits are based on.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Trouble {
+pub enum FileProblem {
     Unreadable(String),
     /// It has changed in the same lines as the edits.
     Conflict,
@@ -42,7 +44,7 @@ pub struct Document {
     is_in_gesture: bool,
     revision: u64,
     has_late_edit: bool,
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<FileProblem>,
 }
 
 impl Document {
@@ -179,12 +181,12 @@ impl Document {
                 }
                 this.saved = theirs;
             }
-            (!is_merged).then_some(Trouble::Conflict)
+            (!is_merged).then_some(FileProblem::Conflict)
         };
         self.trouble = match self.read() {
             Ok(theirs) if theirs == self.saved => None,
             Ok(theirs) => merge(self, theirs),
-            Err(error) => Some(Trouble::Unreadable(error.to_string())),
+            Err(error) => Some(FileProblem::Unreadable(error.to_string())),
         };
     }
 
@@ -217,8 +219,8 @@ impl Document {
         self.refresh();
         let refuse = |cause| Err(Error::file(&source, format!("not saved, because {cause}")));
         match self.trouble {
-            Some(Trouble::Conflict) => refuse("it has changed on disk in the same lines as your edits"),
-            Some(Trouble::Unreadable(_)) => refuse("it has changed on disk and cannot be read"),
+            Some(FileProblem::Conflict) => refuse("it has changed on disk in the same lines as your edits"),
+            Some(FileProblem::Unreadable(_)) => refuse("it has changed on disk and cannot be read"),
             None if !self.is_edited() => Ok(()),
             None => self.write(&source),
         }

@@ -2,6 +2,7 @@
 //! case, dotted or nested, and entries as `[[light]]`, `[light]` or a list.
 
 use conelight::glam::DVec3;
+use serde_json::Value as Json;
 use toml_edit::{Array, ArrayOfTables, Item, Table, TableLike, Value};
 
 pub fn get<'a>(table: &'a dyn TableLike, key: &str) -> Option<&'a Item> {
@@ -69,14 +70,8 @@ pub fn push(root: &mut dyn TableLike, kind: &str, entry: Table) {
     }
 }
 
-/// Adds an entry to a list inside another entry, which is given by its kind and index.
-pub fn push_within(root: &mut Table, (outer, index): (&str, usize), kind: &str, entry: Table) {
-    let is_inline = get(root, outer).is_some_and(Item::is_value);
-    let Some(parent) = entry_mut(root, outer, index) else { return };
-    if is_inline && get(parent, kind).is_none() {
-        parent.insert(kind, Array::new().into());
-    }
-    push(parent, kind, entry);
+pub fn name(entry: &dyn TableLike) -> Option<&str> {
+    Some(get(entry, "name")?.as_str()?.trim())
 }
 
 pub fn remove_entry(root: &mut dyn TableLike, kind: &str, index: usize) {
@@ -125,27 +120,58 @@ pub fn flattened(table: &dyn TableLike) -> Vec<(String, String)> {
         let key = key.to_lowercase();
         let inner = item.as_table_like().into_iter().flat_map(flattened);
         all.extend(inner.map(|(rest, text)| (format!("{key}.{rest}"), text)));
-        all.extend(item.as_value().filter(|value| !value.is_inline_table()).map(|value| (key, plain(value))));
+        all.extend(
+            item.as_value()
+                .filter(|value| !value.is_inline_table())
+                .map(|value| (key, plain(&to_json(value)))),
+        );
     }
     all
 }
 
 /// A value as `--set` would take it.
-pub fn plain(value: &Value) -> String {
+pub fn plain(value: &Json) -> String {
     match value {
-        Value::String(text) => text.value().clone(),
-        Value::Boolean(flag) => flag.value().to_string(),
-        Value::Array(list) => list.iter().map(plain).collect::<Vec<_>>().join(","),
-        other => as_number(other).map_or_else(|| other.to_string(), |number| number.to_string()),
+        Json::Null => String::new(),
+        Json::String(text) => text.clone(),
+        Json::Array(list) => Vec::from_iter(list.iter().map(plain)).join(","),
+        other => other.as_f64().map_or_else(|| other.to_string(), |number| number.to_string()),
     }
 }
 
-pub fn as_number(value: &Value) -> Option<f64> {
-    value.as_float().or_else(|| Some(value.as_integer()? as f64))
+/// Those of a list. Null has none, and anything else is a list of one.
+pub fn items(value: Json) -> Vec<Json> {
+    match value {
+        Json::Array(items) => items,
+        Json::Null => Vec::new(),
+        one => vec![one],
+    }
 }
 
-pub fn as_numbers(value: &Value) -> Option<Vec<f64>> {
-    value.as_array()?.iter().map(as_number).collect()
+pub fn to_json(value: &Value) -> Json {
+    match value {
+        Value::String(text) => text.value().as_str().into(),
+        Value::Integer(whole) => (*whole.value()).into(),
+        Value::Float(number) => (*number.value()).into(),
+        Value::Boolean(flag) => (*flag.value()).into(),
+        Value::Datetime(date) => date.value().to_string().into(),
+        Value::Array(list) => list.iter().map(to_json).collect(),
+        Value::InlineTable(_) => Json::Null,
+    }
+}
+
+/// With its numbers rounded. `None` for null.
+pub fn from_json(value: &Json) -> Option<Value> {
+    Some(match value {
+        Json::Null => return None,
+        Json::Bool(flag) => (*flag).into(),
+        Json::Number(value) => number(value.as_f64()?),
+        Json::String(text) => text.into(),
+        Json::Array(list) => list.iter().filter_map(from_json).collect(),
+        Json::Object(table) => {
+            table.iter().filter_map(|(key, value)| Some((key, from_json(value)?))).collect()
+        }
+    })
 }
 
 /// With four decimals, or four significant digits if that is finer.
@@ -160,8 +186,12 @@ pub fn numbers(values: impl IntoIterator<Item = f64>) -> Value {
 }
 
 /// A position or a direction, to a tenth of a millimetre.
+pub fn rounded(value: DVec3) -> DVec3 {
+    (value * 1e4).round() / 1e4
+}
+
 pub fn vector(value: DVec3) -> Value {
-    numbers(((value * 1e4).round() / 1e4).to_array())
+    numbers(rounded(value).to_array())
 }
 
 pub fn table<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Table {

@@ -2,10 +2,10 @@
 
 use egui::{Align, Layout, Ui};
 
-use super::fields::Entry;
 use super::style::{self, heading, row};
-use crate::viewer::commands::Command;
+use crate::viewer::document::{Place, Which};
 use crate::viewer::session::Session;
+use crate::viewer::session::commands::Command;
 
 pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     heading(ui, "You");
@@ -40,14 +40,14 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
 fn list(ui: &mut Ui, session: &Session, kind: &'static str, commands: &mut Vec<Command>) {
     let (info, document) = (&session.level.info, &mut *session.project.document());
     for name in info.cameras.iter().filter(|name| info.paths.contains(name) == (kind == "path")) {
-        let mut entry = Entry { document, place: super::Place::Named(kind, name.clone()) };
+        let mut entry = document.entry(&Place::new(None, kind, Which::Named(name.clone())));
         let size = egui::vec2(ui.available_width(), ui.spacing().interact_size.y);
         ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
             if entry.exists() && ui.button("Remove").clicked() {
                 entry.remove();
             }
             let duration_s =
-                session.level.solids.scene().camera(Some(name)).map_or(0.0, |path| path.duration_s());
+                session.level.query.scene().camera(Some(name)).map_or(0.0, |path| path.duration_s());
             let detail = if duration_s > 0.0 { format!("play {duration_s:.1} s") } else { String::new() };
             let button = egui::Button::selectable(session.camera.as_ref() == Some(name), name);
             let button = button.right_text(style::faint(detail).small()).truncate();

@@ -1,14 +1,14 @@
 //! Our picture beside another: the split view, and the path tracer's card.
 
-use conelight::Picture;
+use conelight::{Choice, Picture};
 use egui::{
     Align2, Color32, ColorImage, Context, Id, LayerId, Rect, Sense, TextureHandle, TextureId, pos2, vec2,
 };
 
 use super::style;
-use crate::viewer::screen::{Rival, SPLIT_TEXTURE};
 use crate::viewer::session::Session;
-use crate::viewer::tuning::{name_of, value_of};
+use crate::viewer::session::overrides::value_of;
+use crate::viewer::session::screen::{SPLIT_TEXTURE, SplitSetting};
 
 pub struct State {
     /// The share of the window's width that is left of the divider.
@@ -23,8 +23,8 @@ impl Default for State {
 }
 
 pub fn show(context: &Context, room: Rect, session: &mut Session, state: &mut State) {
-    if let Some(rival) = session.screen.rival() {
-        split(context, session, rival, &mut state.divider);
+    if let Some(split_setting) = session.screen.split_setting() {
+        split(context, session, split_setting, &mut state.divider);
     }
     match session.truth.as_mut().map(|truth| truth.update()) {
         Some(Ok(Some((samples, comparison)))) => {
@@ -47,7 +47,7 @@ pub fn show(context: &Context, room: Rect, session: &mut Session, state: &mut St
     traced(context, room, session, state.sheet.as_ref());
 }
 
-fn split(context: &Context, session: &Session, (key, value): Rival, divider: &mut f32) {
+fn split(context: &Context, session: &Session, (key, value): SplitSetting, divider: &mut f32) {
     let (window, painter) = (context.content_rect(), context.layer_painter(LayerId::background()));
     let x = window.width() * *divider;
     let right_side = Rect::from_min_max(pos2(*divider, 0.0), pos2(1.0, 1.0));
@@ -78,7 +78,7 @@ fn split(context: &Context, session: &Session, (key, value): Rival, divider: &mu
 
 /// The picture in sRGB, halved until it fits a texture.
 fn thumbnail(picture: &Picture) -> ColorImage {
-    let block = picture.size().max_element().div_ceil(super::LARGEST_TEXTURE as u32 / 2);
+    let block = picture.size().max_element().div_ceil(super::MAX_TEXTURE_SIDE as u32 / 2);
     let size = (picture.size() / block).max(conelight::glam::UVec2::ONE);
     let texel = |x: u32, y: u32| {
         let last = picture.size() - 1;
@@ -104,7 +104,7 @@ fn traced(context: &Context, room: Rect, session: &mut Session, sheet: Option<&T
                 if let Some((_, comparison)) = &truth.best {
                     ui.heading(format!("Error {:.1}%", 100.0 * comparison.error));
                     let (output, energy, flip) =
-                        (name_of(&truth.output), comparison.energy_ratio, comparison.flip);
+                        (truth.output.name(), comparison.energy_ratio, comparison.flip);
                     ui.label(style::faint(format!(
                         "in {output} · energy ratio {energy:.3} · FLIP {flip:.3}"
                     )));

@@ -3,10 +3,10 @@
 use egui::{Align2, Context, Id, RichText};
 
 use super::style::{self, card, heading};
-use crate::viewer::commands::Command;
-use crate::viewer::keys::HELP;
-use crate::viewer::notices::Part;
 use crate::viewer::session::Session;
+use crate::viewer::session::commands::Command;
+use crate::viewer::session::notices::Subject;
+use crate::viewer::window::keys::HELP;
 
 pub fn help(context: &Context) {
     let area = style::floating("keys", Align2::CENTER_CENTER, context.content_rect());
@@ -42,7 +42,7 @@ pub fn unsaved_edits(context: &Context, session: &mut Session, commands: &mut Ve
         ui.set_width(380.0);
         ui.heading("Save your edits?");
         let name = document.source().display();
-        ui.label(match (session.notices.problems.get(&Part::File), document.is_file()) {
+        ui.label(match (session.notices.problems.get(&Subject::File), document.is_file()) {
             (Some(problem), _) => format!("They cannot go into the file: {problem}."),
             (None, true) => format!("They go into {name}."),
             (None, false) => format!("They go into a new scene file that names {name}."),

@@ -3,10 +3,10 @@
 use conelight::View;
 use conelight::glam::{DVec3, Vec2, Vec3};
 use egui::{Color32, Context, Id, LayerId, Pos2, Rect, Sense, Stroke};
+use serde_json::Value;
 
-use super::fields::{Entry, Place};
-use super::{State, Tab, art, crowds, decals, lights, particles, style};
-use crate::viewer::document::tables;
+use super::{State, Tab, entries, lights, outlines, style};
+use crate::viewer::document::{Entry, Place, tables};
 use crate::viewer::session::Session;
 
 /// With more, only the nearest are shown.
@@ -15,12 +15,10 @@ const NEAR_M: f32 = 0.05;
 /// A dot that is further than this behind a surface is in another room, not in its lamp, and is drawn faintly.
 const FITTING_M: f32 = 0.3;
 
-pub struct Gizmo {
-    pub place: Place,
-    pub position: DVec3,
-    pub color: Color32,
-    /// Lines that are drawn while it is selected.
-    pub outline: Vec<[DVec3; 2]>,
+struct Gizmo {
+    place: Place,
+    position: DVec3,
+    color: Color32,
 }
 
 struct Projection {
@@ -50,64 +48,66 @@ impl Projection {
 
 pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State) {
     let document = &mut *session.project.document();
-    let mut gizmos: Vec<_> = match state.tab {
+    let kinds = match state.tab {
         _ if session.player.view.orthographic_height_m.is_some() => return,
-        Tab::Lights => {
-            let lights = lights::list(document, &session.level.model_lights).into_iter();
-            lights.filter(lights::Listed::has_place_in_world).map(of_light).collect()
-        }
-        Tab::Art => art::gizmos(document),
-        Tab::Effects => [decals::gizmos, particles::gizmos, crowds::gizmos]
-            .into_iter()
-            .flat_map(|of| of(document))
-            .collect(),
+        Tab::Lights => vec!["light"],
+        Tab::Art => vec!["volume"],
+        Tab::Effects => entries::effect_kinds(),
         _ => return,
     };
-    // The parts of an effect mostly lie under its own dot.
-    gizmos.retain(|gizmo| {
-        !matches!(gizmo.place, Place::InEffect(..)) || state.selected.as_ref() == Some(&gizmo.place)
-    });
+    let own = kinds.iter().flat_map(|kind| Place::all(document, None, kind));
+    // The parts of an effect mostly lie under its own dot, so only one that is selected gets another.
+    let part = state
+        .selected
+        .clone()
+        .filter(|it| it.parent.as_ref().is_some_and(|parent| kinds.contains(&parent.kind)));
+    let mut places = Vec::from_iter(own.chain(part).map(|place| (place, Value::Null)));
+    places.extend(lights::of_models(session).filter(|_| state.tab == Tab::Lights));
     let (view, window) = (session.player.view, context.content_rect());
     let focal = window.height() / 2.0 / (view.fov_deg.to_radians() / 2.0).tan();
     let projection = Projection { view, centre: window.center(), focal };
+    let (mut gizmos, painter) = (Vec::new(), context.layer_painter(LayerId::background()));
+    for (place, inherited) in places {
+        let mut entry = Entry { document, place, inherited };
+        if !entries::is_in_world(&entry) {
+            continue;
+        }
+        let (world_from_parent, own) = (entry.world_from_parent(), entry.get::<DVec3>("position"));
+        let placed = |point: DVec3| world_from_parent.transform_point3(own + point);
+        if state.selected.as_ref() == Some(&entry.place) {
+            for line in
+                outlines::of(&mut entry).into_iter().filter_map(|ends| projection.line(ends.map(placed)))
+            {
+                painter.line_segment(line, (1.5, style::ACCENT));
+            }
+        }
+        let tint = entry.get::<Vec3>("color");
+        let [red, green, blue] = (tint / tint.max_element().max(1e-6)).into();
+        let color = if state.tab == Tab::Lights {
+            egui::Rgba::from_rgb(red, green, blue).into()
+        } else {
+            style::ACCENT
+        };
+        gizmos.push(Gizmo { position: placed(DVec3::ZERO), color, place: entry.place });
+    }
     gizmos.sort_by_key(|gizmo| {
         (state.selected.as_ref() != Some(&gizmo.place), projection.local(gizmo.position).length().to_bits())
     });
-    let painter = context.layer_painter(LayerId::background());
-    for gizmo in gizmos.iter().filter(|gizmo| state.selected.as_ref() == Some(&gizmo.place)) {
-        for line in gizmo.outline.iter().filter_map(|&ends| projection.line(ends)) {
-            painter.line_segment(line, (1.5, style::ACCENT));
-        }
-    }
     let placed = gizmos.iter().map(|gizmo| (gizmo, projection.local(gizmo.position)));
     let seen = placed.filter(|(_, local)| local.z < -NEAR_M && room.contains(projection.on_screen(*local)));
     for (gizmo, local) in seen.take(MAX_DOTS) {
         let centre = projection.on_screen(local);
         let pixel = Vec2::new(centre.x, centre.y) * context.pixels_per_point();
-        let surface = session.level.solids.pick(&view, pixel, session.window_size);
+        let surface = session.player.pick(&session.level.query, pixel, session.window_size);
         let is_behind = surface.is_some_and(|surface| surface.distance_m + FITTING_M < local.length());
         let drag = dot(context, gizmo, centre, is_behind, &mut state.selected);
         if drag != egui::Vec2::ZERO {
             let shift = view.rotation * Vec3::new(drag.x, -drag.y, 0.0) * -local.z / focal;
-            let mut position = gizmo.position + shift.as_dvec3();
-            if let Place::InEffect(effect, ..) = gizmo.place {
-                position =
-                    particles::world_from_effect(document, effect).inverse().transform_point3(position);
-            }
-            Entry { document, place: gizmo.place.clone() }.set("position", tables::vector(position));
+            let mut entry = document.entry(&gizmo.place);
+            let position =
+                entry.world_from_parent().inverse().transform_point3(gizmo.position + shift.as_dvec3());
+            entry.set("position", tables::rounded(position));
         }
-    }
-}
-
-fn of_light(light: lights::Listed) -> Gizmo {
-    let [red, green, blue] = (light.color / light.color.max_element().max(1e-6)).as_vec3().to_array();
-    let beam = [light.position, light.position + light.direction.normalize_or_zero()];
-    let outline = Vec::from_iter(light.is_aimed().then_some(beam));
-    Gizmo {
-        place: light.place,
-        position: light.position,
-        color: egui::Rgba::from_rgb(red, green, blue).into(),
-        outline,
     }
 }
 
@@ -120,8 +120,7 @@ fn dot(
     selected: &mut Option<Place>,
 ) -> egui::Vec2 {
     const SIZE: f32 = 20.0;
-    let area = egui::Area::new(Id::new(format!("{:?}", gizmo.place)))
-        .fixed_pos(centre - egui::Vec2::splat(SIZE / 2.0));
+    let area = egui::Area::new(Id::new(&gizmo.place)).fixed_pos(centre - egui::Vec2::splat(SIZE / 2.0));
     let shown = area.fade_in(false).show(context, |ui| {
         let (rect, response) = ui.allocate_exact_size([SIZE; 2].into(), Sense::click_and_drag());
         if response.clicked() || response.dragged() {

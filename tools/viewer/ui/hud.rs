@@ -2,22 +2,21 @@
 
 use std::time::Duration;
 
-use conelight::Output;
-use conelight::editor::Pick;
+use conelight::{Choice, Output, RayHit};
 use egui::{Align2, Color32, Context, LayerId, Rect, RichText, Ui};
 
 use super::State;
 use super::style::{self, ACCENT, ALARM, card, faint, floating};
-use crate::viewer::commands::Command;
-use crate::viewer::notices::{Part, Tone};
 use crate::viewer::session::Session;
-use crate::viewer::tuning::{name_of, value_of};
+use crate::viewer::session::commands::Command;
+use crate::viewer::session::notices::{Subject, Tone};
+use crate::viewer::session::overrides::value_of;
 
 /// A load that is over sooner would only flicker.
 const NOTICEABLE: Duration = Duration::from_millis(400);
 
 pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State, is_looking: bool) {
-    let has_buttons = session.notices.problems.contains_key(&Part::File);
+    let has_buttons = session.notices.problems.contains_key(&Subject::File);
     floating("status", Align2::LEFT_TOP, room).interactable(has_buttons).show(context, |ui| {
         ui.set_max_width(room.width().clamp(1.0, 560.0));
         if session.is_ready {
@@ -43,8 +42,8 @@ pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State,
         painter.circle(centre, 2.0, Color32::WHITE, (1.0, Color32::from_black_alpha(160)));
     }
     let door = session.door_ahead().filter(|_| is_looking || session.player.is_walking());
-    if let Some(opens) =
-        door.and_then(|door| session.props.would_open(&door, &session.screen.renderer, session.time_s()))
+    if let Some(opens) = door
+        .and_then(|door| session.interactions.would_open(&door, &session.screen.renderer, session.time_s()))
     {
         let below_centre = context.content_rect().translate(egui::vec2(0.0, 40.0));
         let key = if session.player.is_walking() { "E" } else { "Click" };
@@ -76,7 +75,7 @@ fn status(ui: &mut Ui, session: &Session, frame_ms: f64, is_looking: bool) {
         let tier = value_of(session.screen.renderer.settings(), "gi.tier");
         ui.label(faint(format!("{moving} at {:.2} m/s · GI {tier}", session.player.speed_m_s())));
         if session.output != Output::Final {
-            ui.colored_label(ACCENT, name_of(&session.output));
+            ui.colored_label(ACCENT, session.output.name());
         }
         if value_of(&session.screen.settings, "debug.freeze") == "true" {
             ui.colored_label(ACCENT, "frozen");
@@ -114,7 +113,7 @@ fn problems(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         card().stroke((1.0, ALARM)).show(ui, |ui| {
             ui.colored_label(ALARM, text.lines().take(MAX_LINES).collect::<Vec<_>>().join("\n"));
             ui.label(faint("The last version that worked is still shown.").small());
-            if *part == Part::File && session.project.document().is_edited() {
+            if *part == Subject::File && session.project.document().is_edited() {
                 ui.horizontal(|ui| {
                     let revert = ui.button("Take the file").on_hover_text("Undo brings your edits back");
                     commands.extend(revert.clicked().then_some(Command::Revert));
@@ -137,7 +136,7 @@ fn legend(ui: &mut Ui) {
     }
 }
 
-fn picker(ui: &mut Ui, session: &Session, pick: &Pick) {
+fn picker(ui: &mut Ui, session: &Session, pick: &RayHit) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     ui.spacing_mut().item_spacing.y = 2.0;
     ui.horizontal(|ui| {

@@ -3,40 +3,40 @@
 mod art;
 mod cameras;
 mod comparing;
-mod crowds;
-mod decals;
 mod dialogs;
+mod entries;
 mod fields;
 mod gizmos;
 mod hud;
 mod lights;
+mod outlines;
 mod painter;
-mod particles;
 mod profile;
 mod settings;
-mod sky;
+
 mod style;
 mod view;
+mod widgets;
 
-use conelight::editor::Overlay;
+use conelight::Overlay;
 use conelight::glam::Vec2;
 use egui::{Align, Align2, Context, Layout, Rect, RichText, Ui};
 use winit::event::WindowEvent;
 use winit::window::Window;
 
-use super::commands::Command;
 use super::session::Session;
-use fields::Place;
-use painter::Painter;
+use super::session::commands::Command;
+use crate::viewer::document::Place;
+use painter::OverlayBuilder;
 use style::MARGIN;
 
 const PANEL_WIDTH: f32 = 382.0;
 /// In points. A narrower window starts without the panel.
 const ROOMY_WIDTH: f32 = 900.0;
 /// A smaller window shows only the picture, unless it is asked for more.
-const SMALLEST: egui::Vec2 = egui::vec2(320.0, 200.0);
+const MIN_HUD_SIZE: egui::Vec2 = egui::vec2(320.0, 200.0);
 /// Every Vulkan device takes textures this wide.
-const LARGEST_TEXTURE: usize = 4096;
+const MAX_TEXTURE_SIDE: usize = 4096;
 
 #[derive(Clone, Copy, Default, PartialEq, Debug)]
 enum Tab {
@@ -52,7 +52,7 @@ enum Tab {
 
 pub struct Interface {
     input: egui_winit::State,
-    painter: Painter,
+    painter: OverlayBuilder,
     pub shows_panel: bool,
     pub shows_help: bool,
     state: State,
@@ -62,7 +62,7 @@ pub struct Interface {
 #[derive(Default)]
 struct State {
     tab: Tab,
-    /// The light or volume whose fields are open.
+    /// The entry whose fields are open.
     selected: Option<Place>,
     scrolls_to_top: bool,
     /// Tells a newly pinned surface from the last.
@@ -79,8 +79,8 @@ impl Interface {
         style::install(&context);
         let root = egui::ViewportId::ROOT;
         Self {
-            input: egui_winit::State::new(context, root, window, Some(scale), None, Some(LARGEST_TEXTURE)),
-            painter: Painter::default(),
+            input: egui_winit::State::new(context, root, window, Some(scale), None, Some(MAX_TEXTURE_SIDE)),
+            painter: OverlayBuilder::default(),
             shows_panel: window.inner_size().width as f32 / scale >= ROOMY_WIDTH,
             shows_help: false,
             state: State::default(),
@@ -172,7 +172,7 @@ impl Interface {
         }
         state.search.wants_focus &= session.is_ready;
         comparing::show(context, room, session, &mut state.comparing);
-        if window.size().x >= SMALLEST.x && window.size().y >= SMALLEST.y {
+        if window.size().x >= MIN_HUD_SIZE.x && window.size().y >= MIN_HUD_SIZE.y {
             hud::show(context, room, session, state, is_looking);
         }
         if self.shows_help {
@@ -204,11 +204,9 @@ fn panel(context: &Context, room: Rect, session: &mut Session, state: &mut State
             body.show(ui, |ui| match state.tab {
                 Tab::Lights => lights::show(ui, session, state),
                 Tab::Art => art::show(ui, session, state),
-                Tab::Effects => {
-                    decals::show(ui, session, state);
-                    particles::show(ui, session, state);
-                    crowds::show(ui, session, state);
-                }
+                Tab::Effects => entries::effect_kinds()
+                    .into_iter()
+                    .for_each(|kind| entries::section(ui, session, state, kind)),
                 Tab::View => view::show(ui, session, &mut state.commands),
                 Tab::Settings => settings::show(ui, session, &mut state.search),
                 Tab::Cameras => cameras::show(ui, session, &mut state.commands),

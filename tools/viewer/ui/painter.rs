@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use conelight::editor::{Overlay, OverlayMesh};
 use conelight::glam::{UVec2, Vec2, Vec4};
+use conelight::{Overlay, OverlayMesh};
 use egui::epaint::{ImageDelta, Primitive};
 use egui::{ClippedPrimitive, ColorImage, ImageData, TextureId, TexturesDelta};
 
 #[derive(Default)]
-pub struct Painter {
+pub struct OverlayBuilder {
     pub overlay: Overlay,
     /// egui patches its textures as it meets new letters, and the overlay takes whole ones.
     copies: HashMap<TextureId, ColorImage>,
@@ -16,7 +16,7 @@ pub struct Painter {
     unused: Vec<TextureId>,
 }
 
-impl Painter {
+impl OverlayBuilder {
     pub fn paint(
         &mut self,
         primitives: Vec<ClippedPrimitive>,

@@ -2,9 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{
-    Align, Align2, Color32, Context, Frame, Id, Layout, Response, RichText, Slider, TextStyle, Ui, Vec2,
-};
+use egui::{Align, Align2, Color32, Context, Frame, Id, Layout, RichText, Slider, TextStyle, Ui, Vec2};
 
 pub const ACCENT: Color32 = Color32::from_rgb(255, 184, 77);
 pub const ALARM: Color32 = Color32::from_rgb(255, 122, 110);
@@ -89,15 +87,11 @@ pub fn slider(value: &mut f64, range: RangeInclusive<f64>) -> Slider<'_> {
         .custom_formatter(|value, _| rounded(value))
 }
 
-/// A swatch that opens a picker. A colour brighter than white keeps its brightness.
-pub fn color(ui: &mut Ui, linear: &mut [f64; 3]) -> Response {
-    let scale = linear.iter().copied().fold(1.0, f64::max);
-    let mut shown = linear.map(|channel| (channel / scale) as f32);
-    let response = ui.color_edit_button_rgb(&mut shown);
-    if response.changed() {
-        *linear = shown.map(|channel| (f64::from(channel) * 1e3).round() / 1e3 * scale);
-    }
-    response
+/// The name of a key or a setting, as the panel shows it.
+pub fn label(name: &str) -> String {
+    let mut label = name.replace('_', " ").replace("ev100", "EV100").replace("color", "colour");
+    label[..1].make_ascii_uppercase();
+    label
 }
 
 /// With about four digits, and no zeros after the last that matters.

@@ -1,25 +1,24 @@
 //! The View tab: what the picture shows, what it is compared with, and how the window shows it.
 
-use clap::ValueEnum;
-use conelight::{GiTier, Output};
+use conelight::{Choice, GiTier, Output};
 use egui::Ui;
 
 use super::settings;
 use super::style::{self, heading, row};
 use crate::viewer::SCALES;
-use crate::viewer::commands::Command;
-use crate::viewer::screen::{RIVALS, Rival};
 use crate::viewer::session::Session;
-use crate::viewer::tuning::{name_of, value_of};
+use crate::viewer::session::commands::Command;
+use crate::viewer::session::overrides::value_of;
+use crate::viewer::session::screen::{SPLIT_SETTINGS, SplitSetting};
 
 pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     heading(ui, "Output");
     ui.horizontal_wrapped(|ui| {
-        for &output in Output::value_variants() {
-            let button = egui::Button::new(name_of(&output)).selected(output == session.output);
+        for &output in Output::ALL {
+            let button = egui::Button::new(output.name()).selected(output == session.output);
             let button = ui.add_enabled(session.screen.renderer.can_draw(output), button);
             if button
-                .on_hover_text(help_of(output))
+                .on_hover_text(output.help())
                 .on_disabled_hover_text("Needs the realtime or hybrid tier")
                 .clicked()
             {
@@ -27,19 +26,22 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
             }
         }
     });
-    ui.label(style::faint(help_of(session.output)).small());
+    ui.label(style::faint(session.output.help()).small());
     settings::rows(ui, session, |key| key.starts_with("debug."));
 
     heading(ui, "Compare");
-    let tiers: Vec<_> = GiTier::value_variants().iter().map(name_of).collect();
+    let tiers: Vec<_> = GiTier::ALL.iter().map(|tier| tier.name().to_owned()).collect();
     row(ui, "GI tier", "Keys 1 to 4. To save a tier, set it under Settings", |ui| {
         let tier = style::choice(ui, &value_of(&session.screen.settings, "gi.tier"), &tiers, String::clone);
         commands.extend(tier.map(|tier| Command::TryOut("gi.tier", tier)));
     });
     row(ui, "Split view", "Another tier or tracer on the right, at the same exposure. X", |ui| {
-        let (now, all) = (session.screen.rival(), Vec::from_iter([None].into_iter().chain(RIVALS.map(Some))));
-        let list = egui::ComboBox::from_id_salt("split").selected_text(rival_name(&now));
-        let chosen = list.show_ui(ui, |ui| style::choice(ui, &now, &all, rival_name));
+        let (now, all) = (
+            session.screen.split_setting(),
+            Vec::from_iter([None].into_iter().chain(SPLIT_SETTINGS.map(Some))),
+        );
+        let list = egui::ComboBox::from_id_salt("split").selected_text(split_name(&now));
+        let chosen = list.show_ui(ui, |ui| style::choice(ui, &now, &all, split_name));
         commands.extend(chosen.inner.flatten().map(Command::Split));
     });
     row(ui, "Path tracer", "Traces this view on the CPU, and measures the picture against it. P", |ui| {
@@ -73,10 +75,6 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     });
 }
 
-fn help_of(output: Output) -> String {
-    output.to_possible_value().and_then(|value| Some(value.get_help()?.to_string())).unwrap_or_default()
-}
-
-fn rival_name(rival: &Option<Rival>) -> String {
-    rival.map_or("none".into(), |(key, value)| format!("{}: {value}", key.trim_start_matches("gi.")))
+fn split_name(split_setting: &Option<SplitSetting>) -> String {
+    split_setting.map_or("none".into(), |(key, value)| format!("{}: {value}", key.trim_start_matches("gi.")))
 }
