@@ -395,7 +395,7 @@ fn with_lamps(graph: &mut Graph, volume: &Bind, points: &[EmitterPoint], camera:
 fn has_glossy_surfaces(scene: &Scene) -> bool {
     let is_glossy = |material: &crate::Material| {
         let texels = material
-            .metallic_roughness_texture
+            .texture(crate::Slot::MetallicRoughness)
             .map_or(&[[255; 4]][..], |id| &scene.textures[id.0 as usize].mips[0]);
         let share = |code: u8| f32::from(code) / 255.0;
         texels.iter().any(|texel| {

@@ -146,12 +146,13 @@ impl GpuMaterial {
             Alpha::Mask(cutoff) => [cutoff; 2],
             Alpha::Blend => [OPAQUE_ALPHA, FAINTEST_ALPHA],
         };
-        let holes = (material.has_uneven_alpha() || material.transmission_texture.is_some()).then(|| Holes {
-            alpha,
-            alpha_cutoff: opaque_from,
-            blends,
-            passed_share: material.passed_share(),
-        });
+        let holes =
+            (material.has_uneven_alpha() || material.texture(Slot::Transmission).is_some()).then(|| Holes {
+                alpha,
+                alpha_cutoff: opaque_from,
+                blends,
+                passed_share: material.passed_share(),
+            });
         Self {
             casts_shadow: material.casts_shadow && material.may_be_solid(),
             needs_fresnel: is_pbr && !material.has_usual_fresnel(),

@@ -8,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use super::{ambience, camera, crowds, decals, materials, movables, particles, post, shade, shadows};
 use crate::gi;
 use crate::gpu::ShaderSources;
-use crate::scene::input::read_text;
+use crate::import::read_text;
 use crate::{Cache, Error, Output, Result};
 
 const FOLDER_VARIABLE: &str = "CONELIGHT_SHADERS";
@@ -80,7 +80,7 @@ fn read_folder(root: &Path) -> Result<BTreeMap<String, String>> {
 }
 
 fn shared_glsl() -> String {
-    let outputs = <Output as clap::ValueEnum>::value_variants().iter().map(|&output| {
+    let outputs = <Output as crate::Choice>::ALL.iter().map(|&output| {
         format!("#define OUTPUT_{} {}\n", format!("{output:?}").to_uppercase(), output as u32)
     });
     let parts = [

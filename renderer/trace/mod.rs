@@ -4,11 +4,11 @@ mod bvh;
 mod emitters;
 pub(crate) mod lights;
 pub(crate) mod path_tracer;
+mod query;
 pub(crate) mod rays;
 pub(crate) mod sampler;
-mod solids;
 
 pub(crate) use bvh::Bvh;
 pub(crate) use emitters::{EmitterPoint, Emitters};
 pub use path_tracer::{reference, reference_until};
-pub use solids::{Pick, Solids};
+pub use query::{RayHit, SceneQuery};

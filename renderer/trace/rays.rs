@@ -274,7 +274,8 @@ mod tests {
         let texture =
             builder.texture(Texture::new(UVec2::new(2, 1), vec![[0; 4], [255; 4]], true, [Wrap::Clamp; 2]));
         let plain = Material::new(Vec3::ONE);
-        let masked = Material { alpha: Alpha::Mask(0.5), base_color_texture: Some(texture), ..plain.clone() };
+        let masked =
+            Material { alpha: Alpha::Mask(0.5), ..plain.clone() }.textured(crate::Slot::BaseColor, texture);
         for (material, z) in [(masked, 1.0), (plain, 2.0)] {
             let material = builder.material(material);
             builder.add(Shape::quad(Vec3::Z * z, Vec3::X, Vec3::Y), material);

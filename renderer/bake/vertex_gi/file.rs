@@ -6,8 +6,9 @@ use std::path::Path;
 use bytemuck::Pod;
 
 use super::Bake;
+use crate::import::input;
 use crate::scene::limits::MAX_BAKE_BYTES;
-use crate::scene::{Mesh, Scene, input};
+use crate::scene::{Mesh, Scene};
 use crate::{Error, Result, write_atomically};
 
 const MAGIC: &[u8; 8] = b"CONEBAKE";

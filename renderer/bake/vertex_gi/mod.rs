@@ -23,9 +23,9 @@ mod tests;
 
 use glam::Vec3;
 
-use crate::Cache;
 use crate::color::pack_rgbe;
 use crate::scene::{Mesh, Scene};
+use crate::{Cache, Settings};
 pub use baked_scene::BakedScene;
 use fingerprint::Fingerprint;
 pub use fingerprint::{hash_materials, hash_triangle};
@@ -47,7 +47,14 @@ pub struct BakeOptions {
 
 impl Default for BakeOptions {
     fn default() -> Self {
-        Self { vertex_budget: None, samples: 256 }
+        Settings::default().bake_options()
+    }
+}
+
+impl Settings {
+    /// The `bake.` settings.
+    pub fn bake_options(&self) -> BakeOptions {
+        BakeOptions { vertex_budget: self.vertex_budget, samples: self.bake_samples }
     }
 }
 

@@ -7,10 +7,10 @@ use super::probes::{ParticleProbes, PathProbes};
 use super::sprites;
 use crate::gpu::{shader_constants, shader_struct};
 use crate::scene::Texture;
-use crate::scene::particles::{Emitter, MAX_CURVE_KEYS, Source};
+use crate::scene::particles::{Emitter, EmitterShape, MAX_CURVE_KEYS};
 
-const BOX_SOURCE: u32 = Source::Box as u32;
-const CYLINDER_SOURCE: u32 = Source::Cylinder as u32;
+const BOX_SOURCE: u32 = EmitterShape::Box as u32;
+const CYLINDER_SOURCE: u32 = EmitterShape::Cylinder as u32;
 
 shader_struct! {
     /// An [`Emitter`], with its position from the camera and its angles in radians.
@@ -146,7 +146,7 @@ fn described(emitter: &Emitter, camera: Vec3, pictures: &[&Texture]) -> Particle
         half_x: half_axes.x_axis,
         half_y: half_axes.y_axis,
         half_z: half_axes.z_axis,
-        source: emitter.source as u32,
+        source: emitter.shape as u32,
         trail_s: emitter.trail.map_or(0.0, |trail| trail.length_s),
         life_s: emitter.life_s.into(),
         speed: emitter.speed.into(),

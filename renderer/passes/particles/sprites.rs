@@ -10,7 +10,7 @@ use crate::Result;
 use crate::color::srgb_from_linear;
 use crate::gpu::{Bind, Graph, shader_constants};
 use crate::passes::materials::upload_texture;
-use crate::scene::particles::{Emitter, Look};
+use crate::scene::particles::{Emitter, Sprite};
 use crate::scene::{Texture, Wrap};
 
 const DOT_LOOK: u32 = 0;
@@ -37,12 +37,12 @@ shader_constants!(glsl:
 /// `pictures` are all of the scene's.
 pub fn code_of(emitter: &Emitter, pictures: &[&Texture]) -> u32 {
     match &emitter.look {
-        Look::Picture(own) => {
+        Sprite::Picture(own) => {
             PICTURE_LOOK + pictures.iter().take_while(|picture| picture.hash != own.hash).count() as u32
         }
         _ if emitter.trail.is_some() => STREAK_LOOK,
-        Look::Dot => DOT_LOOK,
-        Look::Puff => PUFF_LOOK,
+        Sprite::Dot => DOT_LOOK,
+        Sprite::Puff => PUFF_LOOK,
     }
 }
 

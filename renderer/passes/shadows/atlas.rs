@@ -44,7 +44,7 @@ impl ShadowAtlas {
     /// Scenes that are built in code have met no limit yet.
     pub fn check(scene: &Scene) -> Result<()> {
         let checked =
-            limits::check_lights(scene.lights.len()).and(limits::check_suns(sun_count(&scene.lights)));
+            limits::LIGHTS.check(scene.lights.len()).and(limits::SUNS.check(sun_count(&scene.lights)));
         checked.map_err(|cause| Error::file(&scene.name, cause))
     }
 

@@ -106,7 +106,7 @@ impl<'a> Surface<'a> {
     }
 
     fn with_normal_map(mut self, scene: &Scene, triangle: usize) -> Self {
-        if self.material.normal_texture.is_none() || scene.shading != Shading::Pbr {
+        if self.material.texture(Slot::Normal).is_none() || scene.shading != Shading::Pbr {
             return self;
         }
         let [a, b, c] = scene.mesh.corners(triangle);

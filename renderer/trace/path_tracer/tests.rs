@@ -180,8 +180,7 @@ fn red_in_a_normal_map_leans_right_and_green_up() {
     let texture =
         builder.texture(Texture::new(UVec2::ONE, vec![[191, 255, 255, 255]], false, [Wrap::Repeat; 2]));
     let scene =
-        with(builder, ground(), Material { normal_texture: Some(texture), ..Material::new(Vec3::ONE) })
-            .build();
+        with(builder, ground(), Material::new(Vec3::ONE).textured(crate::Slot::Normal, texture)).build();
     let normal = Vec3::new(0.5, 1.0, -1.0).normalize();
     assert_near(probe(&scene, EYE, Output::Normal, 1), normal * 0.5 + 0.5, 0.01);
     assert_near(probe(&scene, -EYE, Output::Normal, 1), normal * -0.5 + 0.5, 0.01);
