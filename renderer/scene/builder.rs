@@ -60,7 +60,8 @@ impl SceneBuilder {
         self
     }
 
-    /// Gives it the physical sky, with its sun and moon, from a solar hour on. `weather` is from clear at 0 to overcast at 1.
+    /// Gives it the physical sky, with its sun and moon, from a solar hour on. `weather` is from clear at 0 to
+    /// overcast at 1.
     pub fn day(&mut self, hour: f64, hours_per_second: f64, weather: f32) -> &mut Self {
         self.day = Some(Day {
             hour,
@@ -106,7 +107,8 @@ impl SceneBuilder {
         self.draft.add_object(Node::new(name, Anchor::fixed(world_from_object)), pieces)
     }
 
-    /// Makes an object a door that turns about an `axis` of its own, through its origin. The track has one number a key.
+    /// Makes an object a door that turns about an `axis` of its own, through its origin. The track has one
+    /// number a key.
     pub fn hinge(&mut self, object: ObjectId, axis: DVec3, open_deg: f32, angle_deg: Track) -> Result<()> {
         let node = self.node_for(object, angle_deg.has_keys_of(1))?;
         let world_from_door = node.parent.node_from_anchor;

@@ -55,7 +55,7 @@ pub fn streaks(size_m: [f32; 2], color: Point) -> Decal {
     Decal { blend: Blend::Multiply, color: color.into(), map, ..blank(On::Wall, size_m) }
 }
 
-/// Dark, level and value_noise, so that it mirrors.
+/// Dark, level and smooth, so that it mirrors.
 pub fn puddle(size_m: [f32; 2]) -> Decal {
     let map = picture(true, |uv| {
         let inside = 1.0 - 2.0 * uv.distance(Vec2::splat(0.5)) - 0.9 * (fbm(uv, [3, 3]) - 0.2).max(0.05);

@@ -60,24 +60,28 @@ declare! {
 }
 
 declare! {
-    pub struct LightEntry {
+    pub struct LightEntry {} with { light: LightKeys; motion: LightMotion; switch: Schedule; }
+}
+
+declare! {
+    pub struct LightMotion {
         /// `camera`, or a node that carries it. On a node that never moves, it is still baked.
         "attach" carrier: Option<String>, Text;
         /// Makes it live, for a program to change.
         "movable" is_movable: bool = false, Switch;
-    } with { light: LightKeys; switch: Schedule; }
+    }
 }
 
 /// Returns their places among the scene's lamps.
 pub fn add(entries: &[At<LightEntry>], scene: &mut SceneBuilder) -> Result<Range<usize>> {
     let first = scene.draft.lamps.len();
     for entry in entries {
-        let lamp = entry.light.lamp(&entry.at, entry.carrier.is_some())?;
+        let lamp = entry.light.lamp(&entry.at, entry.motion.carrier.is_some())?;
         if !lamp.name.is_empty() && scene.draft.lamps.iter().any(|earlier| earlier.name == lamp.name) {
             return Err(entry.at.error(format!("another light is already called `{}`", lamp.name)));
         }
         scene.lamp(Lamp {
-            is_movable: entry.is_movable,
+            is_movable: entry.motion.is_movable,
             switch: checked_switch(&entry.switch, &entry.at)?,
             ..lamp
         });
@@ -89,7 +93,7 @@ pub fn add(entries: &[At<LightEntry>], scene: &mut SceneBuilder) -> Result<Range
 pub fn attach(entries: &[At<LightEntry>], first: usize, draft: &mut Draft) -> Result<()> {
     for (entry, lamp) in entries.iter().zip(&mut draft.lamps[first..]) {
         let node = |name| find_node(&draft.nodes, name).map_err(|cause| entry.at.error_in("attach", cause));
-        lamp.carrier = match &entry.carrier {
+        lamp.carrier = match &entry.motion.carrier {
             Some(name) if name.trim().eq_ignore_ascii_case("camera") => Carrier::Camera,
             Some(name) => Carrier::Anchor(Anchor::at(node(name)?)),
             None => continue,

@@ -75,7 +75,8 @@ declare! {
         /// Whether the lanes on the left go the other way.
         "two_way" is_two_way: bool = false, Switch;
         /// Anticlockwise from +Z, or from the way that a member walks.
-        "heading" heading_deg: Option<[f32; 2]>, Span(-3600.0..=3600.0), absence: Means("0, or any if scattered and standing");
+        "heading" heading_deg: Option<[f32; 2]>, Span(-3600.0..=3600.0),
+            absence: Means("0, or any if scattered and standing");
         /// Larger walkers take slower steps, so that their feet keep to the ground.
         "scale" scale: [f32; 2] = [1.0; 2], Span(1e-6..=1e6);
         /// Multiplies the velocity and the pace of the animation. All in a lane share one, so they never collide.

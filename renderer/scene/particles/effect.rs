@@ -8,7 +8,8 @@ use crate::scene::motion::{Anchor, Carrier, Lamp};
 use crate::scene::{SceneBuilder, limits};
 use crate::{Error, Result};
 
-/// Emitters, decals and lamps that are placed and started together. Its parts are in its own coordinates, and the start of each is its delay.
+/// Emitters, decals and lamps that are placed and started together. Its parts are in its own coordinates, and
+/// the start of each is its delay.
 #[derive(Clone, Debug, Default)]
 pub struct Effect {
     /// Its emitters.
@@ -42,7 +43,8 @@ impl Pulse {
 }
 
 impl SceneBuilder {
-    /// Adds a copy of an effect's parts. It fails as [`SceneBuilder::emitter`] and [`SceneBuilder::decal`] do, or on too many lights.
+    /// Adds a copy of an effect's parts. It fails as [`SceneBuilder::emitter`] and [`SceneBuilder::decal`] do,
+    /// or on too many lights.
     pub fn effect(
         &mut self,
         effect: &Effect,

@@ -127,8 +127,9 @@ fn drags(ui: &mut Ui, mut numbers: Vec<f64>, each: &Values) -> Option<Vec<f64>> 
 /// Where it comes from, as a compass bearing and a height over the horizon.
 fn direction(ui: &mut Ui, direction: DVec3) -> Option<DVec3> {
     let from = -direction.normalize_or(DVec3::NEG_Y);
+    // Adding 0 keeps -0 from showing.
     let mut angles =
-        [from.x.atan2(-from.z), from.y.asin()].map(|angle| (angle.to_degrees() * 10.0).round() / 10.0);
+        [from.x.atan2(-from.z), from.y.asin()].map(|angle| (angle.to_degrees() * 10.0).round() / 10.0 + 0.0);
     let sliders = [
         ("bearing", "The side that it comes from: 0 is -Z, and 90 is +X", 180.0),
         // Straight up has no bearing to come back to.
