@@ -10,8 +10,9 @@ use glam::DAffine3;
 use crate::baking::Baking;
 use crate::gpu::{Capture, Graph, Image, ShaderSources};
 use crate::passes::{self, Shot};
-use crate::profile::{FrameProfile, Memory, Profiler, Zone};
+use crate::profile::{FrameProfile, Memory, Profiler};
 use crate::render_scene::RenderScene;
+use crate::zone::Zone;
 use crate::{
     Bake, BakeOptions, Cache, Error, Gpu, Light, LightId, ObjectId, Output, Picture, Progress, Reading,
     Result, Scene, Settings, Surface, frame, snapshot,

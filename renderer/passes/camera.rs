@@ -18,6 +18,31 @@ const PARALLEL_REACH_M: f32 = 1e5;
 const JITTER_PHASES: u32 = 16;
 
 impl Frame {
+    /// With no history.
+    pub fn of(view: &View, size: UVec2, jitter: Vec2) -> Self {
+        let lens = lens(view, size, jitter);
+        let to_clip =
+            |to_pixel: Vec3, pixels: u32| (to_pixel * (2.0 / pixels as f32) - lens.forward).extend(0.0);
+        let [x, y] = [to_clip(lens.to_column, size.x), to_clip(lens.to_row, size.y)];
+        // With parallel rays, every point is projected as if it lay one metre ahead.
+        let flattened = |row: Vec4| {
+            row.truncate().reject_from_normalized(lens.forward).extend(row.truncate().dot(lens.forward))
+        };
+        let rows = match view.orthographic_height_m {
+            None => [x, y, Vec4::W * NEAR_M, lens.forward.extend(0.0)],
+            Some(_) => [flattened(x), flattened(y), (lens.forward / -PARALLEL_REACH_M).extend(1.0), Vec4::W],
+        };
+        Self {
+            clip_from_relative: Mat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose(),
+            lens,
+            previous: lens,
+            camera: view.position,
+            pixel_angle: 2.0 * (view.fov_deg.to_radians() / 2.0).tan() / size.y as f32,
+            size: size.as_ivec2(),
+            ..Self::default()
+        }
+    }
+
     pub fn viewpoint(&self) -> Viewpoint {
         let Self { camera: origin, clip_from_relative, size, .. } = *self;
         Viewpoint { origin, clip_from_relative, size: size.as_uvec2(), reach_m: f32::INFINITY }
@@ -69,31 +94,8 @@ impl CameraTrack {
         } else {
             Vec2::ZERO
         };
-        let lens = lens(&view, size, jitter);
-        let to_clip =
-            |to_pixel: Vec3, pixels: u32| (to_pixel * (2.0 / pixels as f32) - lens.forward).extend(0.0);
-        let [x, y] = [to_clip(lens.to_column, size.x), to_clip(lens.to_row, size.y)];
-        // With parallel rays, every point is projected as if it lay one metre ahead.
-        let flattened = |row: Vec4| {
-            row.truncate().reject_from_normalized(lens.forward).extend(row.truncate().dot(lens.forward))
-        };
-        let rows = match view.orthographic_height_m {
-            None => [x, y, Vec4::W * NEAR_M, lens.forward.extend(0.0)],
-            Some(_) => [flattened(x), flattened(y), (lens.forward / -PARALLEL_REACH_M).extend(1.0), Vec4::W],
-        };
-        let mut frame = Frame {
-            clip_from_relative: Mat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose(),
-            lens,
-            previous: lens,
-            camera: view.position,
-            pixel_angle: 2.0 * (view.fov_deg.to_radians() / 2.0).tan() / size.y as f32,
-            sky: sky.mean,
-            probe: shot.probe.unwrap_or_default().as_ivec2(),
-            size: size.as_ivec2(),
-            index,
-            jitter_index,
-            ..Frame::default()
-        };
+        let probe = shot.probe.unwrap_or_default().as_ivec2();
+        let mut frame = Frame { sky: sky.mean, probe, index, jitter_index, ..Frame::of(&view, size, jitter) };
         if let Some((last_view, last_jitter, last)) = &self.last
             && !sky.has_plunged
             && last.size == frame.size

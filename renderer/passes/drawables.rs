@@ -9,9 +9,9 @@ use super::materials::{self, GpuMaterial};
 use super::movables::{Movables, ProbeLight};
 use crate::gi::VoxelGi;
 use crate::gpu::Graph;
-use crate::profile::Zone;
 use crate::scene::{Bounds, ObjectPose};
 use crate::trace::Emitters;
+use crate::zone::Zone;
 use crate::{Result, Scene};
 
 pub struct Drawables {

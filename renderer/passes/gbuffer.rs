@@ -6,7 +6,7 @@ use super::{Drawables, FrameContext};
 use crate::Result;
 use crate::gi::GBuffer;
 use crate::gpu::{DepthTest, DrawState, Format, Graph, Image, ImageDesc, Push, Target, bind, bind_group};
-use crate::profile::Zone;
+use crate::zone::Zone;
 
 /// The G-buffer, with the targets that only shading reads. `gbuffer.frag` and `surface.glsl` give their layout.
 #[derive(Clone)]

@@ -175,12 +175,13 @@ impl GpuMaterial {
             Alpha::Mask(cutoff) => [cutoff; 2],
             Alpha::Blend => [OPAQUE_ALPHA, FAINTEST_ALPHA],
         };
-        let holes = (material.has_uneven_alpha() || material.transmission_texture.is_some()).then(|| Holes {
-            alpha,
-            alpha_cutoff: opaque_from,
-            blends,
-            passed_share: material.passed_share(),
-        });
+        let holes =
+            (material.has_uneven_alpha() || material.texture(Slot::Transmission).is_some()).then(|| Holes {
+                alpha,
+                alpha_cutoff: opaque_from,
+                blends,
+                passed_share: material.passed_share(),
+            });
         Self {
             casts_shadow: material.casts_shadow && material.may_be_solid(),
             needs_fresnel: is_pbr && !material.has_usual_fresnel(),
@@ -217,7 +218,8 @@ pub fn has_glossy_surfaces(scene: &Scene) -> bool {
     let is_glossy =
         |roughness: f32, metallic: f32| roughness < MAX_GLOSSY_ROUGHNESS || metallic > MIN_GLOSSY_METALLIC;
     let has_gloss = |material: &Material| {
-        let map = material.metallic_roughness_texture.map(|id| &scene.textures[id.0 as usize].mips[0][..]);
+        let map =
+            material.texture(Slot::MetallicRoughness).map(|id| &scene.textures[id.0 as usize].mips[0][..]);
         let mut texels =
             map.unwrap_or(&[[255; 4]]).iter().map(|texel| texel.map(|code| f32::from(code) / 255.0));
         texels.any(|texel| is_glossy(material.roughness * texel[1], material.metallic * texel[2]))

@@ -8,7 +8,7 @@ use crate::color::{FILM_CONTRAST, FILM_CROSSTALK, FILM_GREY, METERED_FROM, METER
 use crate::gi::GBuffer;
 use crate::gpu::{Format, Glsl, Graph, Image, ImageDesc, PingPong, Push, Sampled, Sampler};
 use crate::gpu::{bind, shader_declarations, shader_struct};
-use crate::profile::Zone;
+use crate::zone::Zone;
 use crate::{Output, Result, Settings};
 
 /// Bloom's widest level has about this many texels on its shorter side, so it looks alike at any size.

@@ -10,8 +10,8 @@ use super::movables::ProbeLight;
 use super::shadows::{LightTable, ShadowAtlas};
 use crate::gi::{self, GBuffer, ScreenInputs, Sky, Volume, VoxelGi};
 use crate::gpu::{Format, Glsl, Graph, Image, ImageDesc, PingPong, Sampled, Sampler, bind};
-use crate::profile::Zone;
 use crate::scene::Shading;
+use crate::zone::Zone;
 use crate::{GiTier, Output, Result};
 
 const BRDF_TABLE_SIDE: u32 = 32;

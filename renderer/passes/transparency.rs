@@ -10,7 +10,7 @@ use super::shade::{self, Illumination, Targets};
 use super::{Drawables, FrameContext};
 use crate::Result;
 use crate::gpu::{Buffer, Format, Graph, Image, ImageDesc, Push, Readback, bind};
-use crate::profile::Zone;
+use crate::zone::Zone;
 
 /// An older report is from before the see-through surfaces last left the view.
 const MAX_REPORT_AGE_FRAMES: u64 = 4;

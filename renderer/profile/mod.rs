@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use crate::gpu::{Graph, PassTime};
 use crate::{Counters, Gpu, Result};
 use tracy::Timeline;
-pub(crate) use tracy::Zone;
 pub use tracy::start_tracy;
 
 /// Profiles that nobody takes are dropped beyond this many.

@@ -1,39 +1,17 @@
-//! Zones, frame marks and plots for the Tracy profiler. All of it does nothing until [`start_tracy`].
+//! GPU zones, frame marks and plots for the Tracy profiler. All of it does nothing until [`start_tracy`].
 
-use tracy_client::{Client, GpuContext, GpuContextType, PlotConfiguration, PlotFormat, Span, plot_name};
+use tracy_client::{Client, GpuContext, GpuContextType, PlotConfiguration, PlotFormat, plot_name};
 
 use super::Memory;
 use crate::Gpu;
 use crate::gpu::PassTime;
+use crate::zone::connected;
 
 /// Lets Tracy 0.13 connect, over loopback only, until the process ends. Call it before making a renderer.
 ///
 /// Without this call no socket is opened. Nothing is recorded while no profiler is connected.
 pub fn start_tracy() {
     Client::start();
-}
-
-fn connected() -> Option<Client> {
-    Client::running().filter(|_| Client::is_connected())
-}
-
-/// A stretch of CPU time, which ends when it is dropped.
-#[must_use]
-pub(crate) struct Zone(Option<Span>);
-
-impl Zone {
-    #[track_caller]
-    pub fn new(name: &str) -> Self {
-        let place = std::panic::Location::caller();
-        Self(connected().map(|client| client.span_alloc(Some(name), name, place.file(), place.line(), 0)))
-    }
-
-    /// Ends this stretch, and begins the one after it.
-    #[track_caller]
-    pub fn next(&mut self, name: &str) {
-        self.0 = None;
-        *self = Self::new(name);
-    }
 }
 
 /// The device's row of zones.

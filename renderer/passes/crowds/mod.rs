@@ -19,8 +19,8 @@ use super::movables::ProbeLight;
 use crate::gpu::{
     Buffer, DrawState, Graph, Raster, Triangles, bind_group, shader_declarations, shader_struct,
 };
-use crate::profile::Zone;
 use crate::scene::Bounds;
+use crate::zone::Zone;
 use crate::{Result, Scene};
 use animation_texture::{ANIMATION_WIDTH, AnimationTexture};
 use instances::{CrowdInstances, LookBuffers};

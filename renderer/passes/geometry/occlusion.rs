@@ -197,13 +197,13 @@ mod tests {
     use glam::{uvec2, vec3};
 
     use super::*;
-    use crate::passes::camera::CameraTrack;
+    use crate::gi::Frame;
     use crate::scene::View;
 
     const SIZE: UVec2 = uvec2(101, 53);
 
     fn looking(view: View) -> Occlusion {
-        Occlusion::new(CameraTrack::default().advance(view, SIZE, Vec3::ZERO, 0, false).viewpoint())
+        Occlusion::new(Frame::of(&view, SIZE, glam::Vec2::ZERO).viewpoint())
     }
 
     fn add_wall(occlusion: &mut Occlusion, left: f32, right: f32) {

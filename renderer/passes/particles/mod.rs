@@ -12,7 +12,7 @@ use super::shade::Illumination;
 use super::{Drawables, FrameContext};
 use crate::gpu::{Buffer, Format, Glsl, Graph, Image, ImageDesc, Push, Target, Triangles};
 use crate::gpu::{bind, bind_group, shader_declarations, shader_struct};
-use crate::profile::Zone;
+use crate::zone::Zone;
 use crate::{Error, GiTier, Result};
 use plan::Plan;
 use probes::PathProbes;

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::color::srgb_from_linear;
 use crate::gpu::{Graph, Sampled, bind_group, shader_declarations};
 use crate::passes::materials::upload_texture;
-use crate::scene::particles::{Emitter, Look};
+use crate::scene::particles::{Emitter, Sprite};
 use crate::scene::{Texture, Wrap};
 
 const DOT_LOOK: u32 = 0;
@@ -35,12 +35,12 @@ shader_declarations!(const DOT_LOOK, STREAK_LOOK, PUFF_LOOK, PICTURE_LOOK, PUFF_
 /// `pictures` are all of the scene's.
 pub fn code_of(emitter: &Emitter, pictures: &[&Texture]) -> u32 {
     match &emitter.look {
-        Look::Picture(own) => {
+        Sprite::Picture(own) => {
             PICTURE_LOOK + pictures.iter().take_while(|picture| picture.hash != own.hash).count() as u32
         }
         _ if emitter.trail.is_some() => STREAK_LOOK,
-        Look::Dot => DOT_LOOK,
-        Look::Puff => PUFF_LOOK,
+        Sprite::Dot => DOT_LOOK,
+        Sprite::Puff => PUFF_LOOK,
     }
 }
 
@@ -90,12 +90,8 @@ fn atlas_of(pictures: &[&Texture]) -> Texture {
 
 /// Red and green are the way that its surface faces, to the right and down. Alpha is its opacity.
 fn puffs() -> Texture {
-    let mut noise = blake3::Hasher::new().finalize_xof();
-    let mut random = || {
-        let mut bytes = [0; 2];
-        noise.fill(&mut bytes);
-        f32::from(u16::from_le_bytes(bytes)) / 65536.0
-    };
+    let mut next = crate::noise::hashed(&[]);
+    let mut random = || f32::from(next()) / 65536.0;
     let puffs: Vec<_> = (0..PUFF_COUNT).map(|_| Puff::new(&mut random)).collect();
     row_of(PUFF_COUNT, PUFF_SIDE, false, |tile, place| puffs[tile].texel(2.0 * place - 1.0))
 }
