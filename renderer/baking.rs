@@ -51,7 +51,7 @@ impl Baking {
     /// The settings to draw with.
     pub fn in_force(&self, scene: &Scene, wanted: &Settings) -> Settings {
         let tier = if self.missing().is_some() { GiTier::Realtime } else { possible_tier(scene, wanted) };
-        Settings { tier, ..wanted.clone() }
+        Settings { tier, ..wanted.fitted_to(scene) }
     }
 
     /// Gets the bake that the scene file names if that fits the scene, or else makes one if it may wait.
@@ -99,7 +99,7 @@ fn possible_tier(scene: &Scene, wanted: &Settings) -> GiTier {
 /// A scene that the volume holds whole has no surface beyond it, so the realtime tier skips its bake.
 fn needed(scene: &Scene, settings: &Settings) -> Option<BakeOptions> {
     let is_needed = match possible_tier(scene, settings) {
-        GiTier::Realtime => settings.use_bake && !gi::holds(&scene.bounds, settings),
+        GiTier::Realtime => settings.use_bake && !gi::holds(&scene.bounds, &settings.fitted_to(scene)),
         GiTier::Hybrid | GiTier::Baked => true,
         GiTier::Off => false,
     };

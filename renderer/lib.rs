@@ -79,7 +79,7 @@ pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shadin
 pub use scene::{Hinge, LightId, ObjectId, SceneInfo, Slot, Texture, TextureId, WorldBounds, Wrap};
 pub use schema::{Absence, Choice, Key, Values};
 pub use settings::{GiTier, Quality, Setting, Settings};
-pub use trace::{RayHit, SceneQuery, reference, reference_until};
+pub use trace::{Effort, RayHit, SceneQuery, reference, reference_with};
 
 /// Is told the finished share of a long job, from 0 to 1, on any thread.
 pub type Progress<'a> = &'a (dyn Fn(f32) + Sync);

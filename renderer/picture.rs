@@ -76,6 +76,9 @@ impl Output {
     }
 }
 
+/// The float attribute of an EXR that holds [`Picture::noise`].
+pub(crate) const NOISE_ATTRIBUTE: &str = "conelightNoise";
+
 /// A linear RGB image, top row first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Picture {
@@ -83,12 +86,23 @@ pub struct Picture {
     pixels: Vec<Vec3>,
     /// The values are in physical units, and not yet in the range of a display.
     absolute: bool,
+    noise: Option<f32>,
 }
 
 impl Picture {
     pub(crate) fn new(size: UVec2, pixels: Vec<Vec3>, absolute: bool) -> Self {
         assert_eq!(pixels.len(), size.element_product() as usize);
-        Self { size, pixels, absolute }
+        Self { size, pixels, absolute, noise: None }
+    }
+
+    pub(crate) fn with_noise(self, noise: Option<f32>) -> Self {
+        Self { noise, ..self }
+    }
+
+    /// For a path-traced picture: about how far it is from one with no noise, as [`compare`](crate::compare()) measures it.
+    /// An EXR keeps it.
+    pub fn noise(&self) -> Option<f32> {
+        self.noise
     }
 
     /// Width and height in pixels.
@@ -127,29 +141,44 @@ impl Picture {
     /// Writes a `.exr` with the values as they are, or a `.png` exposed so that it can be seen.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let bytes = self.encode(format_of(path)?).map_err(|cause| Error::file(path, cause))?;
+        let bytes = match format_of(path)? {
+            image::ImageFormat::Png => self.to_png()?,
+            _ => self.to_exr().map_err(|cause| Error::file(path, cause))?,
+        };
         write_atomically(path, &bytes)
     }
 
     /// The bytes that [`Picture::save`] writes to a `.png`.
     pub fn to_png(&self) -> Result<Vec<u8>> {
-        self.encode(image::ImageFormat::Png)
-            .map_err(|cause| Error::Input(format!("cannot make a PNG: {cause}")))
+        let shown = self.exposed(self.exposure()).pixels.into_iter().flat_map(|pixel| pixel.to_array());
+        let codes: Vec<u8> = shown.map(|value| (srgb_from_linear(value) * 255.0).round() as u8).collect();
+        let (mut bytes, UVec2 { x, y }) = (Cursor::new(Vec::new()), self.size);
+        image::write_buffer_with_format(
+            &mut bytes,
+            &codes,
+            x,
+            y,
+            image::ColorType::Rgb8,
+            image::ImageFormat::Png,
+        )
+        .map_err(|cause| Error::Input(format!("cannot make a PNG: {cause}")))?;
+        Ok(bytes.into_inner())
     }
 
-    pub(crate) fn encode(&self, format: image::ImageFormat) -> image::ImageResult<Vec<u8>> {
-        let (data, color): (Vec<u8>, _) = if format == image::ImageFormat::OpenExr {
-            (bytemuck::cast_slice(&self.pixels).to_vec(), image::ColorType::Rgb32F)
-        } else {
-            let shown = self.exposed(self.exposure()).pixels.into_iter().flat_map(|pixel| pixel.to_array());
-            (
-                shown.map(|value| (srgb_from_linear(value) * 255.0).round() as u8).collect(),
-                image::ColorType::Rgb8,
-            )
-        };
-        let mut bytes = Cursor::new(Vec::new());
-        image::write_buffer_with_format(&mut bytes, &data, self.size.x, self.size.y, color, format)?;
-        Ok(bytes.into_inner())
+    pub(crate) fn to_exr(&self) -> exr::error::Result<Vec<u8>> {
+        use exr::prelude::{AttributeValue, Image, SpecificChannels, Vec2, WritableImage};
+        let channels = SpecificChannels::rgb(|Vec2(x, y): Vec2<usize>| {
+            <(f32, f32, f32)>::from(self.at(x as u32, y as u32))
+        });
+        let (mut image, mut bytes) =
+            (Image::from_channels((self.size.x as usize, self.size.y as usize), channels), Vec::new());
+        image
+            .layer_data
+            .attributes
+            .other
+            .extend(self.noise.map(|noise| (NOISE_ATTRIBUTE.into(), AttributeValue::F32(noise))));
+        image.write().to_unbuffered(Cursor::new(&mut bytes))?;
+        Ok(bytes)
     }
 
     /// The factor that brings the typical lit pixel to middle grey.

@@ -86,8 +86,8 @@ macro_rules! settings {
                 let refuse = |cause: String| Error::Input(format!("{key}: {cause}"));
                 match &*key.trim().to_lowercase() {
                     $($key => self.$field = parse(&const { $values }, text).map_err(refuse)?,)*
-                    _ => return Err(Error::Input(unknown("setting", key, [$($key),*]))),
-                }
+                    _ => return Err(Error::Input(unknown("setting", key, [$($key),*])))}
+                self.fits_scene &= !key.trim().eq_ignore_ascii_case("gi.voxel_size");
                 Ok(self)
             }
 
@@ -116,6 +116,8 @@ settings! {
     "gi.levels" levels: u32 = 5, Whole(1..=8, 1);
     /// Width of the finest voxels in metres
     "gi.voxel_size" voxel_size_m: f32 = 0.125, Number(0.001..=16.0);
+    /// Shrink the voxels and `gi.object_size` for a scene under 3 m; setting `gi.voxel_size` turns it off
+    "gi.fit_scene" fits_scene: bool = true, Switch;
     /// Voxels along each side of a level
     "gi.volume_size" volume_size: u32 = 96, Whole(48..=256, 16);
     /// Screen pixels along each side of a traced pixel

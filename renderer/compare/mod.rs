@@ -26,6 +26,8 @@ pub struct Comparison {
     /// truth's mean level, each summed over R, G and B. If the truth is all black, any
     /// [`stray_light`](Self::stray_light) makes the whole error 1, however few pixels have it.
     pub error: f32,
+    /// The error that the pictures' own [noise](Picture::noise) would give if both were right, as far as they say.
+    pub noise: Option<f32>,
     /// The picture's total light over the truth's: 1 if both are black, infinite if only the truth is.
     pub energy_ratio: f32,
     /// The mean FLIP score, from 0 (looks the same) to 1, with both exposed as a PNG of the truth would be.
@@ -63,7 +65,7 @@ pub fn compare(image: &Picture, truth: &Picture) -> Result<Comparison> {
     check_finite(image, "image")?;
     check_finite(truth, "reference")?;
 
-    let errors = relative_errors(image.pixels(), truth.pixels());
+    let errors = relative_errors(image.pixels().iter().copied(), truth.pixels()).collect::<Vec<_>>();
     let mean_error = errors.iter().sum::<f64>() / errors.len() as f64;
     let stray_light = stray_light(image, truth);
     let [energy, true_energy] = [image, truth].map(|picture| picture.mean().as_dvec3().element_sum());
@@ -81,10 +83,18 @@ pub fn compare(image: &Picture, truth: &Picture) -> Result<Comparison> {
         sheet: Picture::new(size.with_x(3 * size.x), rows.flatten().copied().collect(), false),
         error: if stray_light.is_some() { 1.0 } else { mean_error as f32 },
         stray_light,
+        noise: [image, truth].into_iter().filter_map(Picture::noise).reduce(f32::hypot),
         energy_ratio: if energy == true_energy { 1.0 } else { (energy / true_energy) as f32 },
         flip: flip::mean(&shown, &shown_truth, size.x as usize),
         map: Picture::new(size, map, false),
     })
+}
+
+impl Comparison {
+    /// What is left of the error without the noise. The two are independent, so they add as squares.
+    pub fn error_beyond_noise(&self) -> Option<f32> {
+        self.noise.map(|noise| (self.error.powi(2) - noise.powi(2)).max(0.0).sqrt())
+    }
 }
 
 fn check_finite(picture: &Picture, role: &str) -> Result<()> {
@@ -117,13 +127,17 @@ fn stray_light(image: &Picture, truth: &Picture) -> Option<StrayLight> {
     })
 }
 
-fn relative_errors(image: &[Vec3], truth: &[Vec3]) -> Vec<f64> {
+pub(crate) fn mean_error(image: impl Iterator<Item = Vec3>, truth: &[Vec3]) -> f32 {
+    (relative_errors(image, truth).sum::<f64>() / truth.len() as f64) as f32
+}
+
+fn relative_errors(image: impl Iterator<Item = Vec3>, truth: &[Vec3]) -> impl Iterator<Item = f64> {
     let floor = DARK_FLOOR * truth.iter().map(level).sum::<f64>() / truth.len() as f64;
-    let error = |(ours, theirs): (&Vec3, &Vec3)| {
+    let error = move |(ours, theirs): (Vec3, &Vec3)| {
         let difference = (ours.as_dvec3() - theirs.as_dvec3()).abs().element_sum();
         if floor > 0.0 { difference / (level(theirs) + floor) } else { f64::from(difference > 0.0) }
     };
-    image.iter().zip(truth).map(error).collect()
+    image.zip(truth).map(error)
 }
 
 fn heat(error: f32) -> Vec3 {

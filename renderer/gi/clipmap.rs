@@ -11,7 +11,7 @@ use super::voxelizer::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Surfel, Voxeliz
 use super::window::Window;
 use crate::Result;
 use crate::gpu::{
-    BindGroup, Bindings, Format, Graph, Image, ImageDesc, bind, shader_declarations, shader_struct,
+    BindGroup, Bindings, Buffer, Format, Graph, Image, ImageDesc, bind, shader_declarations, shader_struct,
 };
 use crate::prefetch::Prefetcher;
 use crate::scene::Bounds;
@@ -55,6 +55,8 @@ pub struct ClipmapImages {
     first_surfels: Image,
     /// As [`POOL`] lists them. There are none before the first scroll.
     pool: Vec<Image>,
+    /// There is none until a surfel has detail.
+    details: Option<Buffer>,
     levels: u32,
     side: u32,
     sky_changes: bool,
@@ -63,10 +65,12 @@ pub struct ClipmapImages {
 
 impl BindGroup for ClipmapImages {
     fn bindings(&self) -> Bindings {
-        let Self { cells, first_surfels, pool, levels, side, sky_changes, has_bake } = self;
+        let Self { cells, first_surfels, pool, details, levels, side, sky_changes, has_bake } = self;
         let mut all = bind![
             cells,
             first_surfels,
+            details,
+            HAS_DETAILS = details.is_some(),
             LEVELS = levels,
             SIDE = side,
             SKY_CHANGES = sky_changes,
@@ -96,14 +100,22 @@ pub struct Clipmap {
 /// What a scroll brought in.
 pub struct Arrivals {
     pub keys: Vec<ChunkKey>,
-    chunks: Vec<(Arc<Chunk>, u32)>,
+    chunks: Vec<(Arc<Chunk>, Room)>,
+}
+
+/// Where some surfels start in the pool, and where their details do.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub surfels: u32,
+    details: u32,
 }
 
 /// Surfels that an object has in a chunk, and where they go in the pool.
 pub struct NewSurfels {
     pub key: ChunkKey,
-    pub first: u32,
+    pub room: Room,
     pub surfels: Vec<Surfel>,
+    pub details: Vec<u32>,
 }
 
 impl Arrivals {
@@ -119,6 +131,7 @@ impl Clipmap {
             cells: graph.lasting_image("gi/cells", desc)?,
             first_surfels: graph.lasting_image("gi/first_elements", desc)?,
             pool: Vec::new(),
+            details: None,
             levels,
             side,
             sky_changes: voxelizer.scene.running_day().is_some(),
@@ -198,32 +211,58 @@ impl Clipmap {
                 if can_scroll { (needed + needed / 2).max(self.images.side.pow(3) / 2) } else { needed },
             )?;
         }
+        self.reserve_details(graph, loaded.iter().map(|chunk| chunk.details.len() as u32).sum())?;
         let mut chunks = Vec::new();
         for (key, chunk) in keys.iter().zip(loaded) {
-            let first = self.admit(graph, *key, None, &chunk.surfels)?;
+            let room = self.admit(graph, *key, None, &chunk.surfels, chunk.details.len())?;
             if !self.voxelizer.scene.objects.is_empty() {
-                self.held.insert(*key, (chunk.clone(), first));
+                self.held.insert(*key, (chunk.clone(), room.surfels));
             }
-            chunks.push((chunk, first));
+            chunks.push((chunk, room));
         }
         self.look_ahead(camera);
         Ok(Arrivals { keys, chunks })
     }
 
-    /// Finds room in the pool, which grows if it must. Returns where the surfels start.
+    /// Finds room in the pool, which grows if it must.
     pub fn admit(
         &mut self,
         graph: &mut Graph,
         key: ChunkKey,
         owner: Option<Owner>,
         surfels: &[Surfel],
-    ) -> Result<u32> {
+        detail_words: usize,
+    ) -> Result<Room> {
+        let mut details = 0..0;
+        while details.len() < detail_words {
+            match self.residency.details.allocate_range(detail_words as u32) {
+                Ok(range) => details = range,
+                Err(_) => self.grow_details(graph, detail_words as u32)?,
+            }
+        }
         loop {
-            match self.residency.admit(key, owner, surfels, graph.frame()) {
-                Some(first) => return Ok(first),
+            match self.residency.admit(key, owner, surfels, details.clone(), graph.frame()) {
+                Some(first) => return Ok(Room { surfels: first, details: details.start }),
                 None => self.grow_pool(graph, (surfels.len() as u32).max(self.residency.capacity() / 2))?,
             }
         }
+    }
+
+    fn reserve_details(&mut self, graph: &mut Graph, words: u32) -> Result<()> {
+        let missing = words.saturating_sub(self.residency.details.total_available());
+        if missing > 0 { self.grow_details(graph, missing) } else { Ok(()) }
+    }
+
+    /// Adds room for at least `words`. Those that are there keep their places.
+    fn grow_details(&mut self, graph: &mut Graph, words: u32) -> Result<()> {
+        let earlier = self.residency.details.initial_range().end;
+        let capacity = earlier + words.max(earlier / 2);
+        let larger = graph.empty_buffer("gi/details", 4 * u64::from(capacity))?;
+        if let Some(smaller) = self.images.details.replace(larger.clone()) {
+            graph.copy_buffer("gi/grow", &smaller, &larger)?;
+        }
+        self.residency.details.grow_to(capacity);
+        Ok(())
     }
 
     /// A chunk that is in its window, and its first surfel.
@@ -265,18 +304,19 @@ impl Clipmap {
         {
             let (mut places, mut cells, mut surfels, mut baked, mut pages) =
                 (vec![], vec![], vec![], vec![], vec![]);
-            for (key, (chunk, first_surfel)) in keys.iter().zip(chunks) {
+            for (key, (chunk, room)) in keys.iter().zip(chunks) {
                 places.push(Arrival {
                     texel: self.windows[key.level as usize].packed_texel(key.at, IVec3::ZERO),
                     has_cells: chunk.cells.len() as u32,
                     first_cell: cells.len() as u32,
-                    first_surfel: *first_surfel,
+                    first_surfel: room.surfels,
                 });
-                pages.extend(self.uploaded(*key, *first_surfel, chunk.surfels.len(), surfels.len()));
+                pages.extend(self.uploaded(*key, room.surfels, chunk.surfels.len(), surfels.len()));
                 cells.extend_from_slice(&chunk.cells);
-                surfels.extend_from_slice(&chunk.surfels);
+                surfels.extend(chunk.surfels.iter().map(|surfel| surfel.with_details_at(room.details)));
                 baked.extend_from_slice(&chunk.baked);
             }
+            self.write_details(graph, chunks.iter().map(|(chunk, room)| (room, &chunk.details)))?;
             graph.counters.voxels_scattered += (keys.len() * CHUNK_CELLS) as u64;
             let bindings =
                 bind![..volume, arrivals = graph.upload(&places)?, new_cells = graph.upload(&cells)?];
@@ -294,13 +334,23 @@ impl Clipmap {
     /// Writes the surfels of movable objects.
     pub fn scatter_of_objects(&self, graph: &mut Graph, volume: &Volume, new: &[NewSurfels]) -> Result<()> {
         let (mut all, mut pages) = (Vec::new(), Vec::new());
-        for NewSurfels { key, first, surfels } in new {
-            pages.extend(self.uploaded(*key, *first, surfels.len(), all.len()));
-            all.extend_from_slice(surfels);
+        for NewSurfels { key, room, surfels, .. } in new {
+            pages.extend(self.uploaded(*key, room.surfels, surfels.len(), all.len()));
+            all.extend(surfels.iter().map(|surfel| surfel.with_details_at(room.details)));
         }
+        self.write_details(graph, new.iter().map(|new| (&new.room, &new.details)))?;
         let (new_surfels, pages) = (graph.upload(&all)?, Pages::upload(graph, &pages)?);
         let bindings = bind![..volume, ..pages, new_surfels, OF_OBJECTS = true];
         graph.compute("gi/scatter_surfels", bindings).label(SCATTER_LABEL).run(pages.invocations())
+    }
+
+    fn write_details<'a>(
+        &self,
+        graph: &mut Graph,
+        runs: impl Iterator<Item = (&'a Room, &'a Vec<u32>)>,
+    ) -> Result<()> {
+        let runs: Vec<_> = runs.map(|(room, words)| (room.details as usize, &words[..])).collect();
+        self.images.details.iter().try_for_each(|details| graph.write(SCATTER_LABEL, details, &runs))
     }
 
     /// The pages of `count` surfels that go to `first` in the pool from `source` in an upload.

@@ -6,7 +6,7 @@ use glam::{UVec2, Vec3};
 
 use crate::bake::BakedScene;
 use crate::gpu::{BindGroup, Bindings, Image, bind_group};
-use crate::scene::{Bounds, ObjectPose, Scene};
+use crate::scene::{Bounds, Light, ObjectPose, Scene};
 use crate::trace::Emitters;
 
 /// Rougher surfaces trace no glossy cone, unless they are more metallic than the second.
@@ -39,6 +39,9 @@ pub trait Lights: BindGroup {
     /// The lights that are on and may reach a surface in `bounds`: the index of each for that file, and the
     /// strength of its bounces.
     fn reaching(&self, bounds: &Bounds) -> Vec<(u32, f32)>;
+
+    /// The lights that are on, in the scene's coordinates, each with that index.
+    fn lamps(&self) -> Vec<(u32, &Light)>;
 
     /// Whether direct light may differ from the last frame's anywhere.
     fn has_changed(&self) -> bool;

@@ -1,8 +1,9 @@
-//! RenderScene 2, direct light: for new surfels at once, and under a budget where the light has changed.
+//! Direct light on surfels: for new surfels at once, and under a budget where the light has changed.
 
 use std::cmp::Reverse;
 
 use super::clipmap::Clipmap;
+use super::fixtures::Fixtures;
 use super::objects::MAX_LAG_CELLS;
 use super::residency::{Direct, Page, Pages, Resident};
 use super::token_bucket::TokenBucket;
@@ -46,7 +47,7 @@ impl Lighting {
         graph: &mut Graph,
         clipmap: &mut Clipmap,
         volume: &Volume,
-        lights: &dyn Lights,
+        (lights, fixtures): (&dyn Lights, &Fixtures),
         budget: u32,
     ) -> Result<()> {
         let Clipmap { voxelizer, windows, residency, .. } = clipmap;
@@ -64,6 +65,7 @@ impl Lighting {
         self.bucket.earn(budget, SAVED_FRAMES);
 
         // For each chunk, the number of lights that may reach it and then the index and strength of each.
+        // That of a lamp in a fixture is negative.
         let (mut lists, mut new, mut again) = (Vec::new(), Vec::new(), Vec::new());
         for resident in due {
             let is_new = resident.direct == Direct::Missing;
@@ -91,7 +93,9 @@ impl Lighting {
             }
             resident.direct = Direct::Fresh;
             lists.push([reaching.len() as u32, 0]);
-            lists.extend(reaching.into_iter().map(|(place, strength)| [place, strength.to_bits()]));
+            lists.extend(reaching.into_iter().map(|(place, strength)| {
+                [place, if fixtures.enclosed.contains(&place) { -strength } else { strength }.to_bits()]
+            }));
         }
         if lists.is_empty() {
             return Ok(());

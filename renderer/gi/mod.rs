@@ -7,10 +7,13 @@ mod bounce;
 mod camera;
 mod clipmap;
 mod denoise;
+mod fixtures;
 mod inputs;
 mod lighting;
 mod objects;
+mod occluders;
 mod patches;
+mod photons;
 mod residency;
 mod rim;
 mod screen;
@@ -29,11 +32,11 @@ use glam::Vec3;
 use crate::gpu::{Graph, Image, Push, bind, shader_declarations};
 use crate::scene::{Bounds, Scene};
 use crate::settings::Tracer;
-use crate::trace::EmitterPoint;
 use crate::{Cache, GiTier, Output, Progress, Result, Settings};
 use bounce::Bounce;
 pub use camera::{Frame, FrameCamera, Lens, NEAR_M};
 use clipmap::Clipmap;
+use fixtures::Fixtures;
 pub use inputs::*;
 use lighting::Lighting;
 use objects::{Changes, MAX_LAG_CELLS, ObjectVoxels};
@@ -43,7 +46,8 @@ pub use screen::ScreenInputs;
 use sky_rescale::SkyRescale;
 use temporal_gradient::TemporalGradient;
 pub use volume::Volume;
-use volume::{EMITTER_SAMPLES, EmitterSample, Level, VolumeUniforms};
+use volume::{EmitterSamples, Level, VolumeUniforms};
+
 use voxelizer::{Lattice, Voxelizer};
 use wide::DenseVolume;
 use window::{FADE_CELLS, Window};
@@ -64,7 +68,7 @@ const SETTLED_FRAMES: u32 = 24;
 const BUILDING_FRAMES: u32 = 96;
 
 shader_declarations! {
-    mod camera, voxelizer, residency, clipmap, patches, temporal_gradient, volume, screen;
+    mod camera, voxelizer, residency, clipmap, objects, occluders, patches, photons, temporal_gradient, volume, screen;
     const FADE_CELLS, MAX_LAG_CELLS, MAX_GLOSSY_ROUGHNESS, MIN_GLOSSY_METALLIC;
 }
 
@@ -82,6 +86,7 @@ pub fn precompute_voxels(
     cache: &Cache,
     progress: Progress<'_>,
 ) -> usize {
+    let settings = settings.fitted_to(scene);
     let geometry = Geometry {
         scene: scene.clone(),
         emitters: Arc::new(crate::trace::Emitters::new(scene)),
@@ -99,7 +104,8 @@ pub struct VoxelGi {
     bounce: Bounce,
     gradient: TemporalGradient,
     /// The points on emitters that the gradient's cones aim at, which stay the same until an emitter moves.
-    gradient_emitters: Vec<EmitterPoint>,
+    gradient_emitters: EmitterSamples,
+    fixtures: Fixtures,
     /// Only for the wide tracer.
     dense: Option<DenseVolume>,
     screen: Screen,
@@ -128,7 +134,8 @@ impl VoxelGi {
             lighting: Lighting::default(),
             bounce: Bounce::default(),
             gradient: TemporalGradient::new(graph, levels, side)?,
-            gradient_emitters: Vec::new(),
+            gradient_emitters: EmitterSamples::default(),
+            fixtures: Fixtures::default(),
             dense: (settings.tracer == Tracer::Wide)
                 .then(|| DenseVolume::new(graph, &scene, levels, side))
                 .transpose()?,
@@ -178,10 +185,11 @@ impl VoxelGi {
             Some(voxels) => voxels.plan(graph, &mut self.clipmap, objects, &arrivals)?,
             None => Changes::default(),
         };
-        let emitters = &self.clipmap.voxelizer.emitters;
-        let has_emitter_moved = objects.moved.iter().any(|(object, _)| emitters.moves_with(*object as usize));
-        if has_emitter_moved || self.gradient_emitters.is_empty() {
-            self.gradient_emitters = self.emitter_points(objects, None, 0);
+        let voxelizer = self.clipmap.voxelizer.clone();
+        let has_emitter_moved = self.fixtures.update(&voxelizer, objects, lights)
+            || objects.moved.iter().any(|(object, _)| voxelizer.emitters.moves_with(*object as usize));
+        if has_emitter_moved || self.gradient_emitters.samples.is_empty() {
+            self.gradient_emitters = self.fixtures.samples(&voxelizer, objects, None, 0);
         }
         let is_stale = Lighting::mark_stale(&mut self.clipmap, lights, graph.frame());
         let has_changed = is_stale || changes.has_moved || has_emitter_moved;
@@ -190,18 +198,18 @@ impl VoxelGi {
         let traced_pixels = frame.size.element_product() as u32 / settings.pixel_block.pow(2);
         let sky_scales = self.sky_rescale.as_mut().map_or([Vec3::ONE; 2], |it| it.advance(sky.mean));
         let uniforms = self.uniforms(graph, settings, frame.camera, traced_pixels, sky_scales);
-        let points = self.emitter_points(objects, Some(frame.camera), graph.frame() as u32);
+        let points = self.fixtures.samples(&voxelizer, objects, Some(frame.camera), graph.frame() as u32);
         let volume = self.volume(graph, uniforms, &points, frame.camera)?;
 
         self.clipmap.scatter(graph, &volume, &arrivals)?;
         self.objects.iter().try_for_each(|voxels| voxels.write(graph, &volume, &self.clipmap, &changes))?;
         let budget = settings.relight.max(traced_pixels / PIXELS_PER_RELIGHT);
-        self.lighting.run(graph, &mut self.clipmap, &volume, lights, budget)?;
+        self.lighting.run(graph, &mut self.clipmap, &volume, (lights, &self.fixtures), budget)?;
         if sky_scales[1] != Vec3::ONE {
             sky_rescale::scale_surfels(graph, &volume, &self.clipmap)?;
         }
-        let emitter_samples = EmitterSample::upload(graph, &self.gradient_emitters, frame.camera)?;
-        let repeatable = Volume { emitter_samples, ..volume.clone() };
+        let emitters = self.gradient_emitters.upload(graph, frame.camera)?;
+        let repeatable = Volume { emitters, ..volume.clone() };
         temporal_gradient::invalidate(graph, &volume, &changes.invalidations)?;
         self.gradient.measure(graph, &mut self.clipmap, &repeatable, sky, self.age < BUILDING_FRAMES)?;
         let budget = self.at_fresh_rate(settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE));
@@ -220,15 +228,6 @@ impl VoxelGi {
         let top = self.clipmap.top_window(self.centre.unwrap_or(camera));
         let inner_m = top.reach_m - FADE_CELLS * self.clipmap.voxelizer.lattice.cell_m(top.level);
         ((bounds.centre() - top.centre).abs() + bounds.size() / 2.0).cmpgt(inner_m).any()
-    }
-
-    fn emitter_points(&self, objects: Objects<'_>, viewer: Option<Vec3>, round: u32) -> Vec<EmitterPoint> {
-        let voxelizer = &self.clipmap.voxelizer;
-        if !voxelizer.emitters.has_any() {
-            return Vec::new();
-        }
-        let points = (EMITTER_SAMPLES as usize, round);
-        voxelizer.emitters.sample(voxelizer.rays(), objects.poses, viewer, points, voxelizer.lattice.finest_m)
     }
 
     fn at_fresh_rate(&self, cones: u32) -> u32 {
@@ -272,18 +271,24 @@ impl VoxelGi {
         &self,
         graph: &mut Graph,
         uniforms: VolumeUniforms,
-        points: &[EmitterPoint],
+        points: &EmitterSamples,
         camera: Vec3,
     ) -> Result<Volume> {
         Ok(Volume {
-            uniforms: graph.upload(&[uniforms])?,
-            emitter_samples: EmitterSample::upload(graph, points, camera)?,
+            uniforms: graph
+                .upload(&[VolumeUniforms { fixture_boxes: points.boxes.len() as u32, ..uniforms }])?,
+            emitters: points.upload(graph, camera)?,
             clipmap: self.clipmap.images.clone(),
-            patches: self.objects.as_ref().map(|objects| objects.table().clone()),
+            objects: self
+                .objects
+                .as_ref()
+                .map(|objects| objects.bindings(graph, &self.clipmap))
+                .transpose()?,
             portals: self.rim.portals.clone(),
             steady_since: self.gradient.steady_since.clone(),
             follows_sky: self.rim.follows_sky(),
-            has_emitters: self.clipmap.voxelizer.emitters.has_any(),
+            has_emitters: !points.samples.is_empty(),
+            has_fixtures: self.fixtures.has_had_any,
         })
     }
 }

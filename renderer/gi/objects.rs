@@ -1,6 +1,6 @@
 //! Keeps the voxels of movable objects where the objects are.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{IVec3, Vec3};
 use rayon::prelude::*;
@@ -10,11 +10,13 @@ use super::clipmap::{Arrivals, Clipmap, NewSurfels};
 use super::patches::{Patches, Piece, Rewrites};
 use super::residency::Owner;
 use super::temporal_gradient::Invalidation;
-use super::voxelizer::{CHUNK_SIDE, ChunkKey, Imprint, Lattice, Proxy, Voxelizer, box_of};
+use super::voxelizer::{
+    Budget, CHUNK_SIDE, ChunkKey, Edges, Imprint, Lattice, Outline, Proxy, RUN_CELLS, Voxelizer, box_of,
+};
 use super::window::Window;
 use super::{Objects, Volume};
 use crate::Result;
-use crate::gpu::{Graph, Image};
+use crate::gpu::{Buffer, Graph, Image, bind_group, shader_declarations, shader_struct};
 use crate::scene::{Bounds, Mesh, Object, ObjectPose};
 
 /// A moving object is voxelised again in a level when any part of it has gone this many of that
@@ -23,10 +25,44 @@ pub const MAX_LAG_CELLS: f32 = 0.3;
 /// Light near a moving object is remembered while the object goes this share of its width.
 const INVALIDATION_WIDTHS: f32 = 0.35;
 
+/// For an object's apertures in one chunk.
+const RESTING_BUDGET: Budget = Budget { links: 2048, rays: 1 << 13, paths: 4096 };
+const MOVING_BUDGET: Budget = Budget { links: 1024, rays: 0, paths: 1024 };
+/// The edges of a box are at most 12 times as long as it is. Those of a gate or a shutter are longer than this.
+const OPENWORK_EDGE_LENGTHS: f32 = 24.0;
+
+shader_struct! {
+    /// In the cells of a window.
+    pub struct ObjectBox {
+        pub centre: Vec3, pub unused_0: f32,
+        pub half_size: Vec3, pub unused_1: f32,
+    }
+}
+
+shader_declarations!(
+    struct ObjectBox;
+);
+
+/// The objects as shaders see them.
+#[derive(Clone)]
+pub struct ObjectBindings {
+    patches: Image,
+    first_boxes: Buffer,
+    object_boxes: Buffer,
+}
+
+bind_group!(
+    ObjectBindings,
+    |it| patches = it.patches,
+    first_boxes = it.first_boxes,
+    object_boxes = it.object_boxes
+);
+
 /// A proxy at one moment.
 struct Posed {
     mesh: Mesh,
     bounds: Bounds,
+    outline: OnceLock<Outline>,
 }
 
 impl Posed {
@@ -39,11 +75,10 @@ impl Posed {
         pairs.map(|(a, b)| a.distance_squared(*b)).fold(0.0, f32::max).sqrt()
     }
 
-    /// The chunks of a window in which it may cut a link.
+    /// The chunks of a window in which it may cut a link or give one an aperture.
     fn keys(&self, lattice: Lattice, window: &Window) -> impl Iterator<Item = ChunkKey> + use<> {
-        let [first, last] = lattice
-            .cells_around(window.level, &self.bounds)
-            .map(|cell| cell.div_euclid(IVec3::splat(CHUNK_SIDE)));
+        let [first, last] = lattice.cells_around(window.level, &self.bounds);
+        let [first, last] = [first - 1, last + 1].map(|cell| cell.div_euclid(IVec3::splat(CHUNK_SIDE)));
         let level = window.level;
         box_of(first.max(window.first_chunk), last.min(window.first_chunk + window.chunks - 1))
             .map(move |at| ChunkKey { level, at })
@@ -59,6 +94,8 @@ struct Tracked {
     /// None for an object that only receives light, or is beyond the volume.
     now: Option<Arc<Posed>>,
     is_current: bool,
+    /// Whether it is rigid and has so many edges that it needs apertures even while it moves.
+    is_openwork: bool,
     /// In metres a frame. It is infinite for an object that has just moved into or out of being.
     speed: f32,
     /// What each level holds of it, and whether that was cut while it moved.
@@ -94,8 +131,43 @@ impl ObjectVoxels {
         Ok(Self { tracked, patches: Patches::new(graph)?, min_size_m, has_begun: false })
     }
 
-    pub fn table(&self) -> &Image {
-        self.patches.table()
+    /// It lists for each chunk the boxes of the objects that the rays of its apertures might meet.
+    pub fn bindings(&self, graph: &mut Graph, clipmap: &Clipmap) -> Result<ObjectBindings> {
+        let (lattice, mut listed) = (clipmap.voxelizer.lattice, Vec::new());
+        let chunks = clipmap.windows[0].chunks;
+        for window in &clipmap.windows {
+            for posed in
+                self.tracked.iter().filter_map(|tracked| tracked.imprinted[window.level as usize].0.as_ref())
+            {
+                let [low, high] = [posed.bounds.min, posed.bounds.max].map(|corner| {
+                    (lattice.cells_from_scene(window.level, corner) - window.first_cell().as_dvec3())
+                        .as_vec3()
+                });
+                let held = ObjectBox {
+                    centre: low.midpoint(high),
+                    half_size: (high - low) / 2.0,
+                    ..ObjectBox::default()
+                };
+                let reach = RUN_CELLS as f32 + 2.0;
+                let [first, last] =
+                    [low - reach, high + reach].map(|at| (at / CHUNK_SIDE as f32).floor().as_ivec3());
+                let index =
+                    |at: IVec3| at.x + chunks * (at.y + chunks * (at.z + chunks * window.level as i32));
+                listed.extend(
+                    box_of(first.max(IVec3::ZERO), last.min(IVec3::splat(chunks - 1)))
+                        .map(|at| (index(at), held)),
+                );
+            }
+        }
+        listed.sort_by_key(|&(index, _)| index);
+        let first_of = |chunk: i32| listed.partition_point(|&(index, _)| index < chunk) as u32;
+        let first_boxes: Vec<_> = (0..=chunks.pow(3) * clipmap.windows.len() as i32).map(first_of).collect();
+        let boxes: Vec<_> = listed.iter().map(|&(_, held)| held).collect();
+        Ok(ObjectBindings {
+            patches: self.patches.table().clone(),
+            first_boxes: graph.upload(&first_boxes)?,
+            object_boxes: graph.upload(&boxes)?,
+        })
     }
 
     /// Cuts the links of the objects that have moved far enough or scrolled in, and finds room for their surfels.
@@ -115,8 +187,15 @@ impl ObjectVoxels {
         }
         let (voxelizer, tracked) = (&clipmap.voxelizer, &self.tracked);
         let imprint = |&(object, key): &(u32, ChunkKey)| {
-            let posed = tracked[object as usize].imprinted[key.level as usize].0.as_ref()?;
-            Some(Imprint::new(voxelizer, &posed.mesh, key)).filter(|imprint| imprint.cells().next().is_some())
+            let tracked = &tracked[object as usize];
+            let posed = tracked.imprinted[key.level as usize].0.as_ref()?;
+            let outline = || posed.outline.get_or_init(|| Outline::new(&voxelizer.scene, &posed.mesh));
+            let budget = match tracked.speed > 0.0 {
+                true => tracked.is_openwork.then_some(MOVING_BUDGET),
+                false => Some(RESTING_BUDGET),
+            };
+            Some(Imprint::new(voxelizer, &posed.mesh, budget.map(|budget| (outline(), budget)), key))
+                .filter(|imprint| imprint.cells().next().is_some())
         };
         let imprints: Vec<_> = jobs.par_iter().with_min_len(8).map(imprint).collect();
         let replaced: FxHashSet<_> = jobs.iter().collect();
@@ -125,15 +204,12 @@ impl ObjectVoxels {
         });
         for (&(object, key), imprint) in jobs.iter().zip(imprints) {
             let is_moving = self.tracked[object as usize].speed > 0.0;
-            let admit = |imprint: Imprint| {
-                let first_surfel =
-                    clipmap.admit(graph, key, Some(Owner { object, is_moving }), &imprint.surfels)?;
-                changes.surfels.push(NewSurfels {
-                    key,
-                    first: first_surfel,
-                    surfels: imprint.surfels.clone(),
-                });
-                Result::Ok(Piece { imprint, first_surfel, is_moving })
+            let admit = |mut imprint: Imprint| {
+                let (surfels, details) = (imprint.surfels.clone(), std::mem::take(&mut imprint.details));
+                let room =
+                    clipmap.admit(graph, key, Some(Owner { object, is_moving }), &surfels, details.len())?;
+                changes.surfels.push(NewSurfels { key, room, surfels, details });
+                Result::Ok(Piece { imprint, first_surfel: room.surfels, is_moving })
             };
             self.patches.replace(key, object, imprint.map(admit).transpose()?);
         }
@@ -163,9 +239,8 @@ impl ObjectVoxels {
                 due.push((tracked, object, pose, size_m));
             }
         }
-        let finest_m = voxelizer.lattice.finest_m;
         let due = due.into_par_iter().with_min_len(8);
-        due.for_each(|(tracked, object, pose, size_m)| tracked.pose(object, pose, size_m, finest_m));
+        due.for_each(|(tracked, object, pose, size_m)| tracked.pose(voxelizer, object, pose, size_m));
     }
 
     /// The chunks in which each object has to be cut again, or taken out.
@@ -224,12 +299,18 @@ impl ObjectVoxels {
 }
 
 impl Tracked {
-    fn pose(&mut self, object: &Object, pose: &ObjectPose, size_m: f32, finest_m: f32) {
+    fn pose(&mut self, voxelizer: &Voxelizer, object: &Object, pose: &ObjectPose, size_m: f32) {
         // An object that has grown needs a finer proxy.
         self.proxy.take_if(|(_, made_for_m)| size_m > 2.0 * *made_for_m);
+        let (is_new, finest_m) = (self.proxy.is_none(), voxelizer.lattice.finest_m);
         let (proxy, _) = self.proxy.get_or_insert_with(|| (Proxy::new(object, pose, finest_m), size_m));
         let mesh = proxy.posed(object, pose);
-        let posed = Posed { bounds: Bounds::around(mesh.positions.iter().copied()), mesh };
+        if is_new && object.skin.is_empty() && object.morphs.is_empty() {
+            self.is_openwork =
+                Edges::new(&voxelizer.scene, &mesh).length_m(&mesh) > OPENWORK_EDGE_LENGTHS * size_m;
+        }
+        let posed =
+            Posed { bounds: Bounds::around(mesh.positions.iter().copied()), mesh, outline: OnceLock::new() };
         self.speed = self.now.as_ref().map_or(self.speed, |earlier| posed.distance_to(earlier));
         (self.now, self.is_current) = (Some(Arc::new(posed)), true);
     }

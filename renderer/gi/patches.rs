@@ -214,7 +214,7 @@ fn table(graph: &mut Graph, rows: u32) -> Result<Image> {
 
 fn fence(piece: &Piece, earlier: Option<Fence>) -> Option<Fence> {
     let (imprint, is_moving) = (&piece.imprint, piece.is_moving);
-    let cells = imprint.surfels.iter().map(|surfel| [surfel.cell().as_ivec3(); 2]);
+    let cells = imprint.on_links().map(|(surfel, _)| [surfel.cell(); 2]);
     let [first, last] = cells.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
     let slack = if is_moving { FENCE_SLACK_CELLS } else { 0 };
     let wider =
@@ -245,11 +245,12 @@ impl Patched {
         };
         let mut cells: FxHashMap<_, _> = self.changed_cells.drain(..).map(own).collect();
         for (_, Piece { imprint, first_surfel, .. }, _) in &self.pieces {
-            for (surfel, index) in imprint.surfels.iter().zip(*first_surfel..) {
-                let Some(cell) = cells.get_mut(&surfel.cell().as_ivec3()) else { continue };
+            for (surfel, index) in imprint.on_links() {
+                let Some(cell) = cells.get_mut(&surfel.cell()) else { continue };
                 let nearest = &mut cell.nearest[surfel.link() as usize];
-                if surfel.along() < nearest.0 {
-                    *nearest = (surfel.along(), index);
+                // Of two stubs, the object's knows both.
+                if surfel.along() <= nearest.0 {
+                    *nearest = (surfel.along(), first_surfel + index);
                     (cell.links, cell.is_cut_by_object) = (cell.links | 1 << surfel.link(), true);
                 }
             }

@@ -122,8 +122,9 @@ pub struct Resident {
     pub owner: Option<Owner>,
     pub direct: Direct,
     room: Range<u32>,
-    /// Where each octant's surfels start in the pool, and the last one's end.
-    octants: [u32; 9],
+    details: Range<u32>,
+    /// Where each octant's surfels start in the pool, then the loose ones, and their end.
+    octants: [u32; 10],
     /// An object comes anew at every step, and must not trace the same cones each time.
     first_turn: u32,
     dirty_until: u64,
@@ -134,7 +135,7 @@ pub struct Resident {
 
 impl Resident {
     pub fn all(&self) -> Range<u32> {
-        self.octants[0]..self.octants[8]
+        self.octants[0]..self.octants[9]
     }
 
     pub fn forget_light(&mut self) {
@@ -156,8 +157,11 @@ impl Resident {
     fn runs(&self, windows: &[Window], covered: bool) -> Vec<Range<u32>> {
         let finer = self.key.level.checked_sub(1).map(|level| &windows[level as usize]);
         let mut runs = Vec::<Range<u32>>::new();
-        for (child, ends) in box_of(self.key.at * 2, self.key.at * 2 + 1).zip(self.octants.windows(2)) {
-            if finer.is_some_and(|finer| finer.contains(child)) == covered {
+        let children = box_of(self.key.at * 2, self.key.at * 2 + 1);
+        // No finer surfels stand for the loose ones.
+        let coverage = children.map(|child| finer.is_some_and(|finer| finer.contains(child))).chain([false]);
+        for (is_covered, ends) in coverage.zip(self.octants.windows(2)) {
+            if is_covered == covered {
                 match runs.last_mut() {
                     Some(last) if last.end == ends[0] => last.end = ends[1],
                     _ => runs.push(ends[0]..ends[1]),
@@ -176,11 +180,17 @@ impl Resident {
 pub struct Residency {
     pub residents: Vec<Resident>,
     pool: RangeAllocator<u32>,
+    /// The words of their details.
+    pub details: RangeAllocator<u32>,
 }
 
 impl Residency {
     pub fn new() -> Self {
-        Self { residents: Vec::new(), pool: RangeAllocator::new(0..PAGE_SURFELS) }
+        Self {
+            residents: Vec::new(),
+            pool: RangeAllocator::new(0..PAGE_SURFELS),
+            details: RangeAllocator::new(0..1),
+        }
     }
 
     pub fn capacity(&self) -> u32 {
@@ -203,6 +213,9 @@ impl Residency {
     pub fn evict(&mut self, test: impl Fn(&Resident) -> bool) {
         for resident in self.residents.extract_if(.., |resident| test(resident)) {
             self.pool.free_range(resident.room);
+            if !resident.details.is_empty() {
+                self.details.free_range(resident.details);
+            }
         }
     }
 
@@ -212,6 +225,7 @@ impl Residency {
         key: ChunkKey,
         owner: Option<Owner>,
         surfels: &[Surfel],
+        details: Range<u32>,
         frame: u64,
     ) -> Option<u32> {
         if surfels.is_empty() {
@@ -226,6 +240,7 @@ impl Residency {
             owner,
             direct: Direct::Missing,
             room,
+            details,
             octants: std::array::from_fn(start_of),
             first_turn: owner.map_or(0, |_| frame as u32),
             dirty_until: 0,

@@ -1,8 +1,9 @@
 //! The volume as shaders see it in one frame.
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, UVec4, Vec3};
 
 use super::clipmap::{Clipmap, ClipmapImages};
+use super::objects::ObjectBindings;
 use super::window::Window;
 use crate::Result;
 use crate::gpu::{Buffer, Graph, Image, bind_group, shader_declarations, shader_struct};
@@ -52,7 +53,8 @@ shader_struct! {
         pub has_recent_change: u32,
         /// What the sky's part of remembered light is multiplied by in this frame.
         pub pixel_sky_scale: Vec3, pub unused_0: f32,
-        pub surfel_sky_scale: Vec3, pub unused_1: f32,
+        pub surfel_sky_scale: Vec3,
+        pub fixture_boxes: u32,
     }
 }
 
@@ -64,7 +66,11 @@ shader_struct! {
         pub normal: Vec3,
         pub clear_m: f32,
         pub intensity_cd: Vec3,
-        pub unused: f32,
+        /// These are 0, or those of a [`VirtualLight`](super::photons::VirtualLight).
+        pub tangent: u32,
+        pub depths: UVec4,
+        /// How many triangles its fixture has, and from bit 16 on where they start.
+        pub occluders: u32, pub unused_0: u32, pub unused_1: u32, pub unused_2: u32,
     }
 }
 
@@ -74,15 +80,15 @@ shader_declarations!(const EMITTER_SAMPLES; struct Level, VolumeUniforms, Emitte
 #[derive(Clone)]
 pub struct Volume {
     pub(super) uniforms: Buffer,
-    pub(super) emitter_samples: Buffer,
+    pub(super) emitters: EmitterBindings,
     pub(super) clipmap: ClipmapImages,
-    /// Only with movable objects.
-    pub(super) patches: Option<Image>,
+    pub(super) objects: Option<ObjectBindings>,
     pub(super) portals: Image,
     pub(super) steady_since: Image,
     /// Whether the portals keep the sky's light apart.
     pub(super) follows_sky: bool,
     pub(super) has_emitters: bool,
+    pub(super) has_fixtures: bool,
 }
 
 bind_group!(
@@ -92,10 +98,11 @@ bind_group!(
     portals = it.portals,
     steady_since = it.steady_since,
     FOLLOWS_SKY = it.follows_sky,
-    emitter_samples = it.emitter_samples,
+    ..it.emitters,
     HAS_EMITTERS = it.has_emitters,
-    patches = it.patches,
-    HAS_OBJECTS = it.patches.is_some(),
+    HAS_FIXTURES = it.has_fixtures,
+    ..it.objects,
+    HAS_OBJECTS = it.objects.is_some(),
 );
 
 impl Level {
@@ -120,14 +127,44 @@ impl Level {
 }
 
 impl EmitterSample {
-    pub fn upload(graph: &mut Graph, points: &[EmitterPoint], camera: Vec3) -> Result<Buffer> {
-        graph.upload(&Vec::from_iter(points.iter().map(|point| Self {
-            position: point.position - camera,
-            softening_m2: point.piece_area_m2 / EMITTER_SAMPLES as f32,
-            normal: point.normal,
-            clear_m: point.clear_m,
-            intensity_cd: point.intensity_cd,
-            unused: 0.0,
-        })))
+    pub fn of_point(point: &EmitterPoint) -> Self {
+        let EmitterPoint { position, normal, clear_m, intensity_cd, .. } = *point;
+        let softening_m2 = point.piece_area_m2 / EMITTER_SAMPLES as f32;
+        Self { position, softening_m2, normal, clear_m, intensity_cd, ..Self::default() }
+    }
+}
+
+/// In the scene's coordinates.
+#[derive(Default)]
+pub struct EmitterSamples {
+    /// There are [`EMITTER_SAMPLES`], or none.
+    pub samples: Vec<EmitterSample>,
+    /// Around the lights of the nearest fixtures.
+    pub boxes: Vec<[Vec3; 2]>,
+    pub occluders: Vec<[Vec3; 3]>,
+}
+
+#[derive(Clone)]
+pub struct EmitterBindings {
+    samples: Buffer,
+    occluders: Buffer,
+}
+
+bind_group!(EmitterBindings, |it| emitter_samples = it.samples, occluders = it.occluders);
+
+impl EmitterSamples {
+    pub fn upload(&self, graph: &mut Graph, camera: Vec3) -> Result<EmitterBindings> {
+        let samples =
+            self.samples.iter().map(|sample| EmitterSample { position: sample.position - camera, ..*sample });
+        let corners = self
+            .boxes
+            .as_flattened()
+            .iter()
+            .chain(self.occluders.as_flattened())
+            .map(|corner| (corner - camera).extend(0.0));
+        Ok(EmitterBindings {
+            samples: graph.upload(&Vec::from_iter(samples))?,
+            occluders: graph.upload(&Vec::from_iter(corners))?,
+        })
     }
 }

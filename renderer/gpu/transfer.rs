@@ -77,13 +77,13 @@ impl Graph {
         })
     }
 
-    /// Copies a buffer to one of the same size, in a pass called `name`.
+    /// Copies a buffer to the start of one that is at least as large, in a pass called `name`.
     pub fn copy_buffer(&mut self, name: &'static str, source: &Buffer, target: &Buffer) -> Result<()> {
-        assert_eq!(source.bytes, target.bytes);
+        assert!(source.bytes <= target.bytes);
         let region =
             vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: source.bytes };
         let buffers = vec![(source.clone(), SOURCE_BUFFER), (target.clone(), TARGET_BUFFER)];
-        // SAFETY: The region is the whole of both buffers.
+        // SAFETY: The region lies within both buffers.
         self.slot()?.record(name, Uses { images: vec![], buffers }, |device, commands| unsafe {
             device.cmd_copy_buffer(commands, source.data.raw, target.data.raw, &[region])
         })

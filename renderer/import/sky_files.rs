@@ -77,7 +77,7 @@ fn cube(paths: &[PathBuf], srgb: bool) -> Result<Panorama, String> {
 
 /// Linear texels, whatever their projection. `check` sees the size before any is unpacked.
 fn decode(path: &Path, srgb: bool, check: impl Fn(UVec2) -> Result<(), String>) -> Result<Panorama, String> {
-    let ImageFile { rgb, is_hdr } =
+    let ImageFile { rgb, is_hdr, .. } =
         image_file::read(path, check).map_err(|cause| format!("{}: {cause}", path.display()))?;
     let radiance = |value: f32| match value {
         _ if srgb && !is_hdr => linear_from_srgb(value),

@@ -153,6 +153,25 @@ impl Light {
         (1.0 - (distance_m / self.range_m).powi(4)).max(0.0)
     }
 
+    /// For a point or a spot: the direction of a photon for a point of the unit square, and the solid angle that all fill.
+    pub(crate) fn photon_direction(&self, point: Vec2) -> (Vec3, f32) {
+        let height = if let LightKind::Spot { outer, .. } = self.kind { 1.0 - outer.cos() } else { 2.0 };
+        let ((u, v), cos) = (self.direction.any_orthonormal_pair(), 1.0 - point.x * height);
+        let aside = Vec2::from_angle(point.y * TAU) * (1.0 - cos * cos).max(0.0).sqrt();
+        (self.direction * cos + u * aside.x + v * aside.y, TAU * height)
+    }
+
+    /// Whether it is a point or a spot that casts shadows, and so can sit in a fixture.
+    pub(crate) fn is_shadowed_bulb(&self) -> bool {
+        self.casts_shadow && matches!(self.kind, LightKind::Point | LightKind::Spot { .. })
+    }
+
+    /// Its candela towards a point, less what its range takes.
+    pub(crate) fn candela_towards(&self, point: Vec3) -> Vec3 {
+        let (_, distance, lux) = self.arriving_at(point);
+        lux * (distance * distance)
+    }
+
     /// The unit direction from `point` to the light, its distance, and the lux on a surface that faces it.
     /// A rectangle counts as a point at its centre.
     pub(crate) fn arriving_at(&self, point: Vec3) -> (Vec3, f32, Vec3) {

@@ -100,6 +100,26 @@ impl Settings {
         }
         Ok(settings)
     }
+
+    /// With the sizes that `gi.fit_scene` gives. They are halved, so that an edit seldom changes them.
+    pub(crate) fn fitted_to(&self, scene: &Scene) -> Self {
+        /// The presets are made for a room of this size, or anything larger.
+        const ROOM_M: f32 = 3.0;
+        const MAX_HALVINGS: f32 = 8.0;
+        let halvings =
+            || (ROOM_M / scene.bulk().bounds.size().max_element()).log2().ceil().clamp(0.0, MAX_HALVINGS);
+        let scale = Some(self.fits_scene)
+            .filter(|&fits| fits)
+            .map(|_| halvings())
+            .filter(|it| it.is_finite())
+            .map_or(1.0, |it| (-it).exp2());
+        Self {
+            voxel_size_m: self.voxel_size_m * scale,
+            object_size_m: self.object_size_m * scale,
+            fits_scene: false,
+            ..self.clone()
+        }
+    }
 }
 
 impl Scene {

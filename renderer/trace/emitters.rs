@@ -38,6 +38,16 @@ pub struct EmitterPoint {
     pub is_movable: bool,
 }
 
+/// One of several sources of light, and the numbers that choose a point of it.
+#[derive(Clone, Copy)]
+pub struct Pick {
+    pub source: usize,
+    pub chance: f32,
+    /// From 0 to 1, stratified over the picks of one source.
+    pub share: f32,
+    pub serial: u32,
+}
+
 pub struct Emitters {
     pieces: Vec<Piece>,
     is_sampled: Vec<bool>,
@@ -73,6 +83,14 @@ impl Emitters {
         !self.pieces.is_empty()
     }
 
+    /// Where each piece is now, and its power as luminance times area.
+    pub fn placed(&self, scene: &Scene, poses: &[ObjectPose]) -> impl Iterator<Item = (Vec3, f32)> {
+        self.pieces.iter().map(move |piece| {
+            let (centre, area_m2) = piece.placed(scene, poses);
+            (centre, luminance(scene.materials[piece.material as usize].emission) * area_m2)
+        })
+    }
+
     /// `count` stratified points, more of them on pieces near `viewer`. Each `round` gives other ones.
     pub fn sample<S: Deref<Target = Scene>>(
         &self,
@@ -82,57 +100,79 @@ impl Emitters {
         (count, round): (usize, u32),
         max_clear_m: f32,
     ) -> Vec<EmitterPoint> {
-        let scene = rays.scene();
-        let placed: Vec<_> = self.pieces.iter().map(|piece| piece.placed(scene, poses)).collect();
-        let weight = |(piece, &(centre, area_m2)): (&Piece, &(Vec3, f32))| {
-            let power = luminance(scene.materials[piece.material as usize].emission) * area_m2;
-            let distance2 = viewer.map_or(0.0, |viewer| centre.distance_squared(viewer));
-            (power / (distance2 + NEARBY_M * NEARBY_M)).max(1e-20)
-        };
-        let weights: Vec<f32> = self.pieces.iter().zip(&placed).map(weight).collect();
-        let total: f32 = weights.iter().sum();
-        // Multiples of an irrational number spread evenly, from any start.
-        let spread = |index: u32, step: u32| index.wrapping_mul(step) as f32 / u32::MAX as f32;
-        let (mut index, mut before) = (0, 0.0);
-        let point = |stratum: usize| {
-            let target = (stratum as f32 + spread(round, 0x9e37_79b9)) / count as f32 * total;
-            while index + 1 < self.pieces.len() && before + weights[index] < target {
-                before += weights[index];
-                index += 1;
-            }
-            let piece = &self.pieces[index];
-            let area = (target - before) / weights[index] * piece.area_m2;
-            let place = piece.triangles.partition_point(|&(up_to, _)| up_to < area);
-            let triangle = piece.triangles[place.min(piece.triangles.len() - 1)].1 as usize;
-            let serial = round.wrapping_mul(count as u32 + 1).wrapping_add(stratum as u32);
-            let (outwards, across) = (spread(serial, 0xc13f_a9a9).sqrt(), spread(serial, 0x91e1_0da5));
-            let shares = Vec3::new(1.0 - outwards, outwards * across, outwards * (1.0 - across));
+        let picks = pick_sources(self.placed(rays.scene(), poses), viewer, (count, round));
+        picks.into_iter().map(|pick| self.point(rays, poses, pick, max_clear_m)).collect()
+    }
 
-            let (mesh, corners, area_normal) = piece.triangle(scene, poses, triangle);
-            let (material, lookup) =
-                (&scene.materials[piece.material as usize], mesh.lookup(triangle, shares));
-            let coverage = material.coverage_at(&scene.textures, &lookup);
-            let radiance = material.emission_at(&scene.textures, &lookup) * coverage;
-            let stretch = area_normal.length() / mesh.area_normal(triangle).length();
-            let position = corners[0] * shares.x + corners[1] * shares.y + corners[2] * shares.z;
-            let normal = area_normal.normalize_or(Vec3::Y);
-            let ahead = rays.nearest(position + normal * clearance(&corners), normal, 2.0 * max_clear_m);
-            EmitterPoint {
-                position,
-                normal,
-                intensity_cd: radiance * (stretch * piece.area_m2 * total / weights[index]),
-                piece_area_m2: placed[index].1,
-                clear_m: ahead.map_or(max_clear_m, |hit| hit.distance / 2.0),
-                is_movable: piece.object.is_some(),
-            }
-        };
-        (0..count).map(point).collect()
+    /// The point of a piece that stands for it.
+    pub fn point<S: Deref<Target = Scene>>(
+        &self,
+        rays: &Rays<S>,
+        poses: &[ObjectPose],
+        pick: Pick,
+        max_clear_m: f32,
+    ) -> EmitterPoint {
+        let (scene, piece) = (rays.scene(), &self.pieces[pick.source]);
+        let place = piece.triangles.partition_point(|&(up_to, _)| up_to < pick.share * piece.area_m2);
+        let triangle = piece.triangles[place.min(piece.triangles.len() - 1)].1 as usize;
+        let (outwards, across) = (spread(pick.serial, 0xc13f_a9a9).sqrt(), spread(pick.serial, 0x91e1_0da5));
+        let shares = Vec3::new(1.0 - outwards, outwards * across, outwards * (1.0 - across));
+
+        let (mesh, corners, area_normal) = piece.triangle(scene, poses, triangle);
+        let (material, lookup) = (&scene.materials[piece.material as usize], mesh.lookup(triangle, shares));
+        let coverage = material.coverage_at(&scene.textures, &lookup);
+        let radiance = material.emission_at(&scene.textures, &lookup) * coverage;
+        let area_m2 = piece.area_m2 * area_normal.length() / mesh.area_normal(triangle).length();
+        let normal = area_normal.normalize_or(Vec3::Y);
+        let position = corners[0] * shares.x
+            + corners[1] * shares.y
+            + corners[2] * shares.z
+            + normal * clearance(&corners);
+        EmitterPoint {
+            position,
+            normal,
+            intensity_cd: radiance * (area_m2 / pick.chance),
+            piece_area_m2: area_m2,
+            clear_m: rays
+                .nearest(position, normal, 2.0 * max_clear_m)
+                .map_or(max_clear_m, |hit| hit.distance / 2.0),
+            is_movable: piece.object.is_some(),
+        }
     }
 
     /// Whether a piece is part of the object.
     pub fn moves_with(&self, object: usize) -> bool {
         self.pieces.iter().any(|piece| piece.object == Some(object))
     }
+}
+
+/// Multiples of an irrational number spread evenly, from any start.
+fn spread(index: u32, step: u32) -> f32 {
+    index.wrapping_mul(step) as f32 / u32::MAX as f32
+}
+
+/// `count` stratified picks among sources, each with its place and power. Those near `viewer` get more.
+pub fn pick_sources(
+    sources: impl Iterator<Item = (Vec3, f32)>,
+    viewer: Option<Vec3>,
+    (count, round): (usize, u32),
+) -> Vec<Pick> {
+    let weight = |(centre, power): (Vec3, f32)| {
+        let distance2 = viewer.map_or(0.0, |viewer| centre.distance_squared(viewer));
+        (power / (distance2 + NEARBY_M * NEARBY_M)).max(1e-20)
+    };
+    let weights: Vec<f32> = sources.map(weight).collect();
+    let (total, mut source, mut before) = (weights.iter().sum::<f32>(), 0, 0.0);
+    let pick = |stratum: usize| {
+        let target = (stratum as f32 + spread(round, 0x9e37_79b9)) / count as f32 * total;
+        while source + 1 < weights.len() && before + weights[source] < target {
+            before += weights[source];
+            source += 1;
+        }
+        let serial = round.wrapping_mul(count as u32 + 1).wrapping_add(stratum as u32);
+        Pick { source, chance: weights[source] / total, share: (target - before) / weights[source], serial }
+    };
+    (0..if weights.is_empty() { 0 } else { count }).map(pick).collect()
 }
 
 impl Piece {

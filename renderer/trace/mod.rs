@@ -9,6 +9,6 @@ pub(crate) mod rays;
 pub(crate) mod sampler;
 
 pub(crate) use bvh::Bvh;
-pub(crate) use emitters::{EmitterPoint, Emitters};
-pub use path_tracer::{reference, reference_until};
+pub(crate) use emitters::{EmitterPoint, Emitters, Pick, pick_sources};
+pub use path_tracer::{Effort, reference, reference_with};
 pub use query::{RayHit, SceneQuery};

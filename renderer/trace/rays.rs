@@ -83,6 +83,17 @@ impl<S: Deref<Target = Scene>> Rays<S> {
         self.trace::<false>(origin, direction, reach, |_| true)
     }
 
+    /// The same, among the triangles that count.
+    pub fn nearest_of(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        counts: impl Fn(usize) -> bool,
+    ) -> Option<Hit> {
+        self.trace::<false>(origin, direction, reach, counts)
+    }
+
     /// The first surface of the scene's own mesh that a camera sees, which the back of a one-sided one is not.
     pub fn nearest_seen(&self, origin: Vec3, direction: Vec3) -> Option<Hit> {
         self.trace::<false>(origin, direction, f32::INFINITY, |triangle| {

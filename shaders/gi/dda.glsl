@@ -1,5 +1,6 @@
 // The guarded cone: a DDA traversal from cell to cell along uncut links, which cannot cross a closed surface.
-#include "gi/volume.glsl"
+#include "gi/aperture.glsl"
+#include "include/random.glsl"
 
 // Baked radiance for cones that leave the volume. See `rim.rs`.
 layout(rgba32ui) uniform readonly uimage2D portals;
@@ -9,8 +10,12 @@ const uint UNDER_WAY = 5u;
 
 // A cone has this many cells in which to find its way up to the next level, before its window ends.
 const float RIM_CELLS = 3.0;
-// Changes of level and slides. A cone that needs more is skimming a surface, and ends on it.
-const int MAX_EVENTS = LEVELS + 8;
+// Changes of level, slides and apertures. A cone that needs more is skimming a surface, and ends on it.
+const int MAX_EVENTS = LEVELS + 10;
+
+// What a cone does at an aperture. One that gathers light passes or ends there at random. A shadow ray passes if
+// anything does, with that weight; a guard too, and else it takes the link for a plain one.
+const uint AS_GATHERER = 0u, AS_SHADOW_RAY = 1u, AS_GUARD = 2u, AS_PLAIN_LINKS = 3u;
 
 struct Cone {
     uint ending;
@@ -22,6 +27,8 @@ struct Cone {
     ivec2 surfel;
     // That surfel's radiance and plane.
     uvec2 record;
+    // What its light is to be multiplied by.
+    float weight;
     uint steps;
 };
 
@@ -31,7 +38,7 @@ float freeCells(float code) { return floor(1.01 + code + code * code / 6.0); }
 // Follows the ray from `origin`, starting in a `cell` whose centre the origin can see. The cell may
 // be ahead of the ray or behind it; the ray only says which link comes next. `spread` is the cone's
 // width per metre.
-Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread, float reach_m) {
+Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread, float reach_m, uint role) {
     // The axes are mirrored so that the ray runs up all three.
     bvec3 is_down = lessThan(direction, vec3(0.0));
     vec3 signs = mix(vec3(1.0), vec3(-1.0), is_down), flip = vec3(is_down) * (SIDE - 1.0);
@@ -39,7 +46,8 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
     uvec3 links = uvec3(0, 2, 4) + uvec3(is_down), ahead = uvec3(1u) << links;
     uint free_shift = FREE_SPACE_SHIFT + 3u * uint(is_down.x) + 6u * uint(is_down.y) + 12u * uint(is_down.z);
 
-    Cone cone = Cone(UNDER_WAY, level, cell, 0u, 0.0, ivec2(0), uvec2(0u), 0u);
+    Cone cone = Cone(UNDER_WAY, level, cell, 0u, 0.0, ivec2(0), uvec2(0u), 1.0, 0u);
+    float dice = unit(hash(floatBitsToUint(direction.x) + floatBitsToUint(direction.z)));
     for (int event = 1; cone.ending == UNDER_WAY; ++event) {
         Level window = volume.levels[cone.level];
         bool is_top = cone.level == LEVELS - 1;
@@ -62,7 +70,7 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
             at = next;
             cone.distance_m = exit_m;
             word = imageLoad(cells, wrapped(base + at * signs, cone.level)).x;
-            rises = (word & SEES_PARENT) != 0u && (cone.distance_m >= wide_m || maxComponent(at - rim) >= 0.0);
+            rises = (word & SEES_PARENT) != 0u && (((word & PARENT_HAS_EDGE) == 0u && cone.distance_m >= wide_m) || maxComponent(at - rim) >= 0.0);
             vec3 chunk_end = (floor(at / CHUNK_SIDE) + 1.0) * CHUNK_SIDE;
             vec3 bound = min(min(at + freeCells(float(int(word >> free_shift & 7u))), chunk_end), max(at + 1.0, rim));
             vec3 exits = (bound - start) * metres_per_cell;
@@ -79,6 +87,29 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
         cone.link = uint(findLSB(is_cut || is_top || cuts == 0u ? bit : cuts));
         cone.surfel = surfelAt(wrapped(base + at * signs, cone.level), word, cone.link);
         cone.record = (word >> cone.link & 1u) != 0u ? imageLoad(radiance, cone.surfel).xy : uvec2(0u);
+        bool is_measured = false;
+#if HAS_DETAILS
+        // A jump might overshoot the end of a shadow ray.
+        is_measured = is_cut && !rises && hasAperture(cone.record.y) && event < MAX_EVENTS && role != AS_PLAIN_LINKS
+                   && exit_m + (role == AS_SHADOW_RAY ? (RUN_CELLS + 1.0) * cell_m : 0.0) <= reach_m;
+        uvec4 stored = is_measured ? imageLoad(surfels, cone.surfel) : uvec4(0u);
+        uint bin = is_measured ? details[stored.w + 1u + binOf(cone.link, direction)] : 0u;
+        // The light behind a narrow opening is often far brighter, so a gatherer passes more often than light does.
+        float root = rootOfOpenShare(bin), open = root * root * root, chance = role == AS_GATHERER ? root : ceil(root);
+        bool passes = dice < chance;
+        vec3 landing = at + jumpOf(bin);
+        bool can_land = maxComponent(landing - scene_end) > 0.0 || isInWindow(landing);
+        is_measured = is_measured && (passes ? can_land : role != AS_GUARD) && !isObjectInTheWay(cone.level, cone.cell, signs, stored.x);
+        if (is_measured) {
+            cone.weight *= passes ? open / chance : (1.0 - open) / (1.0 - chance);
+            // One number serves every draw, by stretching the part of its range that was hit.
+            dice /= chance;
+            next = landing;
+            cone.surfel = surfelBeside(cone.surfel, bin);
+            cone.record = passes ? uvec2(0u) : imageLoad(radiance, cone.surfel).xy;
+        }
+        is_cut = is_measured ? !passes : is_cut && !isStubPlane(cone.record.y);
+#endif
         if (rises) {
             cone.cell = clamp(floor(cone.cell * 0.5) + window.parent_shift, 0.0, SIDE - 1.0);
             cone.level += 1;
@@ -89,11 +120,16 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
             // clipped a step, and goes on along the open link that leads away from it fastest.
             vec3 normal = planeNormal(cone.record.y);
             vec3 gains = normal * signs * vec3(equal(word & ahead, uvec3(0u))) * step(at + 1.0, last);
-            bool slides = dot(normal, direction) > 0.0 && maxComponent(gains) > 0.0 && event < MAX_EVENTS;
+            bool slides = !is_measured && dot(normal, direction) > 0.0 && maxComponent(gains) > 0.0 && event < MAX_EVENTS;
             vec3 aside = gains.x == maxComponent(gains) ? vec3(1, 0, 0) : gains.y == maxComponent(gains) ? vec3(0, 1, 0) : vec3(0, 0, 1);
             cone.cell += slides ? aside * signs : vec3(0.0);
             cone.ending = slides ? UNDER_WAY : ENDED_ON_SURFACE;
             cone.distance_m = exit_m;
+#if HAS_DETAILS
+        } else if (maxComponent(next - last) <= 0.0) {
+            cone.cell = flip + next * signs;
+            cone.distance_m = exit_m;
+#endif
         } else {
             // Below the top level, only a cone that hugs a surface finds no way up, and it ends there.
             cone.ending = maxComponent(next - scene_end) > 0.0 ? ENDED_IN_SKY
@@ -127,7 +163,7 @@ vec3 radianceUnder(vec3 sky, Cone cone, vec3 direction) {
     return cone.ending == ENDED_IN_SKY ? sky : unpackRgbe(cone.record.x);
 }
 
-vec3 radianceSeen(Cone cone, vec3 direction) { return radianceUnder(volume.sky * skyInCone(direction), cone, direction); }
+vec3 radianceSeen(Cone cone, vec3 direction) { return cone.weight * radianceUnder(volume.sky * skyInCone(direction), cone, direction); }
 
 #if SKY_CHANGES
 // The luminance in `seen` that comes from the sky, straight or after any bounces.
@@ -135,7 +171,7 @@ float skyPartOf(vec3 seen, Cone cone, vec3 direction) {
     float share = cone.ending == ENDED_ON_SURFACE ? imageLoad(radiance_shares, cone.surfel).x : 0.0;
     bool is_open = cone.ending == ENDED_IN_SKY;
 #if HAS_BAKE
-    if (cone.ending == ENDED_AT_RIM) return luminance(portalOf(cone, direction, 1) * volume.sky);
+    if (cone.ending == ENDED_AT_RIM) return cone.weight * luminance(portalOf(cone, direction, 1) * volume.sky);
 #else
     is_open = is_open || cone.ending == ENDED_AT_RIM;
 #endif
@@ -149,7 +185,7 @@ float skyPartOf(vec3 seen, Cone cone, vec3 direction) {
 vec3 radianceShown(Cone cone, vec3 direction) {
     vec3 seen = radianceUnder(volume.sky * skyMirrored(direction), cone, direction);
 #if HAS_EMITTERS
-    if (cone.ending == ENDED_ON_SURFACE && isEmitterPlane(cone.record.y)) seen += unpackRgbe(imageLoad(surfels, cone.surfel).w);
+    if (cone.ending == ENDED_ON_SURFACE && isEmitterPlane(cone.record.y)) seen += emissionOf(imageLoad(surfels, cone.surfel));
 #endif
-    return seen;
+    return cone.weight * seen;
 }

@@ -33,7 +33,7 @@ vec3 voxelsAlong(vec3 position, float depth_m) {
     vec3 direction = -towardsCamera(position), origin = position - direction * min(4.0 * cellMetres(level), metresToCamera(position));
     vec3 cell = floor(cellsFromMetres(level, origin));
     if (!isInWindow(cell)) return vec3(0.0);
-    Cone cone = traverseDda(level, cell, origin, direction, 1e-6, FAR);
+    Cone cone = traverseDda(level, cell, origin, direction, 1e-6, FAR, AS_PLAIN_LINKS);
 #if INSPECT == OUTPUT_VOXELS
     return radianceShown(cone, direction);
 #else

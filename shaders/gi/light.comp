@@ -5,6 +5,7 @@
 #define RADIANCE_ACCESS
 #include "gi/surfel.glsl"
 #include "gi/dda.glsl"
+#include "gi/fixture.glsl"
 #include "include/gi_lights.glsl"
 
 layout(std430) readonly buffer LightListBlock { uvec2 light_lists[]; };
@@ -12,29 +13,38 @@ layout(std430) readonly buffer LightListBlock { uvec2 light_lists[]; };
 // A light's own shadows cannot tell the two sides of a thin wall apart, so this many cells towards the light
 // are checked against the cut links as well.
 const float GUARDED_CELLS = 2.5;
-// How far from a surfel's middle its light is sampled.
-const float SAMPLE_CELLS = 0.33;
+// How far from a surfel's middle its light is sampled along each axis.
+const float SAMPLE_CELLS = 0.5;
 // The parent's light counts as at most this many cones.
 const float INHERITED_CONES = 4.0;
 
 // One of four places on the surfel's surface, in metres. It stays clear of any side that is cut.
 vec3 samplePlace(Surfel surfel, uint word, uint index) {
-    uint link = ((surfel.link & 6u) + 2u + index) % 6u;
-    vec3 offset = (word >> link & 1u) == 0u ? linkDirection(link) * SAMPLE_CELLS : vec3(0.0);
+    uint link = ((surfel.link & 6u) + 2u + index) % 6u, across = ((surfel.link & 6u) + 2u + (index ^ 2u)) % 6u;
+    // A pinwheel of four quarters, with a random point in each, so that no stripes of light fall between all points.
+    vec2 jitter = SAMPLE_CELLS * unit(uvec2(surfel.seed, hash(surfel.seed)) + (index >> 1) * 0x80000000u);
+    across ^= index >> 1;
+    vec3 offset = linkDirection(link) * jitter.x * float(~word >> link & 1u) + linkDirection(across) * jitter.y * float(~word >> across & 1u);
+    offset *= float(surfel.link != NO_LINK);
     return metresFromCells(surfel.level, surfel.position + offset - surfel.normal * dot(offset, surfel.normal));
 }
 
 // Lux from one light, averaged over the surfel.
-vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light) {
+vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light, bool is_in_fixture) {
     vec3 lux = vec3(0.0);
     float lit = 0.0;
+    bool is_in_the_open = surfel.link == NO_LINK ? surfel.sees != 0u : (word & CUT_BITS) == 1u << surfel.link;
+    float clear_m = is_in_the_open ? 0.25 * cellMetres(surfel.level) : 0.0;
     for (uint tap = 0u; tap < page.samples; ++tap) {
         vec3 place = samplePlace(surfel, word, tap), to_light;
         float distance_m;
         vec3 arriving = arrivingLight(light, place, to_light, distance_m) * max(dot(surfel.normal, to_light), 0.0);
         // A lamp nearer than the samples are apart would give one of them any amount of light.
         arriving *= isDistant(light) ? 1.0 : saturate(square(distance_m / (0.3 * cellMetres(surfel.level))));
-        bool is_unshadowed = isUnshadowed(light, place + surfel.normal * (page.lift * cellMetres(surfel.level)), surfel.normal);
+#if HAS_FIXTURES
+        arriving *= is_in_fixture ? 1.0 - photonShare(distance_m) : 1.0;
+#endif
+        bool is_unshadowed = isUnshadowed(light, place + surfel.normal * (page.lift * cellMetres(surfel.level)), surfel.normal, clear_m);
         bool is_lit = maxComponent(arriving) > 0.0 && is_unshadowed;
         lux += is_lit ? arriving : vec3(0.0);
         lit += float(is_lit);
@@ -67,17 +77,19 @@ vec3 directLight(Surfel surfel, uint word) {
         while (held > 0u && maxComponent(lux) == 0.0) {
             uvec2 entry = light_lists[surfel.source + batch[--held]];
             Light light = lights[entry.x];
-            light.intensity *= uintBitsToFloat(entry.y);
+            light.intensity *= abs(uintBitsToFloat(entry.y));
             arrivingLight(light, position, to_light, distance_m);
-            lux = shadowedLight(surfel, word, page, light);
+            lux = shadowedLight(surfel, word, page, light, int(entry.y) < 0 && surfel.casts_shadow);
             is_guarded = castsShadow(light);
         }
         float guard_m = is_guarded && maxComponent(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(surfel.level), distance_m) : 0.0;
-        Cone guard = traverseDda(surfel.level, surfel.cell, position, to_light, 1e-6, guard_m);
+        Cone guard = traverseDda(surfel.level, surfel.cell, position, to_light, 1e-6, guard_m, AS_GUARD);
         // A surface that the light is in front of, such as the ceiling behind a lamp, casts no shadow here.
         vec3 source = cellsFromMetres(guard.level, position + to_light * min(distance_m, 1e4));
         bool is_blocked = is_guarded && guard.ending == ENDED_ON_SURFACE && heightOver(guard.record.y, guard.cell, guard.link, source) < 0.0
                        && (imageLoad(surfels, guard.surfel).z & CASTS_NO_SHADOW) == 0u;
+        // The centre of a path vertex's cell may lie behind the next slat.
+        is_blocked = is_blocked && !(surfel.sees != 0u && hasAperture(guard.record.y));
         sum += is_blocked ? vec3(0.0) : lux;
     }
     return sum / PI;
@@ -89,7 +101,7 @@ vec4 inheritedLight(Surfel surfel, uint word) {
     vec3 parent = clamp(floor(surfel.cell * 0.5) + volume.levels[surfel.level].parent_shift, 0.0, SIDE - 1.0);
     ivec3 texel = texelOf(surfel.level + 1, parent);
     uint cuts = imageLoad(cells, texel).x & CUT_BITS;
-    if (cuts == 0u) return vec4(0.0);
+    if (cuts == 0u || surfel.link == NO_LINK) return vec4(0.0);
     uint link = (cuts >> surfel.link & 1u) != 0u ? surfel.link : uint(findLSB(cuts));
     vec4 light = imageLoad(bounced_light, surfelAt(texel, cuts, link));
     return vec4(light.rgb, min(abs(light.a), INHERITED_CONES));
@@ -99,7 +111,7 @@ void main() {
     Surfel surfel = ownSurfel();
     if (!surfel.exists) return;
     uint word = imageLoad(cells, texelOf(surfel.level, surfel.cell)).x;
-    vec3 direct = directLight(surfel, word);
+    vec3 direct = (surfel.sees & SEES_MEAN) == SEES_MEAN ? vec3(0.0) : directLight(surfel, word);
     vec4 bounced = imageLoad(bounced_light, surfel.texel);
 #if !HAS_BAKE
     if (bounced.a == 0.0 && surfel.turn == 0u) bounced = inheritedLight(surfel, word);

@@ -29,9 +29,10 @@ void main() {
             texel = wrapped(cell + forward + wrap, surfel.level - 1);
             word = imageLoad(cells, texel).x;
         }
-        if (sees && (word & bit) != 0u) {
-            ivec2 fine = surfelAt(texel, word, surfel.link);
-            leaving += unpackRgbe(imageLoad(radiance, fine).x);
+        ivec2 fine = surfelAt(texel, word, surfel.link);
+        uvec2 record = sees && (word & bit) != 0u ? imageLoad(radiance, fine).xy : uvec2(0u);
+        if (!isStubPlane(record.y)) {
+            leaving += unpackRgbe(record.x);
             arriving += imageLoad(bounced_light, fine).rgb;
             count += 1.0;
 #if SKY_CHANGES

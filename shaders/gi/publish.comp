@@ -10,7 +10,7 @@ vec3 smoothed(Surfel surfel, vec3 own) {
     vec3 wrap = volume.levels[surfel.level].wrap, sum = own;
     uint word = imageLoad(cells, wrapped(surfel.cell + wrap, surfel.level)).x;
     float count = 1.0;
-    for (uint side = 0u; side < 4u; ++side) {
+    for (uint side = 0u; side < (surfel.link == NO_LINK ? 0u : 4u); ++side) {
         uint link = ((surfel.link & 6u) + 2u + side) % 6u;
         ivec3 texel = wrapped(clamp(surfel.cell + linkDirection(link), 0.0, SIDE - 1.0) + wrap, surfel.level);
         uint other = imageLoad(cells, texel).x;

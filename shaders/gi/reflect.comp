@@ -46,7 +46,7 @@ bool marchScreen(vec3 position, vec3 direction, float reach_m, float noise, out 
 
 vec3 traceReflection(int level, vec3 cell, vec3 position, vec3 direction, float alpha, float noise) {
     // Each frame's cone is a fraction of the lobe; history and the filter put the lobe together.
-    Cone cone = traverseDda(level, cell, position, direction, 0.5 * alpha + 1e-3, FAR);
+    Cone cone = traverseDda(level, cell, position, direction, 0.5 * alpha + 1e-3, FAR, AS_GATHERER);
     float cell_m = cellMetres(cone.level);
     bool has_hit = cone.ending == ENDED_ON_SURFACE;
     float height_m = heightOver(cone.record.y, cone.cell, cone.link, cellsFromMetres(cone.level, position)) * cell_m;

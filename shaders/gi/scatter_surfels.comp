@@ -23,11 +23,11 @@ void main() {
     float sky_share = 0.0;
 #if OF_OBJECTS
     // It counts as lit, since what is around it says little of its light, but its first cone replaces this.
-    imageStore(bounced_light, surfel.texel, vec4(0.0, 0.0, 0.0, 1e-6));
+    imageStore(bounced_light, surfel.texel, vec4(0.0, 0.0, 0.0, surfel.is_stub ? 0.0 : 1e-6));
 #elif HAS_BAKE
     vec3 from_sky = unpackRgbe(new_baked[source].y) * volume.sky, baked = unpackRgbe(new_baked[source].x) + from_sky;
     sky_share = shareOf(luminance(from_sky), baked);
-    imageStore(bounced_light, surfel.texel, vec4(baked, BAKED_CONES));
+    imageStore(bounced_light, surfel.texel, surfel.is_stub ? vec4(0.0) : vec4(baked, BAKED_CONES));
 #else
     imageStore(bounced_light, surfel.texel, vec4(0.0));
 #endif

@@ -23,6 +23,11 @@ struct Surfel {
     // None for an emitter that next-event estimation samples.
     vec3 emission;
     uint plane;
+    bool is_stub, casts_shadow;
+    // For a loose surfel, the word that says what it sees, where that lies among the details, and its `place`.
+    uint sees, sees_at, place;
+    // It depends on where the surfel is, and not on where the pool has put it.
+    uint seed;
 };
 
 // Groups are laid out in rows, since one row cannot hold the pages of a large volume.
@@ -41,11 +46,27 @@ Surfel decodeSurfel(Page page, uvec4 stored) {
     surfel.cell = vec3(ivec3(corner + (uvec3(stored.x) >> uvec3(0, 4, 8) & 15u)));
     surfel.link = stored.x >> 12 & 7u;
     surfel.position = surfel.cell + 0.5 + linkDirection(surfel.link) * (float(int(stored.x >> 16)) / 65535.0);
-    surfel.normal = normalize(unpackSigned(stored.y, 10));
+    surfel.is_stub = (stored.y & IS_STUB) != 0u;
+    surfel.normal = surfel.is_stub ? vec3(0.0, 1.0, 0.0) : normalize(unpackSigned(stored.y, 10));
+    uvec3 texel = uvec3(texelOf(surfel.level, surfel.cell));
+    surfel.seed = hash(texel.x | texel.y << 8 | texel.z << 16 | surfel.link << 28);
+    surfel.sees = 0u;
+    surfel.sees_at = stored.w + 4u;
+    surfel.place = stored.x;
+#if HAS_DETAILS
+    if (surfel.link == NO_LINK) {
+        uvec3 position = uvec3(details[stored.w + 1u], details[stored.w + 2u], details[stored.w + 3u]);
+        surfel.position = vec3(ivec3(corner)) + uintBitsToFloat(position);
+        surfel.sees = details[surfel.sees_at];
+        surfel.seed = hash(surfel.seed + position.x);
+    }
+#endif
     surfel.albedo = vec3(ivec3(uvec3(stored.z) >> uvec3(0, 10, 20) & 1023u)) / 1023.0;
+    surfel.casts_shadow = (stored.z & CASTS_NO_SHADOW) == 0u;
     bool is_sampled_emitter = (stored.z & IS_EMITTER) != 0u;
-    surfel.emission = is_sampled_emitter ? vec3(0.0) : unpackRgbe(stored.w);
-    surfel.plane = packSigned(surfel.normal, 8) | stored.x >> 25 << 24 | uint(is_sampled_emitter) << 31;
+    surfel.emission = is_sampled_emitter ? vec3(0.0) : emissionOf(stored);
+    bool has_aperture = (stored.y & HAS_DETAIL) != 0u && surfel.link != NO_LINK;
+    surfel.plane = (surfel.is_stub ? 0u : packSigned(surfel.normal, 8)) | stored.x >> 26 << 24 | uint(has_aperture) << 30 | uint(is_sampled_emitter) << 31;
     return surfel;
 }
 
@@ -53,18 +74,14 @@ Page ownPage() { return pages[min(pageIndex(), page_count - 1u)]; }
 
 Surfel ownSurfel() {
     Page page = ownPage();
-    return decodeSurfel(page, imageLoad(surfels, ownTexel(page)));
-}
-
-// A number that depends on where the surfel is, and not on where the pool has put it.
-uint seedOf(Surfel surfel) {
-    uvec3 texel = uvec3(texelOf(surfel.level, surfel.cell));
-    return hash(texel.x | texel.y << 8 | texel.z << 16 | surfel.link << 28);
+    Surfel surfel = decodeSurfel(page, imageLoad(surfels, ownTexel(page)));
+    surfel.exists = surfel.exists && !surfel.is_stub;
+    return surfel;
 }
 
 // Rounding is dithered, since the feedback of bounces would multiply any bias.
 uvec4 recordOf(Surfel surfel, vec3 leaving) {
-    return uvec4(packRgbe(leaving, unit(seedOf(surfel) + surfel.turn * GOLDEN_STEP) * 0.999), surfel.plane, 0u, 0u);
+    return uvec4(packRgbe(leaving, unit(surfel.seed + surfel.turn * GOLDEN_STEP) * 0.999), surfel.plane, 0u, 0u);
 }
 
 // Where its cell starts in the next finer level.
@@ -72,4 +89,4 @@ vec3 firstChildOf(Surfel surfel) {
     return 2.0 * (surfel.cell - volume.levels[max(surfel.level - 1, 0)].parent_shift);
 }
 
-bool hasFinerCells(Surfel surfel) { return surfel.level > 0 && isInWindow(firstChildOf(surfel)); }
+bool hasFinerCells(Surfel surfel) { return surfel.level > 0 && surfel.link != NO_LINK && isInWindow(firstChildOf(surfel)); }

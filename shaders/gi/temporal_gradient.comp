@@ -1,8 +1,7 @@
 #version 460
 // The temporal gradient: traces the same cones from a chunk as last time, and shortens its history by how much they have changed.
 #define SHORTENS_HISTORY
-#include "gi/surfel.glsl"
-#include "gi/emitters.glsl"
+#include "gi/surfel_cone.glsl"
 #include "gi/steady.glsl"
 
 // For the surfels that are samples: the luminance of their cone, with about the lag that pixels have.
@@ -27,13 +26,8 @@ void main() {
     uint first = lane * page.count / PAGE_SURFELS, span = (lane + 1u) * page.count / PAGE_SURFELS - first;
     ivec2 texel = poolTexel(page.first + first + uint(unit(hash(lane + 1u)) * float(span)));
     Surfel surfel = decodeSurfel(page, imageLoad(surfels, texel));
-    vec3 position = metresFromCells(surfel.level, surfel.position);
-    uint seed = seedOf(surfel);
-    vec3 direction = cosineDirection(surfel.normal, unit(uvec2(seed, hash(seed))));
-    vec3 light = radianceSeen(traverseDda(surfel.level, surfel.cell, position, direction, volume.spread, FAR), direction);
-#if HAS_EMITTERS
-    light += sampleEmittersRis(surfel.level, surfel.cell, position, surfel.normal, ~seed, direction);
-#endif
+    surfel.texel = texel;
+    vec3 light = surfel.is_stub ? vec3(0.0) : sampleBounce(surfel, 0u).rgb;
     float now = luminance(light) < FAR ? luminance(light) : 0.0;
     float before = page.waited == 0u || span == 0u ? now : imageLoad(gradient_samples, texel).x;
     // Each cone counts relative to its own surfel, or a sunlit wall would hide the dark room behind it.

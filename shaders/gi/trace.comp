@@ -33,6 +33,9 @@ bool traceContact(vec3 position, vec3 normal, vec3 direction, float reach_m, flo
             is_hit = true;
         }
     }
+#if HAS_FIXTURES
+    is_hit = is_hit && !isInFixture(hit, is_hit);
+#endif
     return earlierRadiance(hit, 0.25 * reach_m, false, seen) && is_hit;
 }
 
@@ -69,14 +72,14 @@ void main() {
 #if CONTACT
         is_near = traceContact(position, surface.flat_normal, direction, CONTACT_CELLS * cellMetres(level), pixel_m, unit(order + cone * R2_STEP.x), light);
 #endif
-        Cone path = traverseDda(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR);
+        Cone path = traverseDda(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR, AS_GATHERER);
         light = is_near ? light : radianceSeen(path, direction);
         addSample(sum, light, direction, normal);
         // What is this near is lit much as the pixel is.
         sum.from_sky += is_near ? luminance(light) * shareOf(history.from_sky, history.light) : skyPartOf(light, path, direction);
         steps += path.steps;
 #if HAS_EMITTERS
-        light = sampleEmittersRis(level, cell, position, normal, order + cone * ROOTS_STEP.x, direction);
+        light = sampleEmittersRis(level, cell, position, normal, order + cone * ROOTS_STEP.x, false, direction);
         addSample(sum, light, direction, normal);
 #endif
     }

@@ -35,6 +35,10 @@ layout(r32ui) uniform CELLS_ACCESS uimage3D first_surfels;
 layout(r32ui) uniform CELLS_ACCESS uimage2D patches;
 #endif
 layout(rgba32ui) uniform SURFELS_ACCESS uimage2D surfels;
+#if HAS_DETAILS
+// The words that surfels with detail point to. See `draft.rs`.
+layout(std430) readonly buffer DetailBlock { uint details[]; };
+#endif
 // Irradiance / π from lights, as RGBE.
 layout(r32ui) uniform DIRECT_ACCESS uimage2D direct_light;
 // Irradiance / π from everything else. Alpha counts its cones, and is negative if it came from a finer level.
@@ -77,17 +81,26 @@ vec3 cellsFromMetres(int level, vec3 position) { return position * volume.levels
 vec3 metresFromCells(int level, vec3 at) { return (at - volume.levels[level].camera) / volume.levels[level].per_metre; }
 float cellMetres(int level) { return volume.finest_m * float(1 << level); }
 
-// A plane has the normal in 24 bits, how far along its link it lies in 7, and whether it is a sampled emitter.
+// From a surfel's words in the pool.
+vec3 emissionOf(uvec4 stored) {
+#if HAS_DETAILS
+    if ((stored.y & HAS_DETAIL) != 0u) stored.w = details[stored.w];
+#endif
+    return unpackRgbe(stored.w);
+}
+
+// A plane has the normal in 24 bits, how far along its link it lies in 6, whether that link has an aperture, and
+// whether it is a sampled emitter. A stub has no normal.
 vec3 planeNormal(uint plane) { return unpackSigned(plane, 8); }
+bool isStubPlane(uint plane) { return plane << 8 == 0u; }
+bool hasAperture(uint plane) { return (plane >> 30 & 1u) != 0u; }
 bool isEmitterPlane(uint plane) { return plane >> 31 != 0u; }
 
 // How far a point lies in front of a plane, all in cells.
 float heightOver(uint plane, vec3 cell, uint link, vec3 point) {
-    float along = (float(int(plane >> 24 & 127u)) + 0.5) / 128.0;
+    float along = (float(int(plane >> 24 & 63u)) + 0.5) / 64.0;
     return dot(planeNormal(plane), point - (cell + 0.5 + linkDirection(link) * along));
 }
-
-const uint NO_LINK = 6u;
 
 // A link of the cell whose surface has `point` behind it, or NO_LINK. The point is near the cell.
 uint blockingLink(int level, vec3 cell, vec3 point) {
@@ -95,7 +108,7 @@ uint blockingLink(int level, vec3 cell, vec3 point) {
     uint first = imageLoad(first_surfels, texel).x, word = imageLoad(cells, texel).x, blocking = NO_LINK;
     for (uint cuts = word & CUT_BITS; cuts != 0u; cuts &= cuts - 1u) {
         uint link = uint(findLSB(cuts)), plane = imageLoad(radiance, surfelOn(link, word, first)).y;
-        blocking = isEmitterPlane(plane) || heightOver(plane, cell, link, point) > 0.0 ? blocking : link;
+        blocking = isEmitterPlane(plane) || isStubPlane(plane) || heightOver(plane, cell, link, point) > 0.0 ? blocking : link;
     }
     return blocking;
 }
@@ -104,11 +117,15 @@ uint blockingLink(int level, vec3 cell, vec3 point) {
 // A wall can pass between the cell and the point and miss all the cell's own links, as at the
 // outside of a corner. It then names the link to the neighbour that has found the wall.
 uint blockingLinkNearby(int level, vec3 cell, vec3 point, bool looks_around) {
-    uint word = imageLoad(cells, texelOf(level, cell)).x, blocking = NO_LINK;
+    ivec3 texel = texelOf(level, cell);
+    uint first = imageLoad(first_surfels, texel).x, word = imageLoad(cells, texel).x, blocking = NO_LINK;
     uvec3 towards = uvec3(0, 2, 4) + uvec3(lessThan(point, cell + 0.5));
     for (int axis = -1; axis < (looks_around ? 3 : 0) && blocking == NO_LINK; ++axis) {
         uint link = axis == 0 ? towards.x : axis == 1 ? towards.y : towards.z;
         bool is_own = axis < 0 || (word >> link & 1u) != 0u;
+#if HAS_DETAILS
+        is_own = axis < 0 || (is_own && !isStubPlane(imageLoad(radiance, surfelOn(link, word, first)).y));
+#endif
         uint found = blockingLink(level, is_own ? cell : clamp(cell + linkDirection(link), 0.0, SIDE - 1.0), point);
         blocking = is_own || found == NO_LINK ? found : link;
     }

@@ -17,9 +17,9 @@ void main() {
             uvec2 record = imageLoad(radiance, own).xy;
             vec3 leaving = unpackRgbe(record.x);
 #if HAS_EMITTERS
-            if (isEmitterPlane(record.y)) leaving += unpackRgbe(imageLoad(surfels, own).w);
+            if (isEmitterPlane(record.y)) leaving += emissionOf(imageLoad(surfels, own));
 #endif
-            face = vec4(min(leaving / volume.dense_unit, 60000.0), 1.0);
+            face = vec4(min(leaving / volume.dense_unit, 60000.0), float(!isStubPlane(record.y)));
         }
         imageStore(dense, at + ivec3(link, 0, level) * DENSE_SIDE, face);
     }

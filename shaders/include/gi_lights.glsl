@@ -10,10 +10,11 @@
 
 bool isDistant(Light light) { return light.kind == SUN; }
 
-// It may let light through a wall within a few texels of the point.
-bool isUnshadowed(Light light, vec3 position, vec3 normal) {
+// It may let light through a wall within a few texels of the point. Unless the point is known to be `clear_m` away from
+// all walls, shadows are made a texel wider.
+bool isUnshadowed(Light light, vec3 position, vec3 normal, float clear_m) {
     ShadowPoint point = locateShadow(light, position, normal, normal * 1.5, 0.0);
-    return !point.is_mapped || shadowTap(point, vec2(0.0)) > 0.999;
+    return !point.is_mapped || shadowTap(point, vec2(0.0)) > (point.texel_m < clear_m ? 0.5 : 0.999);
 }
 
 // 0 for a light with no area.

@@ -65,12 +65,12 @@ vec3 tracedLight(ParticleBody body, vec3 position, bool is_needed) {
         vec2 point = unit(uvec2(body.id, hash(body.id)) + turn * R2_STEP);
         vec3 direction = aroundZ(2.0 * point.x - 1.0, point.y).xzy, first_cell = cell;
         bool is_inside = enters(cellsFromMetres(level, position), direction, first_cell);
-        Cone path = traverseDda(level, first_cell, position, direction, volume.spread, is_inside ? FAR : 0.0);
+        Cone path = traverseDda(level, first_cell, position, direction, volume.spread, is_inside ? FAR : 0.0, AS_GATHERER);
         sum += is_inside ? radianceSeen(path, direction) : volume.sky * skyInCone(direction);
 #if HAS_EMITTERS
         // Over all normals, the mean of irradiance / π is the mean radiance.
         vec3 to_emitter;
-        sum += sampleEmittersRis(level, cell, position, direction, body.id + turn * ROOTS_STEP.x, to_emitter);
+        sum += sampleEmittersRis(level, cell, position, direction, body.id + turn * ROOTS_STEP.x, false, to_emitter);
 #endif
     }
     new_frames = cones > 0u && luminance(sum) < FAR ? new_frames : 0u;

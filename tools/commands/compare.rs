@@ -38,11 +38,20 @@ pub fn run(args: Args) -> Result<Outcome> {
         console::print(serde_json::json!({
             "error": result.error,
             "energy_ratio": result.energy_ratio,
+            "noise": result.noise,
+            "error_beyond_noise": result.error_beyond_noise(),
             "flip": result.flip,
             "stray_light": result.stray_light,
         }));
     } else {
         console::print(format!("relative error  {:.2}%", 100.0 * result.error));
+        if let Some((noise, rest)) = result.noise.zip(result.error_beyond_noise()) {
+            console::print(format!(
+                "noise           {:.2}%, which leaves about {:.2}%",
+                100.0 * noise,
+                100.0 * rest
+            ));
+        }
         console::print(format!("energy ratio    {:.4}", result.energy_ratio));
         console::print(format!("FLIP            {:.4}", result.flip));
         result.stray_light.inspect(|stray| console::print(format!("stray light     {}", describe(stray))));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use conelight::{Quality, Result, Settings};
+use conelight::{Effort, Quality, Result, Settings};
 
 use crate::flags::{self, PictureFlags, ViewFlags};
 use crate::outputs::FileUses;
@@ -19,9 +19,12 @@ pub struct Args {
     /// Override a setting; only `sky.hour` and `sky.weather` matter here
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// Paths per pixel
-    #[arg(long, value_name = "N", default_value_t = 256, value_parser = clap::value_parser!(u32).range(1..))]
-    samples: u32,
+    /// Paths per pixel [default: 256]; with --noise, the most that it may take [default: 65536]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    samples: Option<u32>,
+    /// Go on until the picture's own noise is at most this, such as 0.02 or 2%; exit with 1 if the paths run out first
+    #[arg(long, value_name = "X", value_parser = flags::share)]
+    noise: Option<f32>,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
@@ -34,10 +37,20 @@ pub fn run(args: Args) -> Result<Outcome> {
     let camera = scene.camera(args.view.camera.as_deref())?;
     let view = camera.at(args.picture.time);
     let scene = scene.frozen_along(camera, args.picture.time)?;
+    let samples = args.samples.unwrap_or(if args.noise.is_some() { 1 << 16 } else { 256 });
+    let effort = Effort { noise: args.noise, ..Effort::of(samples) };
     let picture = console::with_progress("tracing", |progress| {
-        conelight::reference(&scene, &view, args.view.size(), output, args.samples, progress)
+        conelight::reference_with(&scene, &view, args.view.size(), output, effort, progress)
     })?;
     picture.save(&file)?;
     console::print(file.display());
+    picture
+        .noise()
+        .filter(|&noise| noise > 0.0)
+        .inspect(|noise| console::note(format!("its own noise is about {:.2}%", 100.0 * noise)));
+    if args.noise.is_some_and(|limit| picture.noise().is_none_or(|noise| noise > limit)) {
+        console::note(format!("{samples} paths per pixel are too few for that --noise; raise --samples"));
+        return Ok(Outcome::OverLimit);
+    }
     Ok(Outcome::Done)
 }

@@ -29,7 +29,8 @@ pub struct BakedScene {
 impl BakedScene {
     /// `bake` has to be one that was made or loaded for `scene`.
     pub fn new(scene: Arc<Scene>, bake: Arc<Bake>) -> Self {
-        Self { lights: Lights::new(&scene), rays: Rays::over(scene, &bake.mesh), bake }
+        let rays = Rays::over(scene, &bake.mesh);
+        Self { lights: Lights::new(&rays), rays, bake }
     }
 
     /// Rays against the baked mesh.
@@ -58,7 +59,8 @@ impl BakedScene {
         };
         let surface = Surface::new(scene, mesh, &hit, direction);
         let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(surface.receiver.normal) * FRAC_1_PI);
-        let direct = self.lights.one_lamp(&self.rays, surface.receiver, &mut Sampler::new(seed, 0), lambert);
+        let direct =
+            self.lights.one_lamp(&self.rays, (surface.receiver, false), &mut Sampler::new(seed, 0), lambert);
         let lookup = mesh.blurred_lookup(hit.triangle, hit.weights, BLUR_M);
         let albedo = Reflectance::new(scene, surface.material, &lookup).albedo();
         let emission =

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use super::irradiance::Irradiance;
 use super::sites::SiteMesh;
 use crate::scene::{Mesh, Scene};
-use crate::trace::lights::{Lights, Receiver, share_against};
-use crate::trace::path_tracer::{Reflectance, Surface, survives};
-use crate::trace::rays::Rays;
+use crate::trace::lights::{Lights, Materials, Receiver, share_against, takes_photons};
+use crate::trace::path_tracer::{Brdf, Reflectance, Surface, survives};
+use crate::trace::rays::{Hit, Rays};
 use crate::trace::sampler::{Sampler, cosine_direction};
 
 /// Samples are taken in this many stratified batches. Their spread gives the variance that is left after
@@ -60,7 +60,7 @@ impl<'a> Gatherer<'a> {
             || (0..mesh.sources.len()).into_par_iter().map(|at| mean_albedo(scene, &mesh.mesh, at)).collect();
         let (rays, albedos) = rayon::join(|| Rays::over(scene, &mesh.mesh), albedos);
         let (mesh, sources, sites_of) = (mesh.mesh.clone(), mesh.sources.clone(), mesh.sites_of.clone());
-        Self { mesh, sources, sites_of, rays, lights: Lights::new(scene), albedos, sky_level }
+        Self { mesh, sources, sites_of, lights: Lights::new(&rays), rays, albedos, sky_level }
     }
 
     /// Takes `samples`, a power of two. With the light at this mesh's sites as `bounces`, a
@@ -88,6 +88,11 @@ impl<'a> Gatherer<'a> {
         let (mut at, mut direction) = (site, first_direction);
         let (mut lamps, mut sky, mut throughput) = (Vec3::ZERO, Vec3::ZERO, Vec3::ONE);
         let glow = self.glow(site, sampler);
+        let mut from_fixtures = Irradiance::default();
+        self.lights.fixtures.sample((&self.rays, self), (site, false), sampler, |from, lux| {
+            let light = lux * (from.dot(site.normal) * FRAC_1_PI);
+            from_fixtures = from_fixtures + Irradiance::sample(light, Vec3::ZERO, from, site.normal);
+        });
         // What makes up for the paths that were dropped as trapped, and whether this one still looks it.
         let (mut boost, mut looks_trapped) = (1.0, glow.is_none());
         for bounce in 0.. {
@@ -107,8 +112,10 @@ impl<'a> Gatherer<'a> {
             at = surface.receiver;
             throughput *= self.albedos[hit.triangle];
             let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(at.normal) * FRAC_1_PI);
-            lamps += throughput * boost * self.lights.one_lamp(&self.rays, at, sampler, lambert);
-            if let Some(bounces) = bounces {
+            let receiver = (at, takes_photons(surface.material));
+            lamps += throughput * boost * self.lights.one_lamp(&self.rays, receiver, sampler, lambert);
+            // A site near a fixture has all of its light, and some of that has been counted.
+            if let Some(bounces) = bounces.filter(|_| !self.lights.fixtures.may_reach(at.origin)) {
                 for (corner, vertex) in self.mesh.triangles[hit.triangle].into_iter().enumerate() {
                     let site = self.sites_of[vertex as usize][usize::from(!surface.is_front)] as usize;
                     lamps += throughput * bounces[site].lamps * hit.weights[corner];
@@ -116,6 +123,8 @@ impl<'a> Gatherer<'a> {
                 }
                 break;
             }
+            let receive = |from: Vec3, lux: Vec3| lamps += throughput * boost * lambert(from, lux);
+            self.lights.fixtures.sample((&self.rays, self), receiver, sampler, receive);
             looks_trapped &= !surface.is_front && lamps == Vec3::ZERO;
             if looks_trapped && bounce == TRAPPED_BOUNCE {
                 if sampler.number() >= TRAPPED_SURVIVAL {
@@ -129,7 +138,7 @@ impl<'a> Gatherer<'a> {
             direction = cosine_direction(at.normal, sampler.pair());
             lamps += throughput * boost * self.glow(at, sampler).map_or(Vec3::ZERO, |(light, _)| light);
         }
-        let along_path = Irradiance::sample(lamps, sky, first_direction, site.normal);
+        let along_path = Irradiance::sample(lamps, sky, first_direction, site.normal) + from_fixtures;
         glow.map_or(along_path, |(light, from)| {
             along_path + Irradiance::sample(light, Vec3::ZERO, from, site.normal)
         })
@@ -143,6 +152,20 @@ impl<'a> Gatherer<'a> {
             glow.radiance * (lambert * share_against(glow.density, lambert) / glow.density),
             glow.direction,
         ))
+    }
+}
+
+impl Materials for Gatherer<'_> {
+    fn mesh(&self) -> &Mesh {
+        &self.mesh
+    }
+
+    fn surface(&self, hit: &Hit, direction: Vec3) -> Surface<'_> {
+        Surface::new(self.rays.scene(), &self.mesh, hit, direction)
+    }
+
+    fn brdf(&self, hit: &Hit, surface: &Surface<'_>, _: Vec3) -> Brdf {
+        Brdf::lambert(surface.receiver.normal, self.albedos[hit.triangle])
     }
 }
 

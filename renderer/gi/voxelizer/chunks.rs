@@ -1,12 +1,14 @@
 //! Makes chunks when they are first needed, and keeps them in the cache under a hash of the triangles
-//! that touch them. So an edit leaves all other chunks as they are.
+//! around them. So an edit leaves all other chunks as they are.
 
 use std::sync::{Arc, OnceLock};
 
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::{CHUNK_CELLS, CHUNK_SIDE, Chunk, ChunkKey, Lattice, box_of};
+use super::edges::Edges;
+use super::surfel::SurfelBuilder;
+use super::{CHUNK_SIDE, Chunk, ChunkKey, Lattice, box_of};
 use crate::Cache;
 use crate::bake::BakedScene;
 use crate::bake::{hash_materials, hash_triangle};
@@ -16,7 +18,7 @@ use crate::trace::Emitters;
 use crate::trace::rays::Rays;
 
 /// Part of every cache key. Raise it when the same scene would give other chunks.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 /// Chunks made between two reports of progress.
 const BATCH: usize = 512;
 
@@ -30,6 +32,7 @@ pub struct Voxelizer {
     /// A hash of all that the voxels take from each material.
     materials: Vec<u64>,
     rays: OnceLock<Rays<Arc<Scene>>>,
+    edges: OnceLock<Edges>,
 }
 
 impl Voxelizer {
@@ -37,12 +40,29 @@ impl Voxelizer {
         // A movable object can decide whether a material that it shares is a sampled emitter.
         let with_role = |(hash, id): (u64, u32)| hash ^ u64::from(emitters.is_sampled_emitter(id));
         let materials = hash_materials(&scene).into_iter().zip(0..).map(with_role).collect();
-        Self { scene, emitters, lattice, baked, cache, materials, rays: OnceLock::new() }
+        Self {
+            scene,
+            emitters,
+            lattice,
+            baked,
+            cache,
+            materials,
+            rays: OnceLock::new(),
+            edges: OnceLock::new(),
+        }
     }
 
     /// Built on first use.
     pub fn rays(&self) -> &Rays<Arc<Scene>> {
         self.rays.get_or_init(|| Rays::new(self.scene.clone()))
+    }
+
+    pub(super) fn edges(&self) -> &Edges {
+        self.edges.get_or_init(|| Edges::new(&self.scene, &self.scene.mesh))
+    }
+
+    pub(super) fn builder(&self, level: u32) -> SurfelBuilder<'_> {
+        SurfelBuilder { scene: &self.scene, emitters: &self.emitters, cell_m: self.lattice.cell_m(level) }
     }
 
     /// The first and last chunk of a level that can hold anything.
@@ -106,11 +126,12 @@ impl Voxelizer {
 
     /// The chunk's key in the cache, or `None` if no triangle touches it.
     fn entry(&self, key: ChunkKey, hash: impl Fn(usize) -> u64) -> Option<String> {
-        let (mesh, bounds, mut triangles) = (&self.scene.mesh, key.bounds(self.lattice), Vec::new());
+        let (mesh, bounds, mut triangles) = (&self.scene.mesh, key.surroundings(self.lattice), Vec::new());
         self.rays().triangles_near(&bounds, |triangle| {
             triangles.extend(Bounds::around(mesh.corners(triangle)).overlaps(&bounds).then_some(triangle));
         });
-        if triangles.is_empty() {
+        let own = key.bounds(self.lattice);
+        if !triangles.iter().any(|&triangle| Bounds::around(mesh.corners(triangle)).overlaps(&own)) {
             return None;
         }
         // Their order decides between surfaces that coincide.
@@ -127,7 +148,7 @@ impl Voxelizer {
         let mut chunk = self.voxels(key, &entry);
         if let Some(baked) = &self.baked {
             let light = |surfel: &super::Surfel| {
-                let cells = (key.at * CHUNK_SIDE).as_dvec3() + surfel.position().as_dvec3();
+                let cells = (key.at * CHUNK_SIDE).as_dvec3() + surfel.position(&chunk.details).as_dvec3();
                 let light = baked.gi_near(self.lattice.scene_from_cells(key.level, cells), surfel.normal());
                 light.unwrap_or_default().packed()
             };
@@ -138,16 +159,17 @@ impl Voxelizer {
 
     fn voxels(&self, key: ChunkKey, entry: &str) -> Chunk {
         if let Some(bytes) = self.cache.get(entry) {
-            let (cells, surfels) = bytes.split_at(bytes.len().min(CHUNK_CELLS * size_of::<[u32; 2]>()));
-            let (cells, surfels) =
-                (bytemuck::pod_collect_to_vec(cells), bytemuck::pod_collect_to_vec(surfels));
-            return Chunk { cells, surfels, baked: Vec::new() };
+            let words: Vec<u32> = bytemuck::pod_collect_to_vec(&bytes);
+            let (cells, rest) = words[2..].split_at(words[0] as usize);
+            let (surfels, details) = rest.split_at(words[1] as usize);
+            let (cells, surfels) = (bytemuck::cast_slice(cells).into(), bytemuck::cast_slice(surfels).into());
+            return Chunk { cells, surfels, details: details.into(), baked: Vec::new() };
         }
-        let chunk = Chunk::make(self.rays(), &self.emitters, self.lattice, key);
-        self.cache.put(
-            entry,
-            &[bytemuck::cast_slice::<_, u8>(&chunk.cells), bytemuck::cast_slice(&chunk.surfels)].concat(),
-        );
+        let chunk = Chunk::make(self, key);
+        let (cells, surfels): (&[u32], &[u32]) =
+            (chunk.cells.as_flattened(), bytemuck::cast_slice(&chunk.surfels));
+        let words = [&[cells.len() as u32, surfels.len() as u32], cells, surfels, &chunk.details].concat();
+        self.cache.put(entry, bytemuck::cast_slice(&words));
         chunk
     }
 }

@@ -1,22 +1,43 @@
 //! The links that a movable object cuts in one chunk.
 
+use std::sync::Arc;
+
 use glam::{DVec3, IVec3};
 
-use super::{CHUNK_SIDE, ChunkKey, Surfel, SurfelBuilder, Voxelizer, box_of, cell_index, links, octant_of};
-use crate::scene::{Bounds, Mesh};
+use super::edges::Edges;
+use super::surfel::OF_OBJECT;
+use super::{
+    Apertures, Budget, CHUNK_SIDE, CellRays, ChunkKey, Draft, EdgeGrid, Surfel, Voxelizer, box_of,
+    cell_index, links,
+};
+use crate::scene::{Bounds, Mesh, Scene};
+use crate::trace::rays::Rays;
 
 /// It is cut from triangles just as a chunk is, so a door seals as a wall does.
 #[derive(Debug, Default)]
 pub struct Imprint {
     /// In the order of their octants.
     pub surfels: Vec<Surfel>,
+    pub details: Vec<u32>,
     /// The cells whose centres the object hides from their parents'.
     pub blinded: Vec<IVec3>,
 }
 
+/// What the apertures of an object in one pose are measured with.
+pub struct Outline {
+    rays: Rays<Arc<Scene>>,
+    edges: Edges,
+}
+
+impl Outline {
+    pub fn new(scene: &Arc<Scene>, mesh: &Mesh) -> Self {
+        Self { rays: Rays::over(scene.clone(), mesh), edges: Edges::new(scene, mesh) }
+    }
+}
+
 impl Imprint {
-    /// `mesh` is in the scene's coordinates.
-    pub fn new(source: &Voxelizer, mesh: &Mesh, key: ChunkKey) -> Self {
+    /// `mesh` is in the scene's coordinates. With its `outline`, links near its edges get apertures.
+    pub fn new(source: &Voxelizer, mesh: &Mesh, outline: Option<(&Outline, Budget)>, key: ChunkKey) -> Self {
         let (scene, lattice) = (&*source.scene, source.lattice);
         let (corner, near) = (key.at * CHUNK_SIDE, key.bounds(lattice));
         let (mut cuts, mut blinded) = (Vec::new(), Vec::new());
@@ -25,7 +46,7 @@ impl Imprint {
         {
             let corners = mesh.corners(triangle).map(|at| lattice.centres_from_scene(key.level, at));
             links::cut(corner, scene, mesh, triangle, corners, |cell, link, crossing| {
-                cuts.push(((octant_of(cell), cell_index(cell), link), cell, crossing));
+                cuts.push(((cell_index(cell), link), cell, crossing));
             });
             let material = &scene.materials[mesh.materials[triangle] as usize];
             for first in links::crowded(corner, corners) {
@@ -41,15 +62,31 @@ impl Imprint {
         }
         cuts.sort_by(|a, b| a.0.cmp(&b.0).then(a.2.along.total_cmp(&b.2.along)));
         cuts.dedup_by_key(|(place, ..)| *place);
-        let builder =
-            SurfelBuilder { scene, mesh, emitters: &source.emitters, cell_m: lattice.cell_m(key.level) };
-        let surfels = cuts.iter().map(|((.., link), cell, crossing)| builder.surfel(*cell, *link, crossing));
-        Self { surfels: surfels.collect(), blinded }
+        let builder = source.builder(key.level);
+        let surfels =
+            cuts.iter().map(|((_, link), cell, crossing)| crossing.surfel(builder, mesh, *cell, *link));
+        let mut draft = Draft { surfels: surfels.collect(), ..Draft::default() };
+        if let Some((Outline { rays, edges }, budget)) = outline {
+            let layers = [(mesh, rays), (&scene.mesh, source.rays())];
+            let rays = CellRays::new(&layers, lattice, key);
+            let edges = EdgeGrid::new(&rays, layers[0], edges);
+            edges
+                .iter()
+                .for_each(|edges| Apertures { rays: &rays, edges, builder }.add_to(&mut draft, budget));
+        }
+        draft.surfels.iter_mut().for_each(|surfel| surfel.place |= OF_OBJECT);
+        let (surfels, details) = draft.pack();
+        Self { surfels, details, blinded }
+    }
+
+    /// The surfels that lie on links, each with its place among all.
+    pub fn on_links(&self) -> impl Iterator<Item = (&Surfel, u32)> {
+        self.surfels.iter().zip(0..).filter(|(surfel, _)| !surfel.is_loose())
     }
 
     /// Every cell that it changes, some more than once.
     pub fn cells(&self) -> impl Iterator<Item = IVec3> {
-        self.surfels.iter().map(|surfel| surfel.cell().as_ivec3()).chain(self.blinded.iter().copied())
+        self.on_links().map(|(surfel, _)| surfel.cell()).chain(self.blinded.iter().copied())
     }
 }
 

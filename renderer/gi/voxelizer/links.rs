@@ -4,7 +4,8 @@ use std::ops::Deref;
 
 use glam::{DVec2, DVec3, IVec3, Vec3};
 
-use super::{CHUNK_CELLS, CHUNK_SIDE, ChunkKey, Lattice, box_of, cell_index};
+use super::surfel::{Sighting, Surfel, SurfelBuilder};
+use super::{CHUNK_CELLS, CHUNK_SIDE, ChunkKey, Lattice, box_of, cell_index, link_direction};
 use crate::scene::{Mesh, Scene};
 use crate::trace::rays::Rays;
 
@@ -15,6 +16,14 @@ pub struct Crossing {
     pub weights: Vec3,
     /// From 0 at the cell's centre to 1 at its neighbour's.
     pub along: f32,
+}
+
+impl Crossing {
+    pub fn surfel(&self, builder: SurfelBuilder<'_>, mesh: &Mesh, cell: IVec3, link: u32) -> Surfel {
+        let direction = link_direction(link).as_vec3();
+        let sighting = Sighting { mesh, triangle: self.triangle as usize, weights: self.weights, direction };
+        builder.surfel(Surfel::place_of(cell, link, self.along), sighting)
+    }
 }
 
 pub struct Links {
@@ -55,8 +64,11 @@ impl Links {
         links
     }
 
-    pub fn crossing(&self, cell: IVec3, link: u32) -> Option<&Crossing> {
-        self.crossings[cell_index(cell)][link as usize].as_ref()
+    pub fn surfels(&self, builder: SurfelBuilder<'_>, mesh: &Mesh) -> Vec<Surfel> {
+        let cells = box_of(IVec3::ZERO, IVec3::splat(CHUNK_SIDE - 1)).zip(&self.crossings);
+        let links =
+            cells.flat_map(|(cell, links)| links.iter().zip(0..).map(move |(cut, link)| (cell, link, cut)));
+        links.filter_map(|(cell, link, cut)| Some(cut.as_ref()?.surfel(builder, mesh, cell, link))).collect()
     }
 
     pub fn sees_parent<S: Deref<Target = Scene>>(&self, rays: &Rays<S>, cell: IVec3) -> bool {

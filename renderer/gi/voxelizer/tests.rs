@@ -3,9 +3,12 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, vec3};
 use rustc_hash::FxHashSet;
 
+use super::surfel::IS_EMITTER;
 use super::*;
 use crate::Cache;
+use crate::color::pack_rgbe;
 use crate::scene::{Material, SceneBuilder, Shading, Shape};
+use crate::trace::Emitters;
 
 const LATTICE: Lattice = Lattice { finest_m: 0.125 };
 
@@ -79,7 +82,7 @@ fn each_side_of_a_sheet_has_its_own_surfel_and_only_the_front_glows() {
     assert_eq!(chunk.surfels.len(), 2 * 8 * 8);
     for surfel in &chunk.surfels {
         let is_front = surfel.cell().z == 2;
-        assert!((LATTICE.scene_from_cells(0, surfel.position().as_dvec3()).z - 0.3).abs() < 1e-4);
+        assert!((LATTICE.scene_from_cells(0, surfel.position(&[]).as_dvec3()).z - 0.3).abs() < 1e-4);
         assert_eq!(surfel.normal(), if is_front { Vec3::Z } else { Vec3::NEG_Z });
         assert_eq!(surfel.emission, if is_front { pack_rgbe(Vec3::ONE) } else { 0 });
         assert_eq!(surfel.albedo & !IS_EMITTER, 205 | 409 << 10 | 614 << 20);

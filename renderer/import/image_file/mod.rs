@@ -27,6 +27,7 @@ pub struct ImageFile {
     pub rgb: Rgb32FImage,
     /// Whether the file held linear values of any size. If not, they are its whole numbers scaled to 0..1.
     pub is_hdr: bool,
+    pub noise: Option<f32>,
 }
 
 /// `check` sees the size before any pixel is unpacked. Its cause follows "it is WxH, but".
@@ -38,9 +39,9 @@ pub fn read(path: &Path, check: impl Fn(UVec2) -> Result<()>) -> Result<ImageFil
     };
     guarded(|| match image::guess_format(&bytes) {
         _ if bytes.starts_with(radiance::MAGIC) => {
-            Ok(ImageFile { rgb: radiance::read(&bytes, check)?, is_hdr: true })
+            Ok(ImageFile { rgb: radiance::read(&bytes, check)?, is_hdr: true, noise: None })
         }
-        Ok(ImageFormat::OpenExr) => Ok(ImageFile { rgb: openexr::read(&bytes, check)?, is_hdr: true }),
+        Ok(ImageFormat::OpenExr) => openexr::read(&bytes, check),
         Ok(ImageFormat::Jpeg) if is_unfinished_jpeg(&bytes) => Err(damaged("it is cut off")),
         Ok(format) if format.reading_enabled() => {
             let size = ImageReader::with_format(Cursor::new(&bytes), format)
@@ -51,6 +52,7 @@ pub fn read(path: &Path, check: impl Fn(UVec2) -> Result<()>) -> Result<ImageFil
             Ok(ImageFile {
                 rgb: textures::decode(&bytes, format, size).map_err(damaged)?.into_rgb32f(),
                 is_hdr: false,
+                noise: None,
             })
         }
         _ => Err("it is not HDR, EXR, PNG, JPEG, WebP or BMP".into()),
@@ -61,10 +63,11 @@ impl Picture {
     /// Reads an EXR or a Radiance HDR as it is, or a PNG, JPEG, WebP or BMP decoded from sRGB.
     pub fn load(path: impl AsRef<Path>) -> crate::Result<Self> {
         let path = path.as_ref();
-        let ImageFile { rgb, is_hdr } = read(path, |_| Ok(())).map_err(|cause| Error::file(path, cause))?;
+        let ImageFile { rgb, is_hdr, noise } =
+            read(path, |_| Ok(())).map_err(|cause| Error::file(path, cause))?;
         let decode = |pixel: Vec3| if is_hdr { pixel } else { pixel.map(linear_from_srgb) };
         let pixels = rgb.pixels().map(|pixel| decode(Vec3::from(pixel.0))).collect();
-        Ok(Self::new(rgb.dimensions().into(), pixels, is_hdr))
+        Ok(Self::new(rgb.dimensions().into(), pixels, is_hdr).with_noise(noise))
     }
 }
 

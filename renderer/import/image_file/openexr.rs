@@ -16,13 +16,15 @@ use glam::{I64Vec2, UVec2};
 use half::f16;
 use image::Rgb32FImage;
 
+use super::ImageFile;
 use super::{Result, check_size, damaged};
 use crate::error::shortened;
+use crate::picture::NOISE_ATTRIBUTE;
 
 /// A block is unpacked with all its channels. This is 256 rows of the widest render, with 64 of them.
 const MAX_BLOCK_BYTES: usize = 1 << 30;
 
-pub fn read(file: &[u8], check: impl Fn(UVec2) -> Result<()>) -> Result<Rgb32FImage> {
+pub fn read(file: &[u8], check: impl Fn(UVec2) -> Result<()>) -> Result<ImageFile> {
     let reader = exr::block::read(Cursor::new(file), false).map_err(refusal)?;
     let layer = main_layer(reader.headers())?;
     let header = reader.headers()[layer.part].clone();
@@ -59,7 +61,13 @@ pub fn read(file: &[u8], check: impl Fn(UVec2) -> Result<()>) -> Result<Rgb32FIm
             }
         }
     }
-    Ok(image)
+    let noise =
+        header.own_attributes.other.get(NOISE_ATTRIBUTE.as_bytes()).and_then(|value| value.to_f32().ok());
+    Ok(ImageFile {
+        rgb: image,
+        is_hdr: true,
+        noise: noise.filter(|noise| (0.0..f32::INFINITY).contains(noise)),
+    })
 }
 
 fn unpack(chunk: Chunk, part: usize, file: &MetaData) -> exr::error::Result<UncompressedBlock> {

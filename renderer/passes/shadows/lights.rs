@@ -95,6 +95,11 @@ impl gi::Lights for LightTable<'_> {
         lit.map(|(source, place)| (*place, source.light.indirect)).collect()
     }
 
+    fn lamps(&self) -> Vec<(u32, &crate::Light)> {
+        let all = self.sources.iter().zip(&self.table.places);
+        all.filter(|(source, _)| source.is_on()).map(|(source, place)| (*place, &source.light)).collect()
+    }
+
     fn has_changed(&self) -> bool {
         !self.changes.is_empty()
     }

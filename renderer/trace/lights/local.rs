@@ -10,13 +10,15 @@ use crate::trace::sampler::Sampler;
 
 pub struct LocalLight {
     pub light: Light,
+    /// Whether it is in a fixture, whose light is found by paths from the lamp.
+    pub is_enclosed: bool,
     /// Its [`Light::cone_scale_offset`], whose cosines would take longer than the rest.
     cone: (f32, f32),
 }
 
 impl LocalLight {
     pub fn new(light: Light) -> Self {
-        Self { cone: light.cone_scale_offset(), light }
+        Self { cone: light.cone_scale_offset(), is_enclosed: false, light }
     }
 
     pub fn is_rectangle(&self) -> bool {

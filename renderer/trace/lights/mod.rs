@@ -1,6 +1,7 @@
 //! Light that reaches a point straight from lamps, suns and glowing triangles.
 
 mod emitter;
+mod fixtures;
 mod local;
 mod rectangle;
 mod shares;
@@ -15,6 +16,8 @@ use super::rays::{Rays, clearance};
 use super::sampler::Sampler;
 use crate::scene::{Light, LightKind, Scene};
 use emitter::Emitter;
+use fixtures::Fixtures;
+pub use fixtures::{Materials, takes_photons};
 use local::LocalLight;
 use tree::LightTree;
 
@@ -35,6 +38,7 @@ pub struct Glow {
 
 /// Everything in a scene that gives light, except the sky.
 pub struct Lights {
+    pub fixtures: Fixtures,
     suns: Vec<Light>,
     lamps: LightTree<LocalLight>,
     emitters: LightTree<Emitter>,
@@ -43,16 +47,17 @@ pub struct Lights {
 
 impl Lights {
     /// With each light as strong as its bounces are to be.
-    pub fn new(scene: &Scene) -> Self {
-        Self::scaled(scene, |light| light.indirect)
+    pub fn new<S: Deref<Target = Scene>>(rays: &Rays<S>) -> Self {
+        Self::scaled(rays, |light| light.indirect)
     }
 
     /// With each light as it shines.
-    pub fn physical(scene: &Scene) -> Self {
-        Self::scaled(scene, |_| 1.0)
+    pub fn physical<S: Deref<Target = Scene>>(rays: &Rays<S>) -> Self {
+        Self::scaled(rays, |_| 1.0)
     }
 
-    fn scaled(scene: &Scene, strength: impl Fn(&Light) -> f32) -> Self {
+    fn scaled<S: Deref<Target = Scene>>(rays: &Rays<S>, strength: impl Fn(&Light) -> f32) -> Self {
+        let scene = rays.scene();
         let lights = scene
             .lights
             .iter()
@@ -62,8 +67,12 @@ impl Lights {
         let emitters = LightTree::new(emitters.collect());
         let emitter_of_triangle =
             emitters.sources().iter().map(|emitter| emitter.triangle).zip(0..).collect();
-        let lamps = LightTree::new(lamps.into_iter().map(LocalLight::new).collect());
-        Self { suns, lamps, emitters, emitter_of_triangle }
+        let mut lamps: Vec<_> = lamps.into_iter().map(LocalLight::new).collect();
+        lamps.iter_mut().for_each(|lamp| lamp.is_enclosed = Fixtures::encloses(rays, &lamp.light));
+        let fixtures =
+            Fixtures::new(scene, lamps.iter().filter(|lamp| lamp.is_enclosed).map(|lamp| lamp.light.clone()));
+        let lamps = LightTree::new(lamps);
+        Self { fixtures, suns, lamps, emitters, emitter_of_triangle }
     }
 
     /// Sums `respond(direction, lux)` over every sun, point and spot that the receiver sees.
@@ -95,11 +104,12 @@ impl Lights {
         rectangles.map(|lamp| shine(rays, &lamp.light, lamp.sample(at.origin, sampler), at, &respond)).sum()
     }
 
-    /// An unbiased estimate of both those sums together, from the suns and one lamp.
+    /// An unbiased estimate of both those sums together, from the suns and one lamp. With `is_shared`, it leaves out what
+    /// [`Fixtures::sample`] finds.
     pub fn one_lamp<S: Deref<Target = Scene>>(
         &self,
         rays: &Rays<S>,
-        at: Receiver,
+        (at, is_shared): (Receiver, bool),
         sampler: &mut Sampler,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
@@ -111,7 +121,12 @@ impl Lights {
             _ => self.lamps.pick(at.origin, at.normal, sampler.number()),
         };
         suns + lamp.map_or(Vec3::ZERO, |(lamp, chance)| {
-            shine(rays, &lamp.light, lamp.sample(at.origin, sampler), at, &respond) / chance
+            let taken = if is_shared && lamp.is_enclosed {
+                self.fixtures.share_of(at.origin.distance(lamp.light.position))
+            } else {
+                0.0
+            };
+            shine(rays, &lamp.light, lamp.sample(at.origin, sampler), at, &respond) * ((1.0 - taken) / chance)
         })
     }
 

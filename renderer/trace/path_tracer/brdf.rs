@@ -91,8 +91,12 @@ impl Brdf {
 
     /// A white Lambert surface, whose radiance is irradiance / π.
     pub fn white(normal: Vec3) -> Self {
+        Self::lambert(normal, Vec3::ONE)
+    }
+
+    pub fn lambert(normal: Vec3, albedo: Vec3) -> Self {
         Self {
-            reflectance: Reflectance { diffuse: Vec3::ONE, specular: None, bounce: 1.0 },
+            reflectance: Reflectance { diffuse: albedo, specular: None, bounce: 1.0 },
             normal,
             to_viewer: normal,
         }

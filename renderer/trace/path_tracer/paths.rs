@@ -4,9 +4,9 @@ use glam::Vec3;
 
 use super::Surface;
 use super::brdf::Brdf;
-use crate::scene::Scene;
 use crate::scene::decals::Painter;
-use crate::trace::lights::{Lights, Receiver, share_against};
+use crate::scene::{Mesh, Scene};
+use crate::trace::lights::{Lights, Materials, Receiver, share_against, takes_photons};
 use crate::trace::rays::{Hit, MAX_LAYERS, Rays};
 use crate::trace::sampler::Sampler;
 
@@ -26,12 +26,8 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        Self {
-            scene,
-            rays: Rays::exact(scene),
-            lights: Lights::physical(scene),
-            painter: Painter::new(scene),
-        }
+        let rays = Rays::exact(scene);
+        Self { scene, lights: Lights::physical(&rays), rays, painter: Painter::new(scene) }
     }
 
     /// Every surface along a ray of unit `direction`, see-through or not.
@@ -73,8 +69,15 @@ impl<'a> Tracer<'a> {
             Sender::Camera(origin) => self.rays.nearest_seen(origin, direction),
             Sender::Surface(origin) => self.rays.nearest(origin, direction, f32::INFINITY),
         }?;
-        let surface = Surface::new(self.scene, &self.scene.mesh, &hit, direction);
-        Some((hit, surface.with_detail(self.scene, &self.painter, hit.triangle)))
+        Some((hit, self.detailed(&hit, direction)))
+    }
+
+    fn detailed(&self, hit: &Hit, direction: Vec3) -> Surface<'a> {
+        Surface::new(self.scene, &self.scene.mesh, hit, direction).with_detail(
+            self.scene,
+            &self.painter,
+            hit.triangle,
+        )
     }
 
     /// The exact radiance reflected straight from all lights that have no size.
@@ -93,15 +96,18 @@ impl<'a> Tracer<'a> {
 
     /// One sample of the radiance reflected straight from all lights.
     pub fn sample_direct(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
-        self.lights.one_lamp(&self.rays, at, sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
+        self.lights
+            .one_lamp(&self.rays, (at, false), sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
     }
 
     /// One sample of all other reflected radiance: from the sky, glowing surfaces and bounces.
     pub fn sample_indirect(&self, mut at: Receiver, first: &Brdf, sampler: &mut Sampler) -> Vec3 {
         let (mut total, mut throughput) = (Vec3::ZERO, Vec3::ONE);
-        let mut later = None;
+        let (mut later, mut is_shared) = (None, false);
         for bounce in 0.. {
             let brdf = later.as_ref().unwrap_or(first);
+            let receive = |direction: Vec3, lux: Vec3| total += throughput * brdf.evaluate(direction).0 * lux;
+            self.lights.fixtures.sample((&self.rays, self), (at, is_shared), sampler, receive);
             if let Some(glow) = self.lights.one_glow(&self.rays, at, sampler) {
                 let (response, density) = brdf.evaluate(glow.direction);
                 total += throughput
@@ -130,11 +136,26 @@ impl<'a> Tracer<'a> {
                 let rival = self.lights.glow_density(at, hit.triangle, surface.position);
                 total += throughput * emission * share_against(density, rival);
             }
-            at = surface.receiver;
+            (at, is_shared) = (surface.receiver, takes_photons(surface.material));
             let brdf = later.insert(Brdf::new(self.scene, &surface, -direction));
-            total += throughput * self.sample_direct(at, brdf, sampler);
+            let respond = |direction: Vec3, lux: Vec3| brdf.evaluate(direction).0 * lux;
+            total += throughput * self.lights.one_lamp(&self.rays, (at, is_shared), sampler, respond);
         }
         total
+    }
+}
+
+impl Materials for Tracer<'_> {
+    fn mesh(&self) -> &Mesh {
+        &self.scene.mesh
+    }
+
+    fn surface(&self, hit: &Hit, direction: Vec3) -> Surface<'_> {
+        self.detailed(hit, direction)
+    }
+
+    fn brdf(&self, _: &Hit, surface: &Surface<'_>, to_viewer: Vec3) -> Brdf {
+        Brdf::new(self.scene, surface, to_viewer)
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Surface<'a> {
     pub position: Vec3,
     pub lookup: Lookup,
     pub is_front: bool,
+    /// The triangle's own normal, turned to this side.
+    pub face: Vec3,
     /// Its normal is the blended vertex normal, turned to this side.
     pub receiver: Receiver,
     /// A point just behind it, from which the ray can go on.
@@ -39,6 +41,7 @@ impl<'a> Surface<'a> {
             position,
             lookup: mesh.lookup(hit.triangle, hit.weights),
             is_front,
+            face,
             receiver: Receiver { origin, normal },
             beyond: position - face * clearance(&corners),
             coat: None,

@@ -1,6 +1,6 @@
 //! Path traces a view in the background, and measures our picture of it against that.
 
-use conelight::{Comparison, Output, Picture, Result, Scene, View, reference_until};
+use conelight::{Comparison, Effort, Output, Picture, Result, Scene, View, reference_with};
 
 use super::job::Job;
 
@@ -20,8 +20,14 @@ impl ReferenceJob {
             for samples in ROUNDS {
                 let (progress, is_unwanted) = (|share| reporter.progress(share), || reporter.is_unwanted());
                 progress(0.0);
-                let truth =
-                    reference_until(&scene, &view, ours.size(), output, samples, &progress, &is_unwanted);
+                let truth = reference_with(
+                    &scene,
+                    &view,
+                    ours.size(),
+                    output,
+                    Effort { is_unwanted: &is_unwanted, ..Effort::of(samples) },
+                    &progress,
+                );
                 if is_unwanted() {
                     return;
                 }

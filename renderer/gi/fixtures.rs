@@ -1,0 +1,258 @@
+//! Picks each frame's points for next-event estimation: on small emitters, and in the fixtures around them and around lamps.
+
+use glam::Vec3;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::occluders::occluders_in;
+use super::photons::{Bulb, DEPTH_CELLS, Photons, VirtualLight};
+use super::volume::{EMITTER_SAMPLES, EmitterSample, EmitterSamples};
+use super::voxelizer::{CHUNK_SIDE, CellRays, ChunkKey, Voxelizer};
+use super::{Lights, Objects};
+use crate::color::luminance;
+use crate::scene::{Bounds, Light, Mesh};
+use crate::trace::rays::Rays;
+use crate::trace::{Pick, pick_sources};
+
+/// The virtual lights that all fixtures share, and the most and fewest of one.
+const ALL_LIGHTS: u32 = 1 << 14;
+const MAX_LIGHTS: u32 = 512;
+const MIN_LIGHTS: u32 = 32;
+/// The occluders of all fixtures that one frame has room for.
+const ALL_OCCLUDERS: usize = 8192;
+const MAX_BOXES: usize = 64;
+/// A virtual light stands for a patch that is about this many finest cells wide.
+const PATCH_CELLS: f32 = 0.3;
+
+/// What is known of the surroundings of a lamp or a glowing piece.
+#[derive(Default)]
+struct Fixture {
+    /// Where a moving object changes it. It is `None` until it has been looked at.
+    bounds: Option<Bounds>,
+    /// For a lamp, this and its lights are for 1 cd. It is `None` if there is no fixture.
+    trapped_lumens: Option<f32>,
+    lights: Vec<VirtualLight>,
+    /// Around its lights.
+    lit: Option<Bounds>,
+    occluders: Vec<[Vec3; 3]>,
+    /// How many were asked for.
+    count: u32,
+    /// Whether it has stayed as it is since the last frame.
+    is_steady: bool,
+}
+
+struct Lamp {
+    /// Of 1 cd, and white.
+    shape: Light,
+    /// Its place in the frame's lights, and its candela there.
+    now: Option<(u32, Vec3)>,
+    /// Picks go by the brightest that it has been, so that a lamp that flickers moves no other's.
+    peak_cd: f32,
+    fixture: Fixture,
+}
+
+#[derive(Default)]
+pub struct Fixtures {
+    lamps: Vec<Lamp>,
+    pieces: FxHashMap<usize, Fixture>,
+    /// The places in the frame's lights of the lamps that are in fixtures.
+    pub enclosed: FxHashSet<u32>,
+    /// Whether there has been a fixture. It stays set, so that shaders are not compiled back and forth.
+    pub has_had_any: bool,
+}
+
+impl Fixtures {
+    /// Looks around the lamps that are new, or near an object that has moved. Returns whether any light in a fixture has changed.
+    pub fn update(&mut self, voxelizer: &Voxelizer, objects: Objects<'_>, lights: &dyn Lights) -> bool {
+        let key = |light: &Light| {
+            [light.position, light.direction].map(|vector| vector.to_array().map(f32::to_bits))
+        };
+        let mut earlier: FxHashMap<_, Vec<Lamp>> = FxHashMap::default();
+        self.lamps.drain(..).rev().for_each(|lamp| earlier.entry(key(&lamp.shape)).or_default().push(lamp));
+        let mut has_changed = false;
+        for (place, light) in lights.lamps().into_iter().filter(|(_, light)| light.is_shadowed_bulb()) {
+            let (shape, now) = (
+                Light { intensity: Vec3::ONE, indirect: 1.0, ..light.clone() },
+                Some((place, light.intensity * light.indirect)),
+            );
+            let known = earlier.get_mut(&key(&shape)).and_then(Vec::pop).filter(|lamp| lamp.shape == shape);
+            let lamp = known.unwrap_or(Lamp { shape, now: None, peak_cd: 0.0, fixture: Fixture::default() });
+            has_changed |=
+                lamp.fixture.trapped_lumens.is_some() && lamp.now.map(|it| it.1) != now.map(|it| it.1);
+            self.lamps.push(Lamp {
+                now,
+                peak_cd: lamp.peak_cd.max(luminance(light.intensity * light.indirect)),
+                ..lamp
+            });
+        }
+        has_changed |= earlier.values().flatten().any(|gone| gone.fixture.trapped_lumens.is_some());
+
+        for fixture in self.lamps.iter_mut().map(|lamp| &mut lamp.fixture).chain(self.pieces.values_mut()) {
+            fixture.is_steady = fixture
+                .bounds
+                .is_some_and(|bounds| !objects.moved.iter().any(|(_, moved)| moved.overlaps(&bounds)));
+            if !fixture.is_steady {
+                has_changed |= std::mem::take(fixture).trapped_lumens.is_some();
+            }
+        }
+        let new = self.lamps.par_iter_mut().with_min_len(8).filter(|lamp| lamp.fixture.bounds.is_none());
+        has_changed |= new
+            .map(|Lamp { shape, fixture, .. }| fixture.fill(voxelizer, objects, Bulb::Lamp(shape), 0))
+            .reduce(|| false, |a, b| a || b);
+        self.enclosed = self.enclosed_lamps().filter_map(|lamp| Some(lamp.now?.0)).collect();
+        self.has_had_any |= !self.enclosed.is_empty();
+        has_changed
+    }
+
+    fn enclosed_lamps(&self) -> impl Iterator<Item = &Lamp> {
+        self.lamps.iter().filter(|lamp| lamp.fixture.trapped_lumens.is_some())
+    }
+
+    /// Stratified points, more of them near `viewer`. Each `round` gives other ones. They are in the scene's coordinates.
+    pub fn samples(
+        &mut self,
+        voxelizer: &Voxelizer,
+        objects: Objects<'_>,
+        viewer: Option<Vec3>,
+        round: u32,
+    ) -> EmitterSamples {
+        let (Voxelizer { emitters, scene, lattice, .. }, poses) = (voxelizer, objects.poses);
+        let mut sources: Vec<_> = emitters.placed(scene, poses).collect();
+        let piece_count = sources.len();
+        let mut lamps: Vec<_> =
+            self.lamps.iter_mut().filter(|lamp| lamp.fixture.trapped_lumens.is_some()).collect();
+        let power =
+            |lamp: &Lamp| lamp.peak_cd * lamp.fixture.trapped_lumens.unwrap_or(0.0) / std::f32::consts::PI;
+        sources.extend(lamps.iter().map(|lamp| (lamp.shape.position, power(lamp))));
+        let most = (ALL_LIGHTS / sources.len().max(1) as u32).clamp(MIN_LIGHTS, MAX_LIGHTS);
+
+        let (mut occluders, mut listed) = (Vec::new(), None);
+        let sample = |pick: Pick| {
+            let glow = |index: u32, count: u32| {
+                let pick =
+                    Pick { chance: 1.0, share: (index as f32 + 0.5) / count as f32, serial: index, ..pick };
+                emitters.point(voxelizer.rays(), poses, pick, 0.0)
+            };
+            let (fixture, bulb, candela) =
+                match pick.source.checked_sub(piece_count).map(|lamp| &mut *lamps[lamp]) {
+                    Some(Lamp { shape, now, fixture, .. }) => {
+                        (fixture, Bulb::Lamp(shape), now.map_or(Vec3::ZERO, |now| now.1))
+                    }
+                    None => (self.pieces.entry(pick.source).or_default(), Bulb::Glow(&glow), Vec3::ONE),
+                };
+            // One that moves gets new lights in every frame, so it needs few.
+            let count = if fixture.is_steady { most } else { MIN_LIGHTS };
+            if fixture.bounds.is_none() || fixture.trapped_lumens.is_some() && fixture.count < count {
+                fixture.fill(voxelizer, objects, bulb, count);
+            }
+            if fixture.trapped_lumens.is_none() {
+                return EmitterSample::of_point(&emitters.point(
+                    voxelizer.rays(),
+                    poses,
+                    pick,
+                    lattice.finest_m,
+                ));
+            }
+            // Picks of one source follow each other.
+            if listed.is_none_or(|(source, _)| source != pick.source) {
+                let fits = viewer.is_some() && occluders.len() + fixture.occluders.len() <= ALL_OCCLUDERS;
+                listed = Some((
+                    pick.source,
+                    if fits { occluders.len() << 16 | fixture.occluders.len() } else { 0 },
+                ));
+                occluders.extend(fixture.occluders.iter().filter(|_| fits));
+            }
+            let light = fixture.lights.get((pick.share.min(0.9999) * fixture.lights.len() as f32) as usize);
+            light.map_or_else(EmitterSample::default, |light| EmitterSample {
+                position: light.position,
+                softening_m2: (PATCH_CELLS * lattice.finest_m).powi(2),
+                normal: light.normal,
+
+                intensity_cd: light.intensity_cd * candela / pick.chance,
+                tangent: light.tangent,
+                depths: light.depths,
+                occluders: listed.map_or(0, |(_, range)| range as u32),
+                ..EmitterSample::default()
+            })
+        };
+        let mut samples: Vec<_> =
+            pick_sources(sources.into_iter(), viewer, (EMITTER_SAMPLES as usize, round))
+                .into_iter()
+                .map(sample)
+                .collect();
+        self.has_had_any |= samples.iter().any(|sample| sample.tangent != 0);
+        if self.has_had_any {
+            samples.resize(EMITTER_SAMPLES as usize, EmitterSample::default());
+        }
+        let boxes =
+            viewer.map(|viewer| self.boxes_near(viewer, PATCH_CELLS * lattice.finest_m)).unwrap_or_default();
+        EmitterSamples { samples, boxes, occluders }
+    }
+
+    fn boxes_near(&self, viewer: Vec3, margin_m: f32) -> Vec<[Vec3; 2]> {
+        let all = self.lamps.iter().map(|lamp| &lamp.fixture).chain(self.pieces.values());
+        let mut boxes: Vec<_> = all.filter_map(|fixture| fixture.lit).collect();
+        boxes.sort_by(|a, b| a.distance_to(viewer).total_cmp(&b.distance_to(viewer)));
+        boxes.iter().take(MAX_BOXES).map(|lit| [lit.min - margin_m, lit.max + margin_m]).collect()
+    }
+}
+
+impl Fixture {
+    /// Finds out whether the bulb is in a fixture, if that is not known, and then makes `count` lights.
+    fn fill(&mut self, voxelizer: &Voxelizer, objects: Objects<'_>, bulb: Bulb<'_>, count: u32) -> bool {
+        const OUTLINE_POINTS: u32 = 8;
+        let Voxelizer { scene, lattice, .. } = voxelizer;
+        let own = match bulb {
+            Bulb::Lamp(light) => Bounds::around([light.position]),
+            Bulb::Glow(point) => {
+                Bounds::around((0..OUTLINE_POINTS).map(|index| point(index, OUTLINE_POINTS).position))
+            }
+        };
+        let reach_m = (DEPTH_CELLS.y + DEPTH_CELLS.z) * lattice.finest_m;
+        let bounds = Bounds { min: own.min - reach_m, max: own.max + reach_m };
+        let movable = objects_in(voxelizer, objects, &bounds);
+        let movable_rays = Rays::over(scene.clone(), &movable);
+        let layers = [(&scene.mesh, voxelizer.rays()), (&movable, &movable_rays)];
+        let at = (lattice.cells_from_scene(0, own.centre()) / f64::from(CHUNK_SIDE)).floor().as_ivec3();
+        let photons =
+            Photons { scene, rays: &CellRays::new(&layers, *lattice, ChunkKey { level: 0, at }), bulb };
+        if self.bounds.replace(bounds).is_none() {
+            self.trapped_lumens = photons.trapped_lumens();
+        }
+        if self.trapped_lumens.is_some() && count > 0 {
+            (self.lights, self.count) = (photons.virtual_lights(count), count);
+            let (lit, hop_m) = (
+                Bounds::around(self.lights.iter().map(|light| light.position)),
+                DEPTH_CELLS.y * lattice.finest_m,
+            );
+            self.lit = Some(lit).filter(|_| !self.lights.is_empty());
+            self.occluders = occluders_in(
+                scene,
+                &layers,
+                &Bounds { min: lit.min - hop_m, max: lit.max + hop_m },
+                lattice.finest_m,
+            );
+        }
+        self.trapped_lumens.is_some()
+    }
+}
+
+/// The triangles of movable objects that now touch a box.
+fn objects_in(voxelizer: &Voxelizer, objects: Objects<'_>, bounds: &Bounds) -> Mesh {
+    let mut mesh = Mesh::default();
+    let all = voxelizer.scene.objects.iter().zip(objects.poses).zip(objects.bounds);
+    for ((object, pose), _) in all.filter(|(_, near)| near.overlaps(bounds)) {
+        let (first, vertices) = (mesh.positions.len() as u32, 0..object.mesh.positions.len());
+        mesh.positions.extend(vertices.clone().map(|vertex| object.position(vertex as u32, pose)));
+        mesh.uvs.extend(&object.mesh.uvs);
+        mesh.extras.extend(vertices.map(|vertex| object.mesh.extra(vertex)));
+        for (triangle, material) in object.mesh.triangles.iter().zip(&object.mesh.materials) {
+            let triangle = triangle.map(|vertex| first + vertex);
+            if Bounds::around(triangle.map(|vertex| mesh.positions[vertex as usize])).overlaps(bounds) {
+                mesh.triangles.push(triangle);
+                mesh.materials.push(*material);
+            }
+        }
+    }
+    mesh
+}

@@ -1,0 +1,124 @@
+//! Surfels that can still be added to, and how they are packed with their details.
+
+use glam::{IVec3, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::surfel::{HAS_DETAIL, Surfel, pack_bits};
+use crate::gpu::shader_declarations;
+
+/// An aperture has a word for each bin of directions: the cube root of its open share in the low byte, then three bits for each axis of
+/// the jump, counted from -1 along the ray, then the surfel that stops the rest, counted from the aperture's own.
+pub const APERTURE_BINS: u32 = 16;
+pub const JUMP_SHIFT: u32 = 8;
+pub const SURFEL_SHIFT: u32 = 17;
+/// A loose surfel has three words for its position. With this bit, the next has a bit for each axis that the ray goes
+/// down, and the offset of the surfel that it meets.
+pub const SEES_SURFEL: u32 = 1;
+/// With this one, it has the one cone that it traces: four signed bits for each axis of the step to its first
+/// cell, then six for each of its direction.
+pub const SEES_CONE: u32 = 2;
+pub const DIRECTION_SHIFT: u32 = 14;
+/// With both, it only holds the mean of other surfels. Their number is in the rest of the word, and their offsets follow.
+pub const SEES_MEAN: u32 = SEES_SURFEL | SEES_CONE;
+/// Offsets between surfels have 15 bits with their sign.
+pub const MAX_SURFELS: usize = 1 << 14;
+
+shader_declarations!(const JUMP_SHIFT, SURFEL_SHIFT, SEES_SURFEL, SEES_CONE, SEES_MEAN, DIRECTION_SHIFT;);
+
+/// A surfel's place in a [`Draft`].
+pub type SurfelId = usize;
+
+/// What becomes of the rays that take a link in some of its directions.
+#[derive(Clone, Copy, Default)]
+pub struct Bin {
+    pub open: f32,
+    /// To the cell in which those that pass go on, in cells along each axis of their direction.
+    pub jump: IVec3,
+    pub blocker: Option<SurfelId>,
+}
+
+/// Where a loose surfel gets its bounced light from.
+pub enum Sees {
+    Mean(Vec<SurfelId>),
+    /// Cones from its cell, as other surfels do.
+    Hemisphere,
+    Surfel {
+        other: SurfelId,
+        direction: Vec3,
+    },
+    Cone {
+        cell: IVec3,
+        direction: Vec3,
+    },
+}
+
+pub enum Detail {
+    Aperture(Box<[Bin; APERTURE_BINS as usize]>),
+    Loose { position: Vec3, sees: Sees },
+}
+
+#[derive(Default)]
+pub struct Draft {
+    pub surfels: Vec<Surfel>,
+    pub details: FxHashMap<SurfelId, Detail>,
+}
+
+impl Draft {
+    pub fn add(&mut self, surfel: Surfel) -> SurfelId {
+        self.surfels.push(surfel);
+        self.surfels.len() - 1
+    }
+
+    /// The surfels in Morton order of their cells and then by link, with the loose ones last, and their details.
+    pub fn pack(self) -> (Vec<Surfel>, Vec<u32>) {
+        let morton = |cell: IVec3| {
+            (0..4_i32).map(|bit| (cell >> bit & 1).dot(IVec3::new(1, 2, 4)) << (3 * bit)).sum::<i32>()
+        };
+        let mut order: Vec<SurfelId> = (0..self.surfels.len()).collect();
+        order.sort_by_cached_key(|&id| {
+            let surfel = &self.surfels[id];
+            (surfel.is_loose(), morton(surfel.cell()), surfel.link())
+        });
+        let mut places = vec![0; order.len()];
+        order.iter().zip(0_u32..).for_each(|(&id, place)| places[id] = place);
+
+        let (mut surfels, mut words) = (Vec::with_capacity(order.len()), Vec::new());
+        for id in order {
+            let mut surfel = self.surfels[id];
+            let offset_of = |other: SurfelId| places[other].wrapping_sub(places[id]) << SURFEL_SHIFT;
+            if let Some(detail) = self.details.get(&id) {
+                surfel.normal |= HAS_DETAIL;
+                let first = words.len() as u32;
+                words.push(std::mem::replace(&mut surfel.emission, first));
+                match detail {
+                    Detail::Aperture(bins) => words.extend(bins.iter().map(|bin| {
+                        (bin.open.cbrt() * 255.0).round() as u32
+                            | pack_bits((bin.jump + 1).as_vec3(), 3) << JUMP_SHIFT
+                            | bin.blocker.map_or(0, offset_of)
+                    })),
+                    Detail::Loose { position, sees } => {
+                        words.extend(position.to_array().map(f32::to_bits));
+                        words.push(match *sees {
+                            Sees::Hemisphere => 0,
+                            Sees::Mean(ref others) => SEES_MEAN | (others.len() as u32) << 2,
+                            Sees::Surfel { other, direction } => {
+                                SEES_SURFEL | direction.is_negative_bitmask() << 2 | offset_of(other)
+                            }
+                            Sees::Cone { cell, direction } => {
+                                let step = pack_bits((cell - surfel.cell()).as_vec3(), 4);
+                                let direction =
+                                    pack_bits(direction * (31.0 / direction.abs().max_element()), 6);
+                                SEES_CONE | step << 2 | direction << DIRECTION_SHIFT
+                            }
+                        });
+                        if let Sees::Mean(others) = sees {
+                            words.extend(others.iter().copied().map(offset_of));
+                        }
+                    }
+                }
+            }
+            surfels.push(surfel);
+        }
+        (surfels, words)
+    }
+}
