@@ -46,6 +46,8 @@ choice! {
     }
 }
 
+pub(crate) const MAX_LEVELS: u32 = 8;
+
 /// One setting, as `conelight settings` lists it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -86,8 +88,10 @@ macro_rules! settings {
                 let refuse = |cause: String| Error::Input(format!("{key}: {cause}"));
                 match &*key.trim().to_lowercase() {
                     $($key => self.$field = parse(&const { $values }, text).map_err(refuse)?,)*
-                    _ => return Err(Error::Input(unknown("setting", key, [$($key),*])))}
-                self.fits_scene &= !key.trim().eq_ignore_ascii_case("gi.voxel_size");
+                    _ => return Err(Error::Input(unknown("setting", key, [$($key),*]))),
+                }
+                self.fits_voxels &= !key.trim().eq_ignore_ascii_case("gi.voxel_size");
+                self.fits_levels &= !key.trim().eq_ignore_ascii_case("gi.levels");
                 Ok(self)
             }
 
@@ -113,11 +117,13 @@ settings! {
     /// Narrow cones that no wall lets through, or the classic wide ones
     "gi.tracer" tracer: Tracer = Tracer::Guarded, Values::Choice(Tracer::NAMES);
     /// Clipmap levels, each twice as wide as the last
-    "gi.levels" levels: u32 = 5, Whole(1..=8, 1);
+    "gi.levels" levels: u32 = 5, Whole(1..=MAX_LEVELS, 1);
     /// Width of the finest voxels in metres
     "gi.voxel_size" voxel_size_m: f32 = 0.125, Number(0.001..=16.0);
     /// Shrink the voxels and `gi.object_size` for a scene under 3 m; setting `gi.voxel_size` turns it off
-    "gi.fit_scene" fits_scene: bool = true, Switch;
+    "gi.fit_voxels" fits_voxels: bool = true, Switch;
+    /// With no bake, add levels until the last holds the scene; setting `gi.levels` turns it off
+    "gi.fit_levels" fits_levels: bool = true, Switch;
     /// Voxels along each side of a level
     "gi.volume_size" volume_size: u32 = 96, Whole(48..=256, 16);
     /// Screen pixels along each side of a traced pixel

@@ -4,16 +4,16 @@ mod cornell;
 mod courtyard;
 mod gallery;
 mod kit;
+mod loft;
 mod options;
 mod spheres;
-
 mod tower;
 
 use conelight::{Error, Result, SceneBuilder};
 use tower::Tower;
 
 /// The first is the default.
-pub const NAMES: &[&str] = &["gallery", "cornell", "spheres", "tower", "courtyard"];
+pub const NAMES: &[&str] = &["gallery", "cornell", "spheres", "tower", "courtyard", "loft"];
 
 /// Generates `name`, or `name:option=value,...`.
 pub fn generate(source: &str) -> Result<SceneBuilder> {
@@ -22,6 +22,7 @@ pub fn generate(source: &str) -> Result<SceneBuilder> {
         ("gallery", "") => Ok(gallery::generate()),
         ("cornell", "") => Ok(cornell::generate()),
         ("spheres", "") => Ok(spheres::generate()),
+        ("loft", "") => Ok(loft::generate()),
         ("tower", options) => Tower::parse(options).and_then(|tower| tower.generate()),
         ("courtyard", options) => courtyard::generate(options),
         (name, _) => Err(Error::Input(format!("`{name}` takes no options"))),

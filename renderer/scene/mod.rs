@@ -40,6 +40,7 @@ pub use texture::{Texture, Wrap};
 pub use volume::AmbientVolume;
 
 use crate::error::unknown;
+use crate::settings::MAX_LEVELS;
 use crate::{Error, Quality, Result, Settings};
 
 /// A level, ready to render.
@@ -101,24 +102,27 @@ impl Settings {
         Ok(settings)
     }
 
-    /// With the sizes that `gi.fit_scene` gives. They are halved, so that an edit seldom changes them.
+    /// With what `gi.fit_voxels` and `gi.fit_levels` give. Both go in octaves, so that an edit seldom changes them.
     pub(crate) fn fitted_to(&self, scene: &Scene) -> Self {
         /// The presets are made for a room of this size, or anything larger.
         const ROOM_M: f32 = 3.0;
-        const MAX_HALVINGS: f32 = 8.0;
-        let halvings =
-            || (ROOM_M / scene.bulk().bounds.size().max_element()).log2().ceil().clamp(0.0, MAX_HALVINGS);
-        let scale = Some(self.fits_scene)
-            .filter(|&fits| fits)
-            .map(|_| halvings())
-            .filter(|it| it.is_finite())
-            .map_or(1.0, |it| (-it).exp2());
-        Self {
-            voxel_size_m: self.voxel_size_m * scale,
-            object_size_m: self.object_size_m * scale,
-            fits_scene: false,
-            ..self.clone()
+        const MAX_HALVINGS: u32 = 8;
+        /// A level holds a box that fills this share of it, wherever that lies between its chunks.
+        const HELD_SHARE: f32 = 0.8;
+        let adds_levels = self.fits_levels && !self.use_bake;
+        if !self.fits_voxels && !adds_levels {
+            return self.clone();
         }
+        let (size_m, octaves) =
+            (scene.bulk().bounds.size().max_element(), |ratio: f32| ratio.log2().ceil() as u32);
+        let halvings =
+            if self.fits_voxels && size_m > 0.0 { octaves(ROOM_M / size_m).min(MAX_HALVINGS) } else { 0 };
+        let [voxel_size_m, object_size_m] =
+            [self.voxel_size_m, self.object_size_m].map(|size_m| size_m / (1 << halvings) as f32);
+        let needed =
+            1 + octaves(size_m / (HELD_SHARE * self.volume_size as f32 * voxel_size_m)).min(MAX_LEVELS - 1);
+        let levels = if adds_levels { self.levels.max(needed) } else { self.levels };
+        Self { voxel_size_m, object_size_m, levels, fits_voxels: false, fits_levels: false, ..self.clone() }
     }
 }
 

@@ -53,7 +53,7 @@ pub fn rounded_box(min: Vec3, max: Vec3, radius: f32) -> Shape {
     shape
 }
 
-/// Sweeps a profile of radii and heights around Y. ListedMember from the bottom up, it faces outwards.
+/// Sweeps a profile of radii and heights around Y. Listed from the bottom up, it faces outwards.
 pub fn lathe(profile: &[[f32; 2]]) -> Shape {
     let widest = profile.iter().map(|point| point[0]).fold(0.0, f32::max);
     // Sides of about 5 cm look round from across a room.
@@ -62,7 +62,7 @@ pub fn lathe(profile: &[[f32; 2]]) -> Shape {
 }
 
 /// Sweeps a profile of radii and depths over the top of the Z axis, to make an arch.
-/// ListedMember with increasing depth, it faces outwards.
+/// Listed with increasing depth, it faces outwards.
 pub fn arch(profile: &[[f32; 2]]) -> Shape {
     sweep(profile, 24, PI, |point, (sin, cos)| vec3(point.x * cos, point.x * sin, point.y))
 }

@@ -6,6 +6,7 @@ mod camera_motion;
 mod crowds;
 mod day;
 mod decals;
+mod fixtures;
 mod glossy;
 mod leaks;
 mod lights;
@@ -14,12 +15,14 @@ mod materials;
 #[allow(dead_code)]
 mod model;
 mod objects;
+mod openings;
 #[path = "../scenes/panorama.rs"]
 mod panorama;
 mod particles;
 mod picture;
 mod reloading;
 mod response;
+mod scale;
 mod shadowless;
 mod shadows;
 mod skinning;

@@ -14,7 +14,7 @@ fn cornell(rest: &str) -> Scene {
 
 #[test]
 fn no_built_in_scene_is_taken_for_a_mistake() {
-    for name in ["gallery", "cornell", "spheres", "tower:floors=1", "courtyard"] {
+    for name in ["gallery", "cornell", "spheres", "tower:floors=1", "courtyard", "loft"] {
         assert_eq!(Scene::open(name).unwrap().warnings(), [""; 0], "{name}");
     }
 }

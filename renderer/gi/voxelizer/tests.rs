@@ -3,10 +3,11 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, vec3};
 use rustc_hash::FxHashSet;
 
-use super::surfel::IS_EMITTER;
+use super::surfel::{IS_EMITTER, IS_STUB};
 use super::*;
 use crate::Cache;
 use crate::color::pack_rgbe;
+use crate::noise::Random;
 use crate::scene::{Material, SceneBuilder, Shading, Shape};
 use crate::trace::Emitters;
 
@@ -134,4 +135,98 @@ fn an_edit_makes_only_the_chunks_near_it_again_and_they_are_those_of_a_fresh_sta
             assert_eq!(edited.chunk(key), fresh.chunk(key));
         }
     }
+}
+
+/// A closed, crumpled ball of no thickness around the origin, pierced by bars and slats.
+fn crumpled_ball(seed: u32) -> Voxelizer {
+    let (mut scene, mut random) = (SceneBuilder::new("ball"), Random::new(&[seed.into()]));
+    let white = scene.material(Material::new(Vec3::ONE));
+    let mut ball = Shape::default();
+    let corner = |direction: Vec3| {
+        let key = (direction * 1e3).round().as_ivec3().as_uvec3();
+        direction * Random::new(&[seed, key.x, key.y, key.z].map(u64::from)).between(0.5, 1.2)
+    };
+    for signs in box_of(IVec3::ZERO, IVec3::ONE).map(|octant| (1 - 2 * octant).as_vec3()) {
+        let at = |a: i32, b: i32| corner((IVec3::new(a, b, 4 - a - b).as_vec3() * signs).normalize() + 0.0);
+        for (a, b) in (0..4).flat_map(|a| (0..4 - a).map(move |b| (a, b))) {
+            ball.positions.extend([at(a, b), at(a + 1, b), at(a, b + 1)]);
+            if a + b < 3 {
+                ball.positions.extend([at(a + 1, b), at(a + 1, b + 1), at(a, b + 1)]);
+            }
+        }
+    }
+    ball.triangles = (0..ball.positions.len() as u32 / 3)
+        .map(|index| [0, 1, 2].map(|corner| 3 * index + corner))
+        .collect();
+    scene.add(ball, white);
+    let (pitch_m, turn) =
+        (random.between(0.04, 0.2), DQuat::from_scaled_axis(DVec3::new(0.3, 0.9, 0.5) * f64::from(seed)));
+    for x in (0..12).map(|index| index as f32 * pitch_m - 0.5) {
+        let bar = Shape::cuboid(vec3(x, -1.5, 0.6), vec3(x + pitch_m * random.between(0.1, 0.95), 1.5, 0.63));
+        scene.place(bar, white, DAffine3::from_quat(turn));
+    }
+    source_of(scene, Cache::none())
+}
+
+#[test]
+fn no_aperture_leads_out_of_a_closed_mesh() {
+    let mut jumps = 0;
+    for (seed, level) in (0..12).map(|seed| (seed, seed % 2)) {
+        let (source, mut chunks) = (crumpled_ball(seed), rustc_hash::FxHashMap::default());
+        let (mut seen, mut open) = (FxHashSet::from_iter([IVec3::ZERO]), vec![IVec3::ZERO]);
+        while let Some(cell) = open.pop() {
+            let radius_m = LATTICE.scene_from_cells(level, cell.as_dvec3() + 0.5).length();
+            assert!(radius_m < 1.2, "ball {seed} leaks");
+            let key = ChunkKey { level, at: cell >> 4_i32 };
+            let chunk = &*chunks.entry(key).or_insert_with(|| source.chunk(key));
+            let [word, first] = chunk.cells.get(cell_index(cell & 15)).copied().unwrap_or([EMPTY_CELL, 0]);
+            let mut steps = Vec::new();
+            for link in 0..6 {
+                let surfel = (word >> link & 1 == 1)
+                    .then(|| chunk.surfels[(first + (word & ((1 << link) - 1)).count_ones()) as usize]);
+                steps.extend(
+                    surfel.is_none_or(|surfel| surfel.normal & IS_STUB != 0).then_some(link_direction(link)),
+                );
+                let bins = surfel
+                    .and_then(|surfel| surfel.detail())
+                    .map_or(&[][..], |at| &chunk.details[at + 1..][..16]);
+                for (bin, word) in (0..).zip(bins).filter(|&(_, word)| word & 255 > 0) {
+                    let [u, v] = [1, 2].map(|next| IVec3::AXES[(link as usize / 2 + next) % 3]);
+                    let signs = link_direction(link) + u * (1 - 2 * (bin & 1)) + v * (1 - (bin & 2));
+                    steps.push(
+                        signs
+                            * (IVec3::from(
+                                [0, 3, 6].map(|shift| (word >> (draft::JUMP_SHIFT + shift) & 7) as i32),
+                            ) - 1),
+                    );
+                    jumps += 1;
+                }
+            }
+            open.extend(steps.into_iter().map(|step| cell + step).filter(|&next| seen.insert(next)));
+        }
+    }
+    assert!(jumps > 10_000, "only {jumps} jumps were followed");
+}
+
+#[test]
+fn plain_walls_get_no_detail_and_foliage_gets_no_more_than_its_budget() {
+    let key = ChunkKey { level: 0, at: IVec3::ZERO };
+    let plain = turned_box(2).chunk(key);
+    assert!(plain.details.is_empty() && !plain.surfels.is_empty());
+
+    let (mut scene, mut random) = (SceneBuilder::new("hedge"), Random::new(&[5]));
+    let green = scene.material(Material::new(Vec3::Y));
+    for _ in 0..6000 {
+        let mut point = |low: f32, high: f32| Vec3::from([(); 3].map(|()| random.between(low, high)));
+        scene.add(Shape::quad(point(0.0, 2.0), point(-0.25, 0.25), point(-0.03, 0.03)), green);
+    }
+    let hedge = source_of(scene, Cache::none()).chunk(key);
+    let apertures =
+        hedge.surfels.iter().filter(|surfel| surfel.detail().is_some() && !surfel.is_loose()).count();
+    assert!((100..=BUDGET.links).contains(&apertures), "{apertures}");
+    assert!(
+        hedge.surfels.len() <= 6 * CHUNK_CELLS && hedge.details.len() * 4 < 1 << 19,
+        "{} surfels",
+        hedge.surfels.len()
+    );
 }

@@ -198,3 +198,53 @@ fn what_cannot_be_traced_is_an_input_error() {
         assert!(matches!(trace(size, output, samples), Err(Error::Input(_))));
     }
 }
+
+/// A lamp in a white can of 10 cm that hangs over the origin.
+fn can_over_ground() -> Scene {
+    let mut can = Shape::cuboid(Vec3::new(-0.05, 2.0, -0.05), Vec3::new(0.05, 2.2, 0.05));
+    can.triangles.drain(4..6);
+    let mut builder =
+        with(with(lambert(), ground(), Material::new(Vec3::ZERO)), can, Material::new(Vec3::splat(0.8)));
+    builder.light(Light::point(Vec3::new(0.0, 2.15, 0.0), Vec3::splat(100.0)));
+    builder.build()
+}
+
+#[test]
+fn a_white_can_lets_out_its_lamps_light_as_a_plain_path_tracer_finds() {
+    let scene = can_over_ground();
+    let (rays, lamp) = (crate::trace::rays::Rays::exact(&scene), &scene.lights[0]);
+    // Paths from the mouth of the can, lit by the lamp alone at each vertex.
+    let radiance = |index: u32| {
+        let mut sampler = Sampler::new(0, index);
+        let mouth = (sampler.pair() - 0.5) * 0.1;
+        let mut origin = Vec3::new(mouth.x, 2.0, mouth.y);
+        let (mut direction, mut weight, mut sum) = (origin.normalize(), 1.0, 0.0);
+        while let Some(hit) = rays.nearest(origin, direction, 0.5).filter(|_| weight > 1e-3) {
+            let at = Surface::new(&scene, &scene.mesh, &hit, direction).receiver;
+            let (to_light, _, lux) = lamp.arriving_at(at.origin);
+            weight *= 0.8;
+            sum += weight * lux.x * to_light.dot(at.normal).max(0.0) / PI;
+            (origin, direction) =
+                (at.origin, crate::trace::sampler::cosine_direction(at.normal, sampler.pair()));
+        }
+        sum
+    };
+    let truth = (0..40_000).map(radiance).sum::<f32>() / 40_000.0 * 0.01 / (4.0 * PI);
+    assert_near(probe(&scene, EYE, Output::Gi, 8192), Vec3::splat(truth), 0.05);
+}
+
+#[test]
+fn it_goes_on_until_the_noise_that_it_is_asked_for_and_that_is_its_true_error() {
+    let (scene, view) = (can_over_ground(), View::looking_at(EYE, Vec3::ZERO, 60.0));
+    let trace =
+        |effort| reference_with(&scene, &view, UVec2::splat(12), Output::Gi, effort, &|_| ()).unwrap();
+    let (picture, truth) =
+        (trace(Effort { noise: Some(0.1), ..Effort::of(1 << 20) }), trace(Effort::of(16_384)));
+    let (noise, comparison) = (picture.noise().unwrap(), crate::compare(&picture, &truth).unwrap());
+    assert!((0.05..=0.1).contains(&noise), "{noise}");
+    assert!(
+        (comparison.error / comparison.noise.unwrap() - 1.0).abs() < 0.25,
+        "{} for {noise}",
+        comparison.error
+    );
+}
