@@ -38,7 +38,8 @@ vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light, bool is_in_
     for (uint tap = 0u; tap < page.samples; ++tap) {
         vec3 place = samplePlace(surfel, word, tap), to_light;
         float distance_m;
-        vec3 arriving = arrivingLight(light, place, to_light, distance_m) * max(dot(surfel.normal, to_light), 0.0);
+        vec3 arriving = arrivingLight(light, place, to_light, distance_m);
+        arriving *= dot(surfel.normal, to_light) > 0.0 ? max(dot(surfel.shading_normal, to_light), 0.0) : 0.0;
         // A lamp nearer than the samples are apart would give one of them any amount of light.
         arriving *= isDistant(light) ? 1.0 : saturate(square(distance_m / (0.3 * cellMetres(surfel.level))));
 #if HAS_FIXTURES
@@ -52,7 +53,7 @@ vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light, bool is_in_
 #if HAS_AREA_LIGHTS
     // One that is larger than the surfel has no peak for the samples to miss.
     if (radiusOf(light) > 0.3 * cellMetres(surfel.level)) {
-        lux = lit * areaLux(light, metresFromCells(surfel.level, surfel.position), surfel.normal);
+        lux = lit * areaLux(light, metresFromCells(surfel.level, surfel.position), surfel.shading_normal);
     }
 #endif
     return lux / float(page.samples);

@@ -18,7 +18,8 @@ struct Surfel {
     uint link;
     // In cells.
     vec3 position;
-    vec3 normal;
+    // Of its plane, and blended from the vertices.
+    vec3 normal, shading_normal;
     vec3 albedo;
     // None for an emitter that next-event estimation samples.
     vec3 emission;
@@ -47,7 +48,9 @@ Surfel decodeSurfel(Page page, uvec4 stored) {
     surfel.link = stored.x >> 12 & 7u;
     surfel.position = surfel.cell + 0.5 + linkDirection(surfel.link) * (float(int(stored.x >> 16)) / 65535.0);
     surfel.is_stub = (stored.y & IS_STUB) != 0u;
-    surfel.normal = surfel.is_stub ? vec3(0.0, 1.0, 0.0) : normalize(unpackSigned(stored.y, 10));
+    surfel.normal = surfel.is_stub ? vec3(0.0, 1.0, 0.0) : unpackNormal(stored.y, NORMAL_BITS);
+    vec3 bend = unpackSigned(stored.y >> 2 * NORMAL_BITS, 4);
+    surfel.shading_normal = normalize(bend + surfel.normal * sqrt(max(1.0 - dot(bend, bend), 0.01)));
     uvec3 texel = uvec3(texelOf(surfel.level, surfel.cell));
     surfel.seed = hash(texel.x | texel.y << 8 | texel.z << 16 | surfel.link << 28);
     surfel.sees = 0u;

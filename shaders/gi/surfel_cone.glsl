@@ -5,7 +5,7 @@
 // Irradiance / π, with the luminance of the sky's part in alpha. Each `turn` gives another cone.
 vec4 sampleBounce(Surfel surfel, uint turn) {
     vec3 position = metresFromCells(surfel.level, surfel.position), cell = surfel.cell;
-    vec3 direction = cosineDirection(surfel.normal, unit(uvec2(surfel.seed, hash(surfel.seed)) + turn * R2_STEP));
+    vec3 direction = cosineDirection(surfel.shading_normal, unit(uvec2(surfel.seed, hash(surfel.seed)) + turn * R2_STEP));
     uint sees = 0u;
 #if HAS_DETAILS
     // The vertex of a path sees the next one, or what lies along the path's last ray.
@@ -45,7 +45,7 @@ vec4 sampleBounce(Surfel surfel, uint turn) {
 #endif
 #if HAS_EMITTERS
     // A path sees emitters as often as it gets out into the open.
-    vec3 from_emitter = sampleEmittersRis(surfel.level, cell, position, surfel.normal, ~surfel.seed + turn * GOLDEN_STEP, true, direction);
+    vec3 from_emitter = sampleEmittersRis(surfel.level, cell, position, surfel.shading_normal, ~surfel.seed + turn * GOLDEN_STEP, true, direction);
     light += is_traced ? from_emitter : vec3(0.0);
 #endif
     return vec4(light, from_sky);

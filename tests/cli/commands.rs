@@ -133,6 +133,18 @@ fn compare_holds_an_image_to_a_limit() {
 }
 
 #[test]
+fn reference_stops_at_a_level_of_noise_and_compare_says_how_much_of_an_error_that_is() {
+    let folder = Folder::new();
+    let trace = "reference cornell --size 16x12 --output gi";
+    assert!(folder.run(&format!("{trace} --noise 3% -o clean.exr")).err.contains("its own noise"));
+    folder.assert_fails(1, &format!("{trace} --noise 0.1% --samples 8 -o noisy.exr"), &["raise --samples"]);
+    let result: Value = serde_json::from_str(&folder.run("compare noisy.exr clean.exr --json").out).unwrap();
+    let [error, noise, rest] =
+        ["error", "noise", "error_beyond_noise"].map(|key| result[key].as_f64().unwrap());
+    assert!((noise / error - 1.0).abs() < 0.3 && rest < 0.75 * error, "{result}");
+}
+
+#[test]
 fn compare_finds_no_error_between_an_hdr_and_an_exr_of_the_same_values() {
     let folder = Folder::new();
     let image = image::Rgb32FImage::from_fn(8, 4, |x, y| [0.25 * x as f32, 0.5 * y as f32, 6.0].into());

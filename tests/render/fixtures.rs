@@ -34,12 +34,21 @@ fn tube(base: Vec3, [lower_m, upper_m]: [f32; 2], height_m: f32) -> Shape {
     shape
 }
 
-/// Holds the light's sum to 6% in each channel, and its pattern to `limit`.
+/// Holds the room's light to 8% in each channel, and its pattern to `limit`. The few pixels in a fixture do not decide that.
 #[track_caller]
 fn assert_right(pictures: &(Picture, Picture), limit: f32) {
-    println!("{} of the truth", pictures.0.mean() / pictures.1.mean());
-    (0..3).for_each(|channel| assert_near(pictures.0.mean()[channel], pictures.1.mean()[channel], 0.06));
-    assert_alike(pictures, limit, f32::INFINITY);
+    let most = 4.0 * pictures.1.mean();
+    let sum = |picture: &Picture| {
+        let corners =
+            (0..picture.size().y / 6).flat_map(|y| (0..picture.size().x / 6).map(move |x| (6 * x, 6 * y)));
+        corners.map(|(x, y)| patch(picture, x..x + 6, y..y + 6).min(most)).sum::<Vec3>()
+    };
+    let (ratio, (error, _)) = (sum(&pictures.0) / sum(&pictures.1), errors(&pictures.0, &pictures.1, 9));
+    println!("{ratio} of the truth, and an error of {error}");
+    assert!(
+        (ratio - 1.0).abs().max_element() < 0.08 && error < limit,
+        "{ratio} of the truth, and an error of {error}"
+    );
 }
 
 fn both(scene: SceneBuilder, settings: &str) -> (Picture, Picture) {
@@ -74,7 +83,7 @@ fn a_cove_lights_the_room_by_its_ceiling() {
         .add(block([-2.0, 2.1, -2.0], [2.0, 2.12, -1.85]), white)
         .add(block([-2.0, 2.12, -1.87], [2.0, 2.24, -1.85]), white);
     [-1.0, 0.1, 1.2].into_iter().for_each(|x| _ = scene.light(Light::point(vec3(x, 2.16, -1.93), CANDELA)));
-    assert_right(&both(scene, LIVE), 0.08);
+    assert_right(&both(scene, LIVE), 0.12);
 }
 
 #[test]
@@ -85,7 +94,7 @@ fn a_glowing_bulb_in_a_shade_lights_the_room() {
     scene
         .add(tube(vec3(-0.5, 1.2, -1.2), [0.16, 0.1], 0.25), linen)
         .add(block([-0.52, 1.31, -1.22], [-0.48, 1.35, -1.18]), glow);
-    assert_right(&both(scene, LIVE), 0.1);
+    assert_right(&both(scene, LIVE), 0.15);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::studio::*;
 
 #[test]
 fn a_set_is_lit_alike_at_20_centimetres_and_at_400_metres() {
-    for (scale, settings) in [(0.05, ""), (100.0, "gi.bake=off"), (100.0, "")] {
+    for (scale, settings) in [(0.05, ""), (100.0, "gi.bake=off"), (100.0, "bake.vertex_budget=5000")] {
         let (mut scene, place) = (lambert_scene(), DAffine3::from_scale(DVec3::splat(scale)));
         let white = grey(&mut scene, 0.7);
         scene

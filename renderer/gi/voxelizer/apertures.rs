@@ -12,18 +12,17 @@ use super::louvres::{Louvres, MAX_VERTICES};
 use super::surfel::{Surfel, SurfelBuilder};
 use super::{CHUNK_SIDE, box_of, cell_index, link_direction};
 
-use crate::trace::sampler::{Sampler, cosine_direction};
-
 const BINS: usize = APERTURE_BINS as usize;
 /// For a cell of edge at the finest level. A coarser level has half the cells, and gives each twice the rays.
 const RAYS_PER_BIN: f32 = 2.0;
 const MAX_DENSITY: f32 = 8.0;
 /// Only the cones that start or land in a cell with edges leave it by a link, so those get this share of the rays.
 const INNER_SHARE: f32 = 0.5;
+/// When the budget runs out, their edges count as this much shorter.
+const INNER_RANK: f32 = 0.125;
 /// For each slit and bin, at the finest level.
 const AIMED_RAYS: u32 = 8;
-/// Rays that are spread over a cell's face would seldom find a narrower gap, so some are aimed at it.
-const MAX_SLIT_CELLS: f32 = 0.13;
+
 /// So many parallel gaps of about one width, each below a finest cell, are a louvre.
 const LOUVRE_GAPS: usize = 3;
 const MAX_PATHS_PER_BIN: f32 = 16.0;
@@ -93,12 +92,14 @@ impl Apertures<'_> {
                     };
                     let paths_per_bin =
                         if is_louvre(&gaps, finest_cells) { share * finest_cells } else { 0.0 };
-                    gaps.retain(|gap| gap.width < MAX_SLIT_CELLS && paths_per_bin == 0.0);
+                    gaps.retain(|gap| gap.is_slit() && paths_per_bin == 0.0);
                     all.push(Candidate { cell, link, edges, slits: gaps, rays_per_bin, paths_per_bin });
                 }
             }
         }
-        all.sort_by(|a, b| b.edges.longest.total_cmp(&a.edges.longest));
+        let rank =
+            |it: &Candidate| it.edges.longest * if self.edges.has_edge(it.cell) { INNER_RANK } else { 1.0 };
+        all.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
         all.truncate(budget.links);
         let share_of = |budget: usize, wanted: fn(&Candidate) -> f32| {
             (budget as f32 / (BINS as f32 * all.iter().map(wanted).sum::<f32>())).min(1.0)
@@ -134,11 +135,9 @@ impl Apertures<'_> {
             let wall = (open < HAIRLINE_SHARE).then(|| self.hairline(cell, link, &hits));
             wall.into_iter().flatten().for_each(|wall| _ = blockers.add_on_link(draft, wall));
         }
-        let is_in_crack = |bin: usize, hit: &Struck<'_>| {
-            let reach = CRACK_CELLS / (1 << self.rays.key.level) as f32;
-            let direction =
-                cosine_direction(hit.normal, Sampler::new(!self.seed(cell, link), bin as u32).pair());
-            !candidate.slits.is_empty() && !self.rays.is_clear(hit.position, hit.position + direction * reach)
+        let is_in_slit = |hit: &Struck<'_>| {
+            let holds = |slit: &Opening| (hit.position - slit.middle).dot(slit.across).abs() < slit.width;
+            candidate.slits.iter().any(|slit| hit.normal.dot(slit.across).abs() > 0.9 && holds(slit))
         };
         let is_louvre = paths_per_bin > 0.0;
         let own = blockers.on_link(cell, link);
@@ -154,8 +153,8 @@ impl Apertures<'_> {
                     &measured[bin].hits,
                     paths_per_bin,
                 )),
-                // No cell stands for a crack, and little light comes from it.
-                false => (!is_in_crack(bin, hit)).then(|| blockers.shared(draft, cell, hit)),
+                // The light of its sides is part of what passes.
+                false => (!is_in_slit(hit)).then(|| blockers.shared(draft, cell, hit)),
             });
             Bin { open: measured[bin].open, jump: measured[bin].jump, blocker }
         });

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cell_rays::{CellRays, Layer, MARGIN_CELLS};
 use super::edges::{Edge, Edges, Opening, ends_of};
-use super::{CHUNK_SIDE, RUN_CELLS, box_of};
+use super::{CHUNK_SIDE, RUN_CELLS, box_of, slits};
 use crate::scene::Bounds;
 
 const SIDE: i32 = CHUNK_SIDE + 2 * MARGIN_CELLS;
@@ -143,7 +143,7 @@ impl EdgeGrid {
         held.looks += 1;
         let opening = edge.opening_at(rays, at)?;
         if is_long && opening.is_gap() {
-            add_gap(self.gaps.entry(cell).or_default(), opening);
+            add_gap(self.gaps.entry(cell).or_default(), &opening, || slits::with_scattering(rays, opening));
         }
         Some(opening.is_gap())
     }
@@ -164,17 +164,17 @@ impl EdgeGrid {
     pub fn gaps_around(&self, cell: IVec3) -> Vec<Opening> {
         let mut all = Vec::new();
         let near = box_of(cell - 1, cell + 1).filter_map(|cell| self.gaps.get(&cell));
-        near.flatten().for_each(|&gap| add_gap(&mut all, gap));
+        near.flatten().for_each(|gap| add_gap(&mut all, gap, || *gap));
         all
     }
 }
 
 /// A gap has two edges on each side of its wall, and a ray that passes it passes between both pairs.
-fn add_gap(gaps: &mut Vec<Opening>, new: Opening) {
+fn add_gap(gaps: &mut Vec<Opening>, new: &Opening, make: impl FnOnce() -> Opening) {
     let is_same = |old: &Opening| {
-        old.is_parallel_to(&new) && (old.middle - new.middle).dot(old.across).abs() < old.width / 4.0
+        old.is_parallel_to(new) && (old.middle - new.middle).dot(old.across).abs() < old.width / 4.0
     };
     if !gaps.iter().any(is_same) {
-        gaps.push(new);
+        gaps.push(make());
     }
 }

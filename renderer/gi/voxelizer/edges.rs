@@ -23,6 +23,7 @@ const MAX_FACING_COSINE: f32 = -0.5;
 /// carries most of the light and looks farther than the others.
 const MAX_OPENING_CELLS: [f32; 2] = [12.0, 6.0];
 const MAX_GAP_CELLS: f32 = 1.5;
+const MAX_SLIT_CELLS: f32 = 0.13;
 /// The width of an opening in a sheet is found by doubling this.
 const FIRST_WIDTH_CELLS: f32 = 1.0 / 256.0;
 /// An opening leads through if a line is free this far to both sides of it, and a gap if one is for so many of its widths.
@@ -161,12 +162,19 @@ pub struct Opening {
     /// From the edge to the opening's other side.
     pub across: Vec3,
     pub width: f32,
+    /// All the light that passes it, over that which does so without a bounce.
+    pub scattering: f32,
 }
 
 impl Opening {
     /// Whether it is below a cell, as a seam or the gap between two slats is.
     pub fn is_gap(&self) -> bool {
         self.width < MAX_GAP_CELLS
+    }
+
+    /// Rays that are spread over a cell's face would seldom find it, so some are aimed at it.
+    pub fn is_slit(&self) -> bool {
+        self.width < MAX_SLIT_CELLS
     }
 
     pub fn is_parallel_to(&self, other: &Self) -> bool {
@@ -221,6 +229,7 @@ impl Edge {
             along: self.along,
             across,
             width,
+            scattering: 1.0,
         };
 
         let (sin, cos) = (self.bend / 2.0).sin_cos();

@@ -105,7 +105,13 @@ impl<'a> LinkRays<'a> {
                 if place.abs().max_element() > 0.5 {
                     continue;
                 }
-                let wants_hit = slit.is_none() && hits.len() < self.max_hits;
+                let wants_hit = hits.len() < if slit.is_none() { self.max_hits } else { 1 };
+                let (mut density, mut scattering) = (0.0, 1.0_f32);
+                for slit in slits {
+                    let own = Strip::new(&square, slit, direction).density_at(place);
+                    (density, scattering) =
+                        (density + own, scattering.max(if own > 0.0 { slit.scattering } else { 1.0 }));
+                }
                 let start =
                     match self.start(square.0 + square.1[0] * place.x + square.1[1] * place.y, direction) {
                         Ok(start) => start,
@@ -114,16 +120,16 @@ impl<'a> LinkRays<'a> {
                             continue;
                         }
                     };
-                let end = run_end(edges, cell, start, direction);
+                // A bin has one jump. Rays beside a slit go on to its wall, so that they do not take it from those that pass.
+                let is_beside_slit = !slits.is_empty() && density == 0.0;
+                let end = run_end(cell, start, direction, |cell| is_beside_slit || edges.has_edge(cell));
                 let is_blocked = if wants_hit {
                     rays.first_hit(start, end).inspect(|hit| hits.push(*hit)).is_some()
                 } else {
                     !rays.is_clear(start, end)
                 };
                 if !is_blocked {
-                    let densities =
-                        slits.iter().map(|slit| Strip::new(&square, slit, direction).density_at(place));
-                    open += (spread as f32 + aimed as f32 * densities.sum::<f32>()).recip();
+                    open += scattering / (spread as f32 + aimed as f32 * density);
                     passages.push((start, end, direction));
                 }
             }
@@ -170,8 +176,8 @@ impl<'a> LinkRays<'a> {
     }
 }
 
-/// The middle of a ray's way through the first cell after `first` that has no edge, or through the last in reach.
-pub fn run_end(edges: &EdgeGrid, first: IVec3, start: Vec3, direction: Vec3) -> Vec3 {
+/// The middle of a ray's way through the first cell after `first` in which it need not go on, or through the last in reach.
+pub fn run_end(first: IVec3, start: Vec3, direction: Vec3, goes_on: impl Fn(IVec3) -> bool) -> Vec3 {
     let (signs, per_run) = (direction.signum(), direction.abs().max(Vec3::splat(1e-9)).recip());
     let mut exits = ((centre_of(first) - start) * signs + 0.5) * per_run;
     let (mut cell, mut entry) = (first, 0.0);
@@ -179,7 +185,7 @@ pub fn run_end(edges: &EdgeGrid, first: IVec3, start: Vec3, direction: Vec3) -> 
         let (axis, exit) = (exits.min_position(), exits.min_element());
         let next = cell + IVec3::AXES[axis] * signs.as_ivec3();
         let is_last = (next - first)[axis].abs() > RUN_CELLS || !is_in_margin(next);
-        if is_last || cell != first && !edges.has_edge(cell) {
+        if is_last || cell != first && !goes_on(cell) {
             return start + direction * (entry + exit) / 2.0;
         }
         (cell, entry) = (next, exit);

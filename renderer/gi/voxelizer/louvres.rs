@@ -82,8 +82,9 @@ fn add_path<'a>(
         let itself = Sees::Surfel { other: id, direction: vertex.normal };
         let (rays, from, direction) =
             (blockers.rays(), vertex.position, cosine_direction(vertex.normal, sampler.pair()));
-        let end = is_in_margin(from.floor().as_ivec3())
-            .then(|| run_end(blockers.edges(), from.floor().as_ivec3(), from, direction));
+        let end = is_in_margin(from.floor().as_ivec3()).then(|| {
+            run_end(from.floor().as_ivec3(), from, direction, |cell| blockers.edges().has_edge(cell))
+        });
         let (sees, next) = match end.and_then(|end| rays.first_hit(from, end)) {
             Some(_) if id + 1 - start == MAX_VERTICES => (itself, None),
             Some(next) => (Sees::Surfel { other: id + 1, direction }, Some(next)),

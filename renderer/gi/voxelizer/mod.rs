@@ -16,6 +16,7 @@ mod link_rays;
 mod links;
 mod louvres;
 mod proxy;
+mod slits;
 mod surfel;
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The surface element that holds light.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec3, UVec3, Vec3};
+use glam::{IVec2, IVec3, UVec3, Vec2Swizzles, Vec3, Vec3Swizzles};
 
 use super::{CHUNK_SIDE, link_direction};
 use crate::color::pack_rgbe;
@@ -23,7 +23,10 @@ pub const OF_OBJECT: u32 = 1 << 15;
 /// The link of a surfel that lies on none.
 pub const NO_LINK: u32 = 6;
 
-shader_declarations!(const IS_EMITTER, CASTS_NO_SHADOW, HAS_DETAIL, IS_STUB, OF_OBJECT, NO_LINK;);
+const NORMAL_BITS: i32 = 9;
+const MAX_NORMAL_CODE: f32 = ((1 << (NORMAL_BITS - 1)) - 1) as f32;
+
+shader_declarations!(const NORMAL_BITS, IS_EMITTER, CASTS_NO_SHADOW, HAS_DETAIL, IS_STUB, OF_OBJECT, NO_LINK;);
 
 /// One side of a cut. It belongs to the cell that sees it, so the two sides of a wall never mix.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -32,7 +35,8 @@ pub struct Surfel {
     /// Four bits for each of the cell's coordinates in its chunk, then the link in three, [`OF_OBJECT`], and how
     /// far along the link the surface lies in sixteen.
     pub place: u32,
-    /// Ten signed bits for each axis, then [`HAS_DETAIL`] and [`IS_STUB`]. It faces the cell.
+    /// The plane's normal, which faces the cell, in the octahedral map. Then four signed bits for each axis of the part
+    /// of the vertex normal that lies in the plane, [`HAS_DETAIL`] and [`IS_STUB`].
     pub normal: u32,
     /// Ten bits for each channel, then [`IS_EMITTER`] and [`CASTS_NO_SHADOW`].
     pub albedo: u32,
@@ -71,7 +75,7 @@ impl Surfel {
     pub fn white(place: u32, normal: Vec3) -> Self {
         Self {
             place,
-            normal: pack_bits(normal * 511.0, 10),
+            normal: pack_normals(normal, normal),
             albedo: pack_bits(Vec3::splat(1023.0), 10),
             emission: 0,
         }
@@ -121,9 +125,22 @@ impl Surfel {
     }
 
     pub fn normal(&self) -> Vec3 {
-        let packed = self.normal as i32;
-        (IVec3::new(packed << 22, packed << 12, packed << 2) >> 22_i32).as_vec3().normalize_or_zero()
+        let codes =
+            IVec2::splat(self.normal as i32) << (32 - IVec2::new(1, 2) * NORMAL_BITS) >> (32 - NORMAL_BITS);
+        let folded = codes.as_vec2() / MAX_NORMAL_CODE;
+        let z = 1.0 - folded.abs().element_sum();
+        (folded - folded.signum() * (-z).max(0.0)).extend(z).normalize()
     }
+}
+
+/// `packNormal` in `packing.glsl` is the twin of its first part.
+fn pack_normals(flat: Vec3, smooth: Vec3) -> u32 {
+    let bend = smooth.normalize_or(flat).reject_from_normalized(flat) * smooth.dot(flat).signum();
+    let on_octahedron = flat / flat.abs().element_sum().max(1e-9);
+    let near = on_octahedron.xy();
+    let folded = if flat.z >= 0.0 { near } else { (1.0 - near.yx().abs()) * near.signum() };
+    pack_bits((folded * MAX_NORMAL_CODE).extend(0.0), NORMAL_BITS as u32)
+        | pack_bits(bend * 7.0, 4) << (2 * NORMAL_BITS)
 }
 
 /// Rounds each component to `width` bits of two's complement.
@@ -146,7 +163,10 @@ impl SurfelBuilder<'_> {
         let albedo = Reflectance::new(scene, material, &lookup).albedo();
         Surfel {
             place,
-            normal: pack_bits(front * if is_front { 511.0 } else { -511.0 }, 10),
+            normal: pack_normals(
+                if is_front { front } else { -front },
+                mesh.blend(&mesh.normals, triangle, weights),
+            ),
             albedo: pack_bits(albedo.min(Vec3::ONE) * 1023.0, 10)
                 | if emitters.is_sampled_emitter(mesh.materials[triangle]) { IS_EMITTER } else { 0 }
                 | if material.casts_shadow { 0 } else { CASTS_NO_SHADOW },
