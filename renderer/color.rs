@@ -53,6 +53,27 @@ pub fn unpack_rgbe(packed: u32) -> Vec3 {
     Vec3::new(r.into(), g.into(), b.into()) * f32::from_bits((u32::from(exponent).max(8) - 7) << 23)
 }
 
+/// The colour of a black body, with a luminance of 1. The eye's response is the fit of Wyman, Sloan and Shirley (2013).
+pub fn black_body(kelvins: f32) -> Vec3 {
+    /// Planck's second constant, in nanometres times kelvins.
+    const C2: f64 = 1.438_777e7;
+    let response = |nm: f64| {
+        let lobe = |peak: f64, below: f64, above: f64| {
+            (-0.5 * ((nm - peak) / if nm < peak { below } else { above }).powi(2)).exp()
+        };
+        glam::DVec3::new(
+            1.056 * lobe(599.8, 37.9, 31.0) + 0.362 * lobe(442.0, 16.0, 26.7)
+                - 0.065 * lobe(501.1, 20.4, 26.2),
+            0.821 * lobe(568.8, 46.9, 40.5) + 0.286 * lobe(530.9, 16.3, 31.1),
+            1.217 * lobe(437.0, 11.8, 36.0) + 0.681 * lobe(459.0, 26.0, 13.8),
+        ) / (nm.powi(5) * (C2 / (nm * f64::from(kelvins.clamp(500.0, 1e6)))).exp_m1())
+    };
+    let xyz: glam::DVec3 = (380..=780).step_by(5).map(|nm| response(nm.into())).sum();
+    let rows = [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]];
+    let color = Vec3::from(rows.map(|row| (glam::DVec3::from(row).dot(xyz) / xyz.y).max(0.0) as f32));
+    color / luminance(color)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

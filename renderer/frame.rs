@@ -2,7 +2,7 @@
 
 use crate::gpu::{Graph, Image};
 use crate::passes::shade::{self, Illumination};
-use crate::passes::{FrameContext, ambience, decals, gbuffer, particles, post, transparency};
+use crate::passes::{FrameContext, ambience, decals, fog, gbuffer, particles, post, transparency};
 use crate::render_scene::RenderScene;
 use crate::{Output, Result, Shot};
 
@@ -28,7 +28,7 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
     let (objects, lights) = (drawables.movables.objects(), shadows.lights(drawables));
     let volume = gi.as_mut().map(|gi| gi.update(graph, settings, &camera.frame, objects, &lights, sky));
     let (hdr, meters) = (shade::hdr(graph, shot.size)?, it.meters.begin(graph)?);
-    let illumination = &Illumination {
+    let illumination = &mut Illumination {
         shadows,
         sky,
         gi: gi.as_ref().zip(volume.transpose()?),
@@ -40,9 +40,9 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
 
     let mut unsteady = None;
     if matches!(shot.output, Output::Final | Output::Hdr) {
-        picture = ambience::fog(graph, frame, &illumination.ambience, picture)?;
-        picture = transparency::draw(graph, frame, illumination, drawables, &surfaces, picture)?;
-        (picture, unsteady) = particles::draw(graph, frame, illumination, drawables, &surfaces, picture)?;
+        picture = fog::draw(graph, frame, illumination, &lights, &surfaces, picture)?;
+        let blended = transparency::draw(graph, frame, illumination, drawables, &surfaces, picture)?;
+        (picture, unsteady) = particles::draw(graph, frame, illumination, drawables, &surfaces, blended)?;
     }
     if for_display || shot.output == Output::Final {
         picture = post::develop(graph, frame, &surfaces.gbuffer, &picture, unsteady.as_ref(), &meters)?;

@@ -76,7 +76,7 @@ pub use scene::decals::{Blend, Border, Decal, Life};
 pub use scene::motion::{FLASHLIGHT, Flicker, FlickerStyle, Lamp, Track};
 pub use scene::particles::{Effect, Emitter, EmitterShape, Pulse, Sprite, Timing, Trail};
 pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};
-pub use scene::{Hinge, LightId, ObjectId, SceneInfo, Slot, Texture, TextureId, WorldBounds, Wrap};
+pub use scene::{Hinge, LightId, ObjectId, Profile, SceneInfo, Slot, Texture, TextureId, WorldBounds, Wrap};
 pub use schema::{Absence, Choice, Key, Values};
 pub use settings::{GiTier, Quality, Setting, Settings};
 pub use trace::{Effort, RayHit, SceneQuery, reference, reference_with};

@@ -3,10 +3,12 @@
 #include "shared.glsl"
 #include "include/brdf.glsl"
 #include "include/frame.glsl"
+#include "include/lobes.glsl"
 #include "include/maps.glsl"
 #include "include/surface.glsl"
 
 layout(push_constant) uniform MaterialBlock { MaterialFactors material; };
+layout(std140) uniform RareBlock { RareFactors rare; };
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
@@ -28,28 +30,38 @@ uniform sampler2D peeled_depth;
 // The share of the light from behind that gets through, and the share of the pixel that is covered.
 layout(location = 2 + HAS_FRESNEL) out vec4 veil;
 #endif
+#if HAS_LOBES
+layout(location = 2 + HAS_FRESNEL + IS_LAYER) out uvec4 lobes;
+#endif
+#if HAS_BEND
+// In pixels: how far aside what shows through it lies, and how widely that is blurred.
+layout(location = 2 + HAS_FRESNEL + IS_LAYER + HAS_LOBES) out vec4 bend;
+#endif
 #if MOVABLE
 layout(location = 7) in vec4 vertex_motion;
-layout(location = 2 + HAS_FRESNEL + IS_LAYER) out vec4 motion;
+layout(location = 2 + HAS_FRESNEL + IS_LAYER + HAS_LOBES + HAS_BEND) out vec4 motion;
 #endif
+
+// The other side of cloth is a layer of its own, this much nearer than the side that is seen.
+const float BACK_SIDE_DEPTH = 1.0 + 1e-5;
 
 vec3 normalizeOr(vec3 v, vec3 fallback) {
     v /= maxComponent(abs(v));
     return maxComponent(abs(v)) > 0.5 && !any(isnan(v)) ? normalize(v) : fallback;
 }
 
-#if NORMAL_MAP
 // Tangents come from the derivatives of the texture coordinates, so no mesh needs to bring any.
-vec3 mappedNormal(vec3 front) {
-    vec2 at = uvOf(NORMAL_MAP_SLOT), uv_x = dFdx(at), uv_y = dFdy(at);
+mat3 tangentFrame(vec3 front, vec2 at) {
+    vec2 uv_x = dFdx(at), uv_y = dFdy(at);
     float winding = sign(uv_x.x * uv_y.y - uv_x.y * uv_y.x);
     vec3 along_u = (dFdx(position) * uv_y.y - dFdy(position) * uv_x.y) * winding;
     vec3 along_v = (dFdy(position) * uv_x.x - dFdx(position) * uv_y.x) * winding;
     vec3 right = normalizeOr(along_u - front * dot(along_u, front), vec3(0.0));
-    vec3 up = cross(front, right) * -sign(dot(cross(front, right), along_v));
-    vec3 texel = texture(normal_map, at).xyz * 2.0 - 1.0;
-    return normalizeOr((right * texel.x + up * texel.y) * material.normal_scale + front * texel.z, front);
+    return mat3(right, cross(front, right) * -sign(dot(cross(front, right), along_v)), front);
 }
+
+#if IS_RARE
+#include "include/rare_factors.glsl"
 #endif
 
 void main() {
@@ -72,16 +84,17 @@ void main() {
     vec3 emission = is_front || material.glows_behind != 0u ? material.emission : vec3(0.0);
     emission *= material.is_unlit != 0u ? vertexColor().rgb : vec3(1.0);
 #if BASE_COLOR_MAP
-    color *= texture(base_color_map, uvOf(BASE_COLOR_MAP_SLOT));
+    color *= baseColorTexel(MASKED != 0 && material.blends == 0u);
 #endif
 #if METALLIC_ROUGHNESS_MAP
     vec4 texel = texture(metallic_roughness_map, uvOf(METALLIC_ROUGHNESS_MAP_SLOT));
     surface.metallic *= texel.b;
     surface.roughness *= texel.g;
 #endif
-#if NORMAL_MAP
     float side = is_front ? 1.0 : -1.0;
-    surface.normal = mappedNormal(surface.smooth_normal * side) * side;
+#if NORMAL_MAP
+    vec3 tilt = (texture(normal_map, uvOf(NORMAL_MAP_SLOT)).xyz * 2.0 - 1.0) * vec3(vec2(material.normal_scale), 1.0);
+    surface.normal = normalizeOr(tangentFrame(surface.smooth_normal * side, uvOf(NORMAL_MAP_SLOT)) * tilt, surface.smooth_normal * side) * side;
 #endif
 #if OCCLUSION_MAP
     surface.occlusion = mix(1.0, texture(occlusion_map, uvOf(OCCLUSION_MAP_SLOT)).r, material.occlusion_strength);
@@ -101,6 +114,21 @@ void main() {
     float transmission = material.transmission;
 #if TRANSMISSION_MAP
     transmission *= texture(transmission_map, uvOf(TRANSMISSION_MAP_SLOT)).r;
+#endif
+    float cosine = saturate(abs(dot(surface.normal, towardsCamera(position))));
+    float reflected = material.is_pbr * maxComponent(schlick(dielectric, cosine));
+    Lobes more = plainLobes(surface.roughness);
+    vec4 scattered = vec4(0.0);
+    vec3 tint = color.rgb;
+#if IS_RARE
+    more = lobesHere(surface.roughness, tangentFrame(surface.smooth_normal * side, uvOf(int(rare.tangent_slot))));
+    scattered = diffuseTransmissionHere();
+    tint *= rare.attenuation;
+    dielectric.rgb = underFilmHere(dielectric, cosine);
+    color.rgb = mix(color.rgb * (1.0 - scattered.a), underFilmHere(vec4(color.rgb, 1.0), cosine), material.is_pbr * surface.metallic);
+#endif
+#if HAS_LOBES
+    lobes = packLobes(more);
 #endif
 #if HAS_FRESNEL
     fresnel = vec4(sqrt(dielectric.rgb), dielectric.a);
@@ -122,16 +150,28 @@ void main() {
 #endif
 #if IS_LAYER
     float coverage = material.blends != 0u ? color.a : 1.0;
-    bool is_peeled = PEELS != 0 && depth >= texelFetch(peeled_depth, ivec2(gl_FragCoord.xy), 0).r;
-    bool is_hidden = depth < texelFetch(opaque_depth, ivec2(gl_FragCoord.xy), 0).r;
-    if (is_peeled || is_hidden || (coverage >= OPAQUE_ALPHA && material.transmission == 0.0)) discard;
-    // `transmittance` in the path tracer's `surface.rs` is its twin.
-    transmission *= 1.0 - material.is_pbr * surface.metallic;
-    float cosine = saturate(abs(dot(surface.normal, towardsCamera(position))));
-    float reflected = material.is_pbr * maxComponent(schlick(dielectric, cosine));
-    veil = vec4(mix(vec3(1.0), color.rgb * transmission * (1.0 - reflected), coverage), coverage);
-    color.rgb *= 1.0 - transmission;
+    float last_depth = PEELS != 0 ? texelFetch(peeled_depth, ivec2(gl_FragCoord.xy), 0).r : FAR;
+    float end_depth = texelFetch(opaque_depth, ivec2(gl_FragCoord.xy), 0).r;
+    bool is_back_side = scattered.a > 0.0 && depth * BACK_SIDE_DEPTH < last_depth;
+    gl_FragDepth = depth = is_back_side ? depth * BACK_SIDE_DEPTH : depth;
+    if (depth >= last_depth || depth < end_depth || (!is_back_side && coverage >= OPAQUE_ALPHA && material.transmission == 0.0)) discard;
+    // `Material::transmittance_at` is its twin.
+    float non_metal = 1.0 - material.is_pbr * surface.metallic;
+    veil = vec4(mix(vec3(1.0), tint * (transmission * non_metal * (1.0 - reflected)), is_back_side ? 0.0 : coverage), coverage);
+#if HAS_BEND && IS_RARE
+    bend = bendHere(surface, min(metresFromDepth(end_depth), 1e4)) * float(!is_back_side && (is_front || rare.thickness_m == 0.0));
+#elif HAS_BEND
+    bend = vec4(0.0);
 #endif
+    color.rgb *= 1.0 - transmission * non_metal;
+    if (is_back_side) {
+        color.rgb = scattered.rgb * (scattered.a * (1.0 - transmission) * non_metal * (1.0 - material.is_pbr * maxComponent(dielectric.rgb)));
+        surface = Surface(color.rgb, 0.0, -surface.smooth_normal, 1.0, -surface.smooth_normal, 1.0, -surface.flat_normal, false);
+        emission = vec3(0.0);
+        is_front = !is_front;
+    }
+#endif
+    surface.roughness = tracedRoughness(more, surface.roughness);
     surface.base_color = color.rgb;
     surfaces = packSurface(surface);
 #if STYLED

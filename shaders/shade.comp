@@ -1,13 +1,12 @@
 #version 460
 // Lights each pixel, in cd/m².
 #include "include/ambience.glsl"
-#include "include/brdf.glsl"
-#include "include/cel.glsl"
+#include "include/gloss.glsl"
 #include "include/meters.glsl"
 #include "include/sky.glsl"
 #include "lights/filter.glsl"
 #include "lights/lists.glsl"
-#if HAS_RECTANGLES
+#if HAS_SIZES
 #include "lights/penumbra.glsl"
 #include "lights/rectangle.glsl"
 #endif
@@ -19,7 +18,8 @@ uniform sampler2D fresnel;
 #endif
 // Diffuse irradiance / π, and the radiance that the specular lobe sees.
 layout(rg32ui) uniform readonly uimage2D indirect;
-uniform sampler2D brdf_table;
+layout(rgba32ui) uniform readonly uimage2D lobes;
+layout(rgba16f) uniform readonly image2D veil;
 // Alpha is the depth in metres, negated where cones must not take their light from here.
 layout(rgba32f) uniform writeonly image2D hdr;
 layout(rgba32f) uniform writeonly image2D inspected;
@@ -29,6 +29,15 @@ vec3 colorOfLux(float lux) {
     float along = clamp(log2(max(lux / MIN_LUX, 1.0)) / log2(10.0), 0.0, float(LUX_COLORS.length() - 1));
     int below = min(int(along), LUX_COLORS.length() - 2);
     return mix(LUX_COLORS[below], LUX_COLORS[below + 1], along - float(below));
+}
+
+vec3 passedShare(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_light, float distance_m, float noise) {
+    vec3 sharp = shadowAt(light, position, normal, own, to_light, distance_m, noise);
+#if HAS_SIZES
+    return softShadowAt(light, position, normal, own, to_light, sharp, noise);
+#else
+    return sharp;
+#endif
 }
 
 void main() {
@@ -46,17 +55,34 @@ void main() {
     Surface surface = unpackSurface(bits);
 #if HAS_STYLES
     uint style = takeStyle(bits, surface);
+#else
+    const uint style = 0u;
 #endif
     uvec2 glowing = imageLoad(glow, pixel).xy;
     vec3 position = positionAt(frame.lens, pixel, depth_m);
-    vec3 to_camera = towardsCamera(position), to_viewer = raisedView(surface.normal, to_camera);
+    vec3 to_camera = towardsCamera(position);
 #if HAS_FRESNEL
     vec4 dielectric = texelFetch(fresnel, pixel, 0);
     dielectric.rgb *= dielectric.rgb;
 #else
-    const vec4 dielectric = vec4(vec3(DIELECTRIC_F0), 1.0);
+    vec4 dielectric = vec4(vec3(DIELECTRIC_F0), 1.0);
 #endif
-    vec4 mirrored = mix(dielectric, vec4(surface.base_color, 1.0), surface.metallic);
+#if HAS_LOBES
+    Lobes more = unpackLobes(imageLoad(lobes, pixel));
+    // A decal may have painted a plain surface since.
+    more.roughness = more.clearcoat > 0.0 || more.grain != vec3(0.0) ? more.roughness : surface.roughness;
+#else
+    Lobes more = plainLobes(surface.roughness);
+#endif
+    vec3 own = vec3(0.0);
+#if IS_LAYER
+    // The other side of cloth is only diffuse.
+    bool is_back_side = freeWay(position, surface.flat_normal) != to_camera;
+    dielectric *= float(!is_back_side);
+    more = is_back_side ? plainLobes(1.0) : more;
+    own = imageLoad(veil, pixel).rgb;
+#endif
+    Gloss gloss = glossOf(surface, style, more, dielectric, to_camera);
     float noise = pixelNoise(pixel, frame.jitter_index);
 
     vec3 direct = vec3(0.0), specular = vec3(0.0);
@@ -68,9 +94,7 @@ void main() {
         vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
         if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         direct += lux / PI;
-#if PBR
-        specular += lux * celGloss(style, mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
-#endif
+        specular += lux * glossTowards(gloss, to_light);
     }
 #endif
     LightCursor cursor = listAt(pixel, depth_m, SHADOWED);
@@ -80,11 +104,9 @@ void main() {
         float distance_m;
         vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
         if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
-        lux *= celShadow(style, shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise));
+        lux *= celShadow(style, passedShare(lights[index], position, surface.flat_normal, own, to_light, distance_m, noise));
         direct += lux / PI;
-#if PBR
-        specular += lux * celGloss(style, mirrored, alphaOf(surface.roughness), surface.normal, to_viewer, to_light);
-#endif
+        specular += lux * glossTowards(gloss, to_light);
     }
 #if HAS_RECTANGLES
     for (; index != NO_LIGHT; index = nextLight(cursor)) {
@@ -95,8 +117,7 @@ void main() {
         Outline outline = outlineOf(lights[index], position, axes);
         vec3 lux = rectangleLux(outline);
         if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
-        float sharp = shadowAt(lights[index], position, surface.flat_normal, to_camera, to_light, distance_m, noise);
-        float lit = softShadowAt(lights[index], position, surface.flat_normal, to_light, sharp, noise);
+        vec3 lit = passedShare(lights[index], position, surface.flat_normal, own, to_light, distance_m, noise);
 #if HAS_STYLES
         // Its bands follow the direction to its centre.
         float cosine = max(dot(surface.normal, to_light), 1e-4);
@@ -104,7 +125,10 @@ void main() {
 #endif
         direct += lux * (lit / PI);
 #if PBR
-        specular += celSteps(style, rectangleGloss(outline, mirrored, alphaOf(surface.roughness), to_viewer * axes) * lit);
+        specular += celSteps(style, rectangleGloss(outline, gloss.fresnel, alphaOf(roundRoughness(more)), gloss.to_viewer * axes) * gloss.gain * lit);
+#endif
+#if HAS_LOBES
+        specular += lit * (rectangleGloss(outline, vec4(gloss.coat_share), alphaOf(more.clearcoat_roughness), gloss.to_viewer * axes) + lux * gloss.sheen_albedo / PI);
 #endif
     }
 #endif
@@ -122,10 +146,9 @@ void main() {
     vec3 gi = celSteps(style, (unpackRgbe(gathered.x) * tint + ambient) * surface.occlusion);
     vec3 albedo = surface.base_color;
 #if PBR
-    albedo *= (1.0 - surface.metallic) * (1.0 - maxComponent(dielectric.rgb));
-    vec2 reflected = textureLod(brdf_table, vec2(dot(surface.normal, to_viewer), surface.roughness), 0.0).xy;
+    albedo *= (1.0 - surface.metallic) * (1.0 - maxComponent(dielectric.rgb)) * gloss.base_share;
     vec3 surroundings = unpackRgbe(gathered.y) * min(tint, 1.0) + ambient;
-    specular += celSteps(style, surroundings * (mirrored.rgb * reflected.x + mirrored.a * reflected.y) * surface.occlusion);
+    specular += celSteps(style, glossOfSurroundings(gloss, gi, surroundings * surface.occlusion));
 #endif
     vec3 radiance = albedo * (direct + gi) + specular + unpackRgbe(glowing.x);
     // What a volume adds must not bounce, or it could feed on itself. For that reason it never brightens a reflection.

@@ -9,6 +9,7 @@ layout(location = 0) in vec3 positions;
 #endif
 #if MASKED
 #include "include/map_attributes.glsl"
+layout(location = 0) out vec3 from_light;
 #endif
 
 void main() {
@@ -21,5 +22,6 @@ void main() {
     gl_Position = caster.clip_from_relative * vec4(relative, 1.0);
 #if MASKED
     passMapAttributes();
+    from_light = relative;
 #endif
 }

@@ -71,7 +71,7 @@ impl Probes {
     /// The corner of a box may lie in a wall. This stops short of it.
     fn reached(&self, centre: Vec3, corner: Vec3) -> Vec3 {
         const MAX_OF_THE_WAY: f32 = 0.9;
-        let hit = self.baked.rays().nearest(centre, corner - centre, 1.0);
+        let hit = self.baked.rays().nearest_solid(centre, corner - centre, 1.0);
         centre.lerp(corner, MAX_OF_THE_WAY * hit.map_or(1.0, |hit| hit.distance))
     }
 

@@ -61,16 +61,19 @@ pub struct ClipmapImages {
     side: u32,
     sky_changes: bool,
     has_bake: bool,
+    pub has_panes: bool,
 }
 
 impl BindGroup for ClipmapImages {
     fn bindings(&self) -> Bindings {
-        let Self { cells, first_surfels, pool, details, levels, side, sky_changes, has_bake } = self;
+        let Self { cells, first_surfels, pool, details, levels, side, sky_changes, has_bake, has_panes } =
+            self;
         let mut all = bind![
             cells,
             first_surfels,
             details,
             HAS_DETAILS = details.is_some(),
+            HAS_PANES = *has_panes && details.is_some(),
             LEVELS = levels,
             SIDE = side,
             SKY_CHANGES = sky_changes,
@@ -136,6 +139,7 @@ impl Clipmap {
             side,
             sky_changes: voxelizer.scene.running_day().is_some(),
             has_bake: voxelizer.baked.is_some(),
+            has_panes: voxelizer.scene.materials.iter().any(crate::Material::is_translucent),
         };
         let shared = voxelizer.clone();
         let loader = Prefetcher::new("voxel loader", move |key| shared.chunk(key));

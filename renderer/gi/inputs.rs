@@ -89,7 +89,8 @@ bind_group!(
     surfaces = it.surfaces,
     glow = it.glow,
     motion = it.motion,
-    HAS_MOTION = it.motion.is_some()
+    HAS_MOTION = it.motion.is_some(),
+    IS_LAYER = it.layer.is_some()
 );
 
 impl GBuffer {

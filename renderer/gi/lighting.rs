@@ -107,12 +107,17 @@ impl Lighting {
             graph
                 .compute("gi/light", bind![..volume, ..lights, ..pages, light_lists])
                 .run(pages.invocations())?;
+
             Result::Ok(pages)
         };
         let pages = light(&again)?;
         // The coarsest come first, since the finer ones start from their bounced light.
         new.sort_by_key(|page| Reverse(page.level()));
-        new.chunk_by(|a, b| a.level() == b.level()).try_for_each(|of_level| light(of_level).map(drop))?;
-        graph.compute("gi/publish", bind![..volume, ..pages]).run(pages.invocations())
+        let mut lit = new.chunk_by(|a, b| a.level() == b.level()).map(light).collect::<Result<Vec<_>>>()?;
+        // New surfels have their radiance by now, but for what cloth passes on from its other side.
+        lit.retain(|_| volume.clipmap.has_panes);
+        lit.iter().chain([&pages]).try_for_each(|pages| {
+            graph.compute("gi/publish", bind![..volume, ..pages]).run(pages.invocations())
+        })
     }
 }

@@ -5,14 +5,15 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{UVec4, Vec2, Vec3};
+use glam::{UVec4, Vec2, Vec3, Vec4};
 
-use super::voxelizer::{CellRays, Struck, pack_bits};
+use super::voxelizer::{CellRays, Sighting, Struck, pack_bits};
 use crate::color::luminance;
 use crate::gpu::shader_declarations;
 use crate::scene::{Light, Scene};
 use crate::trace::EmitterPoint;
-use crate::trace::path_tracer::Reflectance;
+use crate::trace::path_tracer::{Reflectance, Surface};
+use crate::trace::rays::Hit;
 use crate::trace::sampler::{Sampler, cosine_direction};
 
 /// The least depths, in finest cells, that the codes from 1 on stand for. A hop is the photons' up to the first, and
@@ -34,7 +35,10 @@ const TEST_PHOTONS: u32 = 32;
 /// The flux of the lights that are kept comes from this many times more photons.
 const PHOTONS_PER_LIGHT: u32 = 2;
 
-shader_declarations!(const DEPTH_CELLS, DEPTH_RINGS, DEPTH_SECTORS;);
+/// A shadow ray ends at this share of the depth that is known to be free.
+const CLEAR_SHARE: f32 = 0.95;
+
+shader_declarations!(const CLEAR_SHARE, DEPTH_CELLS, DEPTH_RINGS, DEPTH_SECTORS;);
 
 /// `photonShare` in `fixture.glsl` is its twin.
 fn photon_share(hop_cells: f32) -> f32 {
@@ -88,35 +92,52 @@ impl<'a> Photons<'a> {
             Bulb::Lamp(light) => {
                 let (direction, steradians) = light.photon_direction(sampler.pair());
                 let origin = self.rays.cells_from_scene(light.position);
-                let hop = self.hop(origin, direction, true).map(|(hit, cells)| {
-                    (hit, light.candela_towards(self.rays.scene_from_cells(hit.position)) * steradians, cells)
+                let hop = self.hop(origin, direction, true, sampler).map(|(hit, weight, cells)| {
+                    (
+                        hit,
+                        light.candela_towards(self.rays.scene_from_cells(hit.position)) * weight * steradians,
+                        cells,
+                    )
                 });
                 (None, hop)
             }
             Bulb::Glow(point) => {
                 let EmitterPoint { position, normal, intensity_cd, .. } = point(index, count);
                 let position = self.rays.cells_from_scene(position) + normal * self.rays.clearance_cells();
-                let hop = self.hop(position, cosine_direction(normal, sampler.pair()), false);
+                let hop = self.hop(position, cosine_direction(normal, sampler.pair()), false, sampler);
                 let start = Landing { position, normal, lumens: intensity_cd * PI };
-                (Some(start), hop.map(|(hit, cells)| (hit, start.lumens, cells)))
+                (Some(start), hop.map(|(hit, weight, cells)| (hit, start.lumens * weight, cells)))
             }
         }
     }
 
-    /// The surface that light meets close by, and how far away. That of a lamp passes what casts no shadow.
-    fn hop(&self, origin: Vec3, direction: Vec3, is_from_lamp: bool) -> Option<(Struck<'a>, f32)> {
-        let (end, mut from) = (origin + direction * DEPTH_CELLS.y, origin);
+    /// The surface at which light stops close by, the weight of that, and how far away it is. That of a lamp passes what
+    /// casts no shadow.
+    fn hop(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        is_from_lamp: bool,
+        sampler: &mut Sampler,
+    ) -> Option<(Struck<'a>, Vec3, f32)> {
+        let (end, mut from, mut weight) = (origin + direction * DEPTH_CELLS.y, origin, Vec3::ONE);
         for _ in 0..MAX_BOUNCES {
-            let hit = self.rays.first_hit(from, end)?;
-            if !is_from_lamp
-                || self.scene.materials[hit.sighting.mesh.materials[hit.sighting.triangle] as usize]
-                    .casts_shadow
+            let hit = self.rays.first_surface(from, end)?;
+            let Sighting { mesh, triangle, weights, .. } = hit.sighting;
+            let surface =
+                Surface::new(self.scene, mesh, &Hit { triangle, distance: 0.0, weights }, direction);
+            if (!is_from_lamp || surface.material.casts_shadow)
+                && surface.stops(self.scene, direction, &mut weight, sampler)
             {
-                return Some((hit, hit.position.distance(origin)));
+                return Some((hit, weight, hit.position.distance(origin)));
             }
-            from = hit.position + (direction - hit.normal) * (4.0 * self.rays.clearance_cells());
+            from = self.behind(&hit);
         }
         None
+    }
+
+    fn behind(&self, hit: &Struck<'_>) -> Vec3 {
+        hit.position + (hit.sighting.direction - hit.normal) * (4.0 * self.rays.clearance_cells())
     }
 
     /// The lumens that land close by, if the source is in a fixture.
@@ -166,20 +187,24 @@ impl<'a> Photons<'a> {
         let weak = hop.map_or(0.0, |(_, lumens, _)| lumens.max_element() * WEAK_SHARE);
         landings.extend(start.filter(|start| luminance(start.lumens) > 0.0));
         for _ in 0..MAX_BOUNCES {
-            let Some((Struck { sighting, position, normal }, arriving, cells)) = hop else { return };
+            let Some((hit @ Struck { sighting, position, normal }, arriving, cells)) = hop else { return };
             let material = &self.scene.materials[sighting.mesh.materials[sighting.triangle] as usize];
-            let albedo = Reflectance::new(
+            let reflectance = Reflectance::new(
                 self.scene,
                 material,
                 &sighting.mesh.lookup(sighting.triangle, sighting.weights),
-            )
-            .albedo();
-            let lumens = arriving * photon_share(cells) * albedo.min(Vec3::ONE);
+            );
+            let mut lumens = arriving * photon_share(cells);
+            let (position, normal, albedo) = match reflectance.picks_behind(&mut lumens, &mut sampler) {
+                true => (self.behind(&hit), -normal, reflectance.transmitted),
+                false => (position, normal, reflectance.albedo().min(Vec3::ONE)),
+            };
+            lumens *= albedo;
             landings.extend((luminance(lumens) > 0.0).then_some(Landing { position, normal, lumens }));
             let chance = (lumens.max_element() / weak).min(1.0);
             let next = (sampler.number() < chance)
-                .then(|| self.hop(position, cosine_direction(normal, sampler.pair()), false));
-            hop = next.flatten().map(|(hit, cells)| (hit, lumens / chance, cells));
+                .then(|| self.hop(position, cosine_direction(normal, sampler.pair()), false, &mut sampler));
+            hop = next.flatten().map(|(hit, weight, cells)| (hit, lumens * weight / chance, cells));
         }
     }
 
@@ -195,7 +220,7 @@ impl<'a> Photons<'a> {
         let (codes, phase) =
             (((u * turn.x + v * turn.y) * 511.0).round(), index.wrapping_mul(0x9e37_79b9) >> 30);
         let tangent = codes.reject_from_normalized(normal).normalize();
-        let mut depths = UVec4::ZERO;
+        let (mut depths, mut tints) = (UVec4::ZERO, Vec4::splat(1e-9));
         for bin in 0..(DEPTH_RINGS * DEPTH_SECTORS) as usize {
             let (ring, sector) = ((bin as f32 / DEPTH_SECTORS).floor(), bin as f32 % DEPTH_SECTORS);
             let ends = (ring - (phase as f32 + 0.5) / 4.0 + Vec2::Y) / (DEPTH_RINGS - 1.0);
@@ -205,9 +230,17 @@ impl<'a> Photons<'a> {
                 tangent * aside.x + normal.cross(tangent) * aside.y + normal * (1.0 - sine2).sqrt();
             let hit = self.rays.first_hit(position, position + direction * DEPTH_CELLS.z);
             let depth = hit.map_or(f32::MAX, |hit| hit.position.distance(position));
-            depths[bin / 16] |=
-                DEPTH_CELLS.cmplt(Vec3::splat(depth)).bitmask().count_ones() << (2 * (bin % 16));
+            let code = DEPTH_CELLS.cmplt(Vec3::splat(depth)).bitmask().count_ones();
+            depths[bin / 16] |= code << (2 * (bin % 16));
+            if code > 0 {
+                tints += self
+                    .rays
+                    .tint(position, position + direction * (CLEAR_SHARE * DEPTH_CELLS[code as usize - 1]))
+                    .extend(1.0);
+            }
         }
+        // Shadow rays end before the fixture, so its glass is counted here.
+        let intensity_cd = intensity_cd * tints.truncate() / tints.w;
         let (position, tangent) = (self.rays.scene_from_cells(position), pack_bits(codes, 10) | phase << 30);
         VirtualLight { position, normal, intensity_cd, tangent, depths }
     }

@@ -44,7 +44,7 @@ pub struct Grid {
     layer: Option<u32>,
 }
 
-bind_group!(Grid, |grid| BLOCK = grid.block, IS_LAYER = grid.layer.is_some());
+bind_group!(Grid, |grid| BLOCK = grid.block);
 
 impl Grid {
     /// Layers are faint and smooth, so they get by with fewer traced pixels.
@@ -63,7 +63,13 @@ impl Grid {
 
     /// An image of taps, as `tap.glsl` has them.
     pub fn taps(self, graph: &mut Graph, name: &str) -> Result<Image> {
-        graph.image(&self.name(name), self.desc())
+        let taps = graph.image(&self.name(name), self.desc())?;
+        self.blank(graph, &taps).map(|()| taps)
+    }
+
+    /// Passes may cover only part of a layer, and read beyond that.
+    fn blank(self, graph: &mut Graph, taps: &Image) -> Result<()> {
+        self.layer.map_or(Ok(()), |_| graph.clear("gi/reproject", taps))
     }
 
     /// An image for the cones and steps of each traced pixel.
@@ -135,6 +141,7 @@ impl Screen {
         let texels = graph.image(&grid.name("listed"), ImageDesc::flat(Format::R32_UINT, size))?;
         let (lists, cost) = (Lists { counts: self.list_counts.clone(), texels }, grid.cost(graph)?);
         let (previous_glossy_history, glossy_history) = glossy.map(|it| (it.previous, it.current)).unzip();
+        grid.blank(graph, &taps.current)?;
         graph.write("gi/reproject", &lists.counts, &[(0, &[EMPTY_LIST; LIST_COUNT as usize][..])])?;
         let bindings = bind![
             ..camera,

@@ -1,7 +1,7 @@
 //! Compute passes.
 
 use ash::vk::{AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stages};
-use glam::UVec3;
+use glam::{UVec3, Vec2, Vec3Swizzles};
 
 use super::bindings::Bindings;
 use super::graph::Graph;
@@ -25,6 +25,14 @@ impl Graph {
     pub fn compute(&mut self, shader: &'static str, bindings: Bindings) -> Compute<'_> {
         Compute { graph: self, shader, label: shader, bindings }
     }
+
+    /// Has the `passes` [cover](Compute::cover) little more of their images than lies between two corners, from 0 to 1.
+    pub fn within<T>(&mut self, corners: [Vec2; 2], passes: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scissor.replace(corners);
+        let result = passes(self);
+        self.scissor = outer;
+        result
+    }
 }
 
 impl Compute<'_> {
@@ -35,11 +43,19 @@ impl Compute<'_> {
 
     /// Runs one invocation for each texel of `image`.
     pub fn cover(self, image: &Image) -> Result<()> {
-        self.run(image.desc().size)
+        let (size, [low, high]) = (image.desc().size, self.graph.scissor.unwrap_or([Vec2::ZERO, Vec2::ONE]));
+        // An image of a fraction of the screen's size is rounded up.
+        let [first, end] = [low * size.xy().as_vec2() - 1.0, high * size.xy().as_vec2() + 1.0]
+            .map(|at| at.as_uvec2().min(size.xy()));
+        self.run_between(first.extend(0), end.extend(size.z))
     }
 
     /// Runs at least this many invocations: whole groups of the size that the shader declares.
     pub fn run(self, invocations: UVec3) -> Result<()> {
+        self.run_between(UVec3::ZERO, invocations)
+    }
+
+    fn run_between(self, first: UVec3, invocations: UVec3) -> Result<()> {
         let Self { graph, shader, label, bindings } = self;
         if invocations.min_element() == 0 {
             return Ok(());
@@ -51,10 +67,14 @@ impl Compute<'_> {
         for (count, limit) in groups.to_array().into_iter().zip(limits) {
             Error::check_limit(format_args!("the workgroups of {shader}"), count, limit)?;
         }
+        let base = first / prepared.pipeline.group_size;
+        let groups = groups - base;
         graph.slot()?.record(label, uses, |device, commands| {
             prepared.record(device, commands);
             // SAFETY: A compute pipeline is bound with all it uses, and the count is within limits.
-            unsafe { device.cmd_dispatch(commands, groups.x, groups.y, groups.z) };
+            unsafe {
+                device.cmd_dispatch_base(commands, base.x, base.y, base.z, groups.x, groups.y, groups.z)
+            };
         })
     }
 

@@ -41,6 +41,8 @@ pub struct Graph {
     recording: bool,
     /// Whether this frame has uploads that later passes still need.
     pub(super) keeps_uploads: bool,
+    /// The corners of the part of an image that compute passes cover, from 0 to 1.
+    pub(super) scissor: Option<[glam::Vec2; 2]>,
     frame: u64,
     sources: ShaderSources,
     pipelines: FxHashMap<PipelineKey, Rc<Pipeline>>,
@@ -63,6 +65,7 @@ impl Graph {
             slots: (0..FRAMES_IN_FLIGHT).map(|_| Slot::new(gpu)).collect::<Result<_>>()?,
             recording: false,
             keeps_uploads: false,
+            scissor: None,
             frame: 0,
             sources,
             pipelines: FxHashMap::default(),

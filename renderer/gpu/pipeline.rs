@@ -18,6 +18,8 @@ pub enum DepthTest {
     Plain,
     /// Pushes each triangle away by its own depth slope over one texel, as shadow maps need.
     SlopeBiased,
+    /// Writes no depth. Colours are shares that are absorbed, and add up as such; of the alphas the greatest is kept.
+    Absorbing,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -105,7 +107,10 @@ impl Pipeline {
         let created = match &key.raster {
             Some(raster) => pipeline.create_graphics(&stages, raster),
             None => {
-                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(pipeline.layout);
+                let info = vk::ComputePipelineCreateInfo::default()
+                    .flags(vk::PipelineCreateFlags::DISPATCH_BASE)
+                    .stage(stages[0])
+                    .layout(pipeline.layout);
                 // SAFETY: The module and the layout are alive, and the layout was reflected from the module.
                 unsafe {
                     device.raw.lock().create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
@@ -204,16 +209,21 @@ impl Pipeline {
             .depth_bias_slope_factor(-1.0);
         let samples = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
-        let is_blended = depth_test.is_none();
+        let (is_blended, absorbs) = (depth_test.is_none(), depth_test == Some(DepthTest::Absorbing));
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(!is_blended)
-            .depth_write_enable(!is_blended)
+            .depth_write_enable(!is_blended && !absorbs)
             .depth_compare_op(vk::CompareOp::GREATER);
         let blends = vec![
             vk::PipelineColorBlendAttachmentState::default()
-                .blend_enable(is_blended)
+                .blend_enable(is_blended || absorbs)
+                .alpha_blend_op(if absorbs { vk::BlendOp::MAX } else { vk::BlendOp::ADD })
                 .src_color_blend_factor(vk::BlendFactor::ONE)
-                .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
+                .dst_color_blend_factor(if absorbs {
+                    vk::BlendFactor::ONE_MINUS_SRC_COLOR
+                } else {
+                    vk::BlendFactor::ONE_MINUS_SRC_ALPHA
+                })
                 .src_alpha_blend_factor(vk::BlendFactor::ONE)
                 .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
                 .color_write_mask(vk::ColorComponentFlags::RGBA);

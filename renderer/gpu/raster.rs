@@ -135,7 +135,8 @@ impl Raster<'_> {
         Self { label, ..self }
     }
 
-    /// Sends the next draws to a part of the target. With `clears`, that part's depth starts the pass as zeros.
+    /// Sends the next draws to a part of the target. With `clears`, that part's depth, or its colour if the depth is only
+    /// read, starts the pass as zeros.
     pub fn set_viewport(&mut self, part: Region, clears: bool) {
         self.set_scissor(part);
         self.viewport = part;
@@ -168,7 +169,8 @@ impl Raster<'_> {
     /// With `clears`, the whole target is first filled with zeros.
     pub fn finish(self, clears: bool) -> Result<()> {
         let Self { graph, target, label, cleared, draws, mut uses, .. } = self;
-        let mut attach = |image: &Image, usage: Use| {
+        let keeps_depth = matches!(target.depth, Some((_, DepthTest::Absorbing)));
+        let mut attach = |image: &Image, usage: Use, clears: bool| {
             uses.images.push((image.clone(), usage));
             vk::RenderingAttachmentInfo::default()
                 .image_view(image.0.view)
@@ -176,14 +178,18 @@ impl Raster<'_> {
                 .load_op(if clears { vk::AttachmentLoadOp::CLEAR } else { vk::AttachmentLoadOp::LOAD })
                 .store_op(vk::AttachmentStoreOp::STORE)
         };
-        let colors: Vec<_> = target.colors.iter().map(|color| attach(color, AS_COLOR)).collect();
-        let depth = target.depth.map(|(depth, _)| attach(depth, AS_DEPTH));
+        let colors: Vec<_> = target.colors.iter().map(|color| attach(color, AS_COLOR, clears)).collect();
+        let depth = target.depth.map(|(depth, _)| attach(depth, AS_DEPTH, clears && !keeps_depth));
         let info = vk::RenderingInfo::default()
             .render_area(target.whole().rect())
             .layer_count(1)
             .color_attachments(&colors);
         let info = depth.iter().fold(info, |info, depth| info.depth_attachment(depth));
-        let zeros = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::DEPTH);
+        let zeros = vk::ClearAttachment::default().aspect_mask(if keeps_depth {
+            vk::ImageAspectFlags::COLOR
+        } else {
+            vk::ImageAspectFlags::DEPTH
+        });
         let cleared: Vec<_> =
             cleared.iter().map(|part| vk::ClearRect::default().rect(part.rect()).layer_count(1)).collect();
         // SAFETY: Each part lies in the target, and each range in its index buffer.

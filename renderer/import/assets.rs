@@ -3,13 +3,14 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::gltf::Selection;
 use super::source_files::{FileRole, Files, SourceFile};
 use super::textures::{Encoded, Sampling};
-use super::{Result, input, limits, models};
+use super::{Result, ies, input, limits, models};
 use crate::Error;
-use crate::scene::{SceneBuilder, Shading, Texture, Wrap};
+use crate::scene::{Profile, SceneBuilder, Shading, Texture, Wrap};
 
 const MAX_PICTURE_BYTES: u64 = 1 << 30;
 
@@ -70,6 +71,14 @@ impl Assets {
             encoded.texture(Sampling { srgb, wrap: [Wrap::Clamp; 2], is_blocky: false }, 0)
         })?;
         check_decoded(self.in_use()).map(|()| Some(picture))
+    }
+
+    /// An IES file.
+    pub fn profile(&mut self, path: &Path) -> Result<Arc<Profile>> {
+        let stamp = self.files.note(path, FileRole::Profile);
+        let read = || ies::parse(&input::text(&input::read(path, ies::MAX_BYTES)?)).map(Arc::new);
+        self.keep(format!("profile {stamp:?}"), read)
+            .map_err(|cause| format!("profile `{}`: {cause}", path.display()))
     }
 
     /// A model file or a built-in scene.

@@ -42,7 +42,7 @@ impl ClipRequest<'_> {
         }
         let playing = self.animation.map_or(Playing::All, Playing::Preferring);
         let model = assets
-            .model(&path, shading, Selection { scene: None, playing })
+            .model(&path, shading, Selection { playing, ..Selection::default() })
             .map_err(|cause| cause.to_string())?;
         let piece = model.draft.bodies.iter().flat_map(|body| &body.pieces).next();
         let shape = piece.ok_or_else(|| named("it has no triangles".into()))?.shape.clone();

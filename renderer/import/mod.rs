@@ -5,6 +5,7 @@ mod crowd_clips;
 mod finish;
 mod gltf;
 mod guard;
+mod ies;
 mod image_file;
 pub(crate) mod input;
 mod limits;

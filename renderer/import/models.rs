@@ -27,6 +27,7 @@ pub fn load(path: &Path, shading: Shading, selection: Selection, files: &Files) 
         "gltf" | "glb" => gltf::load(path, shading, selection, files),
         "obj" => match selection {
             Selection { scene: Some(name), .. } => Err(unknown("scene", name, [])),
+            Selection { variant: Some(name), .. } => Err(unknown("variant", name, [])),
             Selection { playing: Playing::Preferring(name), .. } => Err(unknown("animation", name, [])),
             _ => obj::load(path, shading, files),
         },

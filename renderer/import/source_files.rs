@@ -41,6 +41,8 @@ pub enum FileRole {
     Texture,
     /// A map, a face of one, or a mask.
     Sky,
+    /// An IES file.
+    Profile,
     /// What `set` in `[sky]` names.
     SkyList,
     /// What `bake` names.
@@ -56,6 +58,7 @@ impl std::fmt::Display for FileRole {
             Self::MaterialLibrary => "a material library of the scene",
             Self::Texture => "a texture of the scene",
             Self::Sky => "a sky of the scene",
+            Self::Profile => "a lamp's profile in the scene",
             Self::SkyList => "the scene's list of skies",
             Self::Bake => "the scene's bake",
         })

@@ -2,9 +2,9 @@
 
 use glam::{Mat3, Vec3};
 
-use super::FrameContext;
+use super::{FrameContext, fog};
 use crate::Result;
-use crate::gpu::{Buffer, Graph, Image, bind, bind_group, shader_declarations, shader_struct};
+use crate::gpu::{Buffer, Graph, Image, bind_group, shader_declarations, shader_struct};
 use crate::scene::limits;
 
 const MAX_VOLUMES: u32 = limits::MAX_VOLUMES as u32;
@@ -23,10 +23,12 @@ shader_struct! {
 
 shader_struct! {
     pub struct Fog {
-        pub radiance: Vec3,
+        pub color: Vec3,
         /// Per metre, where it is densest.
         pub density: f32,
-        pub unused: glam::Vec2,
+        pub glow: f32,
+/// The share of its light that comes from the last frame.
+pub kept: f32,
         /// The camera's height over the top of the densest fog.
         pub camera_height_m: f32,
         /// Above that, the density falls by e for each 1 / this.
@@ -34,13 +36,15 @@ shader_struct! {
     }
 }
 
-shader_declarations!(const MAX_VOLUMES; struct AmbientBox, Fog;);
+shader_declarations!(mod fog; const MAX_VOLUMES; struct AmbientBox, Fog;);
 
 /// What `ambience.glsl` reads.
 #[derive(Default)]
 pub struct Ambience {
     boxes: Option<Buffer>,
-    fog: Option<Buffer>,
+    pub fog: Option<Buffer>,
+    /// What the fog scatters, once that is known.
+    pub fog_light: Option<Image>,
 }
 
 bind_group!(
@@ -48,13 +52,13 @@ bind_group!(
     |it| ambient_boxes = it.boxes,
     HAS_VOLUMES = it.boxes.is_some(),
     fog = it.fog,
+    fog_light = it.fog_light,
     HAS_FOG = it.fog.is_some()
 );
 
 pub fn upload(graph: &mut Graph, context: &FrameContext<'_>) -> Result<Ambience> {
     let FrameContext { scene, settings, visible, .. } = context;
-    let (camera, sky, mut ambience) =
-        (context.camera.frame.camera, context.camera.frame.sky, Ambience::default());
+    let (camera, mut ambience) = (context.camera.frame.camera, Ambience::default());
     if !scene.volumes.is_empty() {
         let seen = scene.volumes.iter().filter(|volume| visible.may_see(&volume.bounds())).map(|volume| {
             let axes = Mat3::from_quat(volume.rotation);
@@ -76,26 +80,14 @@ pub fn upload(graph: &mut Graph, context: &FrameContext<'_>) -> Result<Ambience>
     }
     if settings.fog_density > 0.0 {
         let fog = Fog {
-            radiance: settings.fog_color * (sky + settings.fog_glow),
+            color: settings.fog_color,
+            glow: settings.fog_glow,
+            kept: fog::kept_share(graph, context)?,
             density: settings.fog_density,
             camera_height_m: (f64::from(camera.y) + scene.origin.y - f64::from(settings.fog_top_m)) as f32,
             thinning: settings.fog_fade_m.recip(),
-            ..Fog::default()
         };
         ambience.fog = Some(graph.upload(&[fog])?);
     }
     Ok(ambience)
-}
-
-/// Returns the radiance of `source` behind the fog.
-pub fn fog(
-    graph: &mut Graph,
-    context: &FrameContext<'_>,
-    ambience: &Ambience,
-    source: Image,
-) -> Result<Image> {
-    let Some(fog) = &ambience.fog else { return Ok(source) };
-    let fogged = graph.image("fog/hdr", source.desc())?;
-    graph.compute("fog", bind![..context.camera, fog, source, fogged]).cover(&fogged)?;
-    Ok(fogged)
 }

@@ -16,6 +16,10 @@ pub struct Surfaces {
     fresnel: Option<Image>,
     /// Only for a see-through layer.
     veil: Option<Image>,
+    /// Only if a material needs them, and the second only for a layer.
+    lobes: Option<Image>,
+    bend: Option<Image>,
+
     has_styles: bool,
 }
 
@@ -25,6 +29,10 @@ bind_group!(
     fresnel = it.fresnel,
     HAS_FRESNEL = it.fresnel.is_some(),
     veil = it.veil,
+    lobes = it.lobes,
+    HAS_LOBES = it.lobes.is_some(),
+    bend = it.bend,
+    HAS_BEND = it.bend.is_some(),
     HAS_STYLES = it.has_styles
 );
 
@@ -63,7 +71,7 @@ pub fn draw(
 ) -> Result<Surfaces> {
     let layer = peel.as_ref().map(|peel| peel.last.gbuffer.layer.map_or(0, |last| last + 1));
     let surfaces = targets(graph, context, drawables, layer)?;
-    let Surfaces { gbuffer, fresnel, veil, .. } = &surfaces;
+    let Surfaces { gbuffer, fresnel, veil, lobes, bend, .. } = &surfaces;
     let Drawables { geometry, movables, crowds, materials, .. } = drawables;
     let factors = |material: u32| {
         let GpuMaterial { opaque, see_through, .. } = &materials[material as usize];
@@ -83,14 +91,17 @@ pub fn draw(
             STYLED = material.is_cel_shaded,
             HAS_FRESNEL = fresnel.is_some(),
             IS_LAYER = layer.is_some(),
+            HAS_LOBES = lobes.is_some(),
+            HAS_BEND = bend.is_some(),
             MOVABLE = is_movable,
             BAKED = is_baked,
         ];
         DrawState { bindings, culls_backs: material.is_one_sided && !may_be_mirrored }
     };
 
-    let mut colors =
-        Vec::from_iter([&gbuffer.surfaces, &gbuffer.glow].into_iter().chain(fresnel).chain(veil));
+    let mut colors = Vec::from_iter(
+        [&gbuffer.surfaces, &gbuffer.glow].into_iter().chain(fresnel).chain(veil).chain(lobes).chain(bend),
+    );
     let depth = Some((&gbuffer.depth, DepthTest::Plain));
     let still = Target { shader: "gbuffer", colors: &colors, depth };
     geometry.draw(graph, still, &[(still.whole(), visible)], group, |_, group| state(group, false, false))?;
@@ -136,6 +147,15 @@ fn targets(
         },
         fresnel: has_fresnel.then(|| image("fresnel", Format::R8G8B8A8_UNORM)).transpose()?,
         veil: layer.map(|_| image("veil", Format::R16G16B16A16_SFLOAT)).transpose()?,
+        lobes: drawables
+            .materials
+            .iter()
+            .any(|it| it.has_lobes)
+            .then(|| image("lobes", Format::R32G32B32A32_UINT))
+            .transpose()?,
+        bend: (layer.is_some() && drawables.materials.iter().any(|it| it.bends_view))
+            .then(|| image("bend", Format::R16G16B16A16_SFLOAT))
+            .transpose()?,
         has_styles: drawables.materials.iter().any(|material| material.is_cel_shaded),
     })
 }

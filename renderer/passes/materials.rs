@@ -10,8 +10,8 @@ use crate::gpu::{
 };
 use crate::scene::decals::Decal;
 use crate::scene::{
-    Alpha, BLOCKING_SHARE, DIELECTRIC_F0, Mapping, Material, OPAQUE_ALPHA, Scene, Shading, Slot, Texture,
-    Wrap,
+    Alpha, DIELECTRIC_F0, FAINTEST_ALPHA, Lobes, Mapping, Material, OPAQUE_ALPHA, Scene, Shading, Slot,
+    Texture, Wrap,
 };
 use crate::trace::Emitters;
 
@@ -49,12 +49,33 @@ shader_struct! {
 }
 
 shader_struct! {
-    /// What decides, with its textures, where a material casts no shadow.
-    pub struct Holes {
-        pub alpha: f32,
+    /// What few materials have.
+    pub struct RareFactors {
+        pub diffuse_transmission: Vec4,
+        pub sheen: Vec4,
+        /// For each of its surfaces that the camera looks through.
+        pub attenuation: Vec3,
+        pub thickness_m: f32,
+        pub anisotropy: Vec2,
+        pub film_nm: Vec2,
+        pub clearcoat: Vec2,
+        pub iridescence: f32,
+        pub film_ior: f32,
+        pub ior: f32,
+        pub tangent_slot: u32,
+        pub unused: Vec2,
+    }
+}
+
+shader_struct! {
+    /// What decides, with its textures, how much light a material lets through.
+    pub struct Veil {
+        pub base_color: Vec4,
+        pub transmission: Vec3,
         pub alpha_cutoff: f32,
+        pub fresnel: Vec2,
+        pub metallic: f32,
         pub blends: u32,
-        pub passed_share: f32,
     }
 }
 
@@ -62,8 +83,8 @@ const MAX_BANDS: u32 = Material::MAX_BANDS;
 
 shader_declarations! {
     mod slots;
-    const OPAQUE_ALPHA, BLOCKING_SHARE, DIELECTRIC_F0, MAX_BANDS;
-    struct MaterialFactors, TextureMapping, Holes;
+    const OPAQUE_ALPHA, DIELECTRIC_F0, MAX_BANDS;
+    struct MaterialFactors, RareFactors, TextureMapping, Veil;
 }
 
 mod slots {
@@ -86,17 +107,29 @@ fn names(slot: Slot) -> (&'static str, &'static str) {
         Slot::Specular => ("SPECULAR_MAP", "specular_map"),
         Slot::SpecularColor => ("SPECULAR_COLOR_MAP", "specular_color_map"),
         Slot::Transmission => ("TRANSMISSION_MAP", "transmission_map"),
+        Slot::DiffuseTransmission => ("DIFFUSE_TRANSMISSION_MAP", "diffuse_transmission_map"),
+        Slot::DiffuseTransmissionColor => {
+            ("DIFFUSE_TRANSMISSION_COLOR_MAP", "diffuse_transmission_color_map")
+        }
+        Slot::Clearcoat => ("CLEARCOAT_MAP", "clearcoat_map"),
+        Slot::ClearcoatRoughness => ("CLEARCOAT_ROUGHNESS_MAP", "clearcoat_roughness_map"),
+        Slot::SheenColor => ("SHEEN_COLOR_MAP", "sheen_color_map"),
+        Slot::SheenRoughness => ("SHEEN_ROUGHNESS_MAP", "sheen_roughness_map"),
+        Slot::Anisotropy => ("ANISOTROPY_MAP", "anisotropy_map"),
+        Slot::Iridescence => ("IRIDESCENCE_MAP", "iridescence_map"),
+        Slot::IridescenceThickness => ("IRIDESCENCE_THICKNESS_MAP", "iridescence_thickness_map"),
     }
 }
 
-/// A blended surface that covers less than this takes no layer.
-const FAINTEST_ALPHA: f32 = 0.004;
-
 pub struct GpuMaterial {
     pub maps: MaterialMaps,
-    /// `None` if its shadow has none.
-    pub holes: Option<Holes>,
+    pub veil: Veil,
+    /// Whether any of it casts a full shadow, whether all of it does, and whether any casts a tinted one.
     pub casts_shadow: bool,
+    pub is_solid: bool,
+    pub tints_shadow: bool,
+    pub has_lobes: bool,
+    pub bends_view: bool,
     /// Whether shading cannot take it to reflect as a usual non-metal does.
     pub needs_fresnel: bool,
     pub is_cel_shaded: bool,
@@ -111,6 +144,7 @@ pub struct GpuMaterial {
 pub struct MaterialMaps {
     textures: [Option<Sampled>; Slot::ALL.len()],
     mappings: Option<Buffer>,
+    rare: Option<Buffer>,
     reads_extras: bool,
 }
 
@@ -119,6 +153,8 @@ impl BindGroup for MaterialMaps {
         let mut all = bind![
             mappings = self.mappings,
             HAS_MAPPINGS = self.mappings.is_some(),
+            rare = self.rare,
+            IS_RARE = self.rare.is_some(),
             HAS_EXTRAS = self.reads_extras
         ];
         for ((switch, name), texture) in Slot::ALL.map(names).into_iter().zip(&self.textures) {
@@ -175,23 +211,35 @@ impl GpuMaterial {
             Alpha::Mask(cutoff) => [cutoff; 2],
             Alpha::Blend => [OPAQUE_ALPHA, FAINTEST_ALPHA],
         };
-        let holes =
-            (material.has_uneven_alpha() || material.texture(Slot::Transmission).is_some()).then(|| Holes {
-                alpha,
-                alpha_cutoff: opaque_from,
-                blends,
-                passed_share: material.passed_share(),
-            });
+        let has_metal = is_pbr && material.metallic > 0.0;
+        let veil = Veil {
+            base_color: material.base_color,
+            transmission: material.attenuation.map(f32::sqrt) * material.transmission,
+            alpha_cutoff: seen_from,
+            fresnel: Vec2::new(material.reflectance.max_element().min(1.0), 1.0)
+                * material.specular
+                * f32::from(is_pbr),
+            metallic: if is_pbr { material.metallic } else { 0.0 },
+            blends,
+        };
         Self {
-            casts_shadow: material.casts_shadow && material.may_be_solid(),
-            needs_fresnel: is_pbr && !material.has_usual_fresnel(),
+            casts_shadow: material.casts_shadow
+                && alpha >= opaque_from
+                && (material.transmission == 0.0
+                    || has_metal
+                    || material.texture(Slot::Transmission).is_some()),
+            is_solid: !material.has_uneven_alpha() && material.transmission == 0.0,
+            tints_shadow: material.casts_shadow && material.is_see_through() && alpha >= seen_from,
+            has_lobes: is_pbr && material.lobes.has_any(),
+            bends_view: is_pbr && material.bends_view(Shading::Pbr),
+            needs_fresnel: is_pbr && (!material.has_usual_fresnel() || material.lobes.iridescence > 0.0),
             is_cel_shaded: material.cel.is_some(),
             opaque: where_above(opaque_from).filter(|_| material.transmission == 0.0),
-            see_through: where_above(seen_from).filter(|_| material.is_see_through()),
+            see_through: where_above(seen_from).filter(|_| material.is_translucent()),
             is_one_sided: material.is_one_sided,
             has_uneven_alpha: material.has_uneven_alpha(),
             maps,
-            holes,
+            veil,
         }
     }
 }
@@ -210,8 +258,34 @@ impl MaterialMaps {
             unused: 0,
         });
         let mappings = is_mapped.then(|| graph.buffer_of("texture/mappings", &mappings)).transpose()?;
-        Ok(Self { textures: Slot::ALL.map(texture), mappings, reads_extras: material.reads_extras() })
+        let rare = rare_factors(material, shading)
+            .map(|rare| graph.buffer_of("texture/factors", &[rare]))
+            .transpose()?;
+        Ok(Self { textures: Slot::ALL.map(texture), mappings, rare, reads_extras: material.reads_extras() })
     }
+}
+
+fn rare_factors(material: &Material, shading: Shading) -> Option<RareFactors> {
+    let &Material { attenuation, thickness_m, ior, diffuse_transmission, .. } = material;
+    let lobes = if shading == Shading::Pbr { material.lobes } else { Lobes::default() };
+    let is_rare = lobes != Lobes::default()
+        || diffuse_transmission > 0.0
+        || attenuation != Vec3::ONE
+        || material.bends_view(shading);
+    is_rare.then(|| RareFactors {
+        diffuse_transmission: material.diffuse_transmission_color.extend(diffuse_transmission),
+        sheen: lobes.sheen.extend(lobes.sheen_roughness),
+        attenuation: if material.is_one_sided { attenuation } else { attenuation.map(f32::sqrt) },
+        thickness_m,
+        anisotropy: lobes.anisotropy,
+        film_nm: lobes.film_nm,
+        clearcoat: Vec2::new(lobes.clearcoat, lobes.clearcoat_roughness),
+        iridescence: lobes.iridescence,
+        film_ior: lobes.film_ior.max(1.0),
+        ior: if material.bends_view(shading) { ior } else { 1.0 },
+        tangent_slot: material.tangent_slot() as u32,
+        unused: Vec2::ZERO,
+    })
 }
 
 pub fn has_glossy_surfaces(scene: &Scene) -> bool {
@@ -222,7 +296,8 @@ pub fn has_glossy_surfaces(scene: &Scene) -> bool {
             material.texture(Slot::MetallicRoughness).map(|id| &scene.textures[id.0 as usize].mips[0][..]);
         let mut texels =
             map.unwrap_or(&[[255; 4]]).iter().map(|texel| texel.map(|code| f32::from(code) / 255.0));
-        texels.any(|texel| is_glossy(material.roughness * texel[1], material.metallic * texel[2]))
+        material.lobes.clearcoat > 0.0
+            || texels.any(|texel| is_glossy(material.roughness * texel[1], material.metallic * texel[2]))
     };
     let paints_gloss = |decal: &Decal| {
         decal.roughness_map.is_some()

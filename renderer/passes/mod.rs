@@ -5,6 +5,7 @@ pub mod camera;
 pub mod crowds;
 pub mod decals;
 mod drawables;
+pub mod fog;
 pub mod gbuffer;
 pub mod geometry;
 pub mod materials;

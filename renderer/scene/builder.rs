@@ -256,6 +256,8 @@ impl SceneBuilder {
     /// Adds a model's shapes, lights and cameras, under a node called `name`. Its sky, shading and
     /// settings stay behind.
     pub(crate) fn absorb(&mut self, mut model: Self, name: &str, world_from_model: DAffine3) {
+        let stretch = world_from_model.matrix3.determinant().abs().cbrt() as f32;
+        model.materials.iter_mut().for_each(|material| material.thickness_m *= stretch);
         let first_material = self.take_materials(&mut model);
         self.dressing.absorb(model.dressing, world_from_model, first_material);
         let pieces = model.instances.into_iter().map(Piece::rigid).collect();

@@ -1,9 +1,11 @@
 //! Point, spot, rectangle and directional lights in physical units.
 
 use std::f32::consts::TAU;
+use std::sync::Arc;
 
 use glam::{DAffine3, Vec2, Vec3};
 
+use super::Profile;
 use super::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +37,11 @@ pub struct Light {
     pub(crate) intensity: Vec3,
     /// The distance at which the light has faded out, as in `KHR_lights_punctual`. May be infinite.
     pub(crate) range_m: f32,
+    /// Of a point or a spot, in metres. For a sun it is the tangent of half its width.
+    pub(crate) radius: f32,
+    pub(crate) profile: Option<Arc<Profile>>,
+    /// Where its profile has 0° around `direction`: of unit length, and square to that.
+    pub(crate) profile_axis: Vec3,
     /// Multiplies what bounces of it.
     pub(crate) indirect: f32,
     pub(crate) casts_shadow: bool,
@@ -49,6 +56,9 @@ impl Light {
             direction: Vec3::NEG_Y,
             intensity: candela,
             range_m: f32::INFINITY,
+            radius: 0.0,
+            profile: None,
+            profile_axis: Vec3::X,
             indirect: 1.0,
             casts_shadow: true,
         }
@@ -69,11 +79,14 @@ impl Light {
         Self { kind, direction, ..Self::point(centre, candela) }
     }
 
-    /// Turns a rectangle about its axis until its width lies as nearly as it can along `axis`.
+    /// Turns a rectangle or a profile about its axis until its width, or its 0°, lies as nearly as it can along `axis`.
     pub fn width_along(mut self, axis: Vec3) -> Self {
-        if let LightKind::Rectangle { right, .. } = &mut self.kind {
-            let up = axis.cross(self.direction).normalize_or(self.direction.any_orthonormal_vector());
-            *right = self.direction.cross(up).normalize_or(self.direction.any_orthonormal_vector());
+        let up = axis.cross(self.direction).normalize_or(self.direction.any_orthonormal_vector());
+        let along = self.direction.cross(up).normalize_or(self.direction.any_orthonormal_vector());
+        match &mut self.kind {
+            LightKind::Rectangle { right, .. } => *right = along,
+            _ if self.profile.is_some() => self.profile_axis = along,
+            _ => {}
         }
         self
     }
@@ -89,6 +102,54 @@ impl Light {
         Self { casts_shadow, ..self }
     }
 
+    /// Makes a point or a spot a ball of this radius, which softens its shadows.
+    pub fn radius(self, radius_m: f32) -> Self {
+        if matches!(self.kind, LightKind::Point | LightKind::Spot { .. }) {
+            Self { radius: radius_m.max(0.0), ..self }
+        } else {
+            self
+        }
+    }
+
+    /// Makes a directional light a disc that is this wide, up to 90°. The sun has 0.53°.
+    pub fn angle(self, width_deg: f32) -> Self {
+        let radius = (width_deg.clamp(0.0, 90.0).to_radians() / 2.0).tan();
+        if self.kind == LightKind::Directional { Self { radius, ..self } } else { self }
+    }
+
+    /// Shapes a point's or a spot's light by a profile whose axis is `direction`. Its intensity is then that of the profile's
+    /// strongest direction.
+    pub fn profiled(self, profile: Arc<Profile>, direction: Vec3) -> Self {
+        if !matches!(self.kind, LightKind::Point | LightKind::Spot { .. }) {
+            return self;
+        }
+        Self { profile: Some(profile), direction: direction.normalize_or(Vec3::NEG_Y), ..self }
+            .width_along(Vec3::X)
+    }
+
+    /// Its profile, if it has one.
+    pub fn profile(&self) -> Option<&Arc<Profile>> {
+        self.profile.as_ref()
+    }
+
+    /// Makes it as strong as gives so many lumens in all, and keeps its colour.
+    pub fn with_lumens(self, lumens: f32) -> Self {
+        Self {
+            intensity: self.intensity
+                * (lumens / crate::color::luminance(self.lumens()).max(f32::MIN_POSITIVE)),
+            ..self
+        }
+    }
+
+    /// The colour of a black body at so many kelvins, with a luminance of 1. Daylight's 6,500 K is about white.
+    pub fn color_of_temperature(kelvins: f32) -> Vec3 {
+        crate::color::black_body(kelvins)
+    }
+
+    pub(crate) fn has_size(&self) -> bool {
+        self.radius > 0.0 || matches!(self.kind, LightKind::Rectangle { .. })
+    }
+
     /// The light carried along by a transform. Its strength, size and range stay as they are.
     pub fn moved(self, transform: DAffine3) -> Self {
         let turned = |axis: Vec3| {
@@ -96,16 +157,17 @@ impl Light {
         };
         let position = transform.transform_point3(self.position.as_dvec3()).as_vec3();
         let position = if position.is_finite() { position } else { Vec3::MAX };
-        let light = Self { position, direction: turned(self.direction), ..self };
-        match light.kind {
-            LightKind::Rectangle { right, .. } => light.width_along(turned(right)),
-            _ => light,
-        }
+        let across =
+            if let LightKind::Rectangle { right, .. } = self.kind { right } else { self.profile_axis };
+        Self { position, direction: turned(self.direction), ..self }.width_along(turned(across))
     }
 
     /// All that a lamp gives off. For a directional light it is that on each square metre.
     pub fn lumens(&self) -> Vec3 {
         let (scale, offset) = self.cone_scale_offset();
+        if let Some(profile) = &self.profile {
+            return self.intensity * profile.steradians(|cos| (cos * scale + offset).clamp(0.0, 1.0).powi(2));
+        }
         match self.kind {
             LightKind::Point => self.intensity * 2.0 * TAU,
             // Its edge is a square in the cosine, so a third of that band counts.
@@ -131,6 +193,7 @@ impl Light {
         }
         match self.kind {
             _ if !is_near(self.position) => Err(format!("it cannot stand at {}", self.position)),
+            _ if !is_near(Vec3::splat(self.radius)) => Err(format!("its radius cannot be {}", self.radius)),
             LightKind::Spot { inner, outer } if !(inner + outer).is_finite() => {
                 Err("its angles must be finite".into())
             }
@@ -190,7 +253,20 @@ impl Light {
         let fade = self.fade_at(distance);
         let spread = match self.kind {
             LightKind::Rectangle { .. } => (-to_light.dot(self.direction)).max(0.0),
-            _ => cone * cone,
+            _ => {
+                let axes = || {
+                    glam::Mat3::from_cols(
+                        self.profile_axis,
+                        self.direction.cross(self.profile_axis),
+                        self.direction,
+                    )
+                };
+                cone * cone
+                    * self
+                        .profile
+                        .as_ref()
+                        .map_or(1.0, |profile| profile.share(axes().transpose() * -to_light))
+            }
         };
         (to_light, distance, self.intensity * (spread * fade / (distance * distance)))
     }

@@ -2,8 +2,7 @@
 
 use glam::{Vec3, Vec4};
 
-use super::{Lookup, Mapping, Texture};
-use crate::color::luminance;
+use super::{Lobes, Lookup, Mapping, Texture};
 use crate::schema::choice;
 
 choice! {
@@ -35,11 +34,13 @@ pub enum Alpha {
 
 /// A blended surface that covers at least this much is drawn as an opaque one.
 pub const OPAQUE_ALPHA: f32 = 0.99;
-/// Shadow maps, voxels and the bake let all light through a surface that stops less than this share
-/// of it, and none through any other.
-pub const BLOCKING_SHARE: f32 = 0.5;
+/// One that covers less than this is not there.
+pub const FAINTEST_ALPHA: f32 = 0.004;
+/// Schlick's term has its mean over a hemisphere at this cosine.
+pub const MEAN_FRESNEL_COSINE: f32 = 0.456;
 /// What a usual non-metal, with an index of refraction of 1.5, reflects head on.
 pub const DIELECTRIC_F0: f32 = 0.04;
+pub const DEFAULT_IOR: f32 = 1.5;
 
 /// What a material uses a texture for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,10 +62,28 @@ pub enum Slot {
     SpecularColor,
     /// In red.
     Transmission,
+    /// In alpha.
+    DiffuseTransmission,
+    /// In sRGB.
+    DiffuseTransmissionColor,
+    /// In red.
+    Clearcoat,
+    /// In green.
+    ClearcoatRoughness,
+    /// In sRGB.
+    SheenColor,
+    /// In alpha.
+    SheenRoughness,
+    /// A direction in red and green, and a strength in blue.
+    Anisotropy,
+    /// In red.
+    Iridescence,
+    /// In green.
+    IridescenceThickness,
 }
 
 impl Slot {
-    pub(crate) const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 17] = [
         Self::BaseColor,
         Self::Emission,
         Self::MetallicRoughness,
@@ -73,10 +92,27 @@ impl Slot {
         Self::Specular,
         Self::SpecularColor,
         Self::Transmission,
+        Self::DiffuseTransmission,
+        Self::DiffuseTransmissionColor,
+        Self::Clearcoat,
+        Self::ClearcoatRoughness,
+        Self::SheenColor,
+        Self::SheenRoughness,
+        Self::Anisotropy,
+        Self::Iridescence,
+        Self::IridescenceThickness,
     ];
 
     pub(crate) fn is_read_by(self, shading: Shading) -> bool {
-        shading == Shading::Pbr || matches!(self, Self::BaseColor | Self::Emission | Self::Transmission)
+        shading == Shading::Pbr
+            || matches!(
+                self,
+                Self::BaseColor
+                    | Self::Emission
+                    | Self::Transmission
+                    | Self::DiffuseTransmission
+                    | Self::DiffuseTransmissionColor
+            )
     }
 }
 
@@ -105,6 +141,17 @@ pub struct Material {
     pub(crate) alpha: Alpha,
     /// The share of the diffuse light that passes straight through instead, tinted by the base colour.
     pub(crate) transmission: f32,
+    /// The share of the rest that scatters out of the other side, and its colour there.
+    pub(crate) diffuse_transmission: f32,
+    pub(crate) diffuse_transmission_color: Vec3,
+    /// What its volume leaves of the light that goes all the way through.
+    pub(crate) attenuation: Vec3,
+    /// How far behind it a bent ray goes on, and the index of refraction that bends it.
+    pub(crate) thickness_m: f32,
+    pub(crate) ior: f32,
+    pub(crate) lobes: Lobes,
+    /// Whether emission leaves its back too.
+    pub(crate) glows_behind: bool,
     /// Multiplies the indirect light that it gives to other surfaces.
     pub(crate) bounce: f32,
     pub(crate) casts_shadow: bool,
@@ -115,7 +162,7 @@ pub struct Material {
     pub(crate) mappings: [Mapping; Slot::ALL.len()],
     /// Whether the alpha of its [`Slot::SpecularColor`] multiplies 1 - roughness.
     pub(crate) has_gloss_in_alpha: bool,
-    /// Whether its emission stands for its colour. Vertex colours then tint that, and any side that shows glows.
+    /// Whether its emission stands for its colour. Vertex colours then tint that.
     pub(crate) is_unlit: bool,
     /// Whether a camera sees through its back. Light never does.
     pub(crate) is_one_sided: bool,
@@ -141,11 +188,18 @@ impl Material {
             emission: Vec3::ZERO,
             alpha: Alpha::Opaque,
             transmission: 0.0,
+            diffuse_transmission: 0.0,
+            diffuse_transmission_color: Vec3::ONE,
+            attenuation: Vec3::ONE,
+            thickness_m: 0.0,
+            ior: DEFAULT_IOR,
+            lobes: Lobes::default(),
+            glows_behind: false,
             normal_scale: 1.0,
             occlusion_strength: 1.0,
             reflectance: Vec3::splat(DIELECTRIC_F0),
             specular: 1.0,
-            textures: Default::default(),
+            textures: [None; Slot::ALL.len()],
             mappings: Default::default(),
             has_gloss_in_alpha: false,
             is_unlit: false,
@@ -185,6 +239,30 @@ impl Material {
     /// A polished pane that tints what is seen through it, and does not bend it.
     pub fn glass(tint: Vec3) -> Self {
         Self { transmission: 1.0, ..Self::new(tint).roughness(0.0) }
+    }
+
+    /// Makes glass a solid that is about `thickness_m` across. It bends the view, and leaves `attenuation` of the light that
+    /// goes all the way through.
+    pub fn volume(self, thickness_m: f32, attenuation: Vec3) -> Self {
+        Self {
+            thickness_m: thickness_m.max(0.0),
+            attenuation: attenuation.clamp(Vec3::ZERO, Vec3::ONE),
+            ..self
+        }
+    }
+
+    /// Scatters a `share` of its diffuse light out of its other side, in a `color`, as cloth and leaves do.
+    pub fn translucent(self, share: f32, color: Vec3) -> Self {
+        Self {
+            diffuse_transmission: share.clamp(0.0, 1.0),
+            diffuse_transmission_color: color.clamp(Vec3::ZERO, Vec3::ONE),
+            ..self
+        }
+    }
+
+    /// Makes its back glow as its front does.
+    pub fn glowing_behind(self) -> Self {
+        Self { glows_behind: true, ..self }
     }
 
     /// Shows light in 2 to 8 flat bands. It changes only what the camera sees.
@@ -252,29 +330,68 @@ impl Material {
 
     /// Whether emission leaves that side.
     pub(crate) fn glows_on(&self, is_front: bool) -> bool {
-        is_front || self.is_unlit && !self.is_one_sided
+        is_front || self.glows_behind
     }
 
-    /// The share of light that transmission lets through, before its texture.
-    pub(crate) fn passed_share(&self) -> f32 {
-        let metallic = self.texture(Slot::MetallicRoughness).map_or(self.metallic, |_| 0.0);
-        self.transmission * (1.0 - metallic) * luminance(self.base_color.truncate())
+    /// Whether light gets through it anywhere, straight or scattered, other than by the holes of a mask.
+    pub(crate) fn is_translucent(&self) -> bool {
+        self.is_see_through() || self.diffuse_transmission > 0.0
     }
 
-    /// Whether it blocks light anywhere.
-    pub(crate) fn may_be_solid(&self) -> bool {
-        self.blocks(self.base_color.w, self.texture(Slot::Transmission).map_or(1.0, |_| 0.0))
+    /// Whether what is seen through it is shifted or blurred.
+    pub(crate) fn bends_view(&self, shading: Shading) -> bool {
+        /// Smoother glass blurs by less than a pixel.
+        const MAX_CLEAR_ROUGHNESS: f32 = 0.06;
+        shading == Shading::Pbr
+            && self.transmission > 0.0
+            && (self.thickness_m > 0.0 || self.roughness > MAX_CLEAR_ROUGHNESS)
     }
 
-    /// Whether it blocks light there.
+    /// Whether it is there, and lets no light straight through.
     pub(crate) fn is_solid_at(&self, textures: &[Texture], at: &Lookup) -> bool {
         self.is_opaque()
-            || self.blocks(self.base_color_at(textures, at).w, self.texel(Slot::Transmission, textures, at).x)
+            || self.coverage_at(textures, at) >= OPAQUE_ALPHA && self.tint_at(textures, at) == Vec3::ZERO
     }
 
-    /// `shadows.frag` has its twin.
-    fn blocks(&self, alpha: f32, transmission_texel: f32) -> bool {
-        self.coverage(alpha) * (1.0 - self.passed_share() * transmission_texel) >= BLOCKING_SHARE
+    /// Whether there is any of it.
+    pub(crate) fn is_present_at(&self, textures: &[Texture], at: &Lookup) -> bool {
+        self.coverage_at(textures, at) >= FAINTEST_ALPHA
+    }
+
+    /// What its transmission lets through, before Fresnel. A volume has two surfaces, and each takes half.
+    fn tint_at(&self, textures: &[Texture], at: &Lookup) -> Vec3 {
+        if self.transmission == 0.0 {
+            return Vec3::ZERO;
+        }
+        self.base_color_at(textures, at).truncate()
+            * self.attenuation.map(f32::sqrt)
+            * self.transmission_at(textures, at)
+    }
+
+    /// The share of light that goes straight on through a point, at a cosine to its normal. `transmittance.glsl` is its twin.
+    pub(crate) fn transmittance_at(
+        &self,
+        textures: &[Texture],
+        at: &Lookup,
+        shading: Shading,
+        cosine: f32,
+    ) -> Vec3 {
+        let (mut tint, coverage) = (self.tint_at(textures, at), self.coverage_at(textures, at));
+        if shading == Shading::Pbr && tint != Vec3::ZERO {
+            let reflected = schlick(self.fresnel_at(textures, at), cosine.abs());
+            tint *= (1.0 - reflected.max_element()) * (1.0 - self.metallic_roughness_at(textures, at).0);
+        }
+        if coverage >= OPAQUE_ALPHA { tint } else { Vec3::ONE.lerp(tint, coverage) }
+    }
+
+    /// The share of its diffuse light that leaves by the other side, and the colour that it has there.
+    pub(crate) fn diffuse_transmission_at(&self, textures: &[Texture], at: &Lookup) -> (f32, Vec3) {
+        let share = self.diffuse_transmission * self.texel(Slot::DiffuseTransmission, textures, at).w;
+        (
+            share,
+            self.diffuse_transmission_color
+                * self.texel(Slot::DiffuseTransmissionColor, textures, at).truncate(),
+        )
     }
 
     /// The share of a point that the surface covers.
@@ -328,4 +445,10 @@ impl Material {
         let sample = |id: TextureId| self.mappings[slot as usize].sample(&textures[id.0 as usize], at);
         self.texture(slot).map_or(Vec4::ONE, sample)
     }
+}
+
+/// `fresnel` is the colour that is reflected head on, and in `w` the share at a grazing angle.
+pub fn schlick(fresnel: Vec4, cos: f32) -> Vec3 {
+    let f0 = fresnel.truncate();
+    f0 + (fresnel.w - f0) * (1.0 - cos).max(0.0).powi(5)
 }

@@ -10,12 +10,14 @@ mod enclosure;
 mod info;
 mod light;
 pub(crate) mod limits;
+mod lobes;
 mod lookup;
 mod material;
 mod mesh;
 mod mistakes;
 pub(crate) mod motion;
 pub(crate) mod particles;
+mod profile;
 pub(crate) mod sky;
 pub(crate) mod texture;
 mod volume;
@@ -31,10 +33,15 @@ pub use camera::{Camera, CameraKey, View};
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 
+pub use lobes::Lobes;
 pub use lookup::{Extra, Lookup, Lookups, Mapping};
-pub use material::{Alpha, BLOCKING_SHARE, DIELECTRIC_F0, Material, OPAQUE_ALPHA, Shading, Slot, TextureId};
+pub use material::{
+    Alpha, DEFAULT_IOR, DIELECTRIC_F0, FAINTEST_ALPHA, MEAN_FRESNEL_COSINE, Material, OPAQUE_ALPHA, Shading,
+    Slot, TextureId, schlick,
+};
 pub use mesh::{Bounds, Mesh, Shape, intersect};
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
+pub use profile::{PROFILE_SIZE, Profile};
 
 pub use texture::{Texture, Wrap};
 pub use volume::AmbientVolume;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::rays::{Rays, clearance};
 use crate::color::luminance;
-use crate::scene::{Bounds, Material, Mesh, Object, ObjectPose, Scene};
+use crate::scene::{Bounds, Mesh, Object, ObjectPose, Scene};
 
 /// A material is sampled if none of its connected pieces is larger. Cones find larger ones well enough.
 const MAX_PIECE_M2: f32 = 4.0;
@@ -21,6 +21,8 @@ struct Piece {
     material: u32,
     centre: Vec3,
     area_m2: f32,
+    /// How many of its sides light the scene.
+    sides: f32,
     /// Each triangle, with the area up to and including it.
     triangles: Vec<(f32, u32)>,
 }
@@ -56,15 +58,13 @@ pub struct Emitters {
 impl Emitters {
     /// An object's pieces count with the size that they have at the start.
     pub fn new(scene: &Scene) -> Self {
-        // A piece's samples shine forwards only, so what glows on both sides is left to the cones.
-        let may_be_sampled =
-            |material: &Material| luminance(material.emission) > 0.0 && !material.glows_on(false);
-        let mut is_sampled: Vec<_> = scene.materials.iter().map(may_be_sampled).collect();
+        let mut is_sampled: Vec<_> =
+            scene.materials.iter().map(|material| luminance(material.emission) > 0.0).collect();
         let objects = scene.objects.iter().enumerate().map(|(index, object)| (Some(index), &object.mesh));
         let mut pieces = Vec::new();
         for (object, mesh) in [(None, &scene.mesh)].into_iter().chain(objects) {
             pieces.extend(
-                connected_pieces(scene, mesh).into_iter().map(|piece| Piece::new(object, mesh, piece)),
+                connected_pieces(scene, mesh).into_iter().map(|piece| Piece::new(scene, object, mesh, piece)),
             );
         }
         let poses = scene.first_poses();
@@ -87,7 +87,7 @@ impl Emitters {
     pub fn placed(&self, scene: &Scene, poses: &[ObjectPose]) -> impl Iterator<Item = (Vec3, f32)> {
         self.pieces.iter().map(move |piece| {
             let (centre, area_m2) = piece.placed(scene, poses);
-            (centre, luminance(scene.materials[piece.material as usize].emission) * area_m2)
+            (centre, luminance(scene.materials[piece.material as usize].emission) * area_m2 * piece.sides)
         })
     }
 
@@ -123,7 +123,8 @@ impl Emitters {
         let coverage = material.coverage_at(&scene.textures, &lookup);
         let radiance = material.emission_at(&scene.textures, &lookup) * coverage;
         let area_m2 = piece.area_m2 * area_normal.length() / mesh.area_normal(triangle).length();
-        let normal = area_normal.normalize_or(Vec3::Y);
+        let is_behind = spread(pick.serial, 0x6a09_e667) * piece.sides > 1.0;
+        let normal = area_normal.normalize_or(Vec3::Y) * if is_behind { -1.0 } else { 1.0 };
         let position = corners[0] * shares.x
             + corners[1] * shares.y
             + corners[2] * shares.z
@@ -131,7 +132,7 @@ impl Emitters {
         EmitterPoint {
             position,
             normal,
-            intensity_cd: radiance * (area_m2 / pick.chance),
+            intensity_cd: radiance * (area_m2 * piece.sides / pick.chance),
             piece_area_m2: area_m2,
             clear_m: rays
                 .nearest(position, normal, 2.0 * max_clear_m)
@@ -176,16 +177,18 @@ pub fn pick_sources(
 }
 
 impl Piece {
-    fn new(object: Option<usize>, mesh: &Mesh, triangles: Vec<u32>) -> Self {
+    fn new(scene: &Scene, object: Option<usize>, mesh: &Mesh, triangles: Vec<u32>) -> Self {
         let corners = triangles.iter().flat_map(|&triangle| mesh.corners(triangle as usize));
         let (centre, material) = (Bounds::around(corners).centre(), mesh.materials[triangles[0] as usize]);
-        let mut area_m2 = 0.0;
+        let own = &scene.materials[material as usize];
+        let has_open_back = || !own.is_opaque() || !is_solid(mesh, &triangles, centre);
+        let (mut area_m2, sides) = (0.0, if own.glows_on(false) && has_open_back() { 2.0 } else { 1.0 });
         let add = |triangle: u32| {
             area_m2 += mesh.area_normal(triangle as usize).length();
             (area_m2, triangle)
         };
         let triangles = triangles.into_iter().map(add).collect();
-        Self { object, material, centre, area_m2, triangles }
+        Self { object, material, centre, area_m2, sides, triangles }
     }
 
     /// Its mesh, and where a triangle's corners and its front are now.
@@ -220,6 +223,20 @@ impl Piece {
         }
         (centre, self.area_m2 * areas[0] / areas[1])
     }
+}
+
+/// Whether triangles are closed and face outwards, as a bulb's do.
+fn is_solid(mesh: &Mesh, triangles: &[u32], centre: Vec3) -> bool {
+    let (mut edges, mut volume) = (FxHashMap::<_, i32>::default(), 0.0);
+    for &triangle in triangles {
+        let corners = mesh.corners(triangle as usize);
+        volume += (corners[0] - centre).dot(mesh.area_normal(triangle as usize));
+        let [a, b, c] = corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            *edges.entry((from.min(to), from.max(to))).or_default() += from.cmp(&to) as i32;
+        }
+    }
+    volume > 0.0 && edges.values().all(|&balance| balance == 0)
 }
 
 /// Groups glowing triangles that are of one material and share corners.

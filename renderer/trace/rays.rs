@@ -1,11 +1,10 @@
-//! Exact rays against a scene's triangles. Both sides block, and alpha masks cut holes.
+//! Exact rays against a scene's triangles. Both sides count, and alpha masks cut holes.
 
 use std::ops::Deref;
 
 use glam::{Vec3, Vec4};
 
 use super::bvh::Bvh;
-use super::path_tracer::Surface;
 use crate::scene::{Bounds, Lookup, Lookups, Material, Mesh, Scene};
 
 /// A ray is followed through no more see-through surfaces than this.
@@ -37,14 +36,28 @@ struct Mask {
     lookups: Lookups,
 }
 
+/// A point at which a ray passes through a triangle.
+struct Crossing<'a> {
+    triangle: usize,
+    /// Only for a material that is not opaque all over.
+    mask: Option<(&'a Material, Lookup)>,
+    packet: &'a Packet,
+    lane: usize,
+}
+
+impl Crossing<'_> {
+    fn normal(&self) -> Vec3 {
+        let [a, b, c] = self.packet.corners.map(|corner| Vec3::from(corner.map(|axis| axis[self.lane])));
+        (b - a).cross(c - a).normalize_or_zero()
+    }
+}
+
 /// Answers ray queries. `S` is `&Scene` or `Arc<Scene>`.
 pub struct Rays<S> {
     scene: S,
     bvh: Bvh,
     packets: Vec<Packet>,
     masks: Vec<Mask>,
-    /// Whether rays meet every see-through surface, and not only those that block most light.
-    meets_all: bool,
     /// For each triangle, whether it casts a shadow. It is empty if all do.
     casts_shadow: Vec<bool>,
 }
@@ -52,16 +65,8 @@ pub struct Rays<S> {
 impl<S: Deref<Target = Scene>> Rays<S> {
     /// Rays against the scene's own mesh.
     pub fn new(scene: S) -> Self {
-        let Rays { bvh, packets, masks, meets_all, casts_shadow, .. } = Rays::over(&*scene, &scene.mesh);
-        Self { scene, bvh, packets, masks, meets_all, casts_shadow }
-    }
-
-    /// The same, but they also meet the see-through surfaces that the renderer lets all light through.
-    pub fn exact(scene: S) -> Self {
-        Self {
-            meets_all: scene.materials.iter().any(|material| material.is_see_through()),
-            ..Self::new(scene)
-        }
+        let Rays { bvh, packets, masks, casts_shadow, .. } = Rays::over(&*scene, &scene.mesh);
+        Self { scene, bvh, packets, masks, casts_shadow }
     }
 
     /// Rays against another mesh that uses the scene's materials.
@@ -71,16 +76,16 @@ impl<S: Deref<Target = Scene>> Rays<S> {
         let has_shadowless = scene.materials.iter().any(|material| !material.casts_shadow);
         let casts_shadow =
             if has_shadowless { mesh.materials.iter().map(casts).collect() } else { Vec::new() };
-        Self { scene, bvh, packets, masks, meets_all: false, casts_shadow }
+        Self { scene, bvh, packets, masks, casts_shadow }
     }
 
     pub fn scene(&self) -> &Scene {
         &self.scene
     }
 
-    /// The first surface between `origin` and `origin + direction × reach`.
+    /// The first surface between `origin` and `origin + direction × reach`, see-through or not.
     pub fn nearest(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
-        self.trace::<false>(origin, direction, reach, |_| true)
+        self.nearest_of(origin, direction, reach, |_| true)
     }
 
     /// The same, among the triangles that count.
@@ -91,20 +96,29 @@ impl<S: Deref<Target = Scene>> Rays<S> {
         reach: f32,
         counts: impl Fn(usize) -> bool,
     ) -> Option<Hit> {
-        self.trace::<false>(origin, direction, reach, counts)
+        let is_present =
+            |(material, at): &(&Material, Lookup)| material.is_present_at(&self.scene.textures, at);
+        self.trace::<false>(origin, direction, reach, |it| {
+            counts(it.triangle) && it.mask.as_ref().is_none_or(is_present)
+        })
     }
 
     /// The first surface of the scene's own mesh that a camera sees, which the back of a one-sided one is not.
     pub fn nearest_seen(&self, origin: Vec3, direction: Vec3) -> Option<Hit> {
-        self.trace::<false>(origin, direction, f32::INFINITY, |triangle| {
+        self.nearest_of(origin, direction, f32::INFINITY, |triangle| {
             !self.scene.material_of(triangle).is_one_sided
                 || self.scene.mesh.area_normal(triangle).dot(direction) < 0.0
         })
     }
 
-    /// Whether any surface lies between `origin` and `origin + direction × reach`.
+    /// The first that lets no light straight through.
+    pub fn nearest_solid(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
+        self.trace::<false>(origin, direction, reach, |it| self.is_solid(it))
+    }
+
+    /// Whether any such surface lies between `origin` and `origin + direction × reach`.
     pub fn is_blocked(&self, origin: Vec3, direction: Vec3, reach: f32) -> bool {
-        self.trace::<true>(origin, direction, reach, |_| true).is_some()
+        self.trace::<true>(origin, direction, reach, |it| self.is_solid(it)).is_some()
     }
 
     /// The share of light that gets from `origin` to `origin + direction × reach`.
@@ -114,44 +128,44 @@ impl<S: Deref<Target = Scene>> Rays<S> {
 
     /// The same for the light of a lamp or a sun, which only surfaces that cast shadows stop.
     pub fn unshadowed(&self, origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
-        let casts = |triangle: usize| self.casts_shadow.get(triangle) != Some(&false);
-        self.passed_through(origin, direction, reach, casts)
+        self.passed_through(origin, direction, reach, |it| self.casts_shadow.get(it.triangle) != Some(&false))
+    }
+
+    /// The same, as if there were no solid surfaces.
+    pub fn tint(&self, origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
+        if self.masks.is_empty() {
+            Vec3::ONE
+        } else {
+            self.passed_through(origin, direction, reach, |it| !self.is_solid(it))
+        }
     }
 
     fn passed_through(
         &self,
-        mut origin: Vec3,
+        origin: Vec3,
         direction: Vec3,
         reach: f32,
-        counts: impl Fn(usize) -> bool,
+        counts: impl Fn(&Crossing<'_>) -> bool,
     ) -> Vec3 {
-        if !self.meets_all {
-            return Vec3::splat(f32::from(self.trace::<true>(origin, direction, reach, counts).is_none()));
-        }
-        let ((direction, length), mut passed) = (direction.normalize_and_length(), Vec3::ONE);
-        let (start, reach_m) = (origin, reach * length);
-        for _ in 0..MAX_LAYERS {
-            let Some(hit) = self.trace::<false>(origin, direction, reach_m - start.distance(origin), &counts)
-            else {
-                break;
-            };
-            let surface = Surface::new(&self.scene, &self.scene.mesh, &hit, direction);
-            (origin, passed) = (surface.beyond, passed * surface.transmittance(&self.scene, direction));
-            if passed == Vec3::ZERO {
-                break;
+        let (Scene { textures, shading, .. }, mut passed) = (&*self.scene, Vec3::ONE);
+        self.trace::<true>(origin, direction, reach, |crossing| {
+            if counts(crossing) {
+                passed *= crossing.mask.as_ref().map_or(Vec3::ZERO, |(material, at)| {
+                    material.transmittance_at(
+                        textures,
+                        at,
+                        *shading,
+                        crossing.normal().dot(direction.normalize_or_zero()),
+                    )
+                });
             }
-        }
+            passed == Vec3::ZERO
+        });
         passed
     }
 
-    /// The share of a point of a surface that is there for these rays.
-    pub fn coverage(&self, material: &Material, at: &Lookup) -> f32 {
-        let textures = &self.scene.textures;
-        if self.meets_all {
-            material.coverage_at(textures, at)
-        } else {
-            material.is_solid_at(textures, at).into()
-        }
+    fn is_solid(&self, crossing: &Crossing<'_>) -> bool {
+        crossing.mask.as_ref().is_none_or(|(material, at)| material.is_solid_at(&self.scene.textures, at))
     }
 
     /// Calls `visit` once with each triangle whose box touches `bounds`, and with a few others nearby.
@@ -170,7 +184,7 @@ impl<S: Deref<Target = Scene>> Rays<S> {
         origin: Vec3,
         direction: Vec3,
         reach: f32,
-        counts: impl Fn(usize) -> bool,
+        mut stops: impl FnMut(&Crossing<'_>) -> bool,
     ) -> Option<Hit> {
         let z = direction.abs().max_position();
         let axes = [(z + 1) % 3, (z + 2) % 3, z];
@@ -202,7 +216,14 @@ impl<S: Deref<Target = Scene>> Rays<S> {
                 let triangle = packet.triangles[lane] as usize;
                 let wins_tie = || nearest.is_some_and(|other: Hit| triangle < other.triangle);
                 let is_nearer = distance[lane] < reach || distance[lane] == reach && wins_tie();
-                if is_nearer && counts(triangle) && self.is_solid(packet.masks[lane], weights) {
+                // A leaf with few triangles repeats its last.
+                let is_repeat = lane > 0 && packet.triangles[lane - 1] == packet.triangles[lane];
+                let mask = || {
+                    self.masks
+                        .get(packet.masks[lane] as usize)
+                        .map(|mask| (&self.scene.materials[mask.material as usize], mask.lookups.at(weights)))
+                };
+                if is_nearer && !is_repeat && stops(&Crossing { triangle, mask: mask(), packet, lane }) {
                     nearest = Some(Hit { triangle, distance: distance[lane], weights });
                     reach = if ANY { -1.0 } else { distance[lane] };
                 }
@@ -210,12 +231,6 @@ impl<S: Deref<Target = Scene>> Rays<S> {
             reach
         });
         nearest
-    }
-
-    fn is_solid(&self, mask: u32, weights: Vec3) -> bool {
-        self.masks.get(mask as usize).is_none_or(|Mask { material, lookups }| {
-            self.coverage(&self.scene.materials[*material as usize], &lookups.at(weights)) > 0.0
-        })
     }
 }
 

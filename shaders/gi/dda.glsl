@@ -10,8 +10,8 @@ const uint UNDER_WAY = 5u;
 
 // A cone has this many cells in which to find its way up to the next level, before its window ends.
 const float RIM_CELLS = 3.0;
-// Changes of level, slides and apertures. A cone that needs more is skimming a surface, and ends on it.
-const int MAX_EVENTS = LEVELS + 10;
+// Changes of level, slides, apertures and panes. A cone that needs more is skimming a surface, and ends on it.
+const int MAX_EVENTS = LEVELS + 10 + 8 * HAS_PANES;
 
 // What a cone does at an aperture. One that gathers light passes or ends there at random. A shadow ray passes if
 // anything does, with that weight; a guard too, and else it takes the link for a plain one.
@@ -28,12 +28,25 @@ struct Cone {
     // That surfel's radiance and plane.
     uvec2 record;
     // What its light is to be multiplied by.
-    float weight;
+    vec3 weight;
+    // The light of the see-through surfaces that it has passed.
+    vec3 gathered;
     uint steps;
 };
 
 // `side_of` in `free_space.rs` is its twin.
 float freeCells(float code) { return floor(1.01 + code + code * code / 6.0); }
+
+// How fast each open link ahead leads away from a plane.
+vec3 slideGains(uint plane, vec3 signs, uvec3 cuts_ahead, vec3 at, vec3 last) {
+    return planeNormal(plane) * signs * vec3(equal(cuts_ahead, uvec3(0u))) * step(at + 1.0, last);
+}
+
+// A slanted surface is a staircase of cuts. A ray that is leaving that surface has only clipped a step, and goes on
+// along the link with the most gain.
+bool isSliding(uint plane, vec3 direction, vec3 signs, uvec3 cuts_ahead, vec3 at, vec3 last) {
+    return dot(planeNormal(plane), direction) > 0.0 && maxComponent(slideGains(plane, signs, cuts_ahead, at, last)) > 0.0;
+}
 
 // Follows the ray from `origin`, starting in a `cell` whose centre the origin can see. The cell may
 // be ahead of the ray or behind it; the ray only says which link comes next. `spread` is the cone's
@@ -46,7 +59,7 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
     uvec3 links = uvec3(0, 2, 4) + uvec3(is_down), ahead = uvec3(1u) << links;
     uint free_shift = FREE_SPACE_SHIFT + 3u * uint(is_down.x) + 6u * uint(is_down.y) + 12u * uint(is_down.z);
 
-    Cone cone = Cone(UNDER_WAY, level, cell, 0u, 0.0, ivec2(0), uvec2(0u), 1.0, 0u);
+    Cone cone = Cone(UNDER_WAY, level, cell, 0u, 0.0, ivec2(0), uvec2(0u), vec3(1.0), vec3(0.0), 0u);
     float dice = unit(hash(floatBitsToUint(direction.x) + floatBitsToUint(direction.z)));
     for (int event = 1; cone.ending == UNDER_WAY; ++event) {
         Level window = volume.levels[cone.level];
@@ -92,7 +105,12 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
         // A jump might overshoot the end of a shadow ray.
         is_measured = is_cut && !rises && hasAperture(cone.record.y) && event < MAX_EVENTS && role != AS_PLAIN_LINKS
                    && exit_m + (role == AS_SHADOW_RAY ? (RUN_CELLS + 1.0) * cell_m : 0.0) <= reach_m;
+#if HAS_PANES
+        uvec4 stored = is_cut && hasAperture(cone.record.y) ? imageLoad(surfels, cone.surfel) : uvec4(0u);
+        is_measured = is_measured && (stored.x & HAS_BINS) != 0u;
+#else
         uvec4 stored = is_measured ? imageLoad(surfels, cone.surfel) : uvec4(0u);
+#endif
         uint bin = is_measured ? details[stored.w + 1u + binOf(cone.link, direction)] : 0u;
         // The light behind a narrow opening is often far brighter, so a gatherer passes more often than light does.
         float root = rootOfOpenShare(bin), open = root * root * root, chance = role == AS_GATHERER ? root : ceil(root);
@@ -102,6 +120,9 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
         is_measured = is_measured && (passes ? can_land : role != AS_GUARD) && !isObjectInTheWay(cone.level, cone.cell, signs, stored.x);
         if (is_measured) {
             cone.weight *= passes ? open / chance : (1.0 - open) / (1.0 - chance);
+#if HAS_PANES
+            cone.weight *= passes && (stored.x & HAS_TINTS) != 0u ? tintOf(stored, 2u + binOf(cone.link, direction)) : vec3(1.0);
+#endif
             // One number serves every draw, by stretching the part of its range that was hit.
             dice /= chance;
             next = landing;
@@ -109,6 +130,15 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
             cone.record = passes ? uvec2(0u) : imageLoad(radiance, cone.surfel).xy;
         }
         is_cut = is_measured ? !passes : is_cut && !isStubPlane(cone.record.y);
+#if HAS_PANES
+        vec3 tint = is_cut && !is_measured && (stored.x & HAS_TINTS) != 0u ? tintOf(stored, 0u) : vec3(0.0);
+        if (maxComponent(tint) > 0.0 && !rises && exit_m <= reach_m && event < MAX_EVENTS && !isSliding(cone.record.y, direction, signs, word & ahead, at, last)) {
+            cone.gathered += cone.weight * unpackRgbe(cone.record.x);
+            cone.weight *= tint;
+            cone.record = uvec2(0u);
+            is_cut = false;
+        }
+#endif
 #endif
         if (rises) {
             cone.cell = clamp(floor(cone.cell * 0.5) + window.parent_shift, 0.0, SIDE - 1.0);
@@ -116,11 +146,8 @@ Cone traverseDda(int level, vec3 cell, vec3 origin, vec3 direction, float spread
         } else if (!(exit_m <= reach_m)) {
             cone.ending = ENDED_AT_REACH;
         } else if (is_cut) {
-            // A slanted surface is a staircase of cuts. A ray that is leaving that surface has only
-            // clipped a step, and goes on along the open link that leads away from it fastest.
-            vec3 normal = planeNormal(cone.record.y);
-            vec3 gains = normal * signs * vec3(equal(word & ahead, uvec3(0u))) * step(at + 1.0, last);
-            bool slides = !is_measured && dot(normal, direction) > 0.0 && maxComponent(gains) > 0.0 && event < MAX_EVENTS;
+            vec3 gains = slideGains(cone.record.y, signs, word & ahead, at, last);
+            bool slides = !is_measured && isSliding(cone.record.y, direction, signs, word & ahead, at, last) && event < MAX_EVENTS;
             vec3 aside = gains.x == maxComponent(gains) ? vec3(1, 0, 0) : gains.y == maxComponent(gains) ? vec3(0, 1, 0) : vec3(0, 0, 1);
             cone.cell += slides ? aside * signs : vec3(0.0);
             cone.ending = slides ? UNDER_WAY : ENDED_ON_SURFACE;
@@ -163,7 +190,7 @@ vec3 radianceUnder(vec3 sky, Cone cone, vec3 direction) {
     return cone.ending == ENDED_IN_SKY ? sky : unpackRgbe(cone.record.x);
 }
 
-vec3 radianceSeen(Cone cone, vec3 direction) { return cone.weight * radianceUnder(volume.sky * skyInCone(direction), cone, direction); }
+vec3 radianceSeen(Cone cone, vec3 direction) { return cone.gathered + cone.weight * radianceUnder(volume.sky * skyInCone(direction), cone, direction); }
 
 #if SKY_CHANGES
 // The luminance in `seen` that comes from the sky, straight or after any bounces.
@@ -171,7 +198,7 @@ float skyPartOf(vec3 seen, Cone cone, vec3 direction) {
     float share = cone.ending == ENDED_ON_SURFACE ? imageLoad(radiance_shares, cone.surfel).x : 0.0;
     bool is_open = cone.ending == ENDED_IN_SKY;
 #if HAS_BAKE
-    if (cone.ending == ENDED_AT_RIM) return cone.weight * luminance(portalOf(cone, direction, 1) * volume.sky);
+    if (cone.ending == ENDED_AT_RIM) return luminance(cone.weight * portalOf(cone, direction, 1) * volume.sky);
 #else
     is_open = is_open || cone.ending == ENDED_AT_RIM;
 #endif
@@ -187,5 +214,5 @@ vec3 radianceShown(Cone cone, vec3 direction) {
 #if HAS_EMITTERS
     if (cone.ending == ENDED_ON_SURFACE && isEmitterPlane(cone.record.y)) seen += emissionOf(imageLoad(surfels, cone.surfel));
 #endif
-    return cone.weight * seen;
+    return cone.gathered + cone.weight * seen;
 }

@@ -51,6 +51,6 @@ vec3 sampleEmittersRis(int level, vec3 cell, vec3 position, vec3 normal, uint ch
     bool has_arrived = ray.ending == ENDED_IN_SKY
                     || (ray.ending == ENDED_AT_REACH && length(cross(rest, to_emitter)) < 2.5)
                     || (ray.ending == ENDED_ON_SURFACE && maxComponent(abs(rest)) < 2.0);
-    bool is_lit = luminance(color) > 0.0 && (is_decided || (has_arrived && blockingLinkNearby(ray.level, ray.cell, goal, true) == NO_LINK));
+    bool is_lit = luminance(color) > 0.0 && (is_decided || (has_arrived && blockingLinkNearby(ray.level, ray.cell, goal, true, false) == NO_LINK));
     return is_lit ? color * (ray.weight * total / (luminance(color) * PI * float(RIS_CANDIDATES))) : vec3(0.0);
 }

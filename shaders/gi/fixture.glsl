@@ -43,7 +43,7 @@ vec3 clearPoint(EmitterSample light, vec3 direction, float hop_m) {
     vec2 bin = depthBin(light, direction), ring = saturate((bin.x - ringShift(light) + vec2(0.0, 1.0)) / (DEPTH_RINGS - 1.0));
     float sine2 = 0.5 * (ring.x + ring.y);
     vec3 along_ray = depthAxes(light) * vec3(onCircle((bin.y + 0.5) / DEPTH_SECTORS) * sqrt(sine2), sqrt(1.0 - sine2));
-    return light.position + along_ray * min(0.95 * depthMetres(depthCode(light, bin)), 0.7 * hop_m);
+    return light.position + along_ray * min(CLEAR_SHARE * depthMetres(depthCode(light, bin)), 0.7 * hop_m);
 }
 
 // Two corners for the box around each fixture's lights, and then three for each triangle.

@@ -31,8 +31,10 @@ vec3 samplePlace(Surfel surfel, uint word, uint index) {
 
 // Lux from one light, averaged over the surfel.
 vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light, bool is_in_fixture) {
-    vec3 lux = vec3(0.0);
-    float lit = 0.0;
+    vec3 lux = vec3(0.0), lit = vec3(0.0), own_tint = vec3(0.0);
+#if HAS_PANES
+    own_tint = (surfel.place & HAS_TINTS) != 0u ? tintOf(imageLoad(surfels, surfel.texel), 0u) : own_tint;
+#endif
     bool is_in_the_open = surfel.link == NO_LINK ? surfel.sees != 0u : (word & CUT_BITS) == 1u << surfel.link;
     float clear_m = is_in_the_open ? 0.25 * cellMetres(surfel.level) : 0.0;
     for (uint tap = 0u; tap < page.samples; ++tap) {
@@ -45,10 +47,9 @@ vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light, bool is_in_
 #if HAS_FIXTURES
         arriving *= is_in_fixture ? 1.0 - photonShare(distance_m) : 1.0;
 #endif
-        bool is_unshadowed = isUnshadowed(light, place + surfel.normal * (page.lift * cellMetres(surfel.level)), surfel.normal, clear_m);
-        bool is_lit = maxComponent(arriving) > 0.0 && is_unshadowed;
-        lux += is_lit ? arriving : vec3(0.0);
-        lit += float(is_lit);
+        vec3 passed = passedShare(light, place + surfel.normal * (page.lift * cellMetres(surfel.level)), surfel.normal, clear_m, own_tint);
+        lux += arriving * passed;
+        lit += maxComponent(arriving) > 0.0 ? passed : vec3(0.0);
     }
 #if HAS_AREA_LIGHTS
     // One that is larger than the surfel has no peak for the samples to miss.
@@ -88,7 +89,7 @@ vec3 directLight(Surfel surfel, uint word) {
         // A surface that the light is in front of, such as the ceiling behind a lamp, casts no shadow here.
         vec3 source = cellsFromMetres(guard.level, position + to_light * min(distance_m, 1e4));
         bool is_blocked = is_guarded && guard.ending == ENDED_ON_SURFACE && heightOver(guard.record.y, guard.cell, guard.link, source) < 0.0
-                       && (imageLoad(surfels, guard.surfel).z & CASTS_NO_SHADOW) == 0u;
+                       && (imageLoad(surfels, guard.surfel).z & CASTS_NO_SHADOW) == 0u && !isSeeThrough(guard.surfel);
         // The centre of a path vertex's cell may lie behind the next slat.
         is_blocked = is_blocked && !(surfel.sees != 0u && hasAperture(guard.record.y));
         sum += is_blocked ? vec3(0.0) : lux;

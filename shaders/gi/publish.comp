@@ -28,5 +28,15 @@ void main() {
     vec4 bounced = imageLoad(bounced_light, surfel.texel);
     if (!surfel.exists || bounced.a < 0.0) return;
     vec3 direct = unpackRgbe(imageLoad(direct_light, surfel.texel).x);
+#if HAS_PANES
+    ivec3 beyond = texelOf(surfel.level, clamp(surfel.cell + linkDirection(surfel.link), 0.0, SIDE - 1.0));
+    uint word = imageLoad(cells, beyond).x, link = surfel.link ^ 1u;
+    if ((surfel.place & HAS_TINTS) != 0u && (word >> link & 1u) != 0u) {
+        ivec2 twin = surfelAt(beyond, word, link);
+        // An object may have cut the link from the other side, and only a pane's twin has the same light around it.
+        vec3 behind = (imageLoad(surfels, twin).x & HAS_TINTS) != 0u ? unpackRgbe(imageLoad(direct_light, twin).x) + imageLoad(bounced_light, twin).rgb : vec3(0.0);
+        surfel.emission += tintOf(imageLoad(surfels, surfel.texel), 1u) * behind;
+    }
+#endif
     imageStore(radiance, surfel.texel, recordOf(surfel, surfel.emission + surfel.albedo * (direct + smoothed(surfel, bounced.rgb))));
 }

@@ -38,7 +38,7 @@ bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 
     // Both ways are known to be free, and they take the point clear of the walls of a corner.
     const float CLEARANCE = 0.2;
     float camera_cells = metresToCamera(position) / cellMetres(level);
-    vec3 point = cellsFromMetres(level, position), to_camera = towardsCamera(position);
+    vec3 point = cellsFromMetres(level, position), to_camera = freeWay(position, normal);
     // The voxels of an object that moves can lag behind it.
     float lag = motionVectorAt(pixel).xyz != vec3(0.0) ? MAX_LAG_CELLS : 0.0;
     vec3 clear = point + normal * (CLEARANCE + lag) + to_camera * min(CLEARANCE, camera_cells);
@@ -56,7 +56,7 @@ bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 
         float margin_m = 4.0 * pixelMetres(seen.z);
         // A see-through layer knows nothing of what stands before it.
         bool is_seen = IS_LAYER == 0 && isOnScreen(seen) && seen.z + margin_m < depthAt(ivec2(seen.xy));
-        uint link = blockingLinkNearby(level, cell, clear, !is_seen);
+        uint link = blockingLinkNearby(level, cell, clear, !is_seen, true);
         is_found = link == NO_LINK && (attempt > CROSSINGS || dot(cell + 0.5 - point, normal) > 0.0);
         next = cell + linkDirection(link);
     }

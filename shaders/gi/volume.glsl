@@ -89,7 +89,22 @@ vec3 emissionOf(uvec4 stored) {
     return unpackRgbe(stored.w);
 }
 
-// A plane has the normal in 24 bits, how far along its link it lies in 6, whether that link has an aperture, and
+#if HAS_PANES
+// What a link lets straight through, what it scatters, and then what each bin of its aperture lets through.
+vec3 tintOf(uvec4 stored, uint index) {
+    uint word = details[stored.w + 1u + ((stored.x & HAS_BINS) != 0u ? APERTURE_BINS : 0u) + index];
+    return vec3(ivec3(uvec3(word) >> uvec3(0, 10, 20) & 1023u)) / 1023.0;
+}
+
+bool isSeeThrough(ivec2 surfel) {
+    uvec4 stored = imageLoad(surfels, surfel);
+    return (stored.x & HAS_TINTS) != 0u && maxComponent(tintOf(stored, 0u)) > 0.0;
+}
+#else
+#define isSeeThrough(surfel) false
+#endif
+
+// A plane has the normal in 24 bits, how far along its link it lies in 6, whether that link has an aperture or a pane, and
 // whether it is a sampled emitter. A stub has no normal.
 vec3 planeNormal(uint plane) { return unpackSigned(plane, 8); }
 bool isStubPlane(uint plane) { return plane << 8 == 0u; }
@@ -103,12 +118,13 @@ float heightOver(uint plane, vec3 cell, uint link, vec3 point) {
 }
 
 // A link of the cell whose surface has `point` behind it, or NO_LINK. The point is near the cell.
-uint blockingLink(int level, vec3 cell, vec3 point) {
+uint blockingLink(int level, vec3 cell, vec3 point, bool counts_panes) {
     ivec3 texel = texelOf(level, cell);
     uint first = imageLoad(first_surfels, texel).x, word = imageLoad(cells, texel).x, blocking = NO_LINK;
     for (uint cuts = word & CUT_BITS; cuts != 0u; cuts &= cuts - 1u) {
         uint link = uint(findLSB(cuts)), plane = imageLoad(radiance, surfelOn(link, word, first)).y;
-        blocking = isEmitterPlane(plane) || isStubPlane(plane) || heightOver(plane, cell, link, point) > 0.0 ? blocking : link;
+        bool is_passed = !counts_panes && isSeeThrough(surfelOn(link, word, first));
+        blocking = is_passed || isEmitterPlane(plane) || isStubPlane(plane) || heightOver(plane, cell, link, point) > 0.0 ? blocking : link;
     }
     return blocking;
 }
@@ -116,7 +132,7 @@ uint blockingLink(int level, vec3 cell, vec3 point) {
 // The same, but it also looks at the three neighbours towards the point, as far as they are linked.
 // A wall can pass between the cell and the point and miss all the cell's own links, as at the
 // outside of a corner. It then names the link to the neighbour that has found the wall.
-uint blockingLinkNearby(int level, vec3 cell, vec3 point, bool looks_around) {
+uint blockingLinkNearby(int level, vec3 cell, vec3 point, bool looks_around, bool counts_panes) {
     ivec3 texel = texelOf(level, cell);
     uint first = imageLoad(first_surfels, texel).x, word = imageLoad(cells, texel).x, blocking = NO_LINK;
     uvec3 towards = uvec3(0, 2, 4) + uvec3(lessThan(point, cell + 0.5));
@@ -126,7 +142,7 @@ uint blockingLinkNearby(int level, vec3 cell, vec3 point, bool looks_around) {
 #if HAS_DETAILS
         is_own = axis < 0 || (is_own && !isStubPlane(imageLoad(radiance, surfelOn(link, word, first)).y));
 #endif
-        uint found = blockingLink(level, is_own ? cell : clamp(cell + linkDirection(link), 0.0, SIDE - 1.0), point);
+        uint found = blockingLink(level, is_own ? cell : clamp(cell + linkDirection(link), 0.0, SIDE - 1.0), point, counts_panes);
         blocking = is_own || found == NO_LINK ? found : link;
     }
     return blocking;

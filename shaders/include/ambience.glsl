@@ -5,6 +5,15 @@
 layout(std140) uniform AmbientBlock { AmbientBox ambient_boxes[MAX_VOLUMES + 1u]; };
 layout(std140) uniform FogBlock { Fog fog; };
 
+// The light that the fog scatters towards the camera, on a coarse grid of the screen.
+uniform sampler2D fog_light;
+
+// What fog that hid everything would look like, at a place on the screen from 0 to 1.
+vec3 fogRadiance(vec2 place) {
+    ivec2 size = textureSize(fog_light, 0);
+    return texelFetch(fog_light, clamp(ivec2(place * vec2(size)), ivec2(0), size - 1), 0).rgb;
+}
+
 // All volumes together turn indirect light into light × tint + ambient. Each acts on the result of those before it.
 void volumesAt(vec3 position, out vec3 tint, out vec3 ambient) {
     tint = vec3(1.0);

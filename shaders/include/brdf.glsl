@@ -1,4 +1,4 @@
-// Lambert plus single-scattering GGX. `brdf.rs` in the path tracer is its twin.
+// GGX and sheen. `microfacet.rs` in the path tracer is its twin.
 #include "include/random.glsl"
 
 const float MIN_ROUGHNESS = 0.045;
@@ -40,3 +40,14 @@ float smithG2OverG1(float cos_view, float cos_light, float alpha) {
     float view = smithTerm(cos_view, alpha);
     return cos_light * (cos_view + view) / (cos_light * view + cos_view * smithTerm(cos_light, alpha));
 }
+
+// The "Charlie" distribution with Ashikhmin's visibility.
+float sheenLobe(float roughness, vec3 normal, vec3 to_viewer, vec3 to_light) {
+    const float MIN_SHEEN_ROUGHNESS = 0.2;
+    float sharpness = 1.0 / square(max(roughness, MIN_SHEEN_ROUGHNESS)), sine = length(cross(normal, normalize(to_light + to_viewer)));
+    float cos_view = max(dot(normal, to_viewer), MIN_VIEW_COSINE), cos_light = max(dot(normal, to_light), 0.0);
+    return (2.0 + sharpness) * pow(max(sine, 1e-6), sharpness) / (8.0 * PI * (cos_light + cos_view - cos_light * cos_view));
+}
+
+// What further bounces between the facets multiply a lobe by, whose first reflects `albedo` of white light.
+vec3 multipleScattering(vec3 f0, float albedo) { return 1.0 + f0 * (1.0 / albedo - 1.0); }

@@ -23,7 +23,7 @@ float celCosine(uint style, float cosine) {
     return style == 0u ? cosine : band < 0.0 ? 0.0 : FIRST_BAND_COSINE + (band + 0.5) * width;
 }
 
-float celShadow(uint style, float lit) { return style == 0u ? lit : step(0.5, lit); }
+vec3 celShadow(uint style, vec3 lit) { return style == 0u ? lit : lit * (step(0.5, maxComponent(lit)) / max(maxComponent(lit), 0.5)); }
 
 // Rounds the brightness, and keeps the hue.
 vec3 celSteps(uint style, vec3 light) {

@@ -37,6 +37,12 @@ float metresToCamera(vec3 position) { return length(position); }
 float pixelMetres(float depth_m) { return frame.pixel_angle * depth_m; }
 #endif
 
+// A way from a surface along which nothing lies. Of cloth that is lit from behind, the camera sees the other side.
+vec3 freeWay(vec3 position, vec3 normal) {
+    vec3 to_camera = towardsCamera(position);
+    return dot(normal, to_camera) < -0.01 ? normal : to_camera;
+}
+
 bool isOnScreen(vec3 projected) {
     return minComponent(projected) > 0.0 && all(lessThan(projected.xy, vec2(frame.size)));
 }

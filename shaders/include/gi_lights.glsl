@@ -12,9 +12,10 @@ bool isDistant(Light light) { return light.kind == SUN; }
 
 // It may let light through a wall within a few texels of the point. Unless the point is known to be `clear_m` away from
 // all walls, shadows are made a texel wider.
-bool isUnshadowed(Light light, vec3 position, vec3 normal, float clear_m) {
+vec3 passedShare(Light light, vec3 position, vec3 normal, float clear_m, vec3 own_transmittance) {
     ShadowPoint point = locateShadow(light, position, normal, normal * 1.5, 0.0);
-    return !point.is_mapped || shadowTap(point, vec2(0.0)) > (point.texel_m < clear_m ? 0.5 : 0.999);
+    vec4 tap = tintedTap(point, vec2(0.0));
+    return (point.texel_m < clear_m ? tap.a : float(tap.a > 0.999)) * tintOfTaps(light, point, tap, own_transmittance);
 }
 
 // 0 for a light with no area.

@@ -1,10 +1,14 @@
 // Point, spot, rectangle and directional lights, and their shadow maps.
 #include "shared.glsl"
 #include "include/math.glsl"
+#include "lights/tint_depth.glsl"
 
 layout(std140) uniform LightBlock { Light lights[MAX_LIGHTS]; };
 layout(std140) uniform ShadowBlock { Shadows shadows; };
 uniform sampler2DShadow shadow_atlas;
+// What see-through surfaces take of the light before that depth, and the `tintDepth` of the first.
+uniform sampler2D shadow_tints;
+layout(std430) readonly buffer ProfileBlock { float profiles[]; };
 
 mat3 axesOf(Light light) { return mat3(light.right, cross(light.direction, light.right), light.direction); }
 
@@ -13,6 +17,23 @@ bool castsShadow(Light light) { return light.tiles.w >> 31 == 0u; }
 // The share of a lamp's light that its range leaves.
 float fadeOf(Light light, float distance_m) { return max(1.0 - square(square(distance_m / light.range_m)), 0.0); }
 
+// The share of its strongest that a lamp sends along a way. `Profile::share` is its twin.
+float profileShare(Light light, vec3 way) {
+#if HAS_PROFILES
+    vec3 local = way * axesOf(light);
+    vec2 at = vec2(acos(clamp(local.z, -1.0, 1.0)) / PI, fract(atan(-local.y, local.x + 1e-20) / (2.0 * PI)));
+    at = min(at * (PROFILE_SIZE - 1.0), PROFILE_SIZE - 1.001);
+    bool has_profile = light.kind != RECTANGLE && light.half_size.y > 0.0;
+    int row = int(PROFILE_SIZE.x), first = int(at.x) + row * (int(at.y) + (has_profile ? int((light.half_size.y - 1.0) * PROFILE_SIZE.y) : 0));
+    vec2 rows = mix(vec2(profiles[first], profiles[first + row]), vec2(profiles[first + 1], profiles[first + row + 1]), fract(at.x));
+    return has_profile ? mix(rows.x, rows.y, fract(at.y)) : 1.0;
+#else
+    return 1.0;
+#endif
+}
+
+bool hasSize(Light light) { return light.half_size.x > 0.0; }
+
 // Lux on a surface at `position` that faces the light. A rectangle counts as a point at its centre.
 vec3 arrivingLight(Light light, vec3 position, out vec3 to_light, out float distance_m) {
     vec3 offset = light.position - position;
@@ -20,7 +41,7 @@ vec3 arrivingLight(Light light, vec3 position, out vec3 to_light, out float dist
     distance_m = is_sun ? FAR : max(length(offset), 1e-4);
     to_light = is_sun ? -light.direction : offset / distance_m;
     float cone = saturate(light.cone_offset - dot(to_light, light.direction) * light.cone_scale);
-    float spread = light.kind == RECTANGLE ? cone : cone * cone;
+    float spread = light.kind == RECTANGLE ? cone : cone * cone * profileShare(light, -to_light);
     return light.intensity * (is_sun ? 1.0 : spread * fadeOf(light, distance_m) / square(distance_m));
 }
 
@@ -43,7 +64,6 @@ struct ShadowPoint {
     // How the depth of the point's own plane changes from texel to texel.
     vec2 slope;
     float texel_m;
-    bool is_mapped;
     // The texels that it moves along X and along Y for each metre, and how many are left to the map's edge.
     mat2x3 per_metre;
     vec2 room;
@@ -65,15 +85,16 @@ ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, flo
     float half_tile = 0.5 * light.tile_size;
     if (light.kind == SUN) {
         vec2 aside = abs((position * axes).xy) * (1.0 + 0.15 * blend);
-        uint first = light.tiles.z & 255u, partial = light.tiles.z >> 8 & 255u, count = light.tiles.z >> 16;
-        uint passed = min(uint(dot(step(CASCADE_REACH_M, vec4(max(aside.x, aside.y))), vec4(1.0))), partial);
-        map = min(passed, count - 1u);
+        uint first = light.tiles.z >> 16 & 255u;
+        map = 0u;
+        for (uint finer = 0u; finer < light.tiles.z >> 24; ++finer) {
+            map += uint(max(aside.x, aside.y) >= shadows.cascades[(first + finer) % shadows.cascades.length()].w);
+        }
         vec4 cascade = shadows.cascades[(first + map) % shadows.cascades.length()];
         float texel_m = point.texel_m = cascade.z / half_tile;
         local += push * texel_m;
         point.at = vec3((local.xy - cascade.xy) / texel_m, -local.z / light.range_m);
         point.slope = normal.xy / min(normal.z, -MIN_SHADOW_COSINE) * (texel_m / light.range_m);
-        point.is_mapped = passed < count;
         point.per_metre = mat2x3(axes) / texel_m;
     } else {
         bool is_cube = light.kind != SPOT;
@@ -86,7 +107,6 @@ ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, flo
         map = 2u * turn + uint(is_cube && local.z < 0.0);
         point.at = vec3(local.xy / texel, NEAR_M) / abs(local.z);
         point.slope = normal.xy * (NEAR_M * texel / min(dot(normal, local), -MIN_SHADOW_COSINE * length(local)));
-        point.is_mapped = true;
         mat3 face = turn == 0u ? axes : turn == 1u ? mat3(axes[1], axes[2], axes[0]) : mat3(axes[2], axes[0], axes[1]);
         point.per_metre = (mat2x3(face) - outerProduct(face[2], local.xy / local.z)) / (texel * abs(local.z));
     }
@@ -103,4 +123,37 @@ ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, flo
 float shadowTap(ShadowPoint point, vec2 offset) {
     vec3 at = point.at + vec3(offset, dot(offset, point.slope));
     return textureLod(shadow_atlas, vec3(at.xy * shadows.per_texel, at.z), 0.0);
+}
+
+// What panes take of the light there, and in alpha the lit share.
+vec4 tintedTap(ShadowPoint point, vec2 offset) {
+#if HAS_SHADOW_TINTS
+    return vec4(textureLod(shadow_tints, (point.at.xy + offset) * shadows.per_texel, 0.0).rgb, shadowTap(point, offset));
+#else
+    return vec4(0.0, 0.0, 0.0, shadowTap(point, offset));
+#endif
+}
+
+// The share of the light in a sum of such taps that gets through the panes. An opaque surface, whose `own` share is 0,
+// lies behind all that the map has. Anything else may lie before them, or be one of them.
+vec3 tintOfTaps(Light light, ShadowPoint point, vec4 taps, vec3 own) {
+#if HAS_SHADOW_TINTS
+    vec3 tint = saturate(1.0 - taps.rgb / max(taps.a, 1e-3));
+    float first = texelFetch(shadow_tints, clamp(ivec2(point.at.xy), ivec2(0), textureSize(shadow_tints, 0) - 1), 0).a;
+    bool is_behind = tintDepth(point.at.z, light.kind == SUN) < first - 1.0 / 255.0;
+    return maxComponent(own) == 0.0 ? tint : is_behind ? min(tint / max(own, 1.0 / 255.0), 1.0) : vec3(1.0);
+#else
+    return vec3(1.0);
+#endif
+}
+
+// The share of a light that gets to a point in the air.
+vec3 passedInAir(Light light, vec3 position, vec3 to_light) {
+    // A shadow map is drawn a texel deep.
+    const float PUSH_TEXELS = 2.0;
+    ShadowPoint point = locateShadow(light, position, to_light, to_light * -PUSH_TEXELS, 0.0);
+    // A sun's maps end with the scene, and the air does not.
+    point.at.z = max(point.at.z, 0.0);
+    vec4 tap = tintedTap(point, vec2(0.0));
+    return light.kind != SUN || min(point.room.x, point.room.y) > 0.0 ? tap.a * tintOfTaps(light, point, tap, vec3(1.0)) : vec3(1.0);
 }

@@ -9,6 +9,15 @@ uniform sampler2D occlusion_map;
 uniform sampler2D specular_map;
 uniform sampler2D specular_color_map;
 uniform sampler2D transmission_map;
+uniform sampler2D diffuse_transmission_map;
+uniform sampler2D diffuse_transmission_color_map;
+uniform sampler2D clearcoat_map;
+uniform sampler2D clearcoat_roughness_map;
+uniform sampler2D sheen_color_map;
+uniform sampler2D sheen_roughness_map;
+uniform sampler2D anisotropy_map;
+uniform sampler2D iridescence_map;
+uniform sampler2D iridescence_thickness_map;
 
 layout(location = 2) in vec2 uv;
 #if HAS_EXTRAS
@@ -30,3 +39,9 @@ vec2 uvOf(int slot) {
 #else
 vec2 uvOf(int slot) { return uv; }
 #endif
+
+// A mip would blur a mask's wires to below its cutoff. One point of the full texture covers the right share at any distance.
+vec4 baseColorTexel(bool is_mask) {
+    vec4 texel = texture(base_color_map, uvOf(BASE_COLOR_MAP_SLOT));
+    return is_mask ? vec4(texel.rgb, textureLod(base_color_map, uvOf(BASE_COLOR_MAP_SLOT), 0.0).a) : texel;
+}

@@ -78,7 +78,7 @@ float maxLux(Cluster cluster, Light light) {
 
 // 1 if the filter would find light all over a cluster, 0 if nowhere, and otherwise PARTLY_LIT.
 float sharedShadow(Cluster cluster, Light light) {
-    vec3 push = filterPush(cluster.normal, towardsCamera(cluster.centre));
+    vec3 push = cluster.normal * NORMAL_PUSH_TEXELS;
     float lit = round(shadowTap(locateShadow(light, cluster.centre, cluster.normal, push, 1.0), vec2(0.0)));
     // If the plane that lies farther from the light is lit, so is all. If the nearer one is dark, so is all.
     float height_m = lit == 1.0 ? cluster.heights_m.x : cluster.heights_m.y;
@@ -88,10 +88,11 @@ float sharedShadow(Cluster cluster, Light light) {
     reach += abs(cluster.normal * point.per_metre * height_m) + filterRadius(light);
     vec2 gaps = max(ceil(2.0 * reach / TAP_SPACING), 1.0), at = vec2(0.0);
     vec3 way = light.kind == SUN ? -light.direction : light.position - cluster.centre;
-    bool is_even = point.is_mapped && light.kind != RECTANGLE && dot(cluster.normal, way) > 0.0
+    bool is_even = !hasSize(light) && dot(cluster.normal, way) > 0.0
                 && all(lessThanEqual(reach, point.room)) && (gaps.x + 1.0) * (gaps.y + 1.0) <= MAX_TAPS;
     while (is_even && at.y <= gaps.y) {
-        is_even = shadowTap(point, reach * (2.0 * at / gaps - 1.0)) == lit;
+        vec4 tap = tintedTap(point, reach * (2.0 * at / gaps - 1.0));
+        is_even = tap.a == lit && maxComponent(tap.rgb) * lit == 0.0;
         at = at.x < gaps.x ? vec2(at.x + 1.0, at.y) : vec2(0.0, at.y + 1.0);
     }
     return is_even ? lit : PARTLY_LIT;
@@ -104,10 +105,12 @@ float luxAt(Witness witness, Light light) {
     return lux * max(dot(witness.normal, to_light), 0.0);
 }
 
-float shadowAt(Witness witness, Light light) {
+// The lit share, and whether that can stand for other pixels. It cannot behind a pane.
+vec2 shadowAt(Witness witness, Light light) {
     vec3 to_light;
     float distance_m;
     arrivingLight(light, witness.position, to_light, distance_m);
-    float lit = shadowAt(light, witness.position, witness.normal, towardsCamera(witness.position), to_light, distance_m, 0.0);
-    return dot(witness.normal, to_light) > 0.0 ? lit : 0.0;
+    vec3 lit = shadowAt(light, witness.position, witness.normal, vec3(0.0), to_light, distance_m, 0.0) * step(0.0, dot(witness.normal, to_light));
+    vec4 tap = tintedTap(locateShadow(light, witness.position, witness.normal, witness.normal, 0.0), vec2(0.0));
+    return vec2(luminance(lit), maxComponent(tap.rgb) * tap.a == 0.0);
 }

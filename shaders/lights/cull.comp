@@ -41,8 +41,9 @@ uvec2 listLights(Cluster cluster, int block, uint group_count, ivec2 column) {
         for (; reached != 0u; reached &= reached - 1u) {
             Light light = lights[first + firstBit(reached)];
             float lit = sharedShadow(cluster, light);
-            vec2 seen = lit == PARTLY_LIT ? vec2(shadowAt(cluster.nearest, light), shadowAt(cluster.farthest, light)) : vec2(lit);
-            bool is_small = light.kind != SUN && light.kind != RECTANGLE;
+            vec4 witnessed = lit == PARTLY_LIT ? vec4(shadowAt(cluster.nearest, light), shadowAt(cluster.farthest, light)) : vec4(lit, 1.0, lit, 1.0);
+            vec2 seen = witnessed.xz;
+            bool is_small = light.kind != SUN && !hasSize(light) && witnessed.y * witnessed.w > 0.0;
             lamp_lux += is_small ? seen * vec2(luxAt(cluster.nearest, light), luxAt(cluster.farthest, light)) : vec2(0.0);
             kinds |= uvec4(lit == PARTLY_LIT, lit == 1.0, is_small && min(seen.x, seen.y) >= 0.5, is_small && max(seen.x, seen.y) < 0.5)
                   << firstBit(reached);

@@ -10,7 +10,15 @@ layout(rgba32ui) uniform readonly uimage2D surfaces;
 const vec2 POISSON_RIM[2] = vec2[](vec2(0.93, 0.33), vec2(-0.35, 0.92));
 const vec4 POISSON_INSIDE[2] = vec4[](vec4(0.42, 0.66, -0.68, 0.38), vec4(0.39, 0.06, -0.09, 0.37));
 
-float pairOfTaps(ShadowPoint point, vec2 offset) { return shadowTap(point, offset) + shadowTap(point, -offset); }
+// Enough to keep a curved surface clear of its own map.
+const float NORMAL_PUSH_TEXELS = 0.75;
+
+// `towards_lit` gathers which way the light is stronger.
+vec4 pairOfTaps(ShadowPoint point, vec2 offset, inout vec2 towards_lit) {
+    vec4 first = tintedTap(point, offset), second = tintedTap(point, -offset);
+    towards_lit += offset * (first.a - second.a);
+    return first + second;
+}
 
 // Whether the screen shows a surface within a few texels on the way to the light. A shadow map
 // cannot tell, and would light the seam where a thin wall meets another.
@@ -28,23 +36,48 @@ float seamReach(vec3 position, float radius, float texel_m) {
     return max((radius + 3.0) * texel_m, 2.0 * pixelMetres(length(position)));
 }
 
-// The way to the camera is known to be free. Going a little along it takes a point in an inner
-// corner away from the wall, so that the filter does not reach the light on its other side.
-vec3 filterPush(vec3 normal, vec3 to_viewer) { return normal + to_viewer * 2.0; }
+// A map cannot tell the edge of a roof's shadow from the foot of the wall under that roof, behind which there must be no
+// penumbra. The screen can: this says whether it shows that nothing stands on the surface as far as `way` leads.
+bool isOpenAlong(vec3 position, vec3 normal, vec3 way) {
+    const float MIN_PIXELS = 2.0;
+    vec3 from = project(frame.lens, position), to = project(frame.lens, position + way);
+    to.xy = from.xy + (to.xy - from.xy) * max(MIN_PIXELS / max(distance(to.xy, from.xy), 1e-6), 1.0);
+    ivec2 pixel = clamp(ivec2(to.xy), ivec2(0), frame.size - 1);
+    float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
+    float height_m = dot(positionAt(frame.lens, pixel, min(depth_m, 1e9)) - position, normal), pixel_m = pixelMetres(from.z);
+    bool is_level = dot(unpackSurface(imageLoad(surfaces, pixel)).flat_normal, normal) > 0.95;
+    // A layer does not show the opaque walls.
+    return isOnScreen(to) && (depth_m == FAR ? IS_LAYER == 0 : height_m < (is_level ? 0.3 * length(way) + pixel_m : -0.1 * pixel_m));
+}
 
 float filterRadius(Light light) { return min(shadows.softness, borderOf(light)); }
 
-float shadowAt(Light light, vec3 position, vec3 normal, vec3 to_viewer, vec3 to_light, float distance_m, float noise) {
-    ShadowPoint point = locateShadow(light, position, normal, filterPush(normal, to_viewer), noise);
+// The lit share of the half of a penumbra that cannot lie behind a wall. The way to the camera is known to be free, and
+// going a little along it takes a point in an inner corner clear of the other wall.
+float litHalfOf(float lit, Light light, vec3 position, vec3 normal, vec3 to_light, float distance_m) {
+    ShadowPoint clear = locateShadow(light, position, normal, normal + freeWay(position, normal) * 2.0, 0.0);
+    bool is_blocked = isBlockedNearby(position, to_light, min(seamReach(position, filterRadius(light), clear.texel_m), 0.9 * distance_m));
+    return is_blocked ? 0.0 : smoothstep(0.5, 1.0, min(lit, shadowTap(clear, vec2(0.0))));
+}
+
+// The share of a light that gets to a surface, which itself lets `own` through.
+vec3 shadowAt(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_light, float distance_m, float noise) {
+    ShadowPoint point = locateShadow(light, position, normal, normal * NORMAL_PUSH_TEXELS, noise);
     float radius = filterRadius(light), taps = 4.0;
-    float lit = pairOfTaps(point, POISSON_RIM[0] * radius) + pairOfTaps(point, POISSON_RIM[1] * radius);
-    for (bool is_edge = lit > 0.0 && lit < taps; is_edge && taps < 12.0; taps += 2.0) {
+    vec2 towards_lit = vec2(0.0);
+    vec4 sum = pairOfTaps(point, POISSON_RIM[0] * radius, towards_lit) + pairOfTaps(point, POISSON_RIM[1] * radius, towards_lit);
+    bool is_edge = sum.a > 0.0 && sum.a < taps;
+    for (; is_edge && taps < 12.0; taps += 2.0) {
         vec4 two = taps < 8.0 ? POISSON_INSIDE[0] : POISSON_INSIDE[1];
-        lit += pairOfTaps(point, (taps == 4.0 || taps == 8.0 ? two.xy : two.zw) * radius);
+        sum += pairOfTaps(point, (taps == 4.0 || taps == 8.0 ? two.xy : two.zw) * radius, towards_lit);
     }
-    float reach_m = seamReach(position, radius, point.texel_m);
-    // A seam is always at the edge of a shadow. Elsewhere this would only misjudge thin things.
-    lit = lit < taps && isBlockedNearby(position, to_light, min(reach_m, 0.9 * distance_m)) ? 0.0 : lit;
-    // The penumbra is moved to the lit side of the edge, where it cannot lie behind a thin wall.
-    return point.is_mapped ? smoothstep(0.5, 1.0, lit / taps) : 1.0;
+    float lit = sum.a / taps;
+    // As a loop, it costs a software device nothing away from edges.
+    for (; is_edge; is_edge = false) {
+        vec2 texels = normalize(towards_lit + 1e-6) * (radius + 3.0);
+        vec3 along_x = cross(point.per_metre[1], normal), along_y = cross(normal, point.per_metre[0]);
+        bool is_open = isOpenAlong(position, normal, (along_x * texels.x + along_y * texels.y) / dot(point.per_metre[0], along_x));
+        lit = is_open ? lit : litHalfOf(lit, light, position, normal, to_light, distance_m);
+    }
+    return lit * tintOfTaps(light, point, sum, own);
 }

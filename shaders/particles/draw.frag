@@ -1,6 +1,7 @@
 #version 460
 // Gives a quad its picture, and fades it out before the opaque surfaces. The colour is premultiplied.
 #include "include/frame.glsl"
+#include "transparency/veil.glsl"
 
 uniform sampler2D depth;
 uniform sampler2D puffs;
@@ -14,6 +15,11 @@ layout(location = 2) in vec3 haze;
 layout(location = 3) flat in vec4 lean_hardness_width;
 layout(location = 4) flat in uint look;
 layout(location = 0) out vec4 blended;
+#if HAS_VEILS
+uniform usampler2D veils;
+// What lies behind the nearest see-through surface.
+layout(location = 1) out vec4 veiled;
+#endif
 
 // Where to look in a row of tiles, and in which mip. It keeps half a texel clear of the next tile.
 vec3 inAtlas(uint tile, float tiles, float side) {
@@ -44,4 +50,8 @@ void main() {
     float room_m = metresFromDepth(texelFetch(depth, ivec2(gl_FragCoord.xy), 0).r) - place.z;
     blended = color * texel * saturate(min(room_m, 1e9) * lean_hardness_width.z);
     blended.rgb += haze * blended.a;
+#if HAS_VEILS
+    veiled = place.z > metresFromDepth(unpackVeils(texelFetch(veils, ivec2(gl_FragCoord.xy), 0)).depth) ? blended : vec4(0.0);
+    blended -= veiled;
+#endif
 }

@@ -29,7 +29,7 @@ void main() {
 #if HAS_FOG
     float clearness = clearnessTo(0.5 * (quad.head + quad.tail));
     color.rgb *= clearness;
-    haze = fog.radiance * (1.0 - clearness);
+    haze = fogRadiance(project(frame.lens, 0.5 * (quad.head + quad.tail)).xy / vec2(frame.size)) * (1.0 - clearness);
 #endif
     float pixels = 2.0 * length(quad.head_side) / pixelMetres(max(dot(quad.head, frame.lens.forward), NEAR_M));
     lean_hardness_width = vec4(quad.moment, 1.0 / max(quad.softness_m, 1e-6), log2(pixels));

@@ -28,8 +28,6 @@ const uint SPOTS = 8u;
 const float SPOT_REACH = 0.7;
 // Its middle counts only where the camera sees none of the others.
 const float MIDDLE_WEIGHT = 0.01;
-// A shadow map is drawn a texel deep, so a point is tested this many texels farther from the light.
-const float PUSH_TEXELS = 2.0;
 
 // How far the surface that the camera sees there lies behind a point.
 float roomBehind(vec3 projected) {
@@ -44,14 +42,6 @@ vec3 middleOf(ParticleBody body) {
     bool is_sunk = room_m < 0.0 && room_m > -SUNK_RADII * body.radius_m;
     float back_m = min(CLEAR_RADII * body.radius_m - room_m, projected.z);
     return is_sunk ? body.centre + to_camera * (back_m / -dot(to_camera, frame.lens.forward)) : body.centre;
-}
-
-float litShare(Light light, vec3 position, vec3 to_light) {
-    ShadowPoint point = locateShadow(light, position, to_light, to_light * -PUSH_TEXELS, 0.0);
-    // A sun's maps end with the scene, and particles do not.
-    point.at.z = max(point.at.z, 0.0);
-    bool is_mapped = point.is_mapped && (light.kind != SUN || min(point.room.x, point.room.y) > 0.0);
-    return is_mapped ? shadowTap(point, vec2(0.0)) : 1.0;
 }
 
 // `moment` sums the ways to the lights, each times its luminance.
@@ -74,7 +64,7 @@ vec3 directLight(ParticleBody body, vec3 middle, mat2x3 axes, out vec3 moment) {
             float distance_m;
             vec3 lux = arrivingLight(light, position, to_light, distance_m);
             // A lamp inside a particle gives it no more than one on its rim.
-            lux *= weight * square(min(distance_m, body.radius_m) / body.radius_m) * litShare(light, position, to_light);
+            lux *= weight * square(min(distance_m, body.radius_m) / body.radius_m) * passedInAir(light, position, to_light);
             sum += lux;
             moment += to_light * luminance(lux);
         }

@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::{Bake, Parts};
 use crate::scene::Scene;
 use crate::trace::lights::Lights;
-use crate::trace::path_tracer::{Reflectance, Surface};
+use crate::trace::path_tracer::Reflectance;
 use crate::trace::rays::{Hit, Rays, clearance};
 use crate::trace::sampler::Sampler;
 
@@ -54,18 +54,27 @@ impl BakedScene {
     ) -> Parts {
         let (scene, mesh) = (self.rays.scene(), &self.bake.mesh);
         let Some(direction) = direction.try_normalize() else { return Parts::default() };
-        let Some(hit) = self.rays.nearest(origin, direction, f32::INFINITY) else {
-            return Parts::of_sky(scene.sky_share(direction));
+        let (mut weight, sampler) = (Vec3::ONE, &mut Sampler::new(seed, 0));
+        let Some((hit, surface)) = self.rays.next_stop(mesh, origin, direction, &mut weight, sampler) else {
+            return Parts::of_sky(scene.sky_share(direction)) * weight;
         };
-        let surface = Surface::new(scene, mesh, &hit, direction);
-        let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(surface.receiver.normal) * FRAC_1_PI);
-        let direct =
-            self.lights.one_lamp(&self.rays, (surface.receiver, false), &mut Sampler::new(seed, 0), lambert);
-        let lookup = mesh.blurred_lookup(hit.triangle, hit.weights, BLUR_M);
-        let albedo = Reflectance::new(scene, surface.material, &lookup).albedo();
-        let emission =
-            if is_sampled(mesh.materials[hit.triangle]) { Vec3::ZERO } else { surface.emission(scene) };
-        self.gi_at(&hit, surface.is_front) * albedo + Parts::of_lamps(albedo * direct + emission)
+        let emission = if is_sampled(mesh.materials[hit.triangle]) {
+            Vec3::ZERO
+        } else {
+            weight * surface.emission(scene)
+        };
+        let reflectance = Reflectance::new(
+            scene,
+            surface.material,
+            &mesh.blurred_lookup(hit.triangle, hit.weights, BLUR_M),
+        );
+        let (at, albedo, is_front) = match reflectance.picks_behind(&mut weight, sampler) {
+            true => (surface.behind(), weight * reflectance.transmitted, !surface.is_front),
+            false => (surface.receiver, weight * reflectance.albedo(), surface.is_front),
+        };
+        let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(at.normal) * FRAC_1_PI);
+        let direct = self.lights.one_lamp(&self.rays, (at, false), sampler, lambert);
+        self.gi_at(&hit, is_front) * albedo + Parts::of_lamps(albedo * direct + emission)
     }
 
     /// The baked irradiance / π on the side `normal` of the surface that `point` lies on, if there is one.

@@ -63,7 +63,7 @@ impl Face {
     /// Foliage has no inside, so its back buries nothing.
     pub fn is_buried_at(&self, origin: Vec3, rays: &Rays<&Scene>) -> bool {
         let scene = rays.scene();
-        rays.nearest(origin, self.normal, f32::INFINITY).is_some_and(|Hit { triangle, .. }| {
+        rays.nearest_solid(origin, self.normal, f32::INFINITY).is_some_and(|Hit { triangle, .. }| {
             scene.mesh.area_normal(triangle).dot(self.normal) > 0.0 && scene.material_of(triangle).is_opaque()
         })
     }

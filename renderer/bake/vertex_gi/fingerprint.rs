@@ -105,6 +105,10 @@ fn numbers_of(light: &Light) -> Vec<f32> {
     numbers.extend([light.position, light.direction, light.intensity].iter().flat_map(Vec3::to_array));
     numbers.extend([light.range_m, light.indirect]);
     numbers.extend((!light.casts_shadow).then_some(-1.0));
+    numbers.extend((light.radius > 0.0).then_some(light.radius));
+    if let Some(profile) = &light.profile {
+        numbers.extend(light.profile_axis.to_array().into_iter().chain(profile.hash().map(f32::from)));
+    }
     numbers
 }
 
@@ -120,13 +124,15 @@ fn baked_materials(scene: &Scene) -> Vec<[u8; 32]> {
 
 /// A hash of each material's effect on bounced light. Textures count by their contents.
 fn materials(scene: &Scene) -> Vec<[u8; 32]> {
-    const SLOTS: [Slot; 6] = [
+    const SLOTS: [Slot; 8] = [
         Slot::BaseColor,
         Slot::Emission,
         Slot::MetallicRoughness,
         Slot::Specular,
         Slot::SpecularColor,
         Slot::Transmission,
+        Slot::DiffuseTransmission,
+        Slot::DiffuseTransmissionColor,
     ];
     let hash = |material: &Material| {
         let alpha = match material.alpha {
@@ -157,6 +163,10 @@ fn materials(scene: &Scene) -> Vec<[u8; 32]> {
         hasher.update(bytemuck::cast_slice(&numbers.concat())).update(&switches.map(u8::from));
         if !material.casts_shadow {
             hasher.update(b"casts no shadow");
+        }
+        if material.diffuse_transmission > 0.0 || material.attenuation != Vec3::ONE {
+            let color = material.diffuse_transmission_color.extend(material.diffuse_transmission);
+            hasher.update(bytemuck::bytes_of(&color)).update(bytemuck::bytes_of(&material.attenuation));
         }
         for (tag, slot) in (0..).zip(SLOTS) {
             let (Some(texture), mapping) = (material.texture(slot), material.mappings[slot as usize]) else {

@@ -96,11 +96,12 @@ impl<'a> Gatherer<'a> {
         // What makes up for the paths that were dropped as trapped, and whether this one still looks it.
         let (mut boost, mut looks_trapped) = (1.0, glow.is_none());
         for bounce in 0.. {
-            let Some(hit) = self.rays.nearest(at.origin, direction, f32::INFINITY) else {
+            let Some((hit, surface)) =
+                self.rays.next_stop(&self.mesh, at.origin, direction, &mut throughput, sampler)
+            else {
                 sky += throughput * boost * scene.sky_share(direction);
                 break;
             };
-            let surface = Surface::new(scene, &self.mesh, &hit, direction);
             if surface.material.glows_on(surface.is_front) && surface.material.emission != Vec3::ZERO {
                 let rival =
                     self.lights.glow_density(at, self.sources[hit.triangle] as usize, surface.position);
@@ -109,15 +110,20 @@ impl<'a> Gatherer<'a> {
                     * surface.emission(scene)
                     * share_against(direction.dot(at.normal) * FRAC_1_PI, rival);
             }
-            at = surface.receiver;
-            throughput *= self.albedos[hit.triangle];
+            let thin = (surface.material.diffuse_transmission > 0.0)
+                .then(|| Reflectance::new(scene, surface.material, &surface.lookup));
+            let behind = thin.filter(|thin| thin.picks_behind(&mut throughput, sampler));
+            at = if behind.is_some() { surface.behind() } else { surface.receiver };
+            throughput *= behind.map_or(self.albedos[hit.triangle], |thin| thin.transmitted);
             let lambert = |to_light: Vec3, lux: Vec3| lux * (to_light.dot(at.normal) * FRAC_1_PI);
-            let receiver = (at, takes_photons(surface.material));
+            let receiver = (at, takes_photons(surface.material) && behind.is_none());
             lamps += throughput * boost * self.lights.one_lamp(&self.rays, receiver, sampler, lambert);
             // A site near a fixture has all of its light, and some of that has been counted.
             if let Some(bounces) = bounces.filter(|_| !self.lights.fixtures.may_reach(at.origin)) {
                 for (corner, vertex) in self.mesh.triangles[hit.triangle].into_iter().enumerate() {
-                    let site = self.sites_of[vertex as usize][usize::from(!surface.is_front)] as usize;
+                    let site = self.sites_of[vertex as usize]
+                        [usize::from(surface.is_front == behind.is_some())]
+                        as usize;
                     lamps += throughput * bounces[site].lamps * hit.weights[corner];
                     sky += throughput * bounces[site].sky * hit.weights[corner];
                 }
@@ -125,7 +131,7 @@ impl<'a> Gatherer<'a> {
             }
             let receive = |from: Vec3, lux: Vec3| lamps += throughput * boost * lambert(from, lux);
             self.lights.fixtures.sample((&self.rays, self), receiver, sampler, receive);
-            looks_trapped &= !surface.is_front && lamps == Vec3::ZERO;
+            looks_trapped &= !surface.is_front && behind.is_none() && lamps == Vec3::ZERO;
             if looks_trapped && bounce == TRAPPED_BOUNCE {
                 if sampler.number() >= TRAPPED_SURVIVAL {
                     break;

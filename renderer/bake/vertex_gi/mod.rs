@@ -33,7 +33,7 @@ use irradiance::PackedIrradiance;
 pub use parts::Parts;
 
 /// Part of every cache key. Raise it when a change to the baker changes its results.
-const METHOD: u32 = 7;
+const METHOD: u32 = 8;
 
 /// How fine and how smooth a [`Bake`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

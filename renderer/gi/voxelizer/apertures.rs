@@ -1,6 +1,6 @@
 //! Decides which links get an aperture, and with how many rays. `docs/gi.md` has the method and the reasons.
 
-use glam::IVec3;
+use glam::{IVec3, Vec3};
 
 use super::blockers::{Blockers, CRACK_CELLS};
 use super::cell_rays::{CellRays, Struck, centre_of};
@@ -129,7 +129,7 @@ impl Apertures<'_> {
         let open = measured.iter().map(|bin| bin.open).sum::<f32>() / BINS as f32;
         let hits = measured.each_ref().map(|bin| bin.hits.first());
         if blockers.on_link(cell, link).is_none() {
-            if open == 1.0 {
+            if open == 1.0 && measured.iter().all(|bin| bin.absorbed == Vec3::ZERO) {
                 return;
             }
             let wall = (open < HAIRLINE_SHARE).then(|| self.hairline(cell, link, &hits));
@@ -141,7 +141,7 @@ impl Apertures<'_> {
         };
         let is_louvre = paths_per_bin > 0.0;
         let own = blockers.on_link(cell, link);
-        if open == 0.0 && own.is_some() && !is_louvre {
+        if open == 0.0 && own.is_some_and(|own| !draft.panes.contains_key(&own)) && !is_louvre {
             return;
         }
         let bins = std::array::from_fn(|bin| {
@@ -156,7 +156,12 @@ impl Apertures<'_> {
                 // The light of its sides is part of what passes.
                 false => (!is_in_slit(hit)).then(|| blockers.shared(draft, cell, hit)),
             });
-            Bin { open: measured[bin].open, jump: measured[bin].jump, blocker }
+            Bin {
+                open: measured[bin].open,
+                jump: measured[bin].jump,
+                absorbed: measured[bin].absorbed,
+                blocker,
+            }
         });
         let own = own.unwrap_or_else(|| blockers.add_on_link(draft, Surfel::stub(cell, link)));
         draft.details.insert(own, Detail::Aperture(Box::new(bins)));

@@ -2,7 +2,7 @@
 //!
 //! Most end on a surfel of a link nearby. A surface that no link meets, such as the side of a bar, gets a loose one.
 
-use glam::IVec3;
+use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::apertures::Apertures;
@@ -78,7 +78,10 @@ impl<'a> Blockers<'a> {
     /// A surfel that traces cones for a surface that a ray from `source` has met.
     pub fn shared(&mut self, draft: &mut Draft, source: IVec3, hit: &Struck<'_>) -> SurfelId {
         let (seen, link) = (self.cell_before(hit), link_along(-hit.normal));
-        let is_alike = |id: &SurfelId| draft.surfels[*id].normal().dot(hit.normal) > MIN_COSINE;
+        let is_alike = |id: &SurfelId| {
+            draft.surfels[*id].normal().dot(hit.normal) > MIN_COSINE
+                && draft.panes.get(id).is_none_or(|pane| pane.straight == Vec3::ZERO)
+        };
         let key = (seen.unwrap_or(source), link, seen.is_some());
         let known =
             seen.and_then(|cell| self.on_link(cell, link)).filter(is_alike).or(self.loose.get(&key).copied());

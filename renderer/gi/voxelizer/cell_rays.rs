@@ -7,7 +7,7 @@ use glam::{IVec3, Vec3};
 use super::surfel::Sighting;
 use super::{CHUNK_SIDE, ChunkKey, Lattice};
 use crate::scene::{Bounds, Mesh, Scene};
-use crate::trace::rays::{Rays, clearance};
+use crate::trace::rays::{Hit, Rays, clearance};
 
 /// The rays of apertures go no farther beyond the chunk than this many cells.
 pub const MARGIN_CELLS: i32 = 4;
@@ -98,12 +98,33 @@ impl<'a> CellRays<'a> {
         !self.layers.iter().any(|(_, rays)| rays.is_blocked(origin, direction, reach))
     }
 
+    /// What the see-through surfaces between two points let through.
+    pub fn tint(&self, from: Vec3, to: Vec3) -> Vec3 {
+        let (origin, direction, reach) = self.ray(from, to);
+        self.layers.iter().map(|(_, rays)| rays.tint(origin, direction, reach)).product()
+    }
+
+    /// The first solid surface.
     pub fn first_hit(&self, from: Vec3, to: Vec3) -> Option<Struck<'a>> {
+        self.first(from, to, Rays::nearest_solid)
+    }
+
+    /// The first surface, see-through or not.
+    pub fn first_surface(&self, from: Vec3, to: Vec3) -> Option<Struck<'a>> {
+        self.first(from, to, Rays::nearest)
+    }
+
+    fn first(
+        &self,
+        from: Vec3,
+        to: Vec3,
+        find: impl Fn(&Rays<Arc<Scene>>, Vec3, Vec3, f32) -> Option<Hit>,
+    ) -> Option<Struck<'a>> {
         let (origin, direction, reach) = self.ray(from, to);
         let hits = self
             .layers
             .iter()
-            .filter_map(|&(mesh, rays)| Some((mesh, rays.nearest(origin, direction, reach)?)));
+            .filter_map(|&(mesh, rays)| Some((mesh, find(rays, origin, direction, reach)?)));
         let (mesh, hit) = hits.min_by(|a, b| a.1.distance.total_cmp(&b.1.distance))?;
         let corners @ [a, b, c] = mesh.corners(hit.triangle);
         let front = (b - a).cross(c - a).normalize_or(-direction);

@@ -18,7 +18,7 @@ use crate::trace::Emitters;
 use crate::trace::rays::Rays;
 
 /// Part of every cache key. Raise it when the same scene would give other chunks.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 /// Chunks made between two reports of progress.
 const BATCH: usize = 512;
 

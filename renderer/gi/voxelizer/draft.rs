@@ -3,7 +3,7 @@
 use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::surfel::{HAS_DETAIL, Surfel, pack_bits};
+use super::surfel::{HAS_BINS, HAS_DETAIL, HAS_TINTS, Surfel, pack_bits};
 use crate::gpu::shader_declarations;
 
 /// An aperture has a word for each bin of directions: the cube root of its open share in the low byte, then three bits for each axis of
@@ -23,7 +23,7 @@ pub const SEES_MEAN: u32 = SEES_SURFEL | SEES_CONE;
 /// Offsets between surfels have 15 bits with their sign.
 pub const MAX_SURFELS: usize = 1 << 14;
 
-shader_declarations!(const JUMP_SHIFT, SURFEL_SHIFT, SEES_SURFEL, SEES_CONE, SEES_MEAN, DIRECTION_SHIFT;);
+shader_declarations!(const APERTURE_BINS, JUMP_SHIFT, SURFEL_SHIFT, SEES_SURFEL, SEES_CONE, SEES_MEAN, DIRECTION_SHIFT;);
 
 /// A surfel's place in a [`Draft`].
 pub type SurfelId = usize;
@@ -34,7 +34,16 @@ pub struct Bin {
     pub open: f32,
     /// To the cell in which those that pass go on, in cells along each axis of their direction.
     pub jump: IVec3,
+    pub absorbed: Vec3,
     pub blocker: Option<SurfelId>,
+}
+
+/// What the surfaces on a link let through, if none of them is opaque.
+#[derive(Clone, Copy)]
+pub struct Pane {
+    pub straight: Vec3,
+    /// The share of the irradiance on the link's other side that its surfel gives off.
+    pub scattered: Vec3,
 }
 
 /// Where a loose surfel gets its bounced light from.
@@ -61,6 +70,7 @@ pub enum Detail {
 pub struct Draft {
     pub surfels: Vec<Surfel>,
     pub details: FxHashMap<SurfelId, Detail>,
+    pub panes: FxHashMap<SurfelId, Pane>,
 }
 
 impl Draft {
@@ -86,10 +96,13 @@ impl Draft {
         for id in order {
             let mut surfel = self.surfels[id];
             let offset_of = |other: SurfelId| places[other].wrapping_sub(places[id]) << SURFEL_SHIFT;
-            if let Some(detail) = self.details.get(&id) {
+            let (detail, pane) = (self.details.get(&id), self.panes.get(&id));
+            if detail.is_some() || pane.is_some() {
                 surfel.normal |= HAS_DETAIL;
                 let first = words.len() as u32;
                 words.push(std::mem::replace(&mut surfel.emission, first));
+            }
+            if let Some(detail) = detail {
                 match detail {
                     Detail::Aperture(bins) => words.extend(bins.iter().map(|bin| {
                         (bin.open.cbrt() * 255.0).round() as u32
@@ -116,6 +129,14 @@ impl Draft {
                         }
                     }
                 }
+            }
+            let bins = if let Some(Detail::Aperture(bins)) = detail { &bins[..] } else { &[] };
+            surfel.place |= if bins.is_empty() { 0 } else { HAS_BINS };
+            if pane.is_some() || bins.iter().any(|bin| bin.absorbed != Vec3::ZERO) {
+                surfel.place |= HAS_TINTS;
+                let own = pane.map_or([Vec3::ZERO; 2], |pane| [pane.straight, pane.scattered]);
+                let tints = own.into_iter().chain(bins.iter().map(|bin| 1.0 - bin.absorbed));
+                words.extend(tints.map(|tint| pack_bits(tint * 1023.0, 10)));
             }
             surfels.push(surfel);
         }

@@ -42,7 +42,7 @@ pub struct Edges {
 pub type EdgeId = (usize, usize);
 
 impl Edges {
-    /// An alpha mask has edges of its own, and glass blocks nothing, so only opaque triangles count.
+    /// An alpha mask has edges of its own, and glass and cloth let light through, so only opaque triangles count.
     pub fn new(scene: &Scene, mesh: &Mesh) -> Self {
         let mut welded = FxHashMap::default();
         let weld = |(position, vertex): (&Vec3, u32)| {
@@ -50,8 +50,8 @@ impl Edges {
         };
         let vertices: Vec<u32> = mesh.positions.iter().zip(0..).map(weld).collect();
         let counts = |triangle: &usize| {
-            scene.materials[mesh.materials[*triangle] as usize].is_opaque()
-                && mesh.area_normal(*triangle) != Vec3::ZERO
+            let material = &scene.materials[mesh.materials[*triangle] as usize];
+            material.is_opaque() && !material.is_translucent() && mesh.area_normal(*triangle) != Vec3::ZERO
         };
         let sides_of = |triangle: usize| {
             let corners = mesh.triangles[triangle].map(|vertex| vertices[vertex as usize]);

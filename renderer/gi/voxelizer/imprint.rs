@@ -6,10 +6,7 @@ use glam::{DVec3, IVec3};
 
 use super::edges::Edges;
 use super::surfel::OF_OBJECT;
-use super::{
-    Apertures, Budget, CHUNK_SIDE, CellRays, ChunkKey, Draft, EdgeGrid, Surfel, Voxelizer, box_of,
-    cell_index, links,
-};
+use super::{Apertures, Budget, CHUNK_SIDE, CellRays, ChunkKey, EdgeGrid, Surfel, Voxelizer, box_of, links};
 use crate::scene::{Bounds, Mesh, Scene};
 use crate::trace::rays::Rays;
 
@@ -45,14 +42,12 @@ impl Imprint {
             (0..mesh.triangles.len()).filter(|&at| Bounds::around(mesh.corners(at)).overlaps(&near))
         {
             let corners = mesh.corners(triangle).map(|at| lattice.centres_from_scene(key.level, at));
-            links::cut(corner, scene, mesh, triangle, corners, |cell, link, crossing| {
-                cuts.push(((cell_index(cell), link), cell, crossing));
-            });
+            links::cut(corner, scene, mesh, triangle, corners, &mut cuts);
             let material = &scene.materials[mesh.materials[triangle] as usize];
             for first in links::crowded(corner, corners) {
                 let parent = (corner + first).as_dvec3() + 0.5;
                 let is_solid = |weights: DVec3| {
-                    material.is_solid_at(&scene.textures, &mesh.lookup(triangle, weights.as_vec3()))
+                    material.is_present_at(&scene.textures, &mesh.lookup(triangle, weights.as_vec3()))
                 };
                 let around = corners.map(|at| at - parent);
                 let is_blinded =
@@ -60,12 +55,8 @@ impl Imprint {
                 blinded.extend(box_of(first, first + 1).filter(is_blinded));
             }
         }
-        cuts.sort_by(|a, b| a.0.cmp(&b.0).then(a.2.along.total_cmp(&b.2.along)));
-        cuts.dedup_by_key(|(place, ..)| *place);
         let builder = source.builder(key.level);
-        let surfels =
-            cuts.iter().map(|((_, link), cell, crossing)| crossing.surfel(builder, mesh, *cell, *link));
-        let mut draft = Draft { surfels: surfels.collect(), ..Draft::default() };
+        let mut draft = links::draft(cuts, builder, mesh);
         if let Some((Outline { rays, edges }, budget)) = outline {
             let layers = [(mesh, rays), (&scene.mesh, source.rays())];
             let rays = CellRays::new(&layers, lattice, key);

@@ -24,6 +24,8 @@ shader_declarations!(const RUN_CELLS, MEDIAN_SINE;);
 pub struct Measured<'a> {
     pub open: f32,
     pub jump: IVec3,
+    /// What the panes on that jump take.
+    pub absorbed: Vec3,
     /// Some of those that were stopped.
     pub hits: Vec<Struck<'a>>,
 }
@@ -134,8 +136,8 @@ impl<'a> LinkRays<'a> {
                 }
             }
             match (self.jump(&passages), hits.is_empty()) {
-                (Some(jump), true) => Measured { open: 1.0, jump, hits },
-                (Some(jump), false) => Measured { open: open.min(0.99), jump, hits },
+                (Some((jump, absorbed)), true) => Measured { open: 1.0, jump, absorbed, hits },
+                (Some((jump, absorbed)), false) => Measured { open: open.min(0.99), jump, absorbed, hits },
                 (None, true) => {
                     Measured { hits: Vec::from_iter(self.detour(&passages)), ..Measured::default() }
                 }
@@ -157,13 +159,27 @@ impl<'a> LinkRays<'a> {
     }
 
     /// One chain of free lines is what lets a cone jump, so it is checked from centre to centre.
-    fn jump(&self, passages: &[(Vec3, Vec3, Vec3)]) -> Option<IVec3> {
+    fn jump(&self, passages: &[(Vec3, Vec3, Vec3)]) -> Option<(IVec3, Vec3)> {
         let is_checked = self.is_near_surface || self.edges.has_edge(self.cell);
         passages.iter().find_map(|&(start, end, direction)| {
             let landing = self.rays.visible_cell(end, end.floor().as_ivec3())?;
             let jump = (landing - self.cell) * direction.signum().as_ivec3();
             (jump.max_element() > 0 && (is_checked || self.rays.is_clear(centre_of(self.cell), start)))
-                .then_some(jump)
+                .then(|| (jump, 1.0 - self.tint([centre_of(self.cell), start, end, centre_of(landing)])))
+        })
+    }
+
+    /// A chain that crosses a pane and comes back has not passed it.
+    fn tint(&self, chain: [Vec3; 4]) -> Vec3 {
+        let tints = chain.windows(2).map(|ends| self.rays.tint(ends[0], ends[1]));
+        tints.fold(Vec3::ONE, |sum, tint| {
+            if sum == Vec3::ONE {
+                tint
+            } else if tint == Vec3::ONE {
+                sum
+            } else {
+                Vec3::ONE
+            }
         })
     }
 

@@ -4,26 +4,81 @@ use std::ops::Deref;
 
 use glam::{DVec2, DVec3, IVec3, Vec3};
 
+use super::draft::{Draft, Pane};
 use super::surfel::{Sighting, Surfel, SurfelBuilder};
 use super::{CHUNK_CELLS, CHUNK_SIDE, ChunkKey, Lattice, box_of, cell_index, link_direction};
-use crate::scene::{Mesh, Scene};
+use crate::color::luminance;
+use crate::scene::{MEAN_FRESNEL_COSINE, Mesh, Scene};
+use crate::trace::path_tracer::Reflectance;
 use crate::trace::rays::Rays;
 
-/// The first surface along a link, seen from one of its ends.
+/// A surface on a link, seen from one of its ends.
 #[derive(Clone, Copy)]
 pub struct Crossing {
-    pub triangle: u32,
-    pub weights: Vec3,
+    pub cell: IVec3,
+    pub link: u32,
+    triangle: u32,
+    weights: Vec3,
     /// From 0 at the cell's centre to 1 at its neighbour's.
-    pub along: f32,
+    along: f32,
 }
 
-impl Crossing {
-    pub fn surfel(&self, builder: SurfelBuilder<'_>, mesh: &Mesh, cell: IVec3, link: u32) -> Surfel {
-        let direction = link_direction(link).as_vec3();
-        let sighting = Sighting { mesh, triangle: self.triangle as usize, weights: self.weights, direction };
-        builder.surfel(Surfel::place_of(cell, link, self.along), sighting)
+/// A link that is closed anyway gets the surfel of a pane before that if the pane lets less than this through.
+const DOMINANT_TRANSMITTANCE: f32 = 0.5;
+
+/// One surfel for each link that has crossings.
+pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Mesh) -> Draft {
+    let Scene { materials, textures, shading, .. } = builder.scene;
+    // Of surfaces that coincide the first wins, and not the one that the tree happens to give first.
+    crossings.sort_unstable_by_key(|it| (cell_index(it.cell), it.link, it.along.to_bits(), it.triangle));
+    // A line through an edge meets the triangles on both sides of it.
+    crossings.dedup_by(|b, a| {
+        (a.cell, a.link) == (b.cell, b.link)
+            && b.along - a.along < 1e-6
+            && a.weights.min_element() < 1e-6
+            && mesh.materials[a.triangle as usize] == mesh.materials[b.triangle as usize]
+    });
+    let pane_of = |it: &Crossing| {
+        let (triangle, material) =
+            (it.triangle as usize, &materials[mesh.materials[it.triangle as usize] as usize]);
+        material.is_translucent().then(|| {
+            let at = mesh.lookup(triangle, it.weights);
+            let blurred = Reflectance::new(
+                builder.scene,
+                material,
+                &mesh.blurred_lookup(triangle, it.weights, builder.cell_m),
+            );
+            Pane {
+                straight: material.transmittance_at(textures, &at, *shading, MEAN_FRESNEL_COSINE),
+                scattered: blurred.transmitted * material.coverage_at(textures, &at),
+            }
+        })
+    };
+    let stack = |a: Pane, b: Pane| Pane {
+        straight: a.straight * b.straight,
+        scattered: a.scattered * (b.straight + b.scattered) + a.straight * b.scattered,
+    };
+    let mut draft = Draft::default();
+    for all in crossings.chunk_by(|a, b| (a.cell, a.link) == (b.cell, b.link)) {
+        let pane = all.iter().try_fold(Pane { straight: Vec3::ONE, scattered: Vec3::ZERO }, |sum, it| {
+            Some(stack(sum, pane_of(it)?))
+        });
+        let dominates =
+            |it: &&Crossing| pane_of(it).is_none_or(|pane| luminance(pane.straight) < DOMINANT_TRANSMITTANCE);
+        let &Crossing { cell, link, triangle, weights, along } =
+            all.iter().find(dominates).unwrap_or(&all[0]);
+        let sighting = Sighting {
+            mesh,
+            triangle: triangle as usize,
+            weights,
+            direction: link_direction(link).as_vec3(),
+        };
+        let id = draft.add(builder.surfel(Surfel::place_of(cell, link, along), sighting));
+        draft
+            .panes
+            .extend(pane.filter(|pane| pane.straight + pane.scattered != Vec3::ZERO).map(|pane| (id, pane)));
     }
+    draft
 }
 
 pub struct Links {
@@ -31,7 +86,7 @@ pub struct Links {
     level: u32,
     /// The chunk's first cell.
     corner: IVec3,
-    crossings: Vec<[Option<Crossing>; 6]>,
+    pub crossings: Vec<Crossing>,
     /// For the first child of each parent cell: a triangle may pass between the children's centres.
     crowded: Vec<bool>,
 }
@@ -46,29 +101,15 @@ impl Links {
                 lattice,
                 level,
                 corner,
-                crossings: vec![[None; 6]; CHUNK_CELLS],
+                crossings: Vec::new(),
                 crowded: vec![false; CHUNK_CELLS],
             });
             let (scene, mesh) = (rays.scene(), &rays.scene().mesh);
             let corners = mesh.corners(triangle).map(|at| lattice.centres_from_scene(level, at));
-            cut(corner, scene, mesh, triangle, corners, |cell, link, crossing| {
-                let nearest = &mut links.crossings[cell_index(cell)][link as usize];
-                // Of surfaces that coincide the first wins, and not the one that the tree happens to give first.
-                let rank = |crossing: Crossing| (crossing.along, crossing.triangle);
-                if nearest.is_none_or(|nearest| rank(crossing) < rank(nearest)) {
-                    *nearest = Some(crossing);
-                }
-            });
+            cut(corner, scene, mesh, triangle, corners, &mut links.crossings);
             crowded(corner, corners).for_each(|child| links.crowded[cell_index(child)] = true);
         });
         links
-    }
-
-    pub fn surfels(&self, builder: SurfelBuilder<'_>, mesh: &Mesh) -> Vec<Surfel> {
-        let cells = box_of(IVec3::ZERO, IVec3::splat(CHUNK_SIDE - 1)).zip(&self.crossings);
-        let links =
-            cells.flat_map(|(cell, links)| links.iter().zip(0..).map(move |(cut, link)| (cell, link, cut)));
-        links.filter_map(|(cell, link, cut)| Some(cut.as_ref()?.surfel(builder, mesh, cell, link))).collect()
     }
 
     pub fn sees_parent<S: Deref<Target = Scene>>(&self, rays: &Rays<S>, cell: IVec3) -> bool {
@@ -77,11 +118,11 @@ impl Links {
         }
         let [centre, parent] = [(self.corner + cell).as_dvec3() + 0.5, (self.corner + (cell | 1)).as_dvec3()]
             .map(|cells| self.lattice.scene_from_cells(self.level, cells));
-        !rays.is_blocked(centre, parent - centre, 1.0)
+        rays.nearest(centre, parent - centre, 1.0).is_none()
     }
 }
 
-/// Gives `found` each cell and link of the chunk from cell `corner` on that a triangle cuts. It
+/// Adds to `found` each cell and link of the chunk from cell `corner` on that a triangle cuts. It
 /// rasterises the triangle along each axis, with one sample on each row of links. `corners` are
 /// from [`Lattice::centres_from_scene`].
 pub fn cut(
@@ -90,7 +131,7 @@ pub fn cut(
     mesh: &Mesh,
     triangle: usize,
     corners: [DVec3; 3],
-    mut found: impl FnMut(IVec3, u32, Crossing),
+    found: &mut Vec<Crossing>,
 ) {
     let material = &scene.materials[mesh.materials[triangle] as usize];
     for axis in 0..3 {
@@ -114,15 +155,20 @@ pub fn cut(
             let before = (depth.floor() as i32).saturating_sub(corner[axis]);
             let weights = weights.as_vec3();
             if !(-1..CHUNK_SIDE).contains(&before)
-                || !material.is_solid_at(&scene.textures, &mesh.lookup(triangle, weights))
+                || !material.is_present_at(&scene.textures, &mesh.lookup(triangle, weights))
             {
                 continue;
             }
             for (side, along) in [along, 1.0 - along].into_iter().enumerate() {
                 cell[axis] = before + side as i32;
                 if (0..CHUNK_SIDE).contains(&cell[axis]) {
-                    let crossing = Crossing { triangle: triangle as u32, weights, along };
-                    found(cell, (2 * axis + side) as u32, crossing);
+                    found.push(Crossing {
+                        cell,
+                        link: (2 * axis + side) as u32,
+                        triangle: triangle as u32,
+                        weights,
+                        along,
+                    });
                 }
             }
         }

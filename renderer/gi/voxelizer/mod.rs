@@ -32,7 +32,6 @@ pub use apertures::Budget;
 use cell_rays::SURROUNDING_CELLS;
 pub use cell_rays::{CellRays, Layer, Struck};
 pub use chunks::Voxelizer;
-use draft::Draft;
 use edge_grid::EdgeGrid;
 
 pub use edges::Edges;
@@ -40,7 +39,7 @@ pub use imprint::{Imprint, Outline};
 pub use link_rays::RUN_CELLS;
 use links::Links;
 pub use proxy::Proxy;
-pub use surfel::{Surfel, pack_bits};
+pub use surfel::{Sighting, Surfel, pack_bits};
 
 /// Cells along each side of a chunk.
 pub const CHUNK_SIDE: i32 = 16;
@@ -147,10 +146,10 @@ pub struct Chunk {
 impl Chunk {
     fn make(source: &Voxelizer, key: ChunkKey) -> Self {
         let (lattice, still) = (source.lattice, (&source.scene.mesh, source.rays()));
-        let Some(links) = Links::find(still.1, lattice, key) else { return Self::default() };
+        let Some(mut links) = Links::find(still.1, lattice, key) else { return Self::default() };
         let layers = [still];
         let (rays, builder) = (CellRays::new(&layers, lattice, key), source.builder(key.level));
-        let mut draft = Draft { surfels: links.surfels(builder, still.0), ..Draft::default() };
+        let mut draft = links::draft(std::mem::take(&mut links.crossings), builder, still.0);
         let edges = EdgeGrid::new(&rays, still, source.edges());
         edges.iter().for_each(|edges| Apertures { rays: &rays, edges, builder }.add_to(&mut draft, BUDGET));
         let (surfels, details) = draft.pack();

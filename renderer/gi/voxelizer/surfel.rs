@@ -20,20 +20,24 @@ pub const HAS_DETAIL: u32 = 1 << 30;
 pub const IS_STUB: u32 = 1 << 31;
 /// In a surfel's place: it is a movable object's.
 pub const OF_OBJECT: u32 = 1 << 15;
+/// In a surfel's place: its detail goes on with the bins of an aperture.
+pub const HAS_BINS: u32 = 1 << 16;
+/// In a surfel's place: after those come the two colours of a [`Pane`](super::draft::Pane), and one for each bin.
+pub const HAS_TINTS: u32 = 1 << 17;
 /// The link of a surfel that lies on none.
 pub const NO_LINK: u32 = 6;
 
 const NORMAL_BITS: i32 = 9;
 const MAX_NORMAL_CODE: f32 = ((1 << (NORMAL_BITS - 1)) - 1) as f32;
 
-shader_declarations!(const NORMAL_BITS, IS_EMITTER, CASTS_NO_SHADOW, HAS_DETAIL, IS_STUB, OF_OBJECT, NO_LINK;);
+shader_declarations!(const NORMAL_BITS, IS_EMITTER, CASTS_NO_SHADOW, HAS_DETAIL, IS_STUB, OF_OBJECT, HAS_BINS, HAS_TINTS, NO_LINK;);
 
 /// One side of a cut. It belongs to the cell that sees it, so the two sides of a wall never mix.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Surfel {
-    /// Four bits for each of the cell's coordinates in its chunk, then the link in three, [`OF_OBJECT`], and how
-    /// far along the link the surface lies in sixteen.
+    /// Four bits for each of the cell's coordinates in its chunk, then the link in three, three flags, and how
+    /// far along the link the surface lies in fourteen.
     pub place: u32,
     /// The plane's normal, which faces the cell, in the octahedral map. Then four signed bits for each axis of the part
     /// of the vertex normal that lies in the plane, [`HAS_DETAIL`] and [`IS_STUB`].
@@ -64,7 +68,9 @@ pub struct SurfelBuilder<'a> {
 impl Surfel {
     /// `along` runs from 0 at the cell's centre to 1 at its neighbour's.
     pub fn place_of(cell: IVec3, link: u32, along: f32) -> u32 {
-        cell.dot(IVec3::new(1, 1 << 4, 1 << 8)) as u32 | link << 12 | ((along * 65535.0) as u32) << 16
+        cell.dot(IVec3::new(1, 1 << 4, 1 << 8)) as u32
+            | link << 12
+            | ((along * 65535.0) as u32) << 16 & !(HAS_BINS | HAS_TINTS)
     }
 
     pub fn stub(cell: IVec3, link: u32) -> Self {
@@ -160,7 +166,12 @@ impl SurfelBuilder<'_> {
         let front = mesh.area_normal(triangle).normalize_or_zero();
         let is_front = front.dot(direction) < 0.0;
         let lookup = mesh.blurred_lookup(triangle, weights, cell_m);
-        let albedo = Reflectance::new(scene, material, &lookup).albedo();
+        let coverage = if material.is_see_through() {
+            material.coverage_at(&scene.textures, &mesh.lookup(triangle, weights))
+        } else {
+            1.0
+        };
+        let albedo = Reflectance::new(scene, material, &lookup).albedo() * coverage;
         Surfel {
             place,
             normal: pack_normals(
@@ -171,7 +182,7 @@ impl SurfelBuilder<'_> {
                 | if emitters.is_sampled_emitter(mesh.materials[triangle]) { IS_EMITTER } else { 0 }
                 | if material.casts_shadow { 0 } else { CASTS_NO_SHADOW },
             emission: if material.glows_on(is_front) {
-                pack_rgbe(material.emission_at(&scene.textures, &lookup))
+                pack_rgbe(material.emission_at(&scene.textures, &lookup) * coverage)
             } else {
                 0
             },

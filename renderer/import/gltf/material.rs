@@ -6,16 +6,21 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 
 use super::container::Container;
 use super::material_schema::{self as schema, SpecularGlossiness, TextureUse};
+use super::schema::Document;
 use super::texture::{self, Request};
-use super::{Result, item};
+use super::{Result, index_of, item, names_of};
 use crate::import::NEUTRAL_ALBEDO;
 use crate::import::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
 use crate::scene::{
-    Alpha, DIELECTRIC_F0, Mapping, Material, MaterialId, SceneBuilder, Shading, Slot, TextureId,
+    Alpha, DEFAULT_IOR, DIELECTRIC_F0, Lobes, Mapping, Material, MaterialId, SceneBuilder, Shading, Slot,
+    TextureId,
 };
 
 const DEFAULT_ALPHA_CUTOFF: f32 = 0.5;
-const DEFAULT_IOR: f32 = 1.5;
+const DEFAULT_FILM_IOR: f32 = 1.3;
+const DEFAULT_FILM_NM: [f32; 2] = [100.0, 400.0];
+const MAX_FILM_NM: f32 = 1e5;
+const MAX_IOR: f32 = 100.0;
 
 /// Which of a primitive's sets of texture coordinates become a vertex's first and second.
 #[derive(Clone, Copy, Default)]
@@ -51,10 +56,32 @@ pub fn add_all(
     sources.iter().map(add).collect()
 }
 
+/// Gives each primitive the material that it has in a variant, by that one's name or number.
+pub fn choose_variant(document: &mut Document, name: &str) -> Result<()> {
+    let variant = index_of(
+        name,
+        &names_of(document.extensions.variants.variants.iter().map(|variant| &variant.name)),
+        "variant",
+    )?;
+    for primitive in document.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+        let mapping =
+            primitive.extensions.variants.mappings.iter().find(|mapping| mapping.variants.contains(&variant));
+        primitive.material = mapping.and_then(|mapping| mapping.material).or(primitive.material);
+    }
+    Ok(())
+}
+
 fn request(slot: Slot, texture: &TextureUse) -> Request {
     Request {
         texture: texture.index,
-        srgb: matches!(slot, Slot::BaseColor | Slot::Emission | Slot::SpecularColor),
+        srgb: matches!(
+            slot,
+            Slot::BaseColor
+                | Slot::Emission
+                | Slot::SpecularColor
+                | Slot::DiffuseTransmissionColor
+                | Slot::SheenColor
+        ),
     }
 }
 
@@ -104,6 +131,15 @@ impl<'a> Converter<'a> {
             (Slot::SpecularColor, _) => &more.specular.specular_color_texture,
             (Slot::Transmission, _) if more.transmission.transmission_factor <= 0.0 => &None,
             (Slot::Transmission, _) => &more.transmission.transmission_texture,
+            (Slot::DiffuseTransmission, _) => &more.translucency.diffuse_transmission_texture,
+            (Slot::DiffuseTransmissionColor, _) => &more.translucency.diffuse_transmission_color_texture,
+            (Slot::Clearcoat, _) => &more.clearcoat.clearcoat_texture,
+            (Slot::ClearcoatRoughness, _) => &more.clearcoat.clearcoat_roughness_texture,
+            (Slot::SheenColor, _) => &more.sheen.sheen_color_texture,
+            (Slot::SheenRoughness, _) => &more.sheen.sheen_roughness_texture,
+            (Slot::Anisotropy, _) => &more.anisotropy.anisotropy_texture,
+            (Slot::Iridescence, _) => &more.iridescence.iridescence_texture,
+            (Slot::IridescenceThickness, _) => &more.iridescence.iridescence_thickness_texture,
         };
         texture.as_ref().filter(|_| slot.is_read_by(self.shading))
     }
@@ -156,6 +192,9 @@ impl<'a> Converter<'a> {
             emission: self.emission()? * if_missing(Slot::Emission, 0.0),
             alpha: self.alpha()?,
             is_one_sided: !json.double_sided && self.shading == Shading::Pbr,
+            glows_behind: json.double_sided
+                && self.shading == Shading::Pbr
+                && (json.emissive_factor != [0.0; 3] || more.unlit.is_some()),
             normal_scale: normal_scale.filter(|scale| scale.is_finite()).unwrap_or(1.0),
             occlusion_strength: unit(json.occlusion_texture.as_ref().and_then(|texture| texture.scale)),
             textures: Slot::ALL.map(found),
@@ -169,6 +208,17 @@ impl<'a> Converter<'a> {
                 specular: unit(more.specular.specular_factor),
                 transmission: more.transmission.transmission_factor.clamp(0.0, 1.0)
                     * if_missing(Slot::Transmission, 0.0),
+                diffuse_transmission: more.translucency.diffuse_transmission_factor.clamp(0.0, 1.0),
+                diffuse_transmission_color: tint(more.translucency.diffuse_transmission_color_factor)
+                    .min(Vec3::ONE),
+                attenuation: attenuation_of(&more.volume),
+                thickness_m: more.volume.thickness_factor.clamp(0.0, MAX_COORDINATE_M as f32),
+                // An index of 0 stands for an infinite one.
+                ior: more
+                    .refraction
+                    .ior
+                    .map_or(DEFAULT_IOR, |ior| if ior < 1.0 { MAX_IOR } else { ior.min(MAX_IOR) }),
+                lobes: if self.shading == Shading::Pbr { lobes_of(more) } else { Lobes::default() },
                 ..common
             },
             // With its factors alone, such a material would usually be a perfect mirror.
@@ -209,6 +259,44 @@ impl<'a> Converter<'a> {
             "BLEND" => Ok(Alpha::Blend),
             mode => Err(format!("`{mode}` is no alpha mode")),
         }
+    }
+}
+
+/// Beer's law over the volume's thickness.
+fn attenuation_of(volume: &schema::Volume) -> Vec3 {
+    let depth = volume
+        .attenuation_distance
+        .filter(|&distance| distance > 0.0)
+        .map_or(0.0, |distance| volume.thickness_factor.max(0.0) / distance);
+    volume
+        .attenuation_color
+        .map_or(Vec3::ONE, Vec3::from)
+        .clamp(Vec3::ZERO, Vec3::ONE)
+        .powf(if depth.is_nan() { 0.0 } else { depth })
+}
+
+fn lobes_of(
+    schema::MaterialExtensions { anisotropy, clearcoat, iridescence, sheen, .. }: &schema::MaterialExtensions,
+) -> Lobes {
+    let (unit, [thinnest, thickest]) = (|factor: f32| factor.clamp(0.0, 1.0), DEFAULT_FILM_NM);
+    let film_nm = Vec2::new(
+        iridescence.iridescence_thickness_minimum.unwrap_or(thinnest),
+        iridescence.iridescence_thickness_maximum.unwrap_or(thickest),
+    );
+    let film = Lobes {
+        iridescence: unit(iridescence.iridescence_factor),
+        film_ior: iridescence.iridescence_ior.unwrap_or(DEFAULT_FILM_IOR).clamp(1.0, MAX_IOR),
+        film_nm: film_nm.clamp(Vec2::ZERO, Vec2::splat(MAX_FILM_NM)),
+        ..Lobes::default()
+    };
+    Lobes {
+        clearcoat: unit(clearcoat.clearcoat_factor),
+        clearcoat_roughness: unit(clearcoat.clearcoat_roughness_factor),
+        sheen: Vec3::from(sheen.sheen_color_factor.map(unit)),
+        sheen_roughness: unit(sheen.sheen_roughness_factor),
+        anisotropy: Vec2::from_angle(anisotropy.anisotropy_rotation).normalize_or(Vec2::X)
+            * unit(anisotropy.anisotropy_strength),
+        ..if film.iridescence > 0.0 { film } else { Lobes::default() }
     }
 }
 

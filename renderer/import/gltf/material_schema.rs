@@ -18,6 +18,18 @@ objects! {
     }
 
     struct MaterialExtensions {
+        #[serde(rename = "KHR_materials_anisotropy")]
+        pub anisotropy: Anisotropy,
+        #[serde(rename = "KHR_materials_clearcoat")]
+        pub clearcoat: Clearcoat,
+        #[serde(rename = "KHR_materials_diffuse_transmission")]
+        pub translucency: DiffuseTransmission,
+        #[serde(rename = "KHR_materials_iridescence")]
+        pub iridescence: Iridescence,
+        #[serde(rename = "KHR_materials_sheen")]
+        pub sheen: Sheen,
+        #[serde(rename = "KHR_materials_volume")]
+        pub volume: Volume,
         #[serde(rename = "KHR_materials_emissive_strength")]
         pub emissive: EmissiveStrength,
         #[serde(rename = "KHR_materials_ior")]
@@ -30,6 +42,48 @@ objects! {
         pub transmission: Transmission,
         #[serde(rename = "KHR_materials_unlit")]
         pub unlit: Option<IgnoredAny>,
+    }
+
+    struct Anisotropy {
+        pub anisotropy_strength: f32,
+        pub anisotropy_rotation: f32,
+        pub anisotropy_texture: Option<TextureUse>,
+    }
+
+    struct Clearcoat {
+        pub clearcoat_factor: f32,
+        pub clearcoat_texture: Option<TextureUse>,
+        pub clearcoat_roughness_factor: f32,
+        pub clearcoat_roughness_texture: Option<TextureUse>,
+    }
+
+    struct DiffuseTransmission {
+        pub diffuse_transmission_factor: f32,
+        pub diffuse_transmission_texture: Option<TextureUse>,
+        pub diffuse_transmission_color_factor: Option<[f32; 3]>,
+        pub diffuse_transmission_color_texture: Option<TextureUse>,
+    }
+
+    struct Iridescence {
+        pub iridescence_factor: f32,
+        pub iridescence_texture: Option<TextureUse>,
+        pub iridescence_ior: Option<f32>,
+        pub iridescence_thickness_minimum: Option<f32>,
+        pub iridescence_thickness_maximum: Option<f32>,
+        pub iridescence_thickness_texture: Option<TextureUse>,
+    }
+
+    struct Sheen {
+        pub sheen_color_factor: [f32; 3],
+        pub sheen_color_texture: Option<TextureUse>,
+        pub sheen_roughness_factor: f32,
+        pub sheen_roughness_texture: Option<TextureUse>,
+    }
+
+    struct Volume {
+        pub thickness_factor: f32,
+        pub attenuation_distance: Option<f32>,
+        pub attenuation_color: Option<[f32; 3]>,
     }
 
     struct Refraction {

@@ -46,12 +46,19 @@ const SUPPORTED_EXTENSIONS: &[&str] = &[
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
+    "KHR_materials_iridescence",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
     "KHR_materials_specular",
     "KHR_materials_transmission",
     "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_texture_basisu",
@@ -80,12 +87,15 @@ pub struct Selection<'a> {
     /// `None` is the file's default one.
     pub scene: Option<&'a str>,
     pub playing: Playing<'a>,
+    /// Of its materials. `None` is those that it has without one.
+    pub variant: Option<&'a str>,
 }
 
 pub fn load(path: &Path, shading: Shading, selection: Selection, files: &Files) -> Result<SceneBuilder> {
     let mut container = Container::read(path, files.clone())?;
     draco::unpack_all(&mut container)?;
     container.note_images();
+    selection.variant.map_or(Ok(()), |name| material::choose_variant(&mut container.document, name))?;
     let mut scene = SceneBuilder::default();
     scene.shading(shading);
     warn_of_ignored_features(&container.document, &mut scene);
@@ -112,6 +122,14 @@ pub fn load(path: &Path, shading: Shading, selection: Selection, files: &Files) 
     let used = Vec::from_iter(parts.iter().map(|part| part.primitive.material).collect::<BTreeSet<_>>());
     let materials = material::add_all(&container, &used, &mut scene)?;
     let materials: BTreeMap<_, _> = used.into_iter().zip(materials).collect();
+    // A volume's thickness is in its mesh's units. Of a material that many nodes show, the first one's count.
+    let (world_from_nodes, mut scaled) = (scene.draft.world_from_nodes(), BTreeSet::new());
+    for part in parts.iter().filter(|part| scaled.insert(part.primitive.material)) {
+        let scale = world_from_nodes[users[&part.mesh][0].place].matrix3.determinant().abs().cbrt() as f32;
+        let material = &mut scene.materials[materials[&part.primitive.material].0.0 as usize];
+        (material.thickness_m, material.attenuation) =
+            (material.thickness_m * scale, material.attenuation.powf(scale));
+    }
     for parts in parts.chunk_by(|a, b| a.mesh == b.mesh) {
         let MeshPrimitive { mesh, morph_count, .. } = parts[0];
         let read = |&MeshPrimitive { primitive, .. }: &MeshPrimitive| {

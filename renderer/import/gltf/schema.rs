@@ -37,7 +37,24 @@ objects! {
         #[serde(rename = "KHR_lights_punctual")]
         pub lights: Lights,
         #[serde(rename = "EXT_mesh_gpu_instancing")]
-        pub instancing: Instancing,
+                pub instancing: Instancing,
+        #[serde(rename = "KHR_materials_variants")]
+        pub variants: Variants,
+    }
+
+    /// The document names them, and a primitive maps them.
+    struct Variants {
+        pub variants: Vec<Variant>,
+        pub mappings: Vec<VariantMapping>,
+    }
+
+    struct Variant {
+        pub name: Option<String>,
+    }
+
+    struct VariantMapping {
+        pub material: Option<usize>,
+        pub variants: Vec<usize>,
     }
 
     struct Instancing {
@@ -70,7 +87,9 @@ objects! {
 
     struct PrimitiveExtensions {
         #[serde(rename = "KHR_draco_mesh_compression")]
-        pub draco: Option<Draco>,
+                pub draco: Option<Draco>,
+        #[serde(rename = "KHR_materials_variants")]
+        pub variants: Variants,
     }
 
     struct Animation {

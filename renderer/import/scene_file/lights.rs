@@ -4,17 +4,18 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec2, Vec3};
 
-use super::context::check_times;
+use super::context::{Context, check_times};
 use super::objects::find_node;
 use super::reader::{At, Lines};
 use crate::import::Result;
 use crate::import::limits::MAX_INTENSITY;
+use crate::scene::Light;
 use crate::scene::motion::{Anchor, Carrier, Draft, Flicker, FlickerStyle, Lamp, Schedule};
-use crate::scene::{Light, SceneBuilder};
 use crate::schema::declare;
 
 const SPOT: &[&str] = &["spot"];
 const RECTANGLE: &[&str] = &["rectangle"];
+const BULBS: &[&str] = &["point", "spot"];
 const PLACED: &[&str] = &["point", "spot", "rectangle"];
 const AIMED: &[&str] = &["spot", "rectangle", "directional"];
 
@@ -26,9 +27,19 @@ declare! {
         /// A rectangle shines evenly from one side, and casts soft shadows.
         "type" kind: String, Choice(&["point", "spot", "rectangle", "directional"]), absence: Required;
         /// Candela, or lux if directional. A bare 800 lm bulb has 64 cd, and the noon sun gives 100,000 lx.
-        "intensity" intensity: f64, INTENSITY, absence: Required;
+        "intensity" intensity: f64, INTENSITY, absence: Alternative;
+        /// All that it gives off, in place of `intensity`. With neither, a `profile` has its own strength.
+        "lumens" lumens: f32, INTENSITY, absence: Alternative, only_for: PLACED;
         /// Multiplies `intensity`.
         "color" color: DVec3 = DVec3::ONE, RADIANCE;
+        /// Tints it as a black body, and keeps its brightness. A bulb has 2,700 K, and daylight 6,500.
+        "temperature" kelvins: Option<f32> = Some(6500.0), Number(1000.0..=40_000.0), absence: Means("white");
+        /// An IES file. Its 0° lies along a spot's `direction`, or straight down, and `intensity` is then that of its strongest direction.
+        "profile" profile: Option<String>, Text, only_for: BULBS;
+        /// Of the ball that it shines from. A larger one casts softer shadows.
+        "radius" radius_m: f32 = 0.0, Number(0.0..=100.0), only_for: BULBS;
+        /// Its width in the sky, which softens its shadows. The sun has 0.53.
+        "angle" angle_deg: f32 = 0.0, Number(0.0..=90.0), only_for: &["directional"][..];
         /// Its centre.
         "position" position_m: Vec3 = Vec3::ZERO, POINT, absence: RequiredIf("unless carried"), only_for: PLACED;
         /// The way that the light travels.
@@ -40,8 +51,8 @@ declare! {
         /// Width and height.
         "size" size_m: Vec2, Numbers(&Number(0.001..=MAX_COORDINATE_M), &[2], "a width and a height, as in [1.2, 0.6]"),
             absence: Required, only_for: RECTANGLE;
-        /// The direction of its width.
-        "width_along" width_along: Option<Vec3>, Direction, absence: Means("level, or X"), only_for: RECTANGLE;
+        /// The direction of its width, or of its profile's first plane.
+        "width_along" width_along: Option<Vec3>, Direction, absence: Means("level, or X"), only_for: PLACED;
         /// The distance at which it has faded out.
         "range" range_m: f32 = f32::INFINITY, Number(0.001..=MAX_COORDINATE_M), only_for: PLACED;
         /// Makes it live.
@@ -73,10 +84,11 @@ declare! {
 }
 
 /// Returns their places among the scene's lamps.
-pub fn add(entries: &[At<LightEntry>], scene: &mut SceneBuilder) -> Result<Range<usize>> {
-    let first = scene.draft.lamps.len();
+pub fn add(entries: &[At<LightEntry>], to: &mut Context) -> Result<Range<usize>> {
+    let first = to.scene.draft.lamps.len();
     for entry in entries {
-        let lamp = entry.light.lamp(&entry.at, entry.motion.carrier.is_some())?;
+        let lamp = entry.light.lamp(&entry.at, entry.motion.carrier.is_some(), to)?;
+        let scene = &mut to.scene;
         if !lamp.name.is_empty() && scene.draft.lamps.iter().any(|earlier| earlier.name == lamp.name) {
             return Err(entry.at.error(format!("another light is already called `{}`", lamp.name)));
         }
@@ -109,9 +121,29 @@ pub fn checked_switch(switch: &Schedule, at: &Lines) -> Result<Schedule> {
 
 impl LightKeys {
     /// A carried light needs no place of its own: it sits at its carrier's origin and looks where that does.
-    pub fn lamp(&self, at: &Lines, is_carried: bool) -> Result<Lamp> {
+    pub fn lamp(&self, at: &Lines, is_carried: bool, to: &mut Context) -> Result<Lamp> {
         let (&Self { position_m: position, direction, range_m, .. }, kind) = (self, &*self.kind);
-        let intensity = self.color * self.intensity;
+        let path = self
+            .profile
+            .as_deref()
+            .filter(|_| BULBS.contains(&kind))
+            .map(|path| to.locate(at, "profile", path))
+            .transpose()?;
+        let profile = path
+            .map(|path| to.assets.profile(&path).map_err(|cause| at.error_in("profile", cause)))
+            .transpose()?;
+        let has_lumens = at.has("lumens") && PLACED.contains(&kind);
+        let strength = match &profile {
+            _ if has_lumens && at.has("intensity") => {
+                return Err(at.error_in("lumens", "give either `intensity` or `lumens`, not both"));
+            }
+            _ if has_lumens => 1.0,
+            Some(profile) if !at.has("intensity") => profile.peak_candela().into(),
+            _ => at.require("intensity").map(|()| self.intensity)?,
+        };
+        let tint =
+            self.kelvins.filter(|_| at.has("temperature")).map_or(Vec3::ONE, Light::color_of_temperature);
+        let intensity = self.color * tint.as_dvec3() * strength;
         if intensity.max_element() > MAX_INTENSITY {
             return Err(at.error(format!("`color` times `intensity` is over the limit of {MAX_INTENSITY:e}")));
         }
@@ -129,7 +161,16 @@ impl LightKeys {
             "rectangle" => Light::rectangle(position, direction, self.size_m, intensity),
             _ => Light::directional(direction, intensity),
         };
-        if let Some(axis) = self.width_along {
+        light = light.radius(self.radius_m).angle(self.angle_deg);
+        if let Some(profile) = profile {
+            let axis = if kind == "point" && !is_carried { Vec3::NEG_Y } else { direction };
+            light = light.profiled(profile, axis);
+        }
+        if has_lumens {
+            light = light.with_lumens(self.lumens);
+            light.check().map_err(|cause| at.error_in("lumens", cause))?;
+        }
+        if let Some(axis) = self.width_along.filter(|_| kind == "rectangle" || light.profile.is_some()) {
             if axis.cross(light.direction).length() < 1e-4 {
                 return Err(at.error_in("width_along", "`width_along` must not be parallel to `direction`"));
             }

@@ -81,7 +81,7 @@ fn add(file: &At<SceneFile>, to: &mut Context) -> Result<Vec<ModelLight>> {
     to.scene.shading(file.shading).settings.clone_from(&file.settings);
     to.scene.bake_file = file.bake.as_ref().map(|bake| to.locate(&file.at, "bake", bake)).transpose()?;
     file.sky.iter().try_for_each(|entry| sky::add(entry, to))?;
-    let own_lamps = lights::add(&file.lights, &mut to.scene)?;
+    let own_lamps = lights::add(&file.lights, to)?;
     cameras::add(&file.cameras, &file.paths, &mut to.scene)?;
     file.volumes.iter().try_for_each(|entry| art::add_volume(entry, &mut to.scene))?;
     // Models take the time, so what needs none of them has come first.

@@ -21,6 +21,8 @@ declare! {
         "name" name: String, Name;
         /// Which of a glTF file's scenes to take, by name or by number from 0.
         "scene" scene: Option<String>, NameOrNumber, absence: Means("the file's default");
+                /// Which of a glTF file's sets of materials to take, by name or by number from 0.
+        "variant" variant: Option<String>, NameOrNumber, absence: Means("its plain materials");
         /// The animation to play before any other, or `false` for none.
         "animation" animation: Value = true.into(), OrSwitch(&NameOrNumber);
         /// `z` stands up a model that was made with Z up. Applied first.
@@ -65,10 +67,10 @@ impl ModelEntry {
             Value::Bool(false) => Playing::None,
             _ => Playing::All,
         };
-        let selection = Selection { scene: self.scene.as_deref(), playing };
+        let selection = Selection { scene: self.scene.as_deref(), playing, variant: self.variant.as_deref() };
         let source = match built_in_name(Path::new(&self.path)) {
             Some(_) if selection != Selection::default() => {
-                return Err("a built-in scene takes no `animation` or `scene`".into());
+                return Err("a built-in scene takes no `animation`, `scene` or `variant`".into());
             }
             Some(name) => name.into(),
             None => input::locate(to.folder, &self.path)?,

@@ -130,7 +130,7 @@ fn effect(entry: &At<EffectEntry>, earlier: &[(&str, Effect)], to: &mut Context)
         }
         let timing = Timing { start_s: it.delay_s, duration_s: it.duration_s, repeat_s: 0.0 };
         // It has no name, since an effect may be placed many times.
-        let lamp = Lamp { name: String::new(), ..it.light.lamp(&it.at, true)? };
+        let lamp = Lamp { name: String::new(), ..it.light.lamp(&it.at, true, to)? };
         effect.lamps.push(lamp.pulsing(Pulse { timing, strength: it.strength.clone() }));
     }
     Ok(effect)

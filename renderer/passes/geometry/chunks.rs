@@ -38,8 +38,8 @@ pub struct MeshChunk {
 pub struct MeshChunks {
     pub scene: Arc<Scene>,
     pub tree: Tree,
-    /// For each chunk, whether any of its triangles is.
-    pub is_see_through: Vec<bool>,
+    /// For each chunk, a box around the triangles that light gets through.
+    pub see_through: Vec<Option<Bounds>>,
     reads_extras: bool,
     bake: Option<Arc<Bake>>,
     vertex_light: Vec<[u32; 4]>,
@@ -50,17 +50,20 @@ impl MeshChunks {
     pub fn new(scene: Arc<Scene>, bake: Option<Arc<Bake>>) -> Self {
         let mesh = bake.as_ref().map_or(&scene.mesh, |bake| &bake.mesh);
         let tree = Tree::new(mesh, 0..mesh.triangles.len(), CHUNK_TRIANGLES);
-        let materials: Vec<_> = scene.materials.iter().map(Material::is_see_through).collect();
-        let has_any = |leaf: u32| {
-            tree.triangles(leaf).iter().any(|&at| materials[mesh.materials[at as usize] as usize])
+        let materials: Vec<_> = scene.materials.iter().map(Material::is_translucent).collect();
+        let bounds = |leaf: u32| {
+            let triangles =
+                tree.triangles(leaf).iter().filter(|&&at| materials[mesh.materials[at as usize] as usize]);
+            Some(Bounds::around(triangles.flat_map(|&at| mesh.corners(at as usize))))
+                .filter(|all| *all != Bounds::EMPTY)
         };
-        let is_see_through = (0..tree.leaves.len() as u32).map(has_any).collect();
+        let see_through = (0..tree.leaves.len() as u32).map(bounds).collect();
         let vertex_light = bake
             .as_ref()
             .filter(|_| scene.day.is_none())
             .map(|bake| bake.vertex_light(scene.sky))
             .unwrap_or_default();
-        Self { reads_extras: scene.reads_extras(), scene, tree, is_see_through, bake, vertex_light }
+        Self { reads_extras: scene.reads_extras(), scene, tree, see_through, bake, vertex_light }
     }
 
     pub fn is_baked(&self) -> bool {

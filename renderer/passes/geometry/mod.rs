@@ -71,9 +71,9 @@ impl MeshStream {
         &self.source.tree.leaves[chunk as usize].bounds
     }
 
-    /// Whether any of a chunk's triangles is.
-    pub fn is_see_through(&self, chunk: u32) -> bool {
-        self.source.is_see_through[chunk as usize]
+    /// Around those of a chunk's triangles that light gets through.
+    pub fn see_through_bounds(&self, chunk: u32) -> Option<Bounds> {
+        self.source.see_through[chunk as usize]
     }
 
     /// Whether the vertices have baked light.

@@ -9,6 +9,7 @@ use glam::{UVec2, UVec3, Vec2, Vec3};
 
 use super::gbuffer::Surfaces;
 use super::shade::Illumination;
+use super::transparency::Blended;
 use super::{Drawables, FrameContext};
 use crate::gpu::{Buffer, Format, Glsl, Graph, Image, ImageDesc, Push, Target, Triangles};
 use crate::gpu::{bind, bind_group, shader_declarations, shader_struct};
@@ -131,7 +132,7 @@ pub fn draw(
     illumination: &Illumination<'_>,
     drawables: &Drawables,
     surfaces: &Surfaces,
-    behind: Image,
+    Blended { radiance: behind, behind: veiled }: Blended,
 ) -> Result<(Image, Option<Image>)> {
     let (_zone, all) = (Zone::new("particles"), &context.scene.dressing.particles);
     graph.with_state(|state: &mut Particles, graph| {
@@ -176,16 +177,36 @@ pub fn draw(
 
         let layer = graph.image("particles/layer", behind.desc())?;
         state.sprites.update(graph, &pictures)?;
-        let colors = [&layer];
+        let (opaque, veils) = veiled.unzip();
+        let far_layer =
+            veils.as_ref().map(|_| graph.image("particles/far_layer", behind.desc())).transpose()?;
+        let colors = Vec::from_iter([&layer].into_iter().chain(&far_layer));
         let mut pass = graph.raster(Target { shader: "particles/draw", colors: &colors, depth: None });
         let triangles = Triangles::first(6 * plan.quad_count, &quads.store.indices, &quads);
-        pass.draw(bind![..camera, ..gbuffer, ..ambience, ..state.sprites], triangles)?;
+        pass.draw(
+            bind![..camera, ..gbuffer, ..ambience, ..state.sprites, veils, HAS_VEILS = veils.is_some()],
+            triangles,
+        )?;
         pass.finish(true)?;
 
         let unsteady =
             graph.image("particles/unsteady", ImageDesc::flat(Format::R32_SFLOAT, layer.size()))?;
         let has_moved = Push(f32::from(step_s > 0.0 || camera.frame.previous.position != Vec3::ZERO));
-        graph.compute("particles/cover", bind![behind, layer, unsteady, has_moved]).cover(&layer)?;
+        graph
+            .compute(
+                "particles/cover",
+                bind![
+                    behind,
+                    layer,
+                    unsteady,
+                    has_moved,
+                    opaque,
+                    far_layer,
+                    veils,
+                    HAS_VEILS = veils.is_some()
+                ],
+            )
+            .cover(&layer)?;
         Ok((layer, Some(unsteady)))
     })
 }

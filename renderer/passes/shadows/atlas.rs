@@ -9,7 +9,7 @@ use super::shadowed_light::{ShadowedLight, marks};
 use super::shelves::{Demand, Shelves};
 use super::table::Table;
 use super::views::LightProjection;
-use super::{LightTable, MAX_CASCADES};
+use super::{CASCADE_REACH_M, LightTable, MAX_CASCADES};
 use crate::gi::Frame;
 use crate::gpu::Graph;
 use crate::passes::geometry::{MeshStream, Visible};
@@ -62,7 +62,7 @@ impl ShadowAtlas {
         let moved = [movables.moved(), crowds.moved()].concat();
         self.changes = Changes::default();
         let changed = self.follow(lights, movables.extent());
-        let is_reseated = self.seat(graph, settings, !movables.bounds().is_empty() || !crowds.is_empty())?;
+        let is_reseated = self.seat(graph, settings, drawables)?;
         let table = self.table.take().map_or_else(|| Table::new(graph, lights.len()), Ok)?;
         let culled = self.cull(&mut drawables.geometry, frame.camera);
         table.write_coarse_depths(graph, &self.sources, &culled)?;
@@ -100,7 +100,7 @@ impl ShadowAtlas {
     /// The lights as [`ShadowAtlas::update`] has left them.
     pub fn lights<'a>(&'a self, drawables: &'a Drawables) -> LightTable<'a> {
         let (table, (_, depths)) = self.table.as_ref().zip(self.store.as_ref()).expect("it is updated first");
-        LightTable { table, atlas: &depths.atlas, sources: &self.sources, changes: &self.changes, drawables }
+        LightTable { table, depths, sources: &self.sources, changes: &self.changes, drawables }
     }
 
     /// Returns the lights that differ from the last frame's. Those with a new aim lose their maps.
@@ -113,7 +113,11 @@ impl ShadowAtlas {
         self.extent = Some(*extent);
         let mut changed = Vec::new();
         for (index, light) in lights.iter().enumerate() {
-            let aim = LightProjection::new(light, extent, (MAX_CASCADES / suns.max(1)).min(4));
+            let aim = LightProjection::new(
+                light,
+                extent,
+                (MAX_CASCADES / suns.max(1)).min(CASCADE_REACH_M.len() + 1),
+            );
             if index == self.sources.len() {
                 self.sources.push(ShadowedLight::new(light, aim));
             }
@@ -133,7 +137,7 @@ impl ShadowAtlas {
     }
 
     /// Gives every light its tiles, in a new atlas if it must. Returns whether any has got new ones.
-    fn seat(&mut self, graph: &mut Graph, settings: &Settings, has_movers: bool) -> Result<bool> {
+    fn seat(&mut self, graph: &mut Graph, settings: &Settings, drawables: &Drawables) -> Result<bool> {
         let max_rows = graph.gpu().max_target_side();
         let page = settings.shadow_size.min(max_rows / 4);
         let maps = |of_suns: bool| {
@@ -151,7 +155,7 @@ impl ShadowAtlas {
                 self.sources.iter_mut().for_each(|source| drop(source.unseat()));
                 self.screen = None;
                 let shelves = Shelves::new(page, demand, max_rows);
-                let depths = Depths::new(graph, shelves.size, has_movers)?;
+                let depths = Depths::new(graph, shelves.size, drawables)?;
                 (shelves, depths)
             }
         });

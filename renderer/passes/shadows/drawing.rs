@@ -41,23 +41,70 @@ pub struct Depths {
     pub atlas: Image,
     /// The same maps without the objects and crowds, if the scene has any.
     still: Option<Image>,
+    /// If the scene has see-through surfaces: the share of light that they take before the atlas's depth, and how near
+    /// the first of them is.
+    pub tints: Option<Image>,
 }
 
 impl Depths {
-    pub fn new(graph: &mut Graph, size: UVec2, has_movers: bool) -> Result<Self> {
+    pub fn new(graph: &mut Graph, size: UVec2, drawables: &Drawables) -> Result<Self> {
+        let has_movers = !drawables.movables.bounds().is_empty() || !drawables.crowds.is_empty();
+        let has_tints = drawables.materials.iter().any(|material| material.tints_shadow);
         let desc = ImageDesc::flat(Format::D32_SFLOAT, size);
         Ok(Self {
             atlas: graph.lasting_image("shadows/atlas", desc)?,
             still: has_movers.then(|| graph.lasting_image("shadows/still", desc)).transpose()?,
+            tints: has_tints
+                .then(|| graph.lasting_image("shadows/tints", ImageDesc::flat(Format::R8G8B8A8_UNORM, size)))
+                .transpose()?,
         })
     }
 
     /// It may submit.
     pub fn draw(&self, graph: &mut Graph, jobs: &[Job<'_>], drawables: &mut Drawables) -> Result<()> {
+        self.draw_depths(graph, jobs, drawables)?;
+        let Some(tints) = &self.tints else { return Ok(()) };
+        let Drawables { geometry, movables, materials, .. } = drawables;
+        let group = |index: u32| materials[index as usize].tints_shadow.then_some(index);
+        let (colors, objects) = ([tints], movables.find(|_| true));
+        let objects = Vec::from_iter(
+            objects
+                .into_iter()
+                .filter(|&object| movables.has_material(object, |index| group(index).is_some())),
+        );
+        let target =
+            Target { shader: "shadows", colors: &colors, depth: Some((&self.atlas, DepthTest::Absorbing)) };
+        let part_of = |job: &Job<'_>| {
+            let mut part = job.whole();
+            part.visible.chunks.retain(|&chunk| geometry.see_through_bounds(chunk).is_some());
+            let is_due = !job.map.is_drawn || !part.visible.chunks.is_empty() || !objects.is_empty();
+            is_due.then_some((part, job.casts_shadow))
+        };
+        for parts in Vec::from_iter(jobs.iter().filter_map(part_of)).chunks(MAPS_PER_PASS) {
+            let views: Vec<_> = parts.iter().map(|(part, _)| (part.region, &part.visible)).collect();
+            geometry.draw(graph, target, &views, group, |part, group| {
+                draw_state(materials, group, &parts[part].0.view, true)
+            })?;
+            if !objects.is_empty() {
+                let mut pass = graph.raster(target);
+                for (part, _) in parts.iter().filter(|(_, casts_shadow)| *casts_shadow) {
+                    pass.set_viewport(part.region, false);
+                    movables.draw(&mut pass, &objects, group, |group| {
+                        draw_state(materials, group, &part.view, true)
+                    })?;
+                }
+                pass.finish(false)?;
+            }
+            graph.make_room()?;
+        }
+        Ok(())
+    }
+
+    fn draw_depths(&self, graph: &mut Graph, jobs: &[Job<'_>], drawables: &mut Drawables) -> Result<()> {
         let Drawables { geometry, movables, crowds, materials, .. } = drawables;
         let group = |index: u32| {
             let material = &materials[index as usize];
-            material.casts_shadow.then(|| material.holes.map_or(SOLID, |_| index))
+            material.casts_shadow.then_some(if material.is_solid { SOLID } else { index })
         };
         let into =
             |depth| Target { shader: "shadows", colors: &[], depth: Some((depth, DepthTest::SlopeBiased)) };
@@ -76,7 +123,7 @@ impl Depths {
                 }
             }
             let views: Vec<_> = parts.iter().map(|part| (part.region, &part.visible)).collect();
-            let state = |part: usize, group: u32| draw_state(materials, group, &parts[part].view);
+            let state = |part: usize, group: u32| draw_state(materials, group, &parts[part].view, false);
             geometry.draw(graph, into(depth), &views, group, state)?;
             graph.make_room()?;
         }
@@ -93,7 +140,9 @@ impl Depths {
             let mut pass = graph.raster(into(&self.atlas));
             for (job, objects) in jobs {
                 pass.set_viewport(job.region, false);
-                movables.draw(&mut pass, objects, group, |group| draw_state(materials, group, &job.view))?;
+                movables.draw(&mut pass, objects, group, |group| {
+                    draw_state(materials, group, &job.view, false)
+                })?;
             }
             pass.finish(false)?;
             graph.make_room()?;
@@ -112,7 +161,9 @@ impl Depths {
             let mut pass = graph.raster(into(&self.atlas)).label("crowds/shadows");
             for (job, batch) in &batches {
                 pass.set_viewport(job.region, false);
-                crowds.draw(&mut pass, batch, group, |group, _| draw_state(materials, group, &job.view))?;
+                crowds.draw(&mut pass, batch, group, |group, _| {
+                    draw_state(materials, group, &job.view, false)
+                })?;
             }
             pass.finish(false)?;
             graph.make_room()?;
@@ -171,10 +222,9 @@ impl Job<'_> {
     }
 }
 
-fn draw_state(materials: &[GpuMaterial], group: u32, view: &Viewpoint) -> DrawState {
-    let masked = materials.get(group as usize);
-    let holes = masked.and_then(|material| material.holes).unwrap_or_default();
-    let caster =
-        Push(Caster { clip_from_relative: view.clip_from_relative, origin: view.origin, unused: 0.0, holes });
-    bind![caster, ..masked.map(|material| &material.maps), MASKED = masked.is_some()].into()
+fn draw_state(materials: &[GpuMaterial], group: u32, view: &Viewpoint, tints: bool) -> DrawState {
+    let (masked, &Viewpoint { clip_from_relative, origin, .. }) = (materials.get(group as usize), view);
+    let veil = masked.map(|material| material.veil).unwrap_or_default();
+    let caster = Push(Caster { clip_from_relative, origin, is_parallel: view.is_parallel().into(), veil });
+    bind![caster, ..masked.map(|material| &material.maps), MASKED = masked.is_some(), TINTS = tints].into()
 }

@@ -3,6 +3,7 @@
 use glam::UVec2;
 
 use super::changes::Changes;
+use super::drawing::Depths;
 use super::shadowed_light::{ShadowedLight, common, marks};
 use super::table::Table;
 use super::{LIGHT_TILE, LIGHTS_PER_ENTRY};
@@ -18,7 +19,7 @@ const MIN_LIGHTS_TO_CULL: usize = 4;
 /// What `lights.glsl` reads, and which of the lights reach where.
 pub struct LightTable<'a> {
     pub(super) table: &'a Table,
-    pub(super) atlas: &'a Image,
+    pub(super) depths: &'a Depths,
     pub(super) sources: &'a [ShadowedLight],
     pub(super) changes: &'a Changes,
     pub(super) drawables: &'a Drawables,
@@ -27,8 +28,10 @@ pub struct LightTable<'a> {
 bind_group!(
     LightTable<'_>,
     |it| ..it.table,
-    shadow_atlas = Sampled(it.atlas.clone(), Sampler::Shadow),
-    shadow_depths = it.atlas
+    shadow_atlas = Sampled(it.depths.atlas.clone(), Sampler::Shadow),
+    shadow_depths = it.depths.atlas,
+    shadow_tints = it.depths.tints.clone().map(|tints| Sampled(tints, Sampler::Linear)),
+    HAS_SHADOW_TINTS = it.depths.tints.is_some()
 );
 
 /// The lights that may reach each cluster of the screen. `lists.glsl` gives their layout.

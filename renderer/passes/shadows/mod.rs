@@ -16,15 +16,15 @@ use glam::{Mat4, UVec4, Vec2, Vec3, Vec4};
 
 use super::geometry::COARSE_DEPTH_CELLS;
 use crate::gpu::{shader_declarations, shader_struct};
-use crate::scene::limits;
+use crate::scene::{PROFILE_SIZE, limits};
 pub use atlas::ShadowAtlas;
 pub use lights::LightTable;
 
 const MAX_LIGHTS: u32 = limits::MAX_LIGHTS as u32;
 /// Every sun has at least one.
 const MAX_CASCADES: usize = limits::MAX_SUNS;
-/// Each cascade serves what is this near the camera, across the sun's direction.
-const CASCADE_REACH_M: Vec4 = Vec4::new(8.0, 24.0, 72.0, 216.0);
+/// Each cascade serves what is this near the camera, across the sun's direction. One more holds the whole scene.
+const CASCADE_REACH_M: [f32; 4] = [8.0, 24.0, 72.0, 216.0];
 /// Room at each side of a map for the filter, in texels. A small map has less, and a narrower filter.
 const BORDER: f32 = 12.0;
 /// A lamp's coarse depth is this much wider than what its map has to show. No map's border reaches farther.
@@ -54,18 +54,19 @@ shader_struct! {
         pub half_width: f32,
         pub cone_scale: f32,
         pub cone_offset: f32,
-        /// Of a rectangle.
+        /// Of a rectangle. Other lights have their radius, and the number of their profile from 1.
         pub half_size: Vec2,
         /// In 16 bits each: its six tiles on their shelf, the shelf's first row, and the number of its coarse depths,
         /// whose top bit says that it casts no shadow.
-        /// In a byte each of Z, a sun has its first cascade, how many are smaller than the scene, and how many it has.
+        /// In place of a sixth tile, a sun has a byte for its first cascade, and one for its last map.
         pub tiles: UVec4,
     }
 }
 
 shader_struct! {
     pub struct Shadows {
-        pub cascades: [Vec4; MAX_CASCADES],
+        /// The centre and half width of each, and its reach.
+pub cascades: [Vec4; MAX_CASCADES],
         pub per_texel: Vec2,
         pub width: f32,
         pub softness: f32,
@@ -81,13 +82,13 @@ shader_struct! {
     pub struct Caster {
         pub clip_from_relative: Mat4,
         pub origin: Vec3,
-        pub unused: f32,
-        pub holes: super::materials::Holes,
+        pub is_parallel: u32,
+pub veil: super::materials::Veil,
     }
 }
 
 shader_declarations! {
-    const MAX_LIGHTS, SUN, SPOT, RECTANGLE, BORDER, COARSE_DEPTH_MARGIN, COARSE_DEPTH_CELLS, CASCADE_REACH_M,
-        LIGHT_TILE, LIGHTS_PER_ENTRY;
+    const MAX_LIGHTS, SUN, SPOT, RECTANGLE, BORDER, COARSE_DEPTH_MARGIN, COARSE_DEPTH_CELLS,  PROFILE_SIZE,
+LIGHT_TILE, LIGHTS_PER_ENTRY;
     struct Light, Shadows, Caster;
 }

@@ -4,7 +4,7 @@ use glam::UVec2;
 
 use crate::gpu::Region;
 
-/// For the suns, and again for the lamps.
+/// For the lamps. The suns have one more.
 const PAGES: u32 = 4;
 /// Where the lamps are too many to all have large maps: how often a page is halved for a shelf's tiles,
 /// and how many half pages the shelf takes. The smallest maps get one more page.
@@ -50,7 +50,7 @@ impl Shelves {
             }
             (tile, count)
         };
-        let mut wanted = vec![fitting(page, demand.cascades, PAGES)];
+        let mut wanted = vec![fitting(page, demand.cascades, PAGES + 1)];
         let mut smallest = fitting(page / 2, demand.faces, PAGES);
         if smallest.0 < page >> RANKED_SHELVES[0].0 {
             smallest = fitting(page / 2, demand.faces, 1);

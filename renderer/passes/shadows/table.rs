@@ -1,5 +1,7 @@
 //! The lights as shaders read them.
 
+use std::sync::Arc;
+
 use glam::{UVec4, Vec3};
 
 use super::shadowed_light::ShadowedLight;
@@ -8,7 +10,7 @@ use super::{Light, MAX_LIGHTS, Shadows};
 use crate::Result;
 use crate::gpu::{Buffer, Graph, UNIFORM_BYTES, bind_group};
 use crate::passes::geometry::{COARSE_DEPTH_CELLS, CoarseDepth};
-use crate::scene::LightKind;
+use crate::scene::{LightKind, Profile};
 
 const FACE_CELLS: usize = COARSE_DEPTH_CELLS.pow(2) as usize;
 const _: () = assert!(MAX_LIGHTS as usize * size_of::<Light>() <= UNIFORM_BYTES as usize);
@@ -22,6 +24,9 @@ pub struct Table {
     pub places: Vec<u32>,
     /// Once set it stays, so that a light that changes its kind does not keep swapping shaders.
     has_rectangles: bool,
+    has_sizes: bool,
+    /// Those that lights have had, and their values one after the other.
+    profiles: (Vec<Arc<Profile>>, Option<Buffer>),
 }
 
 bind_group!(
@@ -29,7 +34,10 @@ bind_group!(
     |it| lights = it.lights,
     shadows = it.shadows,
     coarse_depths = it.coarse_depths,
-    HAS_RECTANGLES = it.has_rectangles
+    HAS_RECTANGLES = it.has_rectangles,
+    HAS_SIZES = it.has_sizes,
+    profiles = it.profiles.1,
+    HAS_PROFILES = it.profiles.1.is_some()
 );
 
 impl Table {
@@ -41,6 +49,8 @@ impl Table {
                 .empty_buffer("lights/sights", (light_count * 6 * size_of::<[u16; FACE_CELLS]>()) as u64)?,
             places: vec![0; light_count],
             has_rectangles: false,
+            has_sizes: false,
+            profiles: Default::default(),
         })
     }
 
@@ -74,6 +84,14 @@ impl Table {
     ) -> Result<()> {
         let is_rectangle = |source: &ShadowedLight| matches!(source.light.kind, LightKind::Rectangle { .. });
         self.has_rectangles |= sources.iter().any(is_rectangle);
+        self.has_sizes |= sources.iter().any(|source| source.light.has_size());
+        let used = || sources.iter().filter_map(|source| source.light.profile.as_ref());
+        if used().any(|profile| !self.profiles.0.contains(profile)) {
+            let mut all = Vec::new();
+            used().for_each(|profile| all.extend((!all.contains(profile)).then(|| profile.clone())));
+            let values = Vec::from_iter(all.iter().flat_map(|profile| profile.shares()).copied());
+            self.profiles = (all, Some(graph.buffer_of("lights/profiles", &values)?));
+        }
         let mut order: Vec<_> = sources.iter().enumerate().filter(|(_, source)| source.is_on()).collect();
         order.sort_by_key(|(_, source)| (!source.is_in_view, is_rectangle(source)));
 
@@ -89,16 +107,23 @@ impl Table {
                 tiles[aim.side(map) / 2] |= tile << (16 * (aim.side(map) % 2));
             }
             if aim.is_sun() {
-                tiles[2] = (cascade_count | aim.partial_cascades() << 8 | aim.map_count << 16) as u32;
+                tiles[2] |= (cascade_count << 16 | (aim.map_count - 1) << 24) as u32;
                 for map in 0..aim.map_count {
-                    shadows.cascades[cascade_count + map] = aim.cascade(map, shelf.tile, camera).extend(0.0);
+                    shadows.cascades[cascade_count + map] = aim.cascade(map, shelf.tile, camera);
                 }
                 cascade_count += aim.map_count;
             }
             shadows.light_count += u32::from(source.is_in_view);
             shadows.first_rectangle += u32::from(source.is_in_view && !is_rectangle(source));
             self.places[index] = lights.len() as u32;
-            lights.push(Light { tiles: UVec4::from(tiles), ..aim.light(&source.light, shelf.tile, camera) });
+            let mut light =
+                Light { tiles: UVec4::from(tiles), ..aim.light(&source.light, shelf.tile, camera) };
+            if let Some(profile) =
+                self.profiles.0.iter().position(|known| source.light.profile.as_ref() == Some(known))
+            {
+                light.half_size.y = profile as f32 + 1.0;
+            }
+            lights.push(light);
         }
         graph.write("lights/upload", &self.lights, &[(0, &lights[..])])?;
         graph.write("lights/upload", &self.shadows, &[(0, &[shadows][..])])

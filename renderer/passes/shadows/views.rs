@@ -43,9 +43,14 @@ pub struct LightProjection {
 impl LightProjection {
     pub fn new(light: &scene::Light, extent: &Bounds, max_cascades: usize) -> Self {
         // A point light that only turns keeps its maps.
-        let direction = if light.kind == LightKind::Point { Vec3::NEG_Y } else { light.direction };
+        let direction = if light.kind == LightKind::Point && light.profile.is_none() {
+            Vec3::NEG_Y
+        } else {
+            light.direction
+        };
         let right = match light.kind {
             LightKind::Rectangle { right, .. } => right,
+            _ if light.profile.is_some() => light.profile_axis,
             _ if direction.x.abs() < 0.9 => Vec3::X.reject_from_normalized(direction).normalize(),
             _ => direction.any_orthonormal_vector(),
         };
@@ -77,7 +82,9 @@ impl LightProjection {
                     half_width: across.xy().max_element(),
                     ..cube(SUN, PI)
                 };
-                Self { map_count: (sun.partial_cascades() + 1).min(max_cascades), ..sun }
+                let partial =
+                    CASCADE_REACH_M.iter().filter(|&reach_m| sun.half_width > 2.0 * reach_m).count();
+                Self { map_count: (partial + 1).min(max_cascades), ..sun }
             }
         }
     }
@@ -86,21 +93,28 @@ impl LightProjection {
         self.kind == SUN
     }
 
-    /// How many cascades are too small to hold the whole scene.
-    pub fn partial_cascades(&self) -> usize {
-        CASCADE_REACH_M.to_array().iter().filter(|&reach_m| self.half_width > 2.0 * reach_m).count()
+    /// How many cascades follow the camera. The last holds the whole scene instead.
+    fn partial_cascades(&self) -> usize {
+        self.map_count - 1
+    }
+
+    /// The last that follows the camera goes at least halfway to the whole scene, in octaves.
+    fn reach_m(&self, map: usize) -> f32 {
+        let halfway_m = (CASCADE_REACH_M[map] / 3.0 * self.half_width).sqrt();
+        let is_stretched = map + 1 == self.partial_cascades() && self.half_width > 9.0 * CASCADE_REACH_M[map];
+        if is_stretched { halfway_m } else { CASCADE_REACH_M[map] }
     }
 
     /// The side of the cube that a map shows. A cube of five has none behind it.
     pub fn side(&self, map: usize) -> usize {
-        map + usize::from(self.map_count == 5 && map > 0)
+        map + usize::from(self.map_count == 5 && map > 0 && !self.is_sun())
     }
 
     /// The light for shaders, without its tiles.
     pub fn light(&self, source: &scene::Light, tile: u32, camera: Vec3) -> Light {
         let (half_size, (cone_scale, cone_offset)) = match source.kind {
             LightKind::Rectangle { half_size, .. } => (half_size, (1.0, 0.0)),
-            _ => (Vec2::ZERO, source.cone_scale_offset()),
+            _ => (Vec2::X * source.radius, source.cone_scale_offset()),
         };
         Light {
             position: self.position - camera,
@@ -118,13 +132,13 @@ impl LightProjection {
         }
     }
 
-    /// A cascade's centre across its sun, and its half width.
-    pub fn cascade(&self, map: usize, tile: u32, camera: Vec3) -> Vec3 {
+    /// A cascade's centre across its sun, its half width and its reach.
+    pub fn cascade(&self, map: usize, tile: u32, camera: Vec3) -> Vec4 {
         if map >= self.partial_cascades() {
-            return Vec3::Z * self.half_width * with_border(tile);
+            return Vec4::new(0.0, 0.0, self.half_width * with_border(tile), f32::MAX);
         }
-        let (half_m, step_m) = cascade_measures(map, tile);
-        ((self.aside(camera) / step_m).round() * step_m).extend(half_m)
+        let (half_m, step_m) = cascade_measures(self.reach_m(map), tile);
+        ((self.aside(camera) / step_m).round() * step_m).extend(half_m).extend(self.reach_m(map))
     }
 
     fn aside(&self, camera: Vec3) -> Vec2 {
@@ -133,9 +147,9 @@ impl LightProjection {
 
     /// The places that a sun's cascades are about to take, should the camera go on towards their edges.
     pub fn next_cascades(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = NextCascade> {
-        let moving = if self.is_sun() { self.partial_cascades().min(self.map_count) } else { 0 };
+        let moving = if self.is_sun() { self.partial_cascades() } else { 0 };
         (0..moving).flat_map(|map| [(map, 0), (map, 1)]).filter_map(move |(map, axis)| {
-            let step_m = cascade_measures(map, tile).1;
+            let step_m = cascade_measures(self.reach_m(map), tile).1;
             let steps = self.aside(camera)[axis] / step_m;
             let off_centre = steps - steps.round();
             let beyond = camera + self.axes.col(axis) * step_m * (off_centre.signum() - off_centre);
@@ -222,11 +236,11 @@ impl LightProjection {
 }
 
 /// The half width of a cascade that follows the camera, and the steps in which it does.
-fn cascade_measures(map: usize, tile: u32) -> (f32, f32) {
-    let half_m = CASCADE_REACH_M[map] * CASCADE_SLACK * with_border(tile);
+fn cascade_measures(reach_m: f32, tile: u32) -> (f32, f32) {
+    let half_m = reach_m * CASCADE_SLACK * with_border(tile);
     // Steps of whole texels keep the shadow edges where they are.
     let texel_m = 2.0 * half_m / tile as f32;
-    (half_m, (2.0 * CASCADE_REACH_M[map] * (CASCADE_SLACK - 1.0) / texel_m).floor() * texel_m)
+    (half_m, (2.0 * reach_m * (CASCADE_SLACK - 1.0) / texel_m).floor() * texel_m)
 }
 
 /// How much wider than what it has to show a map of `tile` texels is. `borderOf` is its twin.

@@ -1,6 +1,8 @@
-//! A point, spot or rectangle light.
+//! A light as the tracers sample it.
 
-use glam::Vec3;
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3};
 
 use super::rectangle::Rectangle;
 use super::tree::LightSource;
@@ -21,14 +23,23 @@ impl LocalLight {
         Self { cone: light.cone_scale_offset(), is_enclosed: false, light }
     }
 
-    pub fn is_rectangle(&self) -> bool {
-        Rectangle::of(&self.light).is_some()
-    }
-
     /// As [`Light::arriving_at`], but from a point picked on the light if it has a size.
     pub fn sample(&self, point: Vec3, sampler: &mut Sampler) -> (Vec3, f32, Vec3) {
         match Rectangle::of(&self.light) {
             Some(rectangle) => rectangle.sample(point, sampler.pair()),
+            None if self.light.radius > 0.0 => {
+                // A ball looks like a disc from every side. A sun's is one metre away.
+                let ((direction, distance_m, lux), square) =
+                    (self.light.arriving_through(self.cone, point), sampler.pair());
+                let ((u, v), aside) =
+                    (direction.any_orthonormal_pair(), Vec2::from_angle(square.y * TAU) * square.x.sqrt());
+                let tangent = if distance_m.is_finite() {
+                    (self.light.radius / distance_m).min(1.0)
+                } else {
+                    self.light.radius
+                };
+                ((direction + (u * aside.x + v * aside.y) * tangent).normalize(), distance_m, lux)
+            }
             None => self.light.arriving_through(self.cone, point),
         }
     }
@@ -49,7 +60,7 @@ impl LightSource for LocalLight {
         if let Some(rectangle) = Rectangle::of(&self.light) {
             return rectangle.weight(point, normal);
         }
-        let (direction, _, lux) = self.light.arriving_through(self.cone, point);
-        luminance(lux) * direction.dot(normal).max(0.0)
+        let (direction, distance_m, lux) = self.light.arriving_through(self.cone, point);
+        luminance(lux) * (direction.dot(normal) + self.light.radius / distance_m).max(0.0)
     }
 }

@@ -39,7 +39,7 @@ pub struct Glow {
 /// Everything in a scene that gives light, except the sky.
 pub struct Lights {
     pub fixtures: Fixtures,
-    suns: Vec<Light>,
+    suns: Vec<LocalLight>,
     lamps: LightTree<LocalLight>,
     emitters: LightTree<Emitter>,
     emitter_of_triangle: FxHashMap<usize, usize>,
@@ -62,12 +62,13 @@ impl Lights {
             .lights
             .iter()
             .map(|light| Light { intensity: light.intensity * strength(light), ..light.clone() });
-        let (suns, lamps): (_, Vec<_>) = lights.partition(|light| light.kind == LightKind::Directional);
+        let (suns, mut lamps): (_, Vec<_>) =
+            lights.map(LocalLight::new).partition(|it| it.light.kind == LightKind::Directional);
         let emitters = (0..scene.mesh.triangles.len()).filter_map(|triangle| Emitter::new(scene, triangle));
         let emitters = LightTree::new(emitters.collect());
         let emitter_of_triangle =
             emitters.sources().iter().map(|emitter| emitter.triangle).zip(0..).collect();
-        let mut lamps: Vec<_> = lamps.into_iter().map(LocalLight::new).collect();
+
         lamps.iter_mut().for_each(|lamp| lamp.is_enclosed = Fixtures::encloses(rays, &lamp.light));
         let fixtures =
             Fixtures::new(scene, lamps.iter().filter(|lamp| lamp.is_enclosed).map(|lamp| lamp.light.clone()));
@@ -75,7 +76,11 @@ impl Lights {
         Self { fixtures, suns, lamps, emitters, emitter_of_triangle }
     }
 
-    /// Sums `respond(direction, lux)` over every sun, point and spot that the receiver sees.
+    fn all(&self) -> impl Iterator<Item = &LocalLight> {
+        self.suns.iter().chain(self.lamps.sources())
+    }
+
+    /// Sums `respond(direction, lux)` over every light with no size that the receiver sees.
     /// The lux are those on a surface that faces the light.
     pub fn all_lamps<S: Deref<Target = Scene>>(
         &self,
@@ -83,25 +88,24 @@ impl Lights {
         at: Receiver,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
-        let points = self.lamps.sources().iter().filter(|lamp| !lamp.is_rectangle()).map(|lamp| &lamp.light);
-        let points = self.suns.iter().chain(points);
+        let points = self.all().map(|lamp| &lamp.light).filter(|light| !light.has_size());
         points.map(|light| shine(rays, light, light.arriving_at(at.origin), at, &respond)).sum()
     }
 
-    pub fn has_rectangles(&self) -> bool {
-        self.lamps.sources().iter().any(LocalLight::is_rectangle)
+    pub fn has_sized_lights(&self) -> bool {
+        self.all().any(|lamp| lamp.light.has_size())
     }
 
-    /// An unbiased estimate of the same sum over the rectangles, from a point on each.
-    pub fn all_rectangles<S: Deref<Target = Scene>>(
+    /// An unbiased estimate of the same sum over the others, from a point on each.
+    pub fn all_sized<S: Deref<Target = Scene>>(
         &self,
         rays: &Rays<S>,
         at: Receiver,
         sampler: &mut Sampler,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
-        let rectangles = self.lamps.sources().iter().filter(|lamp| lamp.is_rectangle());
-        rectangles.map(|lamp| shine(rays, &lamp.light, lamp.sample(at.origin, sampler), at, &respond)).sum()
+        let sized = self.all().filter(|lamp| lamp.light.has_size());
+        sized.map(|lamp| shine(rays, &lamp.light, lamp.sample(at.origin, sampler), at, &respond)).sum()
     }
 
     /// An unbiased estimate of both those sums together, from the suns and one lamp. With `is_shared`, it leaves out what
@@ -113,8 +117,11 @@ impl Lights {
         sampler: &mut Sampler,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
-        let suns: Vec3 =
-            self.suns.iter().map(|sun| shine(rays, sun, sun.arriving_at(at.origin), at, &respond)).sum();
+        let suns: Vec3 = self
+            .suns
+            .iter()
+            .map(|sun| shine(rays, &sun.light, sun.sample(at.origin, sampler), at, &respond))
+            .sum();
         let lamp = match self.lamps.sources() {
             [] => None,
             [only] => Some((only, 1.0)),
@@ -149,7 +156,10 @@ impl Lights {
         let direction = (point - at.origin).try_normalize()?;
         let density = chance * emitter.density(at.origin, point);
         // The shadow ray's rounding grows with the coordinates of both its ends.
-        let short_of_it = point + emitter.normal * (clearance(&emitter.corners) + clearance(&[at.origin; 3]));
+        let short_of_it = point
+            - emitter.normal
+                * (clearance(&emitter.corners) + clearance(&[at.origin; 3]))
+                    .copysign(emitter.normal.dot(direction));
         if direction.dot(at.normal) <= 0.0 || !density.is_normal() {
             return None;
         }
@@ -161,7 +171,7 @@ impl Lights {
         let Scene { mesh, textures, .. } = rays.scene();
         let (lookup, material) =
             (mesh.lookup(emitter.triangle, weights), rays.scene().material_of(emitter.triangle));
-        let passed = passed * rays.coverage(material, &lookup);
+        let passed = passed * material.coverage_at(textures, &lookup);
         (passed != Vec3::ZERO).then(|| Glow {
             direction,
             radiance: material.emission_at(textures, &lookup) * passed,

@@ -1,6 +1,7 @@
 //! The unbiased CPU path tracer that the renderer is measured against.
 
 mod brdf;
+mod microfacet;
 mod paths;
 mod surface;
 #[cfg(test)]
@@ -12,6 +13,7 @@ use std::sync::Mutex;
 use glam::{DVec3, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
+use super::lights::Receiver;
 use super::sampler::Sampler;
 use crate::color::{filmic, luminance};
 use crate::compare::mean_error;
@@ -185,6 +187,13 @@ impl Film<'_> {
             if output == Output::Hdr {
                 sum += passed * coverage * self.shown(pixel, &surface, direction, output);
                 passed *= surface.transmittance(self.scene, direction);
+                if surface.material.bends_view(self.scene.shading) && passed != Vec3::ZERO {
+                    let behind = |sampler: &mut Sampler| {
+                        let (origin, direction) = surface.refract(self.scene, direction, sampler);
+                        self.tracer.sample_view(Sender::Surface(origin), direction, sampler)
+                    };
+                    return sum + passed * self.mean(pixel, behind);
+                }
             } else if surface.is_opaque(self.scene) {
                 return self.shown(pixel, &surface, direction, output);
             }
@@ -197,13 +206,14 @@ impl Film<'_> {
 
     fn shown(&self, pixel: UVec2, surface: &Surface, direction: Vec3, output: Output) -> Vec3 {
         let at = surface.receiver;
-        let indirect =
-            |brdf: &Brdf| self.mean(pixel, |sampler| self.tracer.sample_indirect(at, brdf, sampler));
-        let direct = |brdf: &Brdf| {
-            let rectangles = || self.mean(pixel, |sampler| self.tracer.sample_rectangles(at, brdf, sampler));
-            self.tracer.direct(at, brdf)
-                + if self.tracer.has_rectangles() { rectangles() } else { Vec3::ZERO }
+        let indirect_at = |at: Receiver, brdf: &Brdf| {
+            self.mean(pixel, |sampler| self.tracer.sample_indirect(at, brdf, sampler))
         };
+        let direct_at = |at: Receiver, brdf: &Brdf| {
+            let sized = || self.mean(pixel, |sampler| self.tracer.sample_sized(at, brdf, sampler));
+            self.tracer.direct(at, brdf) + if self.tracer.has_sized_lights() { sized() } else { Vec3::ZERO }
+        };
+        let (direct, indirect) = (|brdf: &Brdf| direct_at(at, brdf), |brdf: &Brdf| indirect_at(at, brdf));
         let reflected = |brdf: Brdf| direct(&brdf) + indirect(&brdf);
         match output {
             Output::Direct => direct(&Brdf::white(at.normal)),
@@ -218,7 +228,14 @@ impl Film<'_> {
                 Vec3::splat((surface.position - self.view.position).dot(self.view.rotation * Vec3::NEG_Z))
             }
             Output::Specular => reflected(Brdf::new(self.scene, surface, -direction).without_diffuse()),
-            _ => surface.emission(self.scene) + reflected(Brdf::new(self.scene, surface, -direction)),
+            _ => {
+                let brdf = Brdf::new(self.scene, surface, -direction);
+                let behind =
+                    (brdf.reflectance.transmitted != Vec3::ZERO).then(|| (surface.behind(), brdf.behind()));
+                surface.emission(self.scene)
+                    + behind.map_or(Vec3::ZERO, |(at, brdf)| direct_at(at, &brdf) + indirect_at(at, &brdf))
+                    + reflected(brdf)
+            }
         }
     }
 
@@ -226,14 +243,7 @@ impl Film<'_> {
     fn over_area(&self, pixel: UVec2) -> Vec3 {
         self.mean(pixel, |sampler| {
             let (camera, direction) = self.ray_through(pixel.as_vec2() + sampler.pair());
-            let mut weight = Vec3::ONE;
-            let Some((_, surface)) = self.tracer.pick(camera, direction, &mut weight, sampler) else {
-                return weight * self.scene.sky_seen(direction);
-            };
-            let brdf = Brdf::new(self.scene, &surface, -direction);
-            let reflected = self.tracer.sample_direct(surface.receiver, &brdf, sampler)
-                + self.tracer.sample_indirect(surface.receiver, &brdf, sampler);
-            weight * (surface.emission(self.scene) + reflected)
+            self.tracer.sample_view(camera, direction, sampler)
         })
     }
 

@@ -26,7 +26,7 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        let rays = Rays::exact(scene);
+        let rays = Rays::new(scene);
         Self { scene, lights: Lights::physical(&rays), rays, painter: Painter::new(scene) }
     }
 
@@ -49,19 +49,50 @@ impl<'a> Tracer<'a> {
         throughput: &mut Vec3,
         sampler: &mut Sampler,
     ) -> Option<(Hit, Surface<'a>)> {
-        /// Even the clearest pane is picked this often, for its reflection.
-        const MIN_CHANCE: f32 = 0.1;
-        self.layers(sender, direction).find(|(_, surface)| {
-            let passed = surface.transmittance(self.scene, direction);
-            let chance = (1.0 - passed.max_element()).max(MIN_CHANCE);
-            let stops = chance >= 1.0 || sampler.number() < chance;
-            *throughput *= if stops {
-                Vec3::splat(surface.coverage(self.scene) / chance)
-            } else {
-                passed / (1.0 - chance)
+        self.layers(sender, direction)
+            .find(|(_, surface)| surface.stops(self.scene, direction, throughput, sampler))
+    }
+
+    /// One sample of the radiance that the camera sees along a ray. Glass bends it, which it does to no other ray.
+    pub fn sample_view(&self, mut sender: Sender, mut direction: Vec3, sampler: &mut Sampler) -> Vec3 {
+        let mut weight = Vec3::ONE;
+        for _ in 0..MAX_LAYERS {
+            let Some((_, surface)) = self.cast(sender, direction) else {
+                return weight * self.scene.sky_seen(direction);
             };
-            stops
-        })
+            if surface.stops(self.scene, direction, &mut weight, sampler) {
+                let emitted = weight * surface.emission(self.scene);
+                let (at, brdf, _) = self.pick_side(&surface, -direction, &mut weight, sampler);
+                return emitted
+                    + weight
+                        * (self.sample_direct(at, &brdf, sampler)
+                            + self.sample_indirect(at, &brdf, sampler));
+            }
+            if surface.material.bends_view(self.scene.shading) {
+                let origin;
+                (origin, direction) = surface.refract(self.scene, direction, sampler);
+                sender = Sender::Surface(origin);
+            } else {
+                let (Sender::Camera(origin) | Sender::Surface(origin)) = &mut sender;
+                *origin = surface.beyond;
+            }
+        }
+        Vec3::ZERO
+    }
+
+    /// The side whose light a surface sends to the viewer, its BRDF, and whether that is the other side.
+    pub fn pick_side(
+        &self,
+        surface: &Surface<'_>,
+        to_viewer: Vec3,
+        throughput: &mut Vec3,
+        sampler: &mut Sampler,
+    ) -> (Receiver, Brdf, bool) {
+        let brdf = Brdf::new(self.scene, surface, to_viewer);
+        match brdf.reflectance.picks_behind(throughput, sampler) {
+            true => (surface.behind(), brdf.behind(), true),
+            false => (surface.receiver, brdf, false),
+        }
     }
 
     fn cast(&self, sender: Sender, direction: Vec3) -> Option<(Hit, Surface<'a>)> {
@@ -85,13 +116,13 @@ impl<'a> Tracer<'a> {
         self.lights.all_lamps(&self.rays, at, |direction, lux| brdf.evaluate(direction).0 * lux)
     }
 
-    pub fn has_rectangles(&self) -> bool {
-        self.lights.has_rectangles()
+    pub fn has_sized_lights(&self) -> bool {
+        self.lights.has_sized_lights()
     }
 
-    /// One sample of the radiance reflected straight from all rectangle lights.
-    pub fn sample_rectangles(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
-        self.lights.all_rectangles(&self.rays, at, sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
+    /// One sample of the radiance reflected straight from all lights that have a size.
+    pub fn sample_sized(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        self.lights.all_sized(&self.rays, at, sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
     }
 
     /// One sample of the radiance reflected straight from all lights.
@@ -136,8 +167,9 @@ impl<'a> Tracer<'a> {
                 let rival = self.lights.glow_density(at, hit.triangle, surface.position);
                 total += throughput * emission * share_against(density, rival);
             }
-            (at, is_shared) = (surface.receiver, takes_photons(surface.material));
-            let brdf = later.insert(Brdf::new(self.scene, &surface, -direction));
+            let (side, brdf, is_behind) = self.pick_side(&surface, -direction, &mut throughput, sampler);
+            (at, is_shared) = (side, takes_photons(surface.material) && !is_behind);
+            let brdf = later.insert(brdf);
             let respond = |direction: Vec3, lux: Vec3| brdf.evaluate(direction).0 * lux;
             total += throughput * self.lights.one_lamp(&self.rays, (at, is_shared), sampler, respond);
         }

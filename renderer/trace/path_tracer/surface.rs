@@ -1,12 +1,15 @@
 //! The geometry and material where a ray meets the scene.
 
-use glam::Vec3;
+use std::ops::Deref;
 
-use super::brdf::schlick;
+use glam::{Vec2, Vec3};
+
+use super::Brdf;
 use crate::scene::decals::{Coat, Painter};
 use crate::scene::{Lookup, Material, Mesh, OPAQUE_ALPHA, Scene, Shading, Slot};
 use crate::trace::lights::Receiver;
-use crate::trace::rays::{Hit, clearance};
+use crate::trace::rays::{Hit, MAX_LAYERS, Rays, clearance};
+use crate::trace::sampler::Sampler;
 
 /// The side of a surface that a ray sees.
 pub struct Surface<'a> {
@@ -18,6 +21,9 @@ pub struct Surface<'a> {
     pub face: Vec3,
     /// Its normal is the blended vertex normal, turned to this side.
     pub receiver: Receiver,
+    pub smooth_normal: Vec3,
+    /// Its material's anisotropy in space, once it has its detail.
+    pub grain: Vec3,
     /// A point just behind it, from which the ray can go on.
     pub beyond: Vec3,
     /// What decals have made of it, if any lie here.
@@ -43,6 +49,8 @@ impl<'a> Surface<'a> {
             is_front,
             face,
             receiver: Receiver { origin, normal },
+            smooth_normal: normal,
+            grain: Vec3::ZERO,
             beyond: position - face * clearance(&corners),
             coat: None,
         }
@@ -64,20 +72,55 @@ impl<'a> Surface<'a> {
         if glows { self.material.emission_at(&scene.textures, &self.lookup) } else { Vec3::ZERO }
     }
 
-    /// The share of the light from behind that goes on along `direction`. `gbuffer.frag` has its twin.
+    /// The share of the light from behind that goes on along `direction`.
     pub fn transmittance(&self, scene: &Scene, direction: Vec3) -> Vec3 {
-        let (material, textures, at) = (self.material, &scene.textures, &self.lookup);
-        if !material.is_see_through() {
+        if !self.material.is_see_through() {
             return Vec3::ZERO;
         }
-        let mut tint =
-            material.base_color_at(textures, at).truncate() * material.transmission_at(textures, at);
-        if scene.shading == Shading::Pbr {
-            let reflected =
-                schlick(material.fresnel_at(textures, at), self.receiver.normal.dot(direction).abs());
-            tint *= (1.0 - reflected.max_element()) * (1.0 - material.metallic_roughness_at(textures, at).0);
-        }
-        Vec3::ONE.lerp(tint, self.coverage(scene))
+        self.material.transmittance_at(
+            &scene.textures,
+            &self.lookup,
+            scene.shading,
+            self.receiver.normal.dot(direction),
+        )
+    }
+
+    /// Decides at random whether a path stops here or goes straight on, and weighs its `throughput` to match.
+    pub fn stops(
+        &self,
+        scene: &Scene,
+        direction: Vec3,
+        throughput: &mut Vec3,
+        sampler: &mut Sampler,
+    ) -> bool {
+        /// Even the clearest pane is picked this often, for its reflection.
+        const MIN_CHANCE: f32 = 0.1;
+        let passed = self.transmittance(scene, direction);
+        let chance = (1.0 - passed.max_element()).max(MIN_CHANCE);
+        let stops = chance >= 1.0 || sampler.number() < chance;
+        *throughput *=
+            if stops { Vec3::splat(self.coverage(scene) / chance) } else { passed / (1.0 - chance) };
+        stops
+    }
+
+    /// Where a ray goes on from, and which way. A thin pane sends it out of a smooth back, and so only blurs it.
+    pub fn refract(&self, scene: &Scene, direction: Vec3, sampler: &mut Sampler) -> (Vec3, Vec3) {
+        let (&Material { ior, thickness_m, .. }, facet) =
+            (self.material, Brdf::new(scene, self, -direction).facet(sampler));
+        let bent = match thickness_m > 0.0 {
+            true => direction
+                .refract(facet, if self.is_front { ior.recip() } else { ior })
+                .normalize_or(direction.reflect(facet)),
+            false => {
+                direction.refract(facet, ior.recip()).refract(self.smooth_normal, ior).normalize_or(direction)
+            }
+        };
+        (if bent.dot(self.face) < 0.0 { self.beyond } else { self.receiver.origin }, bent)
+    }
+
+    /// The same point on the other side.
+    pub fn behind(&self) -> Receiver {
+        Receiver { origin: self.beyond, normal: -self.smooth_normal }
     }
 
     /// The share of this point that reflects and glows.
@@ -109,24 +152,51 @@ impl<'a> Surface<'a> {
     }
 
     fn with_normal_map(mut self, scene: &Scene, triangle: usize) -> Self {
-        if self.material.texture(Slot::Normal).is_none() || scene.shading != Shading::Pbr {
+        // The frame is the front side's. From behind, the whole mapped normal is reversed.
+        let (material, side) = (self.material, if self.is_front { 1.0 } else { -1.0 });
+        let (normal, frame_slot) = (self.smooth_normal * side, material.tangent_slot());
+        if material.texture(Slot::Normal).is_none() && material.lobes.anisotropy == Vec2::ZERO
+            || scene.shading != Shading::Pbr
+        {
             return self;
         }
         let [a, b, c] = scene.mesh.corners(triangle);
-        let (mapping, lookups) =
-            (&self.material.mappings[Slot::Normal as usize], scene.mesh.lookups(triangle));
+        let (mapping, lookups) = (&material.mappings[frame_slot as usize], scene.mesh.lookups(triangle));
         let [uv_a, uv_b, uv_c] = Vec3::AXES.map(|corner| mapping.place(&lookups.at(corner)));
         let (to_b, to_c) = (uv_b - uv_a, uv_c - uv_a);
         let along_u = ((b - a) * to_c.y - (c - a) * to_b.y) / to_b.perp_dot(to_c);
         let along_v = ((c - a) * to_b.x - (b - a) * to_c.x) / to_b.perp_dot(to_c);
-        // The frame is the front side's. From behind, the whole mapped normal is reversed.
-        let side = if self.is_front { 1.0 } else { -1.0 };
-        let normal = self.receiver.normal * side;
         let Some(right) = along_u.reject_from_normalized(normal).try_normalize() else { return self };
         let up = normal.cross(right) * -normal.cross(right).dot(along_v).signum();
-        let texel = self.material.texel(Slot::Normal, &scene.textures, &self.lookup) * 2.0 - 1.0;
-        let mapped = (right * texel.x + up * texel.y) * self.material.normal_scale + normal * texel.z;
-        self.receiver.normal = mapped.normalize_or(normal) * side;
+        let grain = material.lobes_at(&scene.textures, &self.lookup).anisotropy;
+        self.grain = right * grain.x + up * grain.y;
+        if material.texture(Slot::Normal).is_some() {
+            let texel = material.texel(Slot::Normal, &scene.textures, &self.lookup) * 2.0 - 1.0;
+            let mapped = (right * texel.x + up * texel.y) * material.normal_scale + normal * texel.z;
+            self.receiver.normal = mapped.normalize_or(normal) * side;
+        }
         self
+    }
+}
+
+impl<S: Deref<Target = Scene>> Rays<S> {
+    /// The surface of their `mesh` at which a path stops, after any that it [passes](Surface::stops).
+    pub fn next_stop(
+        &self,
+        mesh: &Mesh,
+        mut origin: Vec3,
+        direction: Vec3,
+        throughput: &mut Vec3,
+        sampler: &mut Sampler,
+    ) -> Option<(Hit, Surface<'_>)> {
+        let next = || {
+            let hit = self.nearest(origin, direction, f32::INFINITY)?;
+            let surface = Surface::new(self.scene(), mesh, &hit, direction);
+            origin = surface.beyond;
+            Some((hit, surface))
+        };
+        std::iter::from_fn(next)
+            .take(MAX_LAYERS)
+            .find(|(_, surface)| surface.stops(self.scene(), direction, throughput, sampler))
     }
 }

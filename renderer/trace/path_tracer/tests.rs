@@ -212,7 +212,7 @@ fn can_over_ground() -> Scene {
 #[test]
 fn a_white_can_lets_out_its_lamps_light_as_a_plain_path_tracer_finds() {
     let scene = can_over_ground();
-    let (rays, lamp) = (crate::trace::rays::Rays::exact(&scene), &scene.lights[0]);
+    let (rays, lamp) = (crate::trace::rays::Rays::new(&scene), &scene.lights[0]);
     // Paths from the mouth of the can, lit by the lamp alone at each vertex.
     let radiance = |index: u32| {
         let mut sampler = Sampler::new(0, index);
