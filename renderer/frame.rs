@@ -1,9 +1,11 @@
 //! The frame, from top to bottom.
 
+use crate::gi::Dressing;
 use crate::gpu::{Graph, Image};
 use crate::passes::shade::{self, Illumination};
 use crate::passes::{FrameContext, ambience, decals, fog, gbuffer, particles, post, transparency};
 use crate::render_scene::RenderScene;
+use crate::scene::Glows;
 use crate::{Output, Result, Shot};
 
 /// Returns an sRGB image if `for_display` or for the `final` output, and a linear one otherwise.
@@ -25,7 +27,9 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
     decals::paint(graph, frame, &surfaces)?;
     graph.keep_uploads();
 
-    let (objects, lights) = (drawables.movables.objects(), shadows.lights(drawables));
+    let (glows, thicket) = (Glows::at(scene, shot.time_s), drawables.crowds.thicket(graph, frame)?);
+    let objects = (drawables.movables.objects(), Dressing { glows: &glows, thicket: thicket.as_ref() });
+    let lights = shadows.lights(drawables);
     let volume = gi.as_mut().map(|gi| gi.update(graph, settings, &camera.frame, objects, &lights, sky));
     let (hdr, meters) = (shade::hdr(graph, shot.size)?, it.meters.begin(graph)?);
     let illumination = &mut Illumination {

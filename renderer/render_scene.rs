@@ -147,6 +147,7 @@ impl RenderScene {
         };
         let keeps_volume = keeps_bake
             && scene.running_day().is_some() == self.scene.running_day().is_some()
+            && scene.dressing.decals.paint_as(&self.scene.dressing.decals)
             && needs_probes(&scene) == needs_probes(&self.scene)
             && settings.volume_part() == self.settings.volume_part();
         let gi = (!keeps_volume).then(|| indirect_light(graph, &scene, &self.emitters, &settings, &baking));

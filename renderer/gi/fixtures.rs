@@ -10,9 +10,9 @@ use super::volume::{EMITTER_SAMPLES, EmitterSample, EmitterSamples};
 use super::voxelizer::{CHUNK_SIDE, CellRays, ChunkKey, Voxelizer};
 use super::{Lights, Objects};
 use crate::color::luminance;
-use crate::scene::{Bounds, Light, Mesh};
+use crate::scene::{Bounds, Glows, Light, Mesh};
 use crate::trace::rays::Rays;
-use crate::trace::{Pick, pick_sources};
+use crate::trace::{EmitterPoint, Pick, pick_sources};
 
 /// The virtual lights that all fixtures share, and the most and fewest of one.
 const ALL_LIGHTS: u32 = 1 << 14;
@@ -23,6 +23,10 @@ const ALL_OCCLUDERS: usize = 8192;
 const MAX_BOXES: usize = 64;
 /// A virtual light stands for a patch that is about this many finest cells wide.
 const PATCH_CELLS: f32 = 0.3;
+
+/// A glow that moves or changes by less than this counts as the same.
+const STEADY_GLOW_M: f32 = 0.1;
+const STEADY_GLOW_SHARE: f32 = 0.2;
 
 /// What is known of the surroundings of a lamp or a glowing piece.
 #[derive(Default)]
@@ -59,6 +63,8 @@ pub struct Fixtures {
     pub enclosed: FxHashSet<u32>,
     /// Whether there has been a fixture. It stays set, so that shaders are not compiled back and forth.
     pub has_had_any: bool,
+    /// The glows as they were when they last changed.
+    glows: Vec<(Vec3, f32)>,
 }
 
 impl Fixtures {
@@ -104,6 +110,19 @@ impl Fixtures {
         has_changed
     }
 
+    /// Returns whether their light has changed by more than a steady stream of particles makes it.
+    pub fn note_glows(&mut self, glows: &Glows<'_>) -> bool {
+        let differs = |(old, new): (&(Vec3, f32), &(Vec3, f32))| {
+            old.0.distance(new.0) > STEADY_GLOW_M || (old.1 - new.1).abs() > STEADY_GLOW_SHARE * old.1
+        };
+        let has_changed =
+            self.glows.len() != glows.placed.len() || self.glows.iter().zip(&glows.placed).any(differs);
+        if has_changed {
+            self.glows.clone_from(&glows.placed);
+        }
+        has_changed
+    }
+
     fn enclosed_lamps(&self) -> impl Iterator<Item = &Lamp> {
         self.lamps.iter().filter(|lamp| lamp.fixture.trapped_lumens.is_some())
     }
@@ -113,6 +132,7 @@ impl Fixtures {
         &mut self,
         voxelizer: &Voxelizer,
         objects: Objects<'_>,
+        glows: &Glows<'_>,
         viewer: Option<Vec3>,
         round: u32,
     ) -> EmitterSamples {
@@ -125,9 +145,21 @@ impl Fixtures {
             |lamp: &Lamp| lamp.peak_cd * lamp.fixture.trapped_lumens.unwrap_or(0.0) / std::f32::consts::PI;
         sources.extend(lamps.iter().map(|lamp| (lamp.shape.position, power(lamp))));
         let most = (ALL_LIGHTS / sources.len().max(1) as u32).clamp(MIN_LIGHTS, MAX_LIGHTS);
+        let first_glow = sources.len();
+        sources.extend(&glows.placed);
 
         let (mut occluders, mut listed) = (Vec::new(), None);
         let sample = |pick: Pick| {
+            if pick.source >= first_glow {
+                let pick = Pick { source: pick.source - first_glow, ..pick };
+                return EmitterSample::of_point(&EmitterPoint::of_glow(
+                    voxelizer.rays(),
+                    glows,
+                    pick,
+                    lattice.finest_m,
+                ));
+            }
+
             let glow = |index: u32, count: u32| {
                 let pick =
                     Pick { chance: 1.0, share: (index as f32 + 0.5) / count as f32, serial: index, ..pick };
@@ -181,7 +213,7 @@ impl Fixtures {
                 .map(sample)
                 .collect();
         self.has_had_any |= samples.iter().any(|sample| sample.tangent != 0);
-        if self.has_had_any {
+        if self.has_had_any || glows.may_exist() {
             samples.resize(EMITTER_SAMPLES as usize, EmitterSample::default());
         }
         let boxes =

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{UVec2, Vec3};
 
 use crate::bake::BakedScene;
-use crate::gpu::{BindGroup, Bindings, Image, bind_group};
-use crate::scene::{Bounds, Light, ObjectPose, Scene};
+use crate::gpu::{BindGroup, Bindings, Buffer, Image, bind_group};
+use crate::scene::{Bounds, Glows, Light, ObjectPose, Scene};
 use crate::trace::Emitters;
 
 /// Rougher surfaces trace no glossy cone, unless they are more metallic than the second.
@@ -33,6 +33,24 @@ pub struct Objects<'a> {
     /// Around all the geometry.
     pub extent: &'a Bounds,
 }
+
+/// What gives and takes light, but is too fleeting to have voxels.
+#[derive(Clone, Copy)]
+pub struct Dressing<'a> {
+    pub glows: &'a Glows<'a>,
+    pub thicket: Option<&'a Thicket>,
+}
+
+/// Many small things that stand in the way of light, such as a crowd. They lie on a square around the camera, seen from above.
+#[derive(Clone)]
+pub struct Thicket {
+    /// Each texel has the share of light that they stop per metre, their lowest and highest Y from the camera, and their RGBE albedo.
+    pub columns: Image,
+    /// The X and Z of its first corner from the camera, then its texels per metre.
+    pub placement: Buffer,
+}
+
+bind_group!(Thicket, |it| thicket = it.columns, thicket_placement = it.placement, HAS_THICKET = true);
 
 /// The lights of a frame. It binds what `include/gi_lights.glsl` needs to evaluate them, shadows included.
 pub trait Lights: BindGroup {

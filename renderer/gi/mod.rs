@@ -164,7 +164,7 @@ impl VoxelGi {
         graph: &mut Graph,
         settings: &Settings,
         frame: &Frame,
-        objects: Objects<'_>,
+        (objects, Dressing { glows, thicket }): (Objects<'_>, Dressing<'_>),
         lights: &dyn Lights,
         sky: Sky<'_>,
     ) -> Result<Volume> {
@@ -186,10 +186,11 @@ impl VoxelGi {
             None => Changes::default(),
         };
         let voxelizer = self.clipmap.voxelizer.clone();
-        let has_emitter_moved = self.fixtures.update(&voxelizer, objects, lights)
+        let has_emitter_moved = self.fixtures.note_glows(glows)
+            | self.fixtures.update(&voxelizer, objects, lights)
             || objects.moved.iter().any(|(object, _)| voxelizer.emitters.moves_with(*object as usize));
         if has_emitter_moved || self.gradient_emitters.samples.is_empty() {
-            self.gradient_emitters = self.fixtures.samples(&voxelizer, objects, None, 0);
+            self.gradient_emitters = self.fixtures.samples(&voxelizer, objects, glows, None, 0);
         }
         let is_stale = Lighting::mark_stale(&mut self.clipmap, lights, graph.frame());
         let has_changed = is_stale || changes.has_moved || has_emitter_moved;
@@ -198,8 +199,10 @@ impl VoxelGi {
         let traced_pixels = frame.size.element_product() as u32 / settings.pixel_block.pow(2);
         let sky_scales = self.sky_rescale.as_mut().map_or([Vec3::ONE; 2], |it| it.advance(sky.mean));
         let uniforms = self.uniforms(graph, settings, frame.camera, traced_pixels, sky_scales);
-        let points = self.fixtures.samples(&voxelizer, objects, Some(frame.camera), graph.frame() as u32);
-        let volume = self.volume(graph, uniforms, &points, frame.camera)?;
+        let points =
+            self.fixtures.samples(&voxelizer, objects, glows, Some(frame.camera), graph.frame() as u32);
+        let volume =
+            Volume { thicket: thicket.cloned(), ..self.volume(graph, uniforms, &points, frame.camera)? };
 
         self.clipmap.scatter(graph, &volume, &arrivals)?;
         self.objects.iter().try_for_each(|voxels| voxels.write(graph, &volume, &self.clipmap, &changes))?;
@@ -284,6 +287,7 @@ impl VoxelGi {
                 .as_ref()
                 .map(|objects| objects.bindings(graph, &self.clipmap))
                 .transpose()?,
+            thicket: None,
             portals: self.rim.portals.clone(),
             steady_since: self.gradient.steady_since.clone(),
             follows_sky: self.rim.follows_sky(),

@@ -2,6 +2,7 @@
 
 use glam::{IVec3, UVec4, Vec3};
 
+use super::Thicket;
 use super::clipmap::{Clipmap, ClipmapImages};
 use super::objects::ObjectBindings;
 use super::window::Window;
@@ -83,6 +84,7 @@ pub struct Volume {
     pub(super) emitters: EmitterBindings,
     pub(super) clipmap: ClipmapImages,
     pub(super) objects: Option<ObjectBindings>,
+    pub(super) thicket: Option<Thicket>,
     pub(super) portals: Image,
     pub(super) steady_since: Image,
     /// Whether the portals keep the sky's light apart.
@@ -102,6 +104,7 @@ bind_group!(
     HAS_EMITTERS = it.has_emitters,
     HAS_FIXTURES = it.has_fixtures,
     ..it.objects,
+    ..it.thicket,
     HAS_OBJECTS = it.objects.is_some(),
 );
 

@@ -1,7 +1,7 @@
 //! Loads the models and pictures that a scene names, and keeps them until their files change.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,12 +25,14 @@ pub struct Assets {
     pub files: Files,
     /// About its pictures.
     pub warnings: Vec<String>,
+    /// Those of its lights, by their paths as it spells them.
+    pub profiles: BTreeMap<String, Arc<Profile>>,
 }
 
 impl Assets {
     /// Starts on a scene.
     pub fn begin(&mut self) {
-        (self.files, self.warnings) = Default::default();
+        (self.files, self.warnings, self.profiles) = Default::default();
         self.kept.values_mut().for_each(|(_, is_used)| *is_used = false);
     }
 

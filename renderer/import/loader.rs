@@ -38,6 +38,8 @@ pub struct Opened {
     pub model_lights: Vec<ModelLight>,
     /// The names that `[[material]]` takes, each with whether it glows.
     pub materials: BTreeMap<String, bool>,
+    /// The profiles of its lights, by their paths as the scene file spells them.
+    pub profiles: BTreeMap<String, std::sync::Arc<crate::Profile>>,
 }
 
 /// Loads a scene again and again, and reads only the models and pictures that have changed.
@@ -116,7 +118,7 @@ impl SceneLoader {
         let named = scene.materials.iter().filter(|material| !material.name.is_empty());
         let materials =
             named.map(|material| (material.name.clone(), material.emission != Vec3::ZERO)).collect();
-        Opened { scene, model_lights, materials }
+        Opened { scene, model_lights, materials, profiles: self.assets.profiles.clone() }
     }
 }
 

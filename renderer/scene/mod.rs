@@ -7,6 +7,7 @@ pub(crate) mod crowds;
 pub(crate) mod decals;
 mod dressing;
 mod enclosure;
+mod glows;
 mod info;
 mod light;
 pub(crate) mod limits;
@@ -33,6 +34,7 @@ pub use camera::{Camera, CameraKey, View};
 pub use info::{SceneInfo, WorldBounds};
 pub use light::{Light, LightKind};
 
+pub use glows::{GlowPoint, Glows};
 pub use lobes::Lobes;
 pub use lookup::{Extra, Lookup, Lookups, Mapping};
 pub use material::{

@@ -5,9 +5,10 @@ use std::ops::Deref;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
+use super::path_tracer::Surface;
 use super::rays::{Rays, clearance};
 use crate::color::luminance;
-use crate::scene::{Bounds, Mesh, Object, ObjectPose, Scene};
+use crate::scene::{Bounds, GlowPoint, Glows, Mesh, Object, ObjectPose, Scene};
 
 /// A material is sampled if none of its connected pieces is larger. Cones find larger ones well enough.
 const MAX_PIECE_M2: f32 = 4.0;
@@ -147,6 +148,34 @@ impl Emitters {
     }
 }
 
+impl EmitterPoint {
+    pub fn of_glow<S: Deref<Target = Scene>>(
+        rays: &Rays<S>,
+        glows: &Glows<'_>,
+        pick: Pick,
+        max_clear_m: f32,
+    ) -> Self {
+        let cast = |origin: Vec3, way: Vec3| {
+            let hit = rays.nearest_solid(origin, way, 1.0)?;
+            let surface = Surface::new(rays.scene(), &rays.scene().mesh, &hit, way.normalize());
+            Some((surface.receiver.origin, surface.face))
+        };
+        let GlowPoint { position, normal, intensity_cd, area_m2 } =
+            glows.point(pick.source, pick.serial, cast);
+        let normal = normal.normalize_or(Vec3::Y);
+        let clear_m =
+            rays.nearest(position, normal, 2.0 * max_clear_m).map_or(max_clear_m, |hit| hit.distance / 2.0);
+        Self {
+            position,
+            normal,
+            intensity_cd: intensity_cd / pick.chance,
+            piece_area_m2: area_m2,
+            clear_m,
+            is_movable: true,
+        }
+    }
+}
+
 /// Multiples of an irrational number spread evenly, from any start.
 fn spread(index: u32, step: u32) -> f32 {
     index.wrapping_mul(step) as f32 / u32::MAX as f32
@@ -271,7 +300,7 @@ fn connected_pieces(scene: &Scene, mesh: &Mesh) -> Vec<Vec<u32>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scene::{SceneBuilder, Shape};
+    use crate::scene::{Material, SceneBuilder, Shape};
 
     #[test]
     fn samples_carry_the_power_of_small_emitters_and_leave_out_large_ones() {

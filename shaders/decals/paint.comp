@@ -75,6 +75,7 @@ void apply(DecalBox decal, float weight, Footprint at, inout Surface surface, in
     vec3 kept = 1.0 - paint.a + (decal.multiplies != 0u ? color : vec3(0.0));
     surface.base_color = surface.base_color * kept + (decal.multiplies != 0u ? vec3(0.0) : color);
     emission = emission * kept + decal.emission * glowing;
+    surface.is_sampled_emitter = surface.is_sampled_emitter || maxComponent(decal.emission * glowing) > 0.0;
 #if PBR
     float roughness = decal.roughness;
 #if ROUGHNESS_MAPS
@@ -123,7 +124,7 @@ void main() {
         }
     } while (entry != 0u);
     if (is_painted) {
-        imageStore(surfaces, pixel, uvec4(packSurface(surface).xy, bits.zw));
+        imageStore(surfaces, pixel, uvec4(packSurface(surface).xy, bits.z, bits.w | uint(surface.is_sampled_emitter) << 31));
         imageStore(glow, pixel, uvec4(packRgbe(emission), glowing.y, 0u, 0u));
     }
 }

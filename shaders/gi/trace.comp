@@ -5,6 +5,7 @@ layout(local_size_x = 64) in;
 #include "gi/list.glsl"
 #include "gi/history.glsl"
 #include "gi/screen.glsl"
+#include "gi/thicket.glsl"
 
 layout(push_constant) uniform ListChoice { uint list; };
 layout(rgba32ui) uniform uimage2D taps;
@@ -73,7 +74,8 @@ void main() {
         is_near = traceContact(position, surface.flat_normal, direction, CONTACT_CELLS * cellMetres(level), pixel_m, unit(order + cone * R2_STEP.x), light);
 #endif
         Cone path = traverseDda(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR, AS_GATHERER);
-        light = is_near ? light : radianceSeen(path, direction);
+        float free_m = path.ending == ENDED_ON_SURFACE ? path.distance_m : FAR;
+        light = is_near ? light : radianceSeen(path, direction) * throughThicket(position, direction, free_m, unit(order + cone * R2_STEP.y));
         addSample(sum, light, direction, normal);
         // What is this near is lit much as the pixel is.
         sum.from_sky += is_near ? luminance(light) * shareOf(history.from_sky, history.light) : skyPartOf(light, path, direction);

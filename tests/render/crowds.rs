@@ -301,3 +301,39 @@ fn see_through_members_are_layered() {
         assert_near(picture.at(column, 36).x, passed, 0.01);
     }
 }
+
+#[test]
+fn a_dense_crowd_darkens_the_ground_and_a_glowing_one_lights_it() {
+    let members =
+        Vec::from_iter((0..100).map(|at| {
+            format!("{{ position = [{}, 0.9, {}] }}", (at % 10) as f32 - 4.5, (at / 10) as f32 - 4.5)
+        }))
+        .join(", ");
+    let folder = tempfile::tempdir().unwrap();
+    for (sky, glow) in [(1, 0), (0, 1)] {
+        let (ball, floor) = (
+            ball().with("/materials/0/pbrMetallicRoughness/baseColorFactor", json!([0.1, 0.1, 0.1, 1])),
+            Model::square(),
+        );
+        let ball = ball
+            .with("/materials/0/emissiveFactor", json!([glow, glow, glow]))
+            .with("/nodes/0/scale", json!([0.35, 0.35, 0.35]));
+        let floor =
+            floor.with("/materials/0/pbrMetallicRoughness/baseColorFactor", json!([0.1, 0.1, 0.1, 1]));
+        [("ball.glb", ball), ("square.glb", floor)]
+            .into_iter()
+            .for_each(|(name, model)| std::fs::write(folder.path().join(name), model.glb()).unwrap());
+        let text = format!(
+            "version = 1\nshading = 'lambert'\nsky.color = [{sky}, {sky}, {sky}]\n{FLOOR}[[crowd]]\npath = 'ball.glb'\nmembers = [{members}]"
+        );
+        std::fs::write(folder.path().join("scene.toml"), text).unwrap();
+        let mut studio =
+            Studio::new(Scene::open(folder.path().join("scene.toml")).unwrap(), "gi.levels=2 gi.bake=off")
+                .sized(32, 18);
+        let view = look([0.2, 0.4, 0.1], [0.2, 0.0, 0.0]);
+        let [ours, truth] = [studio.render(view, Output::Gi, 60), studio.reference(view, Output::Gi, 64)]
+            .map(|picture| level(picture.mean()));
+        assert!((0.2..0.7).contains(&truth), "{truth}");
+        assert_near(ours, truth, 0.3);
+    }
+}

@@ -7,9 +7,12 @@ mod crowds;
 mod day;
 mod decals;
 mod fixtures;
+mod fog;
 mod glossy;
+mod glows;
 mod leaks;
 mod lights;
+mod lobes;
 mod materials;
 #[path = "../scenes/model.rs"]
 #[allow(dead_code)]
@@ -19,6 +22,7 @@ mod openings;
 #[path = "../scenes/panorama.rs"]
 mod panorama;
 mod particles;
+mod penumbras;
 mod picture;
 mod reloading;
 mod response;
@@ -31,5 +35,6 @@ mod streaming;
 mod studio;
 mod styles;
 mod tiers;
+mod transmittance;
 mod transparency;
 mod volume;

@@ -20,12 +20,12 @@ fn a_shadow_edge_is_soft_and_lies_where_it_should() {
     assert!(row[0] == 0.0 && row.is_sorted_by(|a, b| *a <= b + 0.02));
     assert_near(row[127], 1.0, 0.001);
     assert!(row.iter().filter(|lit| (0.05..0.95).contains(*lit)).count() >= 6, "{row:?}");
-    // A pixel is 1.6 mm wide, so this is within 3 cm.
-    assert!((row.iter().sum::<f32>() - 64.0).abs() < 19.0, "{row:?}");
+    // A pixel is 1.6 mm wide, and a texel 1 cm.
+    assert!((row.iter().sum::<f32>() - 64.0).abs() < 4.0, "{row:?}");
 }
 
 #[test]
-fn a_low_sun_leaves_no_acne_and_lights_what_lies_beyond_its_cascades() {
+fn a_low_sun_leaves_no_acne_in_any_cascade() {
     let mut scene = lambert_scene();
     let (white, direction) = (grey(&mut scene, 0.8), vec3(0.7, -0.15, 0.6).normalize());
     scene.add(ground(900.0), white).light(Light::directional(direction, Vec3::splat(PI)));

@@ -78,7 +78,6 @@ fn sun_and_sky_come_through_a_window_in_every_tier() {
     for tier in ["realtime", "baked"] {
         let scene = glazed_room(Some(Material::glass(Vec3::ONE))).build();
         let mut studio = Studio::new(scene, &format!("gi.tier={tier} gi.levels=2 bake.vertex_budget=5000"));
-        // The pane reflects a few percent that the renderer lets in.
         assert_alike(&studio.both(view, Output::Hdr), 0.09, 0.6);
     }
 }
@@ -139,5 +138,6 @@ fn a_glowing_glass_bulb_lights_a_floor_and_dark_glass_shades_it() {
         (Studio::new(scene.build(), "gi.levels=2").sized(32, 18), look([0.0, 0.3, 0.1], Vec3::ZERO));
     // A ball of radiance L gives L (r / d)² straight below it.
     assert_near(level(studio.render(view, Output::Gi, 30).at(16, 9)), 1.0, 0.1);
-    assert_eq!(brightest(&studio.render(view, Output::Direct, 1)), 0.0);
+    let beside = look([1.0, 0.3, 0.1], Vec3::X);
+    assert_near(level(studio.render(beside, Output::Direct, 1).mean()), 0.02 / std::f32::consts::PI, 0.05);
 }

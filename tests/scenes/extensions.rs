@@ -93,3 +93,40 @@ fn transmission_is_its_factor_times_the_red_of_its_texture_less_what_is_reflecte
         assert_near(probe(&backlit, point, Output::Hdr), [0.5 * f32::from(red) / 255.0 * 0.75; 3]);
     }
 }
+
+#[test]
+fn a_variant_swaps_a_primitives_material() {
+    let mapping = json!({ "mappings": [{ "material": 1, "variants": [1] }] });
+    let mut model = Model::square()
+        .with(
+            "/extensions/KHR_materials_variants",
+            json!({ "variants": [{ "name": "plain" }, { "name": "red" }] }),
+        )
+        .with("/meshes/0/primitives/0/extensions/KHR_materials_variants", mapping);
+    model.push("materials", json!({ "pbrMetallicRoughness": { "baseColorFactor": [1, 0, 0, 1] } }));
+    for (variant, color) in [("plain", Vec3::ONE), ("red", Vec3::X)] {
+        assert_near(
+            probe(&staged(&model, &format!("model.variant = '{variant}'")), [0.0; 2], Output::Albedo),
+            color,
+        );
+    }
+}
+
+#[test]
+fn a_volume_absorbs_by_beers_law_and_cloth_scatters_its_share_of_the_light_behind_it() {
+    let volume =
+        json!({ "thicknessFactor": 2, "attenuationDistance": 0.5, "attenuationColor": [1, 0.8, 0.5] });
+    let glass = with("volume", volume)
+        .with("/materials/0/extensions/KHR_materials_transmission/transmissionFactor", 1);
+    // A square is one of a volume's two surfaces.
+    assert_near(
+        probe(&staged(&glass, "shading = 'lambert'\nsky.color = [1, 1, 1]"), [0.0; 2], Output::Hdr),
+        [1.0, 0.64, 0.25],
+    );
+    let cloth = with(
+        "diffuse_transmission",
+        json!({ "diffuseTransmissionFactor": 0.25, "diffuseTransmissionColorFactor": [1, 0.5, 0] }),
+    );
+    let scene = staged(&cloth, &format!("shading = 'lambert'\n{}", HEAD_ON_SUN.replace("-1", "1")));
+    assert_near(probe(&scene, [0.0; 2], Output::Hdr), [25.0, 12.5, 0.0]);
+}

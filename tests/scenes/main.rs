@@ -25,6 +25,7 @@ mod mtl;
 mod obj;
 mod panorama;
 mod particles;
+mod profiles;
 mod scene_file;
 mod sky;
 

@@ -8,11 +8,12 @@ use rayon::prelude::*;
 
 use super::edges::Edges;
 use super::surfel::SurfelBuilder;
-use super::{CHUNK_SIDE, Chunk, ChunkKey, Lattice, box_of};
+use super::{CHUNK_SIDE, Chunk, ChunkKey, Lattice, Surfel, box_of};
 use crate::Cache;
 use crate::bake::BakedScene;
 use crate::bake::{hash_materials, hash_triangle};
 use crate::gi::Geometry;
+use crate::scene::decals::{Decal, Painter};
 use crate::scene::{Bounds, Scene};
 use crate::trace::Emitters;
 use crate::trace::rays::Rays;
@@ -33,6 +34,8 @@ pub struct Voxelizer {
     materials: Vec<u64>,
     rays: OnceLock<Rays<Arc<Scene>>>,
     edges: OnceLock<Edges>,
+    /// For the decals that last.
+    painter: Painter,
 }
 
 impl Voxelizer {
@@ -41,6 +44,7 @@ impl Voxelizer {
         let with_role = |(hash, id): (u64, u32)| hash ^ u64::from(emitters.is_sampled_emitter(id));
         let materials = hash_materials(&scene).into_iter().zip(0..).map(with_role).collect();
         Self {
+            painter: Painter::of(&scene, Decal::is_lasting),
             scene,
             emitters,
             lattice,
@@ -146,11 +150,18 @@ impl Voxelizer {
     pub fn chunk(&self, key: ChunkKey) -> Chunk {
         let Some(entry) = self.entry(key, |triangle| self.hash(triangle)) else { return Chunk::default() };
         let mut chunk = self.voxels(key, &entry);
+        let position = |surfel: &Surfel| {
+            self.lattice.scene_from_cells(
+                key.level,
+                (key.at * CHUNK_SIDE).as_dvec3() + surfel.position(&chunk.details).as_dvec3(),
+            )
+        };
+        if self.painter.may_paint(&key.bounds(self.lattice)) {
+            chunk.surfels.iter_mut().for_each(|surfel| surfel.paint(&self.painter, position(surfel)));
+        }
         if let Some(baked) = &self.baked {
-            let light = |surfel: &super::Surfel| {
-                let cells = (key.at * CHUNK_SIDE).as_dvec3() + surfel.position(&chunk.details).as_dvec3();
-                let light = baked.gi_near(self.lattice.scene_from_cells(key.level, cells), surfel.normal());
-                light.unwrap_or_default().packed()
+            let light = |surfel: &Surfel| {
+                baked.gi_near(position(surfel), surfel.normal()).unwrap_or_default().packed()
             };
             chunk.baked = chunk.surfels.iter().map(light).collect();
         }

@@ -6,6 +6,7 @@ use glam::{IVec2, IVec3, UVec3, Vec2Swizzles, Vec3, Vec3Swizzles};
 use super::{CHUNK_SIDE, link_direction};
 use crate::color::pack_rgbe;
 use crate::gpu::shader_declarations;
+use crate::scene::decals::{Coat, Painter};
 use crate::scene::{Mesh, Scene};
 use crate::trace::Emitters;
 use crate::trace::path_tracer::Reflectance;
@@ -127,6 +128,22 @@ impl Surfel {
                 let along = self.along() as f32 / 65535.0;
                 self.cell().as_vec3() + 0.5 + link_direction(self.link()).as_vec3() * along
             }
+        }
+    }
+
+    /// Gives it the colour of the decals on it.
+    pub fn paint(&mut self, painter: &Painter, position: Vec3) {
+        let (normal, codes) = (self.normal(), (UVec3::splat(self.albedo) >> UVec3::new(0, 10, 20)) & 1023);
+        let bare = || Coat {
+            base_color: codes.as_vec3() / 1023.0,
+            metallic: 0.0,
+            roughness: 1.0,
+            emission: Vec3::ZERO,
+            normal,
+        };
+        if let Some(coat) = painter.paint(0, position, normal, bare) {
+            self.albedo = self.albedo & (IS_EMITTER | CASTS_NO_SHADOW)
+                | pack_bits(coat.base_color.min(Vec3::ONE) * 1023.0, 10);
         }
     }
 

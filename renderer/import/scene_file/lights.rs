@@ -132,6 +132,9 @@ impl LightKeys {
         let profile = path
             .map(|path| to.assets.profile(&path).map_err(|cause| at.error_in("profile", cause)))
             .transpose()?;
+        to.assets
+            .profiles
+            .extend(self.profile.as_deref().map(|path| path.trim().into()).zip(profile.clone()));
         let has_lumens = at.has("lumens") && PLACED.contains(&kind);
         let strength = match &profile {
             _ if has_lumens && at.has("intensity") => {

@@ -6,6 +6,7 @@
 mod animation_texture;
 mod instances;
 mod light;
+mod thicket;
 
 use std::ops::Range;
 use std::rc::Rc;

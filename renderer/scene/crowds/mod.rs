@@ -3,8 +3,8 @@
 
 mod clip;
 mod levels;
+mod light;
 mod plan;
-
 #[cfg(test)]
 mod tests;
 mod walk;

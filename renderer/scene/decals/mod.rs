@@ -1,6 +1,7 @@
 //! Boxes that project a picture onto the surfaces inside them.
 
 mod atlas;
+mod glow;
 mod painter;
 
 use glam::{DAffine3, DMat3, DVec3, Mat3, Vec2, Vec3, Vec4, Vec4Swizzles};
@@ -148,6 +149,11 @@ impl Decal {
         self.opacity * self.life.strength_at(time_s)
     }
 
+    /// Whether it is the same at all times.
+    pub(crate) fn is_lasting(&self) -> bool {
+        self.life.strength_at(0.0) == 1.0 && self.life.length_s.is_infinite()
+    }
+
     pub(crate) fn centre(&self) -> Vec3 {
         self.world_from_decal.translation.as_vec3()
     }
@@ -227,6 +233,19 @@ impl Decals {
     /// Each different picture once.
     pub fn maps(&self) -> Vec<&Texture> {
         self.maps.iter().collect()
+    }
+
+    /// Whether the lasting ones of both leave the same colours.
+    pub fn paint_as(&self, other: &Self) -> bool {
+        let looks = |all: &Self| {
+            let look = |it: &Decal| {
+                let shape =
+                    (it.world_from_decal, it.size_m, it.is_round, it.feather_m, it.fade_deg, it.border);
+                (shape, it.color, it.blend, it.opacity, it.map.as_ref().map(|map| map.hash))
+            };
+            Vec::from_iter(all.all.iter().filter(|decal| decal.is_lasting()).map(look))
+        };
+        looks(self) == looks(other)
     }
 
     pub fn check_limits(&self) -> Result<(), String> {

@@ -19,8 +19,8 @@ pub struct Coat {
     pub normal: Vec3,
 }
 
-struct Ready<'a> {
-    decal: &'a Decal,
+struct Ready {
+    decal: Decal,
     decal_from_offset: Mat3,
     opacity: f32,
     /// The colours of both are multiplied by their alpha.
@@ -29,8 +29,8 @@ struct Ready<'a> {
 }
 
 /// A scene's decals at time 0.
-pub struct Painter<'a> {
-    decals: Vec<Ready<'a>>,
+pub struct Painter {
+    decals: Vec<Ready>,
     bounds: Bounds,
     /// For each axis and slab, a bit for each decal that reaches into it.
     slabs: [Vec<Vec<u64>>; 3],
@@ -38,20 +38,31 @@ pub struct Painter<'a> {
     is_pbr: bool,
 }
 
-impl<'a> Painter<'a> {
-    pub fn new(scene: &'a Scene) -> Self {
+impl Painter {
+    pub fn new(scene: &Scene) -> Self {
+        Self::of(scene, |_| true)
+    }
+
+    /// With only some of them.
+    pub fn of(scene: &Scene, counts: impl Fn(&Decal) -> bool) -> Self {
         let (all, mut maps) = (&scene.dressing.decals, FxHashMap::default());
         let mut premultiplied = |map: &Option<Texture>| {
             map.as_ref().map(|map| maps.entry(map.hash).or_insert_with(|| map.premultiplied()).clone())
         };
-        let ready = |decal: &'a Decal| Ready {
-            decal,
+        let ready = |decal: &Decal| Ready {
+            decal: decal.clone(),
             decal_from_offset: decal.decal_from_offset(),
             opacity: decal.opacity_at(0.0),
             map: premultiplied(&decal.map),
             emission_map: premultiplied(&decal.emission_map),
         };
-        let decals: Vec<_> = all.all.iter().map(ready).filter(|ready| ready.opacity > 0.0).collect();
+        let decals: Vec<_> = all
+            .all
+            .iter()
+            .filter(|decal| counts(decal))
+            .map(ready)
+            .filter(|ready| ready.opacity > 0.0)
+            .collect();
         let boxes: Vec<_> = decals.iter().map(|ready| ready.decal.bounds()).collect();
         let bounds = Bounds::around(boxes.iter().flat_map(|each| [each.min, each.max]));
         let slabs = [0, 1, 2].map(|axis| {
@@ -64,6 +75,10 @@ impl<'a> Painter<'a> {
         });
         let first_movable = all.first_movable.unwrap_or(usize::MAX);
         Self { decals, bounds, slabs, first_movable, is_pbr: scene.shading == Shading::Pbr }
+    }
+
+    pub fn may_paint(&self, bounds: &Bounds) -> bool {
+        self.bounds.overlaps(bounds)
     }
 
     /// `None` where no decal lies. `normal` is that of the vertices, on the side that is seen.
@@ -85,7 +100,7 @@ impl<'a> Painter<'a> {
                 let ready = &group[left.trailing_zeros() as usize];
                 left &= left - 1;
                 let local = ready.decal_from_offset * (position - ready.decal.centre());
-                let weight = ready.weight(local, normal);
+                let weight = ready.opacity * ready.decal.weight(local, normal);
                 if weight > 0.0 && (ready.decal.is_on_objects || triangle < self.first_movable) {
                     let coat = coat.get_or_insert_with(&bare);
                     ready.apply(coat, local.truncate(), weight, self.is_pbr.then_some(normal));
@@ -100,27 +115,35 @@ fn slab_of(bounds: &Bounds, point: Vec3, axis: usize) -> usize {
     (((point - bounds.min)[axis] / bounds.size()[axis] * SLABS as f32) as usize).min(SLABS - 1)
 }
 
-impl Ready<'_> {
-    /// How much it covers, before its map.
-    fn weight(&self, local: Vec3, normal: Vec3) -> f32 {
-        let (decal, half) = (self.decal, self.decal.size_m / 2.0);
-        let inside_m = match decal.is_round {
+impl Decal {
+    /// How much it covers, before its map and its opacity.
+    pub(super) fn weight(&self, local: Vec3, normal: Vec3) -> f32 {
+        let half = self.size_m / 2.0;
+        let inside_m = match self.is_round {
             true => (1.0 - (local / half).truncate().length()) * half.truncate().min_element(),
             false => (half - local.abs()).truncate().min_element(),
         };
-        let (gone, per_cosine) = decal.angle_ramp();
+        let (gone, per_cosine) = self.angle_ramp();
         let ramps = Vec3::new(
-            inside_m / decal.feather_m.max(1e-6),
+            inside_m / self.feather_m.max(1e-6),
             (1.0 - local.z.abs() / half.z) / DECAL_DEPTH_FADE,
-            (normal.dot(self.decal_from_offset.row(2).normalize()) - gone) * per_cosine,
+            (normal.dot(self.facing()) - gone) * per_cosine,
         )
         .clamp(Vec3::ZERO, Vec3::ONE);
-        self.opacity * (ramps * ramps * (3.0 - 2.0 * ramps)).element_product()
+        (ramps * ramps * (3.0 - 2.0 * ramps)).element_product()
     }
 
+    /// The normal of a surface that faces it.
+    fn facing(&self) -> Vec3 {
+        let axes = self.world_from_decal.matrix3;
+        (axes.x_axis.cross(axes.y_axis) * axes.determinant().signum()).normalize_or_zero().as_vec3()
+    }
+}
+
+impl Ready {
     /// Without the surface's `normal`, the normal map is left out.
     fn apply(&self, coat: &mut Coat, local: Vec2, weight: f32, normal: Option<Vec3>) {
-        let (decal, size_m) = (self.decal, self.decal.size_m.truncate());
+        let (decal, size_m) = (&self.decal, self.decal.size_m.truncate());
         let uv = sliced(size_m / 2.0 + local * Vec2::new(1.0, -1.0), size_m, decal.fitted_border());
         let texel = |map: &Option<Texture>| map.as_ref().map(|map| map.sample(uv, 0.0));
         let paint = texel(&self.map).unwrap_or(Vec4::ONE) * weight;
@@ -151,7 +174,7 @@ impl Ready<'_> {
 }
 
 /// Where a point lies on the maps, given its distance from the decal's top left corner.
-fn sliced(at_m: Vec2, size_m: Vec2, Border { share, width_m }: Border) -> Vec2 {
+pub(super) fn sliced(at_m: Vec2, size_m: Vec2, Border { share, width_m }: Border) -> Vec2 {
     let along = |from_m: Vec2, span_m: Vec2| {
         ((at_m - from_m) / span_m.max(Vec2::splat(1e-6))).clamp(Vec2::ZERO, Vec2::ONE)
     };

@@ -19,7 +19,7 @@ impl Emitter {
     }
 
     /// The factors of the first velocity and of the pull in the way that a particle has come. Both only grow.
-    fn flown(&self, age_s: f32) -> [f32; 2] {
+    pub(super) fn flown(&self, age_s: f32) -> [f32; 2] {
         let (age_s, drag_hz) = (f64::from(age_s), f64::from(self.drag_hz));
         if age_s * drag_hz < 1e-6 {
             return [age_s as f32, (age_s * age_s / 2.0) as f32];

@@ -5,6 +5,7 @@
 mod births;
 mod effect;
 mod flight;
+mod glow;
 
 use glam::{DAffine3, DVec3, Mat3, Vec3};
 
@@ -15,6 +16,7 @@ use crate::Error;
 use crate::schema::{choice, declare};
 pub use births::Timing;
 pub use effect::{Effect, Pulse};
+pub use glow::LifeStage;
 
 /// Alive at once in a scene, with one for each segment of a ribbon. Each takes 200 bytes on the device.
 const QUADS: Limit = Limit::new(1_000_000, "particles and ribbon segments alive at once");

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::Surface;
 use super::brdf::Brdf;
 use crate::scene::decals::Painter;
-use crate::scene::{Mesh, Scene};
+use crate::scene::{Glows, Mesh, Scene};
 use crate::trace::lights::{Lights, Materials, Receiver, share_against, takes_photons};
 use crate::trace::rays::{Hit, MAX_LAYERS, Rays};
 use crate::trace::sampler::Sampler;
@@ -21,13 +21,25 @@ pub struct Tracer<'a> {
     scene: &'a Scene,
     rays: Rays<&'a Scene>,
     lights: Lights,
-    painter: Painter<'a>,
+    painter: Painter,
+    particles: Glows<'a>,
+    /// The power of those sources, up to and including each.
+    powers: Vec<f32>,
 }
 
 impl<'a> Tracer<'a> {
     pub fn new(scene: &'a Scene) -> Self {
         let rays = Rays::new(scene);
-        Self { scene, lights: Lights::physical(&rays), rays, painter: Painter::new(scene) }
+        let particles = Glows::of_particles(scene);
+        let powers = particles
+            .placed
+            .iter()
+            .scan(0.0, |sum, (_, power)| {
+                *sum += power;
+                Some(*sum)
+            })
+            .collect();
+        Self { scene, particles, powers, lights: Lights::physical(&rays), rays, painter: Painter::new(scene) }
     }
 
     /// Every surface along a ray of unit `direction`, see-through or not.
@@ -131,6 +143,19 @@ impl<'a> Tracer<'a> {
             .one_lamp(&self.rays, (at, false), sampler, |direction, lux| brdf.evaluate(direction).0 * lux)
     }
 
+    /// One sample of the radiance reflected straight from glowing particles, which no ray meets.
+    fn one_particle(&self, at: Receiver, brdf: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        let Some(&total) = self.powers.last() else { return Vec3::ZERO };
+        let target = sampler.number() * total;
+        let source = self.powers.partition_point(|&up_to| up_to < target).min(self.powers.len() - 1);
+        let point = self.particles.point(source, sampler.number().to_bits(), |_, _| None);
+        let way = point.position - at.origin;
+        // It shines equally in all directions, and gives no more than its own radiance.
+        let lux = point.intensity_cd * (total / self.particles.placed[source].1)
+            / (4.0 * (way.length_squared() + point.area_m2 / std::f32::consts::PI));
+        brdf.evaluate(way.normalize_or_zero()).0 * lux * self.rays.passed(at.origin, way, 1.0)
+    }
+
     /// One sample of all other reflected radiance: from the sky, glowing surfaces and bounces.
     pub fn sample_indirect(&self, mut at: Receiver, first: &Brdf, sampler: &mut Sampler) -> Vec3 {
         let (mut total, mut throughput) = (Vec3::ZERO, Vec3::ONE);
@@ -139,6 +164,7 @@ impl<'a> Tracer<'a> {
             let brdf = later.as_ref().unwrap_or(first);
             let receive = |direction: Vec3, lux: Vec3| total += throughput * brdf.evaluate(direction).0 * lux;
             self.lights.fixtures.sample((&self.rays, self), (at, is_shared), sampler, receive);
+            total += self.one_particle(at, brdf, sampler) * throughput;
             if let Some(glow) = self.lights.one_glow(&self.rays, at, sampler) {
                 let (response, density) = brdf.evaluate(glow.direction);
                 total += throughput

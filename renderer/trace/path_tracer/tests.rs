@@ -170,7 +170,7 @@ fn picking_one_of_500_lamps_adds_up_to_all_of_them() {
     let sum: Vec3 =
         (0..65536).map(|index| tracer.sample_direct(at, &brdf, &mut Sampler::new(1, index))).sum();
     let rectangles: Vec3 =
-        (0..256).map(|index| tracer.sample_rectangles(at, &brdf, &mut Sampler::new(2, index))).sum();
+        (0..256).map(|index| tracer.sample_sized(at, &brdf, &mut Sampler::new(2, index))).sum();
     assert_near(sum / 65536.0, tracer.direct(at, &brdf) + rectangles / 256.0, 0.01);
 }
 

@@ -24,6 +24,7 @@ pub struct Level {
     pub info: SceneInfo,
     pub model_lights: Vec<ModelLight>,
     pub materials: BTreeMap<String, bool>,
+    pub profiles: BTreeMap<String, Arc<conelight::Profile>>,
 }
 
 pub enum LoadEvent {
@@ -140,7 +141,7 @@ impl Worker {
             let has_own_text = document.is_file() || document.is_edited();
             (document.source().to_owned(), has_own_text.then(|| document.text().to_owned()))
         };
-        let Opened { scene, model_lights, materials, .. } = match text {
+        let Opened { scene, model_lights, materials, profiles, .. } = match text {
             Some(text) => self.loader.load(&source, &text)?,
             // Opened as every other command opens it, so that it finds the same bake.
             None => {
@@ -156,6 +157,7 @@ impl Worker {
             info,
             model_lights,
             materials,
+            profiles,
         })
     }
 }

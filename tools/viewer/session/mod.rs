@@ -103,6 +103,7 @@ impl Session {
                 info: scene.info(),
                 query: SceneQuery::new(scene, None),
                 model_lights: Vec::new(),
+                profiles: Default::default(),
                 materials: Default::default(),
             }
         });

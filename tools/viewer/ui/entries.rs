@@ -8,7 +8,7 @@ use egui::Ui;
 use toml_edit::{DocumentMut, Table};
 
 use super::style::{self, heading, row};
-use super::{State, fields, widgets};
+use super::{State, fields, profile_plot, widgets};
 use crate::viewer::document::{Document, Entry, Place, Which, tables};
 use crate::viewer::session::Session;
 use crate::viewer::session::commands::Command;
@@ -186,6 +186,9 @@ pub fn details(ui: &mut Ui, session: &Session, state: &mut State, entry: &mut En
     egui::Frame::new().fill(style::WELL).corner_radius(5).inner_margin(6).show(ui, |ui| {
         ui.set_width(ui.available_width());
         fields::show(ui, entry, fields::all);
+        if let Some(profile) = session.level.profiles.get(entry.get::<String>("profile").trim()) {
+            profile_plot::show(ui, profile);
+        }
         ui.horizontal(|ui| {
             match entry.place.kind {
                 _ if entry.place.parent.is_some() => {}

@@ -12,6 +12,7 @@ mod lights;
 mod outlines;
 mod painter;
 mod profile;
+mod profile_plot;
 mod settings;
 
 mod style;
