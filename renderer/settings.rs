@@ -122,7 +122,7 @@ settings! {
     "gi.voxel_size" voxel_size_m: f32 = 0.125, Number(0.001..=16.0);
     /// Shrink the voxels and `gi.object_size` for a scene under 3 m; setting `gi.voxel_size` turns it off
     "gi.fit_voxels" fits_voxels: bool = true, Switch;
-    /// With no bake, add levels until the last holds the scene; setting `gi.levels` turns it off
+    /// With no bake, or a sun that the bake leaves out, add levels until the last holds the scene; setting `gi.levels` turns it off
     "gi.fit_levels" fits_levels: bool = true, Switch;
     /// Voxels along each side of a level
     "gi.volume_size" volume_size: u32 = 96, Whole(48..=256, 16);
@@ -182,9 +182,9 @@ settings! {
     "post.motion_blur" shutter: f32 = 0.0, Number(0.0..=1.0);
     /// The share of light that fog takes per metre; 0.002 is a haze outdoors, and 0.02 a mist that hides the sky
     "fog.density" fog_density: f32 = 0.0, Number(0.0..=10.0);
-    /// Multiplies the fog's light, which is the sky's plus `fog.glow`
+    /// Multiplies the fog's light, which is what it scatters plus `fog.glow`
     "fog.color" fog_color: Vec3 = Vec3::ONE, Color(10.0);
-    /// The fog's own light in cd/m², for interiors and nights
+    /// The fog's own light in cd/m²
     "fog.glow" fog_glow: f32 = 0.0, Number(0.0..=100_000.0);
     /// The height in metres above which the fog thins out
     "fog.top" fog_top_m: f32 = 0.0, Number(-10_000.0..=10_000.0);

@@ -1,11 +1,11 @@
 //! A loft that is dressed with things below a voxel: blinds, a railing, seams between kit panels, and lamps in fixtures.
 //!
-//! The room runs along X, with windows to +Z and a mezzanine at the -X end.
+//! One window has stained glass and curtains. The room runs along X, with windows to +Z and a mezzanine at the -X end.
 
 use glam::{DAffine3, DQuat, DVec3, Vec3, vec3};
 
 use super::kit::{Carving, Finish, Kit, Point, decor, patterns};
-use conelight::{Light, SceneBuilder, View};
+use conelight::{Light, Material, SceneBuilder, Shape, View};
 
 const HALF_LENGTH_M: f32 = 4.0;
 const HALF_WIDTH_M: f32 = 2.5;
@@ -14,6 +14,7 @@ const WALL_M: f32 = 0.12;
 const PANEL_M: f32 = 1.0;
 const SEAM_M: f32 = 0.002;
 const WINDOW_SIZE_M: [f32; 2] = [1.6, 2.4];
+const PANES: [u32; 2] = [3, 4];
 const SILL_M: f32 = 0.9;
 const DECK_EDGE_M: f32 = -1.4;
 const DECK_M: f32 = 2.4;
@@ -21,9 +22,9 @@ const DECK_THICKNESS_M: f32 = 0.16;
 const SLAT_PITCH_M: f32 = 0.06;
 const BAR_PITCH_M: f32 = 0.11;
 
-/// Just before sunset, when lamps begin to count.
-const SUN_LUX: Vec3 = vec3(2600.0, 1800.0, 1100.0);
-const SUN_DIRECTION: Vec3 = vec3(-0.35, -0.3, -0.89);
+/// Late in the day, when lamps begin to count.
+const SUN_LUX: Vec3 = vec3(9000.0, 7400.0, 5400.0);
+const SUN_DIRECTION: Vec3 = vec3(-0.25, -0.48, -0.84);
 const SKY: Vec3 = vec3(260.0, 380.0, 620.0);
 const LAMP_COLOR: Vec3 = vec3(1.0, 0.76, 0.5);
 
@@ -39,12 +40,12 @@ pub fn generate() -> SceneBuilder {
     let mut scene = std::mem::take(&mut kit.scene);
     scene.sky(SKY).light(Light::directional(SUN_DIRECTION, SUN_LUX));
     let room = (vec3(3.6, 1.6, 0.6), vec3(-2.0, 1.8, -0.6));
-    let blinds = (vec3(-0.8, 1.6, -1.2), vec3(1.8, 2.0, 2.5));
+    let windows = (vec3(3.5, 1.5, -1.9), vec3(-0.6, 1.75, 0.9));
     let lamps = (vec3(0.3, 1.4, 1.2), vec3(-3.5, 1.3, -1.0));
-    for (name, (position, target)) in [("room", room), ("blinds", blinds), ("lamps", lamps)] {
+    for (name, (position, target)) in [("room", room), ("windows", windows), ("lamps", lamps)] {
         scene.camera(name, View::looking_at(position, target, 62.0));
     }
-    scene.path("tour", 62.0, &[(0.0, room), (4.0, lamps), (9.0, blinds)]);
+    scene.path("tour", 62.0, &[(0.0, room), (4.0, lamps), (9.0, windows)]);
     scene
 }
 
@@ -57,10 +58,13 @@ fn shell(kit: &mut Kit, white: Finish, iron: Finish) {
     shell.solid([-x - WALL_M, 0.0, -z], [-x, HEIGHT_M, z], brick);
     shell.solid([-x - WALL_M, -WALL_M, -z - WALL_M], [x + WALL_M, 0.0, z + WALL_M], boards);
     shell.hole([-x, 0.0, -z - WALL_M], [x, HEIGHT_M, z]);
-    for (left, tilt_deg) in [(-0.7, 25.0), (1.7, 50.0)] {
+    for (left, slats_deg) in [(-0.7, None), (1.7, Some(35.0))] {
         shell.hole([left, SILL_M, z], [left + width, SILL_M + height, z + WALL_M]);
-        kit.at([left, SILL_M, z + 0.09], 0.0, |kit| decor::window(kit, WINDOW_SIZE_M, [2, 2], iron));
-        kit.at([left, SILL_M, z - 0.04], 0.0, |kit| blinds(kit, tilt_deg, white));
+        kit.at([left, SILL_M, z + 0.09], 0.0, |kit| decor::window(kit, WINDOW_SIZE_M, PANES, iron));
+        match slats_deg {
+            Some(tilt_deg) => kit.at([left, SILL_M, z - 0.04], 0.0, |kit| blinds(kit, tilt_deg, white)),
+            None => kit.at([left, SILL_M, z], 0.0, |kit| stained_glass_and_curtains(kit, iron)),
+        }
     }
     shell.add_to(kit);
 
@@ -72,6 +76,30 @@ fn shell(kit: &mut Kit, white: Finish, iron: Finish) {
     }
     let lawn = kit.paint("lawn", [0.14, 0.2, 0.08], 1.0);
     kit.block([-9.0, -0.3, -8.0], [9.0, -WALL_M, 9.0], lawn);
+}
+
+/// For a window whose lower left corner is at the origin.
+fn stained_glass_and_curtains(kit: &mut Kit, iron: Finish) {
+    let ([width, height], [columns, rows]) = (WINDOW_SIZE_M, PANES);
+    let tints = [vec3(0.95, 0.55, 0.1), vec3(0.12, 0.35, 0.9), vec3(0.85, 0.1, 0.12), vec3(0.2, 0.75, 0.3)];
+    let glasses = tints.map(|tint| kit.plain("stained glass", Material::glass(tint)));
+    // The frame's bars hide where they meet.
+    let pane = vec3((width - 0.05) / columns as f32, (height - 0.05) / rows as f32, 0.0);
+    for (column, row) in (0..columns).flat_map(|column| (1..rows).map(move |row| (column, row))) {
+        let corner = vec3(column as f32, row as f32, 0.0) * pane + vec3(0.025, 0.025, 0.09);
+        kit.add(
+            Shape::quad(corner, Vec3::X * pane, Vec3::Y * pane),
+            glasses[((column + 2 * row) % 4) as usize],
+        );
+    }
+    let linen =
+        kit.plain("curtain", Material::new(vec3(0.85, 0.8, 0.7)).translucent(0.5, vec3(0.9, 0.78, 0.58)));
+    for left in [-0.3, width - 0.3] {
+        kit.at([left, height + 0.2, -0.14], 0.0, |kit| {
+            decor::drape(kit, [0.6, height + 0.2 + SILL_M - 0.05], 4, linen)
+        });
+    }
+    kit.rod([-0.4, height + 0.21, -0.14], [width + 0.4, height + 0.21, -0.14], 0.015, iron);
 }
 
 /// Slats that cover a window whose lower left corner is at the origin. Their inner edges are the lower ones.

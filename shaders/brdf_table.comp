@@ -8,7 +8,7 @@ layout(rgba16f) uniform writeonly image2D table;
 const uint SAMPLES = 512u;
 
 void main() {
-    vec2 at = (vec2(gl_GlobalInvocationID.xy) + 0.5) / vec2(imageSize(table));
+    vec2 at = max(vec2(gl_GlobalInvocationID.xy) / vec2(imageSize(table) - 1), 1e-3);
     vec3 to_viewer = vec3(sqrt(1.0 - at.x * at.x), 0.0, at.x);
     vec3 sum = vec3(0.0);
     for (uint index = 0u; index < SAMPLES; ++index) {

@@ -150,7 +150,11 @@ void main() {
 #endif
 #if IS_LAYER
     float coverage = material.blends != 0u ? color.a : 1.0;
-    float last_depth = PEELS != 0 ? texelFetch(peeled_depth, ivec2(gl_FragCoord.xy), 0).r : FAR;
+#if PEELS
+    float last_depth = texelFetch(peeled_depth, ivec2(gl_FragCoord.xy), 0).r;
+#else
+    const float last_depth = FAR;
+#endif
     float end_depth = texelFetch(opaque_depth, ivec2(gl_FragCoord.xy), 0).r;
     bool is_back_side = scattered.a > 0.0 && depth * BACK_SIDE_DEPTH < last_depth;
     gl_FragDepth = depth = is_back_side ? depth * BACK_SIDE_DEPTH : depth;

@@ -32,11 +32,11 @@ vec3 colorOfLux(float lux) {
 }
 
 vec3 passedShare(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_light, float distance_m, float noise) {
-    vec3 sharp = shadowAt(light, position, normal, own, to_light, distance_m, noise);
+    vec4 sharp = shadowAt(light, position, normal, own, to_light, distance_m, noise);
 #if HAS_SIZES
     return softShadowAt(light, position, normal, own, to_light, sharp, noise);
 #else
-    return sharp;
+    return sharp.rgb;
 #endif
 }
 

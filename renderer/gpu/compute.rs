@@ -89,10 +89,17 @@ impl Compute<'_> {
         };
         let mut uses = Uses { images: vec![], buffers: vec![(counts.clone(), read)] };
         let prepared = Prepared::new(graph, shader, None, bindings, &mut uses)?;
+                let may_have_base = graph.scissor.is_some();
         graph.slot()?.record(label, uses, |device, commands| {
             prepared.record(device, commands);
             // SAFETY: A compute pipeline is bound with all it uses, and the counts lie in the buffer.
-            unsafe { device.cmd_dispatch_indirect(commands, raw, offset) };
+            unsafe {
+                // Lavapipe 22 would start from the base of the last direct dispatch.
+                if may_have_base {
+                    device.cmd_dispatch(commands, 0, 0, 0);
+                }
+                device.cmd_dispatch_indirect(commands, raw, offset);
+            }
         })
     }
 }

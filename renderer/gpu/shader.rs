@@ -229,6 +229,11 @@ impl Shader {
                             twin.name
                         ));
                     }
+                    if stage == vk::ShaderStageFlags::FRAGMENT && desc_bind.bind() < FIRST_FRAGMENT_BINDING {
+                        return Err(format!(
+                            "{name} is never read, and so has no binding; leave it out with #if"
+                        ));
+                    }
                     shader.bindings.push(Binding { name, number: desc_bind.bind(), kind, access, stage });
                 }
                 Variable::Input { name, location, ty } if stage == vk::ShaderStageFlags::VERTEX => {

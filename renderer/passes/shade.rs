@@ -44,7 +44,9 @@ fn glsl() -> String {
     let colors = Output::LUX_SCALE.map(|(lux, _)| Output::color_of_lux(lux).to_array());
     let colors = colors.map(|[red, green, blue]| format!("vec3({red:?}, {green:?}, {blue:?})")).join(", ");
     let least = Output::LUX_SCALE[0].0;
-    format!("const float MIN_LUX = {least:?};\nconst vec3 LUX_COLORS[] = vec3[]({colors});\n")
+    format!(
+        "const float BRDF_TABLE_SIDE = {BRDF_TABLE_SIDE};\nconst float MIN_LUX = {least:?};\nconst vec3 LUX_COLORS[] = vec3[]({colors});\n"
+    )
 }
 
 /// This frame's radiance, and the last frame's for cones to take detail from.

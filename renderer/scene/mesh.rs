@@ -223,6 +223,11 @@ impl Mesh {
         (b - a).cross(c - a) / 2.0
     }
 
+    /// Blended from the vertices, and of any length. It is zero for a mesh that has none.
+    pub fn normal_at(&self, triangle: usize, weights: Vec3) -> Vec3 {
+        if self.normals.is_empty() { Vec3::ZERO } else { self.blend(&self.normals, triangle, weights) }
+    }
+
     /// Blends a per-vertex attribute by the barycentric `weights` of the triangle's corners.
     pub fn blend<T>(&self, values: &[T], triangle: usize, weights: Vec3) -> T
     where

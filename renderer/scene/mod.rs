@@ -118,7 +118,11 @@ impl Settings {
         const MAX_HALVINGS: u32 = 8;
         /// A level holds a box that fills this share of it, wherever that lies between its chunks.
         const HELD_SHARE: f32 = 0.8;
-        let adds_levels = self.fits_levels && !self.use_bake;
+        let has_live_sun = || {
+            scene.which_lights_are_suns()[scene.lights.len()..].contains(&true)
+                || scene.running_day().is_some()
+        };
+        let adds_levels = self.fits_levels && (!self.use_bake || has_live_sun());
         if !self.fits_voxels && !adds_levels {
             return self.clone();
         }

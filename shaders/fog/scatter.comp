@@ -39,7 +39,7 @@ vec3 directLight(vec3 position, float dice) {
             way = to_light;
         }
     }
-    return total > 0.0 ? lux * passedInAir(lights[picked], position, way) * (total * float(stride) / (4.0 * PI)) : vec3(0.0);
+    return total > 0.0 ? lux * passedInAir(lights[picked], position, way, true) * (total * float(stride) / (4.0 * PI)) : vec3(0.0);
 }
 
 vec3 indirectLight(vec3 position, ivec2 pixel, bool is_sky, uint place) {

@@ -4,6 +4,11 @@
 
 uniform sampler2D brdf_table;
 
+// Its first and last texels hold the ends of both ranges.
+vec3 albedosAt(float cosine, float roughness) {
+    return textureLod(brdf_table, (vec2(cosine, roughness) * (BRDF_TABLE_SIDE - 1.0) + 0.5) / BRDF_TABLE_SIDE, 0.0).xyz;
+}
+
 struct Gloss {
     uint style;
     vec3 normal, to_viewer;
@@ -24,12 +29,12 @@ Gloss glossOf(Surface surface, uint style, Lobes lobes, vec4 dielectric, vec3 to
 #if PBR
     float cosine = dot(surface.normal, to_viewer);
 #if HAS_LOBES
-    float sheen_share = textureLod(brdf_table, vec2(cosine, lobes.sheen_roughness), 0.0).z;
+    float sheen_share = albedosAt(cosine, lobes.sheen_roughness).z;
     gloss.coat_share = lobes.clearcoat * mix(DIELECTRIC_F0, 1.0, schlickWeight(saturate(dot(surface.smooth_normal, to_camera))));
     gloss.sheen_albedo = lobes.sheen * (sheen_share * (1.0 - gloss.coat_share));
     gloss.base_share = 1.0 - gloss.coat_share - maxComponent(gloss.sheen_albedo);
 #endif
-    vec2 once = textureLod(brdf_table, vec2(cosine, roundRoughness(lobes)), 0.0).xy;
+    vec2 once = albedosAt(cosine, roundRoughness(lobes)).xy;
     gloss.gain = multipleScattering(fresnel.rgb, once.x + once.y) * gloss.base_share;
     gloss.albedo = (fresnel.rgb * once.x + fresnel.a * once.y) * gloss.gain;
 #endif

@@ -147,13 +147,13 @@ vec3 tintOfTaps(Light light, ShadowPoint point, vec4 taps, vec3 own) {
 #endif
 }
 
-// The share of a light that gets to a point in the air.
-vec3 passedInAir(Light light, vec3 position, vec3 to_light) {
+// The share of a light that gets to a point in the air. One that `may_touch` a wall has to be lit in all four texels.
+vec3 passedInAir(Light light, vec3 position, vec3 to_light, bool may_touch) {
     // A shadow map is drawn a texel deep.
     const float PUSH_TEXELS = 2.0;
     ShadowPoint point = locateShadow(light, position, to_light, to_light * -PUSH_TEXELS, 0.0);
     // A sun's maps end with the scene, and the air does not.
     point.at.z = max(point.at.z, 0.0);
     vec4 tap = tintedTap(point, vec2(0.0));
-    return light.kind != SUN || min(point.room.x, point.room.y) > 0.0 ? tap.a * tintOfTaps(light, point, tap, vec3(1.0)) : vec3(1.0);
+    return light.kind != SUN || min(point.room.x, point.room.y) > 0.0 ? (may_touch ? step(0.999, tap.a) : tap.a) * tintOfTaps(light, point, tap, vec3(1.0)) : vec3(1.0);
 }

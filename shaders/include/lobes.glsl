@@ -28,7 +28,7 @@ Lobes unpackLobes(uvec4 bits) {
 vec2 alphasOf(Lobes lobes) { return mix(vec2(alphaOf(lobes.roughness)), vec2(1.0), vec2(min(dot(lobes.grain, lobes.grain), 1.0), 0.0)); }
 
 // That of the round lobe which is most like the stretched one.
-float roundRoughness(Lobes lobes) { return lobes.grain == vec3(0.0) ? lobes.roughness : sqrt(sqrt(alphasOf(lobes).x * alphasOf(lobes).y)); }
+float roundRoughness(Lobes lobes) { return lobes.grain == vec3(0.0) ? lobes.roughness : sqrt(length(alphasOf(lobes)) * sqrt(0.5)); }
 
 // A pixel has one glossy cone, for its smoothest lobe.
 float tracedRoughness(Lobes lobes, float roughness) {

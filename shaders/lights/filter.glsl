@@ -39,9 +39,10 @@ float seamReach(vec3 position, float radius, float texel_m) {
 // A map cannot tell the edge of a roof's shadow from the foot of the wall under that roof, behind which there must be no
 // penumbra. The screen can: this says whether it shows that nothing stands on the surface as far as `way` leads.
 bool isOpenAlong(vec3 position, vec3 normal, vec3 way) {
-    const float MIN_PIXELS = 2.0;
+    // The pixel in which the way ends may still show the floor before a wall.
+    const float MORE_PIXELS = 1.5;
     vec3 from = project(frame.lens, position), to = project(frame.lens, position + way);
-    to.xy = from.xy + (to.xy - from.xy) * max(MIN_PIXELS / max(distance(to.xy, from.xy), 1e-6), 1.0);
+    to.xy += (to.xy - from.xy) * (MORE_PIXELS / max(distance(to.xy, from.xy), 1e-6));
     ivec2 pixel = clamp(ivec2(to.xy), ivec2(0), frame.size - 1);
     float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
     float height_m = dot(positionAt(frame.lens, pixel, min(depth_m, 1e9)) - position, normal), pixel_m = pixelMetres(from.z);
@@ -52,32 +53,40 @@ bool isOpenAlong(vec3 position, vec3 normal, vec3 way) {
 
 float filterRadius(Light light) { return min(shadows.softness, borderOf(light)); }
 
-// The lit share of the half of a penumbra that cannot lie behind a wall. The way to the camera is known to be free, and
-// going a little along it takes a point in an inner corner clear of the other wall.
-float litHalfOf(float lit, Light light, vec3 position, vec3 normal, vec3 to_light, float distance_m) {
-    ShadowPoint clear = locateShadow(light, position, normal, normal + freeWay(position, normal) * 2.0, 0.0);
-    bool is_blocked = isBlockedNearby(position, to_light, min(seamReach(position, filterRadius(light), clear.texel_m), 0.9 * distance_m));
-    return is_blocked ? 0.0 : smoothstep(0.5, 1.0, min(lit, shadowTap(clear, vec2(0.0))));
-}
-
-// The share of a light that gets to a surface, which itself lets `own` through.
-vec3 shadowAt(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_light, float distance_m, float noise) {
-    ShadowPoint point = locateShadow(light, position, normal, normal * NORMAL_PUSH_TEXELS, noise);
-    float radius = filterRadius(light), taps = 4.0;
-    vec2 towards_lit = vec2(0.0);
+// The mean of tinted taps: four, and eight more at the edge of a shadow.
+vec4 filteredTaps(ShadowPoint point, float radius, out vec2 towards_lit) {
+    float taps = 4.0;
+    towards_lit = vec2(0.0);
     vec4 sum = pairOfTaps(point, POISSON_RIM[0] * radius, towards_lit) + pairOfTaps(point, POISSON_RIM[1] * radius, towards_lit);
-    bool is_edge = sum.a > 0.0 && sum.a < taps;
-    for (; is_edge && taps < 12.0; taps += 2.0) {
+    for (bool is_edge = sum.a > 0.0 && sum.a < taps; is_edge && taps < 12.0; taps += 2.0) {
         vec4 two = taps < 8.0 ? POISSON_INSIDE[0] : POISSON_INSIDE[1];
         sum += pairOfTaps(point, (taps == 4.0 || taps == 8.0 ? two.xy : two.zw) * radius, towards_lit);
     }
-    float lit = sum.a / taps;
-    // As a loop, it costs a software device nothing away from edges.
-    for (; is_edge; is_edge = false) {
-        vec2 texels = normalize(towards_lit + 1e-6) * (radius + 3.0);
+    return sum / taps;
+}
+
+// The lit share of the half of a penumbra that cannot lie behind a wall. The way to the camera is known to be free, and
+// going a little along it takes a point in an inner corner clear of the other wall.
+float litHalfOf(Light light, vec3 position, vec3 normal, vec3 to_light, float distance_m) {
+    ShadowPoint clear = locateShadow(light, position, normal, normal + freeWay(position, normal) * 2.0, 0.0);
+    bool is_blocked = isBlockedNearby(position, to_light, min(seamReach(position, filterRadius(light), clear.texel_m), 0.9 * distance_m));
+    vec2 towards_lit;
+    return is_blocked ? 0.0 : smoothstep(0.5, 1.0, filteredTaps(clear, filterRadius(light), towards_lit).a);
+}
+
+// The share of a light that gets to a surface, which itself lets `own` through. Alpha has it without tints.
+vec4 shadowAt(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_light, float distance_m, float noise) {
+    ShadowPoint point = locateShadow(light, position, normal, normal * NORMAL_PUSH_TEXELS, noise);
+    vec2 towards_lit;
+    vec4 taps = filteredTaps(point, filterRadius(light), towards_lit);
+    float lit = taps.a;
+    // As loops, these cost a software device nothing away from edges.
+    bool is_open = true;
+    for (bool is_edge = lit > 0.0 && lit < 1.0; is_edge; is_edge = false) {
+        vec2 texels = normalize(towards_lit + 1e-6) * (filterRadius(light) + 3.0);
         vec3 along_x = cross(point.per_metre[1], normal), along_y = cross(normal, point.per_metre[0]);
-        bool is_open = isOpenAlong(position, normal, (along_x * texels.x + along_y * texels.y) / dot(point.per_metre[0], along_x));
-        lit = is_open ? lit : litHalfOf(lit, light, position, normal, to_light, distance_m);
+        is_open = isOpenAlong(position, normal, (along_x * texels.x + along_y * texels.y) / dot(point.per_metre[0], along_x));
     }
-    return lit * tintOfTaps(light, point, sum, own);
+    for (; !is_open; is_open = true) lit = litHalfOf(light, position, normal, to_light, distance_m);
+    return lit * vec4(tintOfTaps(light, point, taps, own), 1.0);
 }

@@ -25,8 +25,8 @@ float spreadAt(Light light, vec3 position, vec3 normal, vec3 shift, out vec3 pla
 }
 
 // `sharp` is what a point at the centre would give.
-vec3 softShadowAt(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_light, vec3 sharp, float noise) {
-    bool is_round = light.kind != RECTANGLE;
+vec3 softShadowAt(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_light, vec4 sharp, float noise) {
+    bool is_round = light.kind != RECTANGLE, sees_centre = sharp.a > 0.5;
     mat2x3 edges = is_round ? mat2x3(axesAround(to_light)) * light.half_size.x
                             : mat2x3(light.right * light.half_size.x, cross(light.direction, light.right) * light.half_size.y);
     float max_spread = light.kind == SUN ? min(MAX_SUN_SPREAD, light.range_m) : MAX_LAMP_SPREAD, sum = 0.0, found = 0.0;
@@ -49,7 +49,7 @@ vec3 softShadowAt(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_lig
         vec2 at = vec2((float(tap / 2) + noise) / float(PENUMBRA_PAIRS), fract(float(tap / 2) * 0.618034 + 7.0 * noise));
         at = (is_round ? onCircle(0.5 * at.y) * sqrt(at.x) : vec2(at.x, 2.0 * at.y - 1.0)) * (tap % 2 == 0 ? spread : -spread);
         // Where the centre is in sight, a surface counts only if it lies between here and the light.
-        float min_spread = 0.5 * sign(maxComponent(sharp)) * max(abs(at.x), abs(at.y));
+        float min_spread = 0.5 * float(sees_centre) * max(abs(at.x), abs(at.y));
         float is_lit = float(spreadAt(light, position, normal, edges * at, place, point) <= min_spread);
         lit += vec4(tintedTap(point, vec2(0.0)).rgb, 1.0) * is_lit;
         towards_lit += (place - position) * (is_lit - 0.5);
@@ -58,6 +58,6 @@ vec3 softShadowAt(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_lig
     // The mean of the lit taps lies less than half as far out as the last of them.
     vec3 way = normalize(towards_lit + 1e-12) * (width_m / max(dot(normal, to_light), MIN_SHADOW_COSINE) + 3.0 * centre.texel_m);
     bool is_open = isOpenAlong(position, normal, way) && isOpenAlong(position, normal, 0.5 * way);
-    soft = is_open ? soft : maxComponent(sharp) > 0.0 ? max(2.0 * soft - 1.0, 0.0) : 0.0;
-    return mix(sharp, soft * tintOfTaps(light, centre, lit, own), softness);
+    soft = is_open ? soft : sees_centre ? max(2.0 * soft - 1.0, 0.0) : 0.0;
+    return mix(sharp.rgb, soft * tintOfTaps(light, centre, lit, own), softness);
 }

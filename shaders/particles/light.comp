@@ -64,7 +64,7 @@ vec3 directLight(ParticleBody body, vec3 middle, mat2x3 axes, out vec3 moment) {
             float distance_m;
             vec3 lux = arrivingLight(light, position, to_light, distance_m);
             // A lamp inside a particle gives it no more than one on its rim.
-            lux *= weight * square(min(distance_m, body.radius_m) / body.radius_m) * passedInAir(light, position, to_light);
+            lux *= weight * square(min(distance_m, body.radius_m) / body.radius_m) * passedInAir(light, position, to_light, false);
             sum += lux;
             moment += to_light * luminance(lux);
         }

@@ -48,7 +48,7 @@ fn each_wrong_value_is_named() {
         ("/asset", json!({ "version": "2.1", "minVersion": "2.1" }), "it needs glTF 2.1"),
         ("/asset/minVersion", json!("2.10"), "it needs glTF 2.10"),
         ("/asset/minVersion", json!("new"), "`asset.minVersion` is `new`"),
-        ("/extensionsRequired", json!(["KHR_materials_sheen"]), "requires KHR_materials_sheen"),
+        ("/extensionsRequired", json!(["KHR_materials_dispersion"]), "requires KHR_materials_dispersion"),
         ("/scene", json!(4), "scene 4 is out of range"),
         ("/scenes/0/nodes", json!([7]), "node 7 is out of range"),
         ("/nodes/0/children", json!([0]), "node 0 is in a cycle"),

@@ -20,12 +20,20 @@ fn staged(model: &Model, rest: &str) -> Scene {
     folder.open("scene.toml", format!("version = 1\nmodel.path = 'model.glb'\n{rest}"))
 }
 
-/// The reflectance and the diffuse albedo at a point. Head on, GGX gives f0 / (4 π alpha²).
+/// The reflectance and the diffuse albedo at a point. Head on, one bounce off GGX gives f0 / (4 π alpha²).
 #[track_caller]
 fn assert_reflects(model: &Model, point: [f32; 2], roughness: f32, f0: Vec3, albedo: Vec3) {
     let scene = staged(model, HEAD_ON_SUN);
     let specular = probe(&scene, point, Output::Specular);
-    assert_near(specular, f0 * 100.0 / (4.0 * roughness.powi(4)));
+    // Further bounces return f0 times what the first has lost of white light.
+    let alpha2 = roughness.powi(4);
+    let once = |step: u16| {
+        let share = (f32::from(step) + 0.5) / 1000.0;
+        let cos = 2.0 * (1.0 - share) / (1.0 + (alpha2 - 1.0) * share) - 1.0;
+        2.0 * cos.max(0.0) / (cos.abs() + (alpha2 + (1.0 - alpha2) * cos * cos).sqrt()) / 1000.0
+    };
+    let gain = 1.0 + f0 * ((0..1000).map(once).sum::<f32>().recip() - 1.0);
+    assert_near(specular, f0 * gain * 100.0 / (4.0 * alpha2));
     assert_near(probe(&scene, point, Output::Hdr) - specular, albedo * 100.0);
 }
 
@@ -83,7 +91,8 @@ fn an_unlit_surface_shows_its_colour_in_any_light_and_from_both_sides() {
 fn transmission_is_its_factor_times_the_red_of_its_texture_less_what_is_reflected() {
     let model = with("transmission", json!({ "transmissionFactor": 0.5 }))
         .with_texture("extensions/KHR_materials_transmission/transmissionTexture", TEXELS)
-        .with("/materials/0/extensions/KHR_materials_ior/ior", 3);
+        .with("/materials/0/extensions/KHR_materials_ior/ior", 3)
+        .with(&format!("{PBR}/roughnessFactor"), 0);
     let folder = Folder::new();
     folder.write("pane.glb", model.glb());
     folder.write("glow.glb", with("unlit", json!({})).with("/nodes/0/translation", json!([0, 0, -1])).glb());

@@ -68,13 +68,14 @@ fn a_child_is_scaled_turned_and_moved_by_itself_and_then_by_its_parent() {
 }
 
 #[test]
-fn a_mirrored_node_keeps_its_front_and_a_turned_one_shows_its_back() {
+fn a_mirrored_node_keeps_its_front_and_a_turned_one_shows_only_a_double_sided_glow() {
     assert_is_glowing_square(&glowing_square().with("/nodes/0/scale", json!([-1, 1, 1])).open());
-    let turned = glowing_square()
-        .with("/materials/0/doubleSided", true)
-        .with("/nodes/0/rotation", json!([0, 1, 0, 0]))
-        .open();
-    assert_near(probe(&turned, [0.5, 0.0], Output::Hdr), Vec3::ZERO);
+    let turned = glowing_square().with("/nodes/0/rotation", json!([0, 1, 0, 0]));
+    assert!(probe(&turned.open(), [0.5, 0.0], Output::Hdr).max_element() < 0.5);
+    assert_near(
+        probe(&turned.with("/materials/0/doubleSided", true).open(), [0.5, 0.0], Output::Hdr),
+        Vec3::ONE,
+    );
 }
 
 #[test]
@@ -183,7 +184,7 @@ fn an_orthographic_camera_shows_the_same_height_from_any_distance() {
 fn what_is_left_out_gets_a_warning() {
     for (path, value, warning) in [
         (format!("{PRIMITIVE}/mode"), json!(1), "points and lines"),
-        ("/extensionsUsed".into(), json!(["KHR_materials_sheen"]), "KHR_materials_sheen"),
+        ("/extensionsUsed".into(), json!(["KHR_materials_dispersion"]), "KHR_materials_dispersion"),
         ("/nodes/0/scale".into(), json!([0, 0, 0]), "no triangles"),
         ("/nodes/0/scale".into(), json!([4000, 4000, 4000]), "millimetres"),
     ] {

@@ -212,7 +212,8 @@ fn ks_switches_the_highlight_and_ni_and_map_ks_scale_it() {
         ("Ks 0.5\nillum 1", Vec3::ZERO),
         ("Ks 0\nPr 0.5", Vec3::ONE),
         ("Ks 0.5\nNi 1", Vec3::ONE),
-        ("Ks 0.5\nNi 3", Vec3::splat(0.25 / 0.04)),
+        // At this roughness, further bounces between facets add 2% more.
+        ("Ks 0.5\nNi 3", Vec3::splat(0.25 / 0.04 * 1.02)),
         ("Ks 0\nmap_Ks colors.png", Vec3::X),
     ] {
         assert_near(shine(keys), usual * share);

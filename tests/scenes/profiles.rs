@@ -74,7 +74,10 @@ fn lumens_are_all_that_a_lamp_gives_off() {
     for (keys, candela) in [
         ("type = 'point'\ncolor = [3, 3, 3]\n", 1.0 / (4.0 * PI)),
         ("type = 'rectangle'\ndirection = [0, 0, -1]\nsize = [0.01, 0.01]\n", 1.0 / PI),
-        (SPOT, 1.0 / (2.0 * PI)),
+        (
+            "type = 'spot'\ndirection = [0, 0, -1]\ninner_angle = 60\nouter_angle = 60\nprofile = 'lamp.ies'\n",
+            1.0 / PI,
+        ),
     ] {
         let scene = lit(even, &format!("{keys}lumens = 1000")).unwrap();
         assert_near(probe(&scene, [0.0; 2], Output::Direct), Vec3::splat(1000.0 * candela / PI));

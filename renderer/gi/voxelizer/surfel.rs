@@ -191,10 +191,7 @@ impl SurfelBuilder<'_> {
         let albedo = Reflectance::new(scene, material, &lookup).albedo() * coverage;
         Surfel {
             place,
-            normal: pack_normals(
-                if is_front { front } else { -front },
-                mesh.blend(&mesh.normals, triangle, weights),
-            ),
+            normal: pack_normals(if is_front { front } else { -front }, mesh.normal_at(triangle, weights)),
             albedo: pack_bits(albedo.min(Vec3::ONE) * 1023.0, 10)
                 | if emitters.is_sampled_emitter(mesh.materials[triangle]) { IS_EMITTER } else { 0 }
                 | if material.casts_shadow { 0 } else { CASTS_NO_SHADOW },

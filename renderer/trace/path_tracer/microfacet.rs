@@ -28,7 +28,7 @@ impl Ggx {
 
     /// That of the round lobe which is most like it.
     pub fn roughness(self) -> f32 {
-        self.alpha.element_product().powf(0.25)
+        (self.alpha.length_squared() / 2.0).powf(0.25)
     }
 
     /// The BRDF times the cosine, before Fresnel, and the density with which [`Ggx::facet`] mirrors the viewer into the light.
@@ -67,10 +67,10 @@ pub fn sheen(roughness: f32, to_viewer: Vec3, to_light: Vec3) -> f32 {
 /// The share of even light that one bounce off white GGX reflects, and that white sheen does.
 pub fn directional_albedos(cos_view: f32, roughness: f32) -> Vec2 {
     static TABLE: LazyLock<Vec<Vec2>> = LazyLock::new(|| {
-        const SAMPLES: u32 = 256;
+        const SAMPLES: u32 = 512;
         let entry = |index: usize| {
-            let [cos, roughness] =
-                [index % TABLE_SIDE, index / TABLE_SIDE].map(|at| (at as f32 + 0.5) / TABLE_SIDE as f32);
+            let [cos, roughness] = [index % TABLE_SIDE, index / TABLE_SIDE]
+                .map(|at| (at as f32 / (TABLE_SIDE - 1) as f32).max(1e-3));
             let (to_viewer, ggx) = (Vec3::new((1.0 - cos * cos).sqrt(), 0.0, cos), Ggx::new(roughness, 0.0));
             let sample = |index: u32| {
                 let point = Sampler::new(0, index).pair();
@@ -83,7 +83,7 @@ pub fn directional_albedos(cos_view: f32, roughness: f32) -> Vec2 {
         };
         (0..TABLE_SIDE * TABLE_SIDE).map(entry).collect()
     });
-    let at = (Vec2::new(cos_view, roughness) * TABLE_SIDE as f32 - 0.5)
+    let at = (Vec2::new(cos_view, roughness) * (TABLE_SIDE - 1) as f32)
         .clamp(Vec2::ZERO, Vec2::splat(TABLE_SIDE as f32 - 1.001));
     let row = |first: usize| TABLE[first].lerp(TABLE[first + 1], at.x.fract());
     let first = at.x as usize + TABLE_SIDE * at.y as usize;

@@ -38,7 +38,7 @@ impl<'a> Surface<'a> {
         let front = (b - a).cross(c - a).normalize_or(-direction);
         let is_front = front.dot(direction) < 0.0;
         let face = if is_front { front } else { -front };
-        let smooth = mesh.blend(&mesh.normals, hit.triangle, hit.weights).normalize_or(face);
+        let smooth = mesh.normal_at(hit.triangle, hit.weights).normalize_or(face);
         let normal = if smooth.dot(face) < 0.0 { -smooth } else { smooth };
         // Backing up along the ray as well keeps a hit in an inner corner on this side of the other wall.
         let origin = position + (face - direction) * clearance(&corners);
