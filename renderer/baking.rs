@@ -63,6 +63,7 @@ impl Baking {
         warnings: &mut Vec<String>,
     ) -> Result<()> {
         let needed = needed(scene, settings);
+        needed.map_or(Ok(()), |_| Bake::check(scene))?;
         let is_new_need = std::mem::replace(&mut self.needed, needed) != needed;
         self.is_the_needed_one &= !is_new_need;
         self.bake = self.bake.take().filter(|_| needed.is_some());

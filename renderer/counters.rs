@@ -10,6 +10,8 @@ pub struct Counters {
     pub triangles: u64,
     /// Chunks of the mesh that were uploaded.
     pub chunks_streamed: u64,
+    /// Pipelines that were not asked for ahead, and so were compiled while the frame waited.
+    pub pipelines_unforeseen: u64,
     /// Movable objects whose pose has changed.
     pub objects_moved: u64,
     /// Decals that may show.

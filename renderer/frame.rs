@@ -3,7 +3,7 @@
 use crate::gi::Dressing;
 use crate::gpu::{Graph, Image};
 use crate::passes::shade::{self, Illumination};
-use crate::passes::{FrameContext, ambience, decals, fog, gbuffer, particles, post, transparency};
+use crate::passes::{FrameContext, ambience, decals, fog, gbuffer, particles, post, rehearsal, transparency};
 use crate::render_scene::RenderScene;
 use crate::scene::Glows;
 use crate::{Output, Result, Shot};
@@ -19,7 +19,7 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
     let sky_maps = it.sky.render(graph, &daylight, camera.frame.pixel_angle)?;
     let sky = daylight.with(&sky_maps);
 
-    let visible = drawables.geometry.cull(&camera.frame);
+    let visible = drawables.geometry.follow(&camera.frame);
     let frame = &FrameContext { scene, settings, shot, camera: &camera, visible: &visible };
     drawables.update(graph, frame, &pose.objects, gi.as_ref(), probes.as_mut())?;
     shadows.update(graph, frame, &pose.lights, drawables)?;
@@ -29,7 +29,7 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
 
     let (glows, thicket) = (Glows::at(scene, shot.time_s), drawables.crowds.thicket(graph, frame)?);
     let objects = (drawables.movables.objects(), Dressing { glows: &glows, thicket: thicket.as_ref() });
-    let lights = shadows.lights(drawables);
+    let lights = shadows.lights();
     let volume = gi.as_mut().map(|gi| gi.update(graph, settings, &camera.frame, objects, &lights, sky));
     let (hdr, meters) = (shade::hdr(graph, shot.size)?, it.meters.begin(graph)?);
     let illumination = &mut Illumination {
@@ -46,8 +46,9 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
     if matches!(shot.output, Output::Final | Output::Hdr) {
         picture = fog::draw(graph, frame, illumination, &lights, &surfaces, picture)?;
         let blended = transparency::draw(graph, frame, illumination, drawables, &surfaces, picture)?;
-        (picture, unsteady) = particles::draw(graph, frame, illumination, drawables, &surfaces, blended)?;
+        (picture, unsteady) = particles::draw(graph, frame, illumination, &surfaces, blended)?;
     }
+    rehearsal::run(graph, frame, illumination, drawables, &surfaces, &hdr.current);
     if for_display || shot.output == Output::Final {
         picture = post::develop(graph, frame, &surfaces.gbuffer, &picture, unsteady.as_ref(), &meters)?;
     }

@@ -61,7 +61,7 @@ pub use error::{Error, Result};
 pub use files::{FileIdentity, check_folder_of, write_atomically};
 pub use gi::precompute_voxels;
 pub use glam;
-pub use gpu::{DeviceInfo, Gpu, GpuOptions, Surface, devices};
+pub use gpu::{DeviceInfo, Gpu, GpuOptions, ShaderStatistics, Surface, devices};
 pub use import::{
     FileRole, ModelLight, Opened, SceneLoader, SourceFile, Stamp, is_catching_panics, read_text,
 };

@@ -52,11 +52,6 @@ impl<K: Copy + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Pref
             });
         }
     }
-
-    /// Those of the expected values that are made. This depends on timing, so no picture may depend on it.
-    pub fn ready(&self) -> impl Iterator<Item = &V> {
-        self.expected.values().filter_map(|slot| Some(&**slot.get()?))
-    }
 }
 
 #[cfg(test)]
@@ -74,7 +69,6 @@ mod tests {
         assert_eq!(reports.recv().unwrap(), (1, true));
         loader.expect([1, 3]);
         assert_eq!(reports.recv().unwrap(), (3, true));
-        assert!(loader.ready().any(|value| *value == 2));
         assert_eq!(loader.take(&[1, 2]), [Arc::new(2), Arc::new(4)]);
         assert_eq!(reports.try_iter().collect::<Vec<_>>(), [(2, false)]);
     }

@@ -6,10 +6,10 @@ use crate::bake::{BakedScene, Probes};
 use crate::baking::Baking;
 use crate::gi::{Geometry, VoxelGi};
 use crate::gpu::Graph;
-use crate::passes::Drawables;
+use crate::passes::{Drawables, textures};
 use crate::passes::camera::CameraTrack;
 use crate::passes::geometry::MeshStream;
-use crate::passes::materials::has_glossy_surfaces;
+use crate::passes::materials::{self, has_glossy_surfaces};
 use crate::passes::meters::Meters;
 use crate::passes::movables::ProbeLight;
 use crate::passes::shadows::ShadowAtlas;
@@ -54,11 +54,13 @@ impl RenderScene {
         let (settings, emitters) = (baking.in_force(&scene, &wanted), Arc::new(Emitters::new(&scene)));
         let (gi, probes) = indirect_light(graph, &scene, &emitters, &settings, &baking)?;
         let geometry = MeshStream::new(graph, &scene, baking.bake(), &settings)?;
+        let textures = textures::upload_all(graph, &scene, &settings, &baking.cache, &mut warnings)?;
+        let materials = materials::upload(graph, &scene, &emitters, &textures)?;
         graph.forget_states();
         Ok(Self {
             controls: Controls::default(),
             camera: CameraTrack::new(graph)?,
-            drawables: Drawables::new(graph, &scene, geometry, &emitters)?,
+            drawables: Drawables::new(graph, &scene, geometry, materials)?,
             probes,
             shadows: ShadowAtlas::default(),
             gi,
@@ -152,6 +154,10 @@ impl RenderScene {
             && settings.volume_part() == self.settings.volume_part();
         let gi = (!keeps_volume).then(|| indirect_light(graph, &scene, &self.emitters, &settings, &baking));
         let gi = gi.transpose()?;
+        if settings.compresses_textures != self.settings.compresses_textures {
+            let textures = textures::upload_all(graph, &scene, &settings, &baking.cache, &mut self.warnings)?;
+            self.drawables.materials = materials::upload(graph, &scene, &self.emitters, &textures)?;
+        }
         if !keeps_bake || settings.geometry_part() != self.settings.geometry_part() {
             self.drawables.geometry = MeshStream::new(graph, &scene, baking.bake(), &settings)?;
             // A new atlas cannot tell which lights have changed since the last frame.
@@ -159,6 +165,7 @@ impl RenderScene {
             self.gi.iter_mut().for_each(|gi| gi.relight(&scene, graph.frame()));
         }
         if let Some(gi) = gi {
+            graph.expect_other_passes();
             (self.gi, self.probes) = gi;
         }
         let warning = misses_the_sun(&scene, &wanted);

@@ -26,8 +26,8 @@ pub struct Renderer {
     last: Option<(Image, Output)>,
     last_time_s: f32,
     /// The shaders to go back to, until reloaded ones have drawn a frame.
-    proven_shaders: Option<ShaderSources>,
-    /// Whether the last frame failed half way, which leaves the render_scene half updated.
+    proven_shaders: Option<Arc<ShaderSources>>,
+    /// Whether the last frame failed half way, which leaves the scene half updated.
     has_failed: bool,
 }
 
@@ -43,23 +43,29 @@ impl Renderer {
         cache: &Cache,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        Self::with(gpu, scene.into(), settings, Baking::new(cache, true), progress)
+        Self::with(Graph::new(gpu, passes::first_sources(cache)?)?, scene.into(), settings, Baking::new(cache, true), progress)
     }
 
     /// As [`Renderer::new`], but this renderer never waits for a bake to be made. While it lacks one it
     /// draws the realtime tier, and [`Renderer::missing_bake`] says what to make on another thread.
     pub fn start(gpu: &Gpu, scene: impl Into<Arc<Scene>>, settings: Settings, cache: &Cache) -> Result<Self> {
-        Self::with(gpu, scene.into(), settings, Baking::new(cache, false), &|_| ())
+        Self::with(Graph::new(gpu, passes::first_sources(cache)?)?, scene.into(), settings, Baking::new(cache, false), &|_| ())
+    }
+
+    /// As [`Renderer::start`], but the device is given no work. It is for [`Renderer::shader_statistics`] from a
+    /// driver that can compile but not draw.
+    pub fn dry(gpu: &Gpu, scene: impl Into<Arc<Scene>>, settings: Settings, cache: &Cache) -> Result<Self> {
+        let graph = Graph::new(gpu, passes::first_sources(cache)?)?.without_submissions();
+        Self::with(graph, scene.into(), settings, Baking::new(cache, false), &|_| ())
     }
 
     fn with(
-        gpu: &Gpu,
+        mut graph: Graph,
         scene: Arc<Scene>,
         mut settings: Settings,
         baking: Baking,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let mut graph = Graph::new(gpu, passes::first_sources(&baking.cache)?)?;
         let mut warnings = Vec::new();
         let mut render_scene = loop {
             match RenderScene::new(&mut graph, scene.clone(), settings.clone(), baking.clone(), progress) {
@@ -111,11 +117,16 @@ impl Renderer {
         self.graph.sources().digest()
     }
 
+    /// What the driver says of the pipelines that the frames so far have used or foreseen. Not every driver says anything.
+    pub fn shader_statistics(&self) -> Result<Vec<crate::ShaderStatistics>> {
+        self.graph.shader_statistics()
+    }
+
     /// Compiles the shaders that have changed. If one fails, all stay as they were.
     pub fn reload_shaders(&mut self) -> Result<()> {
         let sources =
             passes::shader_sources(Self::shader_folder().as_deref(), &self.render_scene.baking.cache)?;
-        let earlier = self.graph.replace_sources(sources)?;
+        let earlier = self.graph.replace_sources(Arc::new(sources))?;
         self.proven_shaders.get_or_insert(earlier);
         Ok(())
     }
@@ -167,7 +178,7 @@ impl Renderer {
     /// The settings, as far as memory allows them. They keep their tier while its bake is missing.
     #[expect(
         clippy::misnamed_getters,
-        reason = "the render_scene's own settings stand in for a missing bake"
+        reason = "the scene's own settings stand in for a missing bake"
     )]
     pub fn settings(&self) -> &Settings {
         &self.render_scene.wanted

@@ -46,7 +46,7 @@ choice! {
     }
 }
 
-pub(crate) const MAX_LEVELS: u32 = 8;
+pub(crate) const MAX_LEVELS: u32 = 16;
 
 /// One setting, as `conelight settings` lists it.
 #[derive(Clone, Debug)]
@@ -122,7 +122,7 @@ settings! {
     "gi.voxel_size" voxel_size_m: f32 = 0.125, Number(0.001..=16.0);
     /// Shrink the voxels and `gi.object_size` for a scene under 3 m; setting `gi.voxel_size` turns it off
     "gi.fit_voxels" fits_voxels: bool = true, Switch;
-    /// With no bake, or a sun that the bake leaves out, add levels until the last holds the scene; setting `gi.levels` turns it off
+    /// Add levels until the last holds the scene, unless a bake lights what lies beyond; setting `gi.levels` turns it off
     "gi.fit_levels" fits_levels: bool = true, Switch;
     /// Voxels along each side of a level
     "gi.volume_size" volume_size: u32 = 96, Whole(48..=256, 16);
@@ -148,9 +148,13 @@ settings! {
     "bake.vertex_budget" vertex_budget: Option<u32> = None, OrAuto(&Whole(0..=20_000_000, 1));
     /// Rays for a typical baked vertex
     "bake.samples" bake_samples: u32 = 256, Whole(1..=65_536, 1);
-    /// MiB of device memory for geometry and its baked light; what does not fit is streamed
-    "stream.memory" geometry_mib: u32 = 64, Whole(1..=16_384, 1);
-    /// Draw nothing that walls hide, at some cost to the CPU
+    /// The most MiB for geometry and its baked light, which get up to a third of the device; a larger level is streamed
+    "stream.memory" geometry_mib: u32 = 16_384, Whole(1..=16_384, 1);
+    /// Pixels or texels that a simplified mesh may stray by; 0 draws every triangle
+    "stream.simplify" simplify_px: f32 = 0.25, Number(0.0..=16.0);
+    /// Keep textures as BC5 and BC7 on the device; `auto` does so on all but software devices, which read them slowly
+    "stream.compress" compresses_textures: Option<bool> = None, OrAuto(&Switch);
+    /// Draw nothing that walls hide
     "stream.occlusion" occlusion_culling: bool = true, Switch;
     /// Texels along a sun cascade; a lamp's maps get up to half of it
     "shadow.size" shadow_size: u32 = 2048, Whole(256..=4096, 256);
@@ -199,7 +203,7 @@ settings! {
     /// Stretches the picture's stops about middle grey
     "grade.contrast" contrast: f32 = 1.0, Number(0.25..=3.0);
     /// The finest level that the outputs `voxels`, `voxel-albedo` and `links` show
-    "debug.level" shown_level: u32 = 0, Whole(0..=7, 1);
+    "debug.level" shown_level: u32 = 0, Whole(0..=MAX_LEVELS - 1, 1);
     /// Leave the volume where it is while the camera moves on
     "debug.freeze" is_frozen: bool = false, Switch;
 }
@@ -247,7 +251,7 @@ impl Settings {
 
     /// A change of these makes the geometry stream in again.
     pub(crate) fn geometry_part(&self) -> impl PartialEq + use<> {
-        (self.geometry_mib, self.occlusion_culling)
+        (self.geometry_mib, self.occlusion_culling, self.simplify_px)
     }
 
     /// The next settings that need less device memory, and what has changed in them.

@@ -88,14 +88,14 @@ fn stained_glass_and_curtains(kit: &mut Kit, iron: Finish) {
     for (column, row) in (0..columns).flat_map(|column| (1..rows).map(move |row| (column, row))) {
         let corner = vec3(column as f32, row as f32, 0.0) * pane + vec3(0.025, 0.025, 0.09);
         kit.add(
-            Shape::quad(corner, Vec3::X * pane, Vec3::Y * pane),
+            Shape::quad(corner, Vec3::Y * pane, Vec3::X * pane),
             glasses[((column + 2 * row) % 4) as usize],
         );
     }
     let linen =
         kit.plain("curtain", Material::new(vec3(0.85, 0.8, 0.7)).translucent(0.5, vec3(0.9, 0.78, 0.58)));
     for left in [-0.3, width - 0.3] {
-        kit.at([left, height + 0.2, -0.14], 0.0, |kit| {
+        kit.at([left + 0.6, height + 0.2, -0.14], 180.0, |kit| {
             decor::drape(kit, [0.6, height + 0.2 + SILL_M - 0.05], 4, linen)
         });
     }

@@ -93,7 +93,8 @@ void main() {
 #endif
     float side = is_front ? 1.0 : -1.0;
 #if NORMAL_MAP
-    vec3 tilt = (texture(normal_map, uvOf(NORMAL_MAP_SLOT)).xyz * 2.0 - 1.0) * vec3(vec2(material.normal_scale), 1.0);
+    vec3 tilt = texture(normal_map, uvOf(NORMAL_MAP_SLOT)).xyz * 2.0 - 1.0;
+    tilt = vec3(tilt.xy * material.normal_scale, NORMALS_LACK_Z != 0 ? sqrt(saturate(1.0 - dot(tilt.xy, tilt.xy))) : tilt.z);
     surface.normal = normalizeOr(tangentFrame(surface.smooth_normal * side, uvOf(NORMAL_MAP_SLOT)) * tilt, surface.smooth_normal * side) * side;
 #endif
 #if OCCLUSION_MAP

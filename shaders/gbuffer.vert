@@ -18,6 +18,7 @@ layout(location = 7) out vec4 vertex_motion;
 #if CROWD
 #include "crowds/surface.glsl"
 #else
+#include "include/instances.glsl"
 layout(location = 0) in vec3 positions;
 layout(location = 1) in vec3 normals;
 #if BAKED
@@ -28,8 +29,8 @@ layout(location = 4) in vec4 motions;
 #endif
 
 void readVertex() {
-    position = positions - frame.camera;
-    normal = normals;
+    position = placedFrom(frame.camera, positions);
+    normal = placedNormal(normals);
 #if MOVABLE
     vertex_motion = motions;
 #endif

@@ -32,6 +32,10 @@ vec3 colorOfLux(float lux) {
 }
 
 vec3 passedShare(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_light, float distance_m, float noise) {
+    // Seen at a slant, a floor shows a little beyond the wall that stands on it, since vertices are snapped to a grid.
+    const float SNAP_PIXELS = 1.0 / 32.0;
+    vec3 to_camera = towardsCamera(position);
+    position += to_camera * (SNAP_PIXELS * pixelMetres(length(position)) / max(dot(normal, to_camera), 0.02) * float(dot(normal, to_camera) > 0.0));
     vec4 sharp = shadowAt(light, position, normal, own, to_light, distance_m, noise);
 #if HAS_SIZES
     return softShadowAt(light, position, normal, own, to_light, sharp, noise);
@@ -88,36 +92,39 @@ void main() {
     vec3 direct = vec3(0.0), specular = vec3(0.0);
 #if CULLED
     LightCursor plain = listAt(pixel, depth_m, UNSHADOWED);
-    for (uint index = nextLight(plain); index != NO_LIGHT; index = nextLight(plain)) {
+    for (uint entry = nextLight(plain); entry != NO_LIGHT; entry = nextLight(plain)) {
+        Light light = lightOf(entry);
         vec3 to_light;
         float distance_m;
-        vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
+        vec3 lux = arrivingLight(light, position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
         if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
         direct += lux / PI;
         specular += lux * glossTowards(gloss, to_light);
     }
 #endif
     LightCursor cursor = listAt(pixel, depth_m, SHADOWED);
-    uint index = nextLight(cursor);
-    for (; index < shadows.first_rectangle; index = nextLight(cursor)) {
+    uint entry = nextLight(cursor);
+    for (; (entry & IS_RECTANGLE) == 0u; entry = nextLight(cursor)) {
+        Light light = lightOf(entry);
         vec3 to_light;
         float distance_m;
-        vec3 lux = arrivingLight(lights[index], position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
+        vec3 lux = arrivingLight(light, position, to_light, distance_m) * celCosine(style, dot(surface.normal, to_light));
         if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
-        lux *= celShadow(style, passedShare(lights[index], position, surface.flat_normal, own, to_light, distance_m, noise));
+        lux *= celShadow(style, passedShare(light, position, surface.flat_normal, own, to_light, distance_m, noise));
         direct += lux / PI;
         specular += lux * glossTowards(gloss, to_light);
     }
 #if HAS_RECTANGLES
-    for (; index != NO_LIGHT; index = nextLight(cursor)) {
+    for (; entry != NO_LIGHT; entry = nextLight(cursor)) {
+        Light light = lightOf(entry);
         vec3 to_light;
         float distance_m;
-        arrivingLight(lights[index], position, to_light, distance_m);
+        arrivingLight(light, position, to_light, distance_m);
         mat3 axes = axesAround(surface.normal);
-        Outline outline = outlineOf(lights[index], position, axes);
+        Outline outline = outlineOf(light, position, axes);
         vec3 lux = rectangleLux(outline);
         if (maxComponent(lux) <= 0.0 || dot(surface.flat_normal, to_light) <= 0.0) continue;
-        vec3 lit = passedShare(lights[index], position, surface.flat_normal, own, to_light, distance_m, noise);
+        vec3 lit = passedShare(light, position, surface.flat_normal, own, to_light, distance_m, noise);
 #if HAS_STYLES
         // Its bands follow the direction to its centre.
         float cosine = max(dot(surface.normal, to_light), 1e-4);

@@ -215,7 +215,10 @@ impl Clipmap {
                 if can_scroll { (needed + needed / 2).max(self.images.side.pow(3) / 2) } else { needed },
             )?;
         }
-        self.reserve_details(graph, loaded.iter().map(|chunk| chunk.details.len() as u32).sum())?;
+        let words: u32 = loaded.iter().map(|chunk| chunk.details.len() as u32).sum();
+        // Growing takes an allocation, and the first detail other shaders.
+        let expects_more = earlier.is_empty() && (!self.windows[0].holds_scene() && words > 0 || !self.top_window(camera).holds_scene());
+        self.reserve_details(graph, if expects_more { (2 * words).max(self.images.side.pow(3)) } else { words })?;
         let mut chunks = Vec::new();
         for (key, chunk) in keys.iter().zip(loaded) {
             let room = self.admit(graph, *key, None, &chunk.surfels, chunk.details.len())?;

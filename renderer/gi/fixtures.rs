@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::occluders::occluders_in;
 use super::photons::{Bulb, DEPTH_CELLS, Photons, VirtualLight};
@@ -48,8 +48,7 @@ struct Fixture {
 struct Lamp {
     /// Of 1 cd, and white.
     shape: Light,
-    /// Its place in the frame's lights, and its candela there.
-    now: Option<(u32, Vec3)>,
+    candela: Vec3,
     /// Picks go by the brightest that it has been, so that a lamp that flickers moves no other's.
     peak_cd: f32,
     fixture: Fixture,
@@ -57,10 +56,13 @@ struct Lamp {
 
 #[derive(Default)]
 pub struct Fixtures {
-    lamps: Vec<Lamp>,
+    /// For each of the lights, if it is on and may be in a fixture.
+    lamps: Vec<Option<Lamp>>,
     pieces: FxHashMap<usize, Fixture>,
-    /// The places in the frame's lights of the lamps that are in fixtures.
-    pub enclosed: FxHashSet<u32>,
+    /// Those that are in one, in their order.
+    pub enclosed: Vec<u32>,
+    /// Whether any fixture was new or had changed in the last frame.
+    is_unsteady: bool,
     /// Whether there has been a fixture. It stays set, so that shaders are not compiled back and forth.
     pub has_had_any: bool,
     /// The glows as they were when they last changed.
@@ -70,42 +72,40 @@ pub struct Fixtures {
 impl Fixtures {
     /// Looks around the lamps that are new, or near an object that has moved. Returns whether any light in a fixture has changed.
     pub fn update(&mut self, voxelizer: &Voxelizer, objects: Objects<'_>, lights: &dyn Lights) -> bool {
-        let key = |light: &Light| {
-            [light.position, light.direction].map(|vector| vector.to_array().map(f32::to_bits))
-        };
-        let mut earlier: FxHashMap<_, Vec<Lamp>> = FxHashMap::default();
-        self.lamps.drain(..).rev().for_each(|lamp| earlier.entry(key(&lamp.shape)).or_default().push(lamp));
         let mut has_changed = false;
-        for (place, light) in lights.lamps().into_iter().filter(|(_, light)| light.is_shadowed_bulb()) {
-            let (shape, now) = (
-                Light { intensity: Vec3::ONE, indirect: 1.0, ..light.clone() },
-                Some((place, light.intensity * light.indirect)),
-            );
-            let known = earlier.get_mut(&key(&shape)).and_then(Vec::pop).filter(|lamp| lamp.shape == shape);
-            let lamp = known.unwrap_or(Lamp { shape, now: None, peak_cd: 0.0, fixture: Fixture::default() });
-            has_changed |=
-                lamp.fixture.trapped_lumens.is_some() && lamp.now.map(|it| it.1) != now.map(|it| it.1);
-            self.lamps.push(Lamp {
-                now,
-                peak_cd: lamp.peak_cd.max(luminance(light.intensity * light.indirect)),
-                ..lamp
-            });
-        }
-        has_changed |= earlier.values().flatten().any(|gone| gone.fixture.trapped_lumens.is_some());
-
-        for fixture in self.lamps.iter_mut().map(|lamp| &mut lamp.fixture).chain(self.pieces.values_mut()) {
-            fixture.is_steady = fixture
-                .bounds
-                .is_some_and(|bounds| !objects.moved.iter().any(|(_, moved)| moved.overlaps(&bounds)));
-            if !fixture.is_steady {
-                has_changed |= std::mem::take(fixture).trapped_lumens.is_some();
+        let all = (self.lamps.len() != lights.count()).then(|| Vec::from_iter(0..lights.count()));
+        self.lamps.resize_with(lights.count(), || None);
+        for &index in all.as_deref().unwrap_or(lights.changed()) {
+            let (light, earlier) = (lights.light(index), self.lamps[index].take());
+            let (shape, candela) = (Light { intensity: Vec3::ONE, indirect: 1.0, ..light.clone() }, light.intensity * light.indirect);
+            has_changed |= earlier.as_ref().is_some_and(|lamp| lamp.fixture.trapped_lumens.is_some());
+            if light.intensity != Vec3::ZERO && light.is_shadowed_bulb() {
+                let known = earlier.filter(|lamp| lamp.shape == shape);
+                self.is_unsteady |= known.is_none();
+                let lamp = known.unwrap_or(Lamp { shape, candela, peak_cd: 0.0, fixture: Fixture::default() });
+                self.lamps[index] = Some(Lamp { candela, peak_cd: lamp.peak_cd.max(luminance(candela)), ..lamp });
             }
         }
-        let new = self.lamps.par_iter_mut().with_min_len(8).filter(|lamp| lamp.fixture.bounds.is_none());
-        has_changed |= new
-            .map(|Lamp { shape, fixture, .. }| fixture.fill(voxelizer, objects, Bulb::Lamp(shape), 0))
-            .reduce(|| false, |a, b| a || b);
-        self.enclosed = self.enclosed_lamps().filter_map(|lamp| Some(lamp.now?.0)).collect();
+        let moved = objects.moved.iter().fold(Bounds::EMPTY, |all, (_, moved)| all.union(moved));
+        let looks_at_lamps = std::mem::take(&mut self.is_unsteady) || !objects.moved.is_empty();
+        let lamps = self.lamps.iter_mut().take_while(|_| looks_at_lamps).flatten().map(|lamp| &mut lamp.fixture);
+        for fixture in lamps.chain(self.pieces.values_mut()) {
+            let is_met = |bounds: Bounds| moved.overlaps(&bounds) && objects.moved.iter().any(|(_, it)| it.overlaps(&bounds));
+            fixture.is_steady = !fixture.bounds.is_none_or(is_met);
+            if !fixture.is_steady {
+                has_changed |= std::mem::take(fixture).trapped_lumens.is_some();
+                self.is_unsteady = true;
+            }
+        }
+        if self.is_unsteady {
+            let new = Vec::from_iter(self.lamps.iter_mut().flatten().filter(|lamp| lamp.fixture.bounds.is_none()));
+            let fill = |Lamp { shape, fixture, .. }: &mut Lamp| fixture.fill(voxelizer, objects, Bulb::Lamp(shape), 0);
+            has_changed |= new.into_par_iter().with_min_len(8).map(fill).reduce(|| false, |a, b| a || b);
+        }
+        if has_changed || all.is_some() {
+            let is_enclosed = |index: &u32| self.lamps[*index as usize].as_ref().is_some_and(|it| it.fixture.trapped_lumens.is_some());
+            self.enclosed = (0..self.lamps.len() as u32).filter(is_enclosed).collect();
+        }
         self.has_had_any |= !self.enclosed.is_empty();
         has_changed
     }
@@ -124,7 +124,7 @@ impl Fixtures {
     }
 
     fn enclosed_lamps(&self) -> impl Iterator<Item = &Lamp> {
-        self.lamps.iter().filter(|lamp| lamp.fixture.trapped_lumens.is_some())
+        self.enclosed.iter().filter_map(|&index| self.lamps[index as usize].as_ref())
     }
 
     /// Stratified points, more of them near `viewer`. Each `round` gives other ones. They are in the scene's coordinates.
@@ -139,11 +139,9 @@ impl Fixtures {
         let (Voxelizer { emitters, scene, lattice, .. }, poses) = (voxelizer, objects.poses);
         let mut sources: Vec<_> = emitters.placed(scene, poses).collect();
         let piece_count = sources.len();
-        let mut lamps: Vec<_> =
-            self.lamps.iter_mut().filter(|lamp| lamp.fixture.trapped_lumens.is_some()).collect();
         let power =
             |lamp: &Lamp| lamp.peak_cd * lamp.fixture.trapped_lumens.unwrap_or(0.0) / std::f32::consts::PI;
-        sources.extend(lamps.iter().map(|lamp| (lamp.shape.position, power(lamp))));
+        sources.extend(self.enclosed_lamps().map(|lamp| (lamp.shape.position, power(lamp))));
         let most = (ALL_LIGHTS / sources.len().max(1) as u32).clamp(MIN_LIGHTS, MAX_LIGHTS);
         let first_glow = sources.len();
         sources.extend(&glows.placed);
@@ -166,10 +164,8 @@ impl Fixtures {
                 emitters.point(voxelizer.rays(), poses, pick, 0.0)
             };
             let (fixture, bulb, candela) =
-                match pick.source.checked_sub(piece_count).map(|lamp| &mut *lamps[lamp]) {
-                    Some(Lamp { shape, now, fixture, .. }) => {
-                        (fixture, Bulb::Lamp(shape), now.map_or(Vec3::ZERO, |now| now.1))
-                    }
+                match pick.source.checked_sub(piece_count).and_then(|lamp| self.lamps[self.enclosed[lamp] as usize].as_mut()) {
+                    Some(Lamp { shape, candela, fixture, .. }) => (fixture, Bulb::Lamp(shape), *candela),
                     None => (self.pieces.entry(pick.source).or_default(), Bulb::Glow(&glow), Vec3::ONE),
                 };
             // One that moves gets new lights in every frame, so it needs few.
@@ -222,7 +218,7 @@ impl Fixtures {
     }
 
     fn boxes_near(&self, viewer: Vec3, margin_m: f32) -> Vec<[Vec3; 2]> {
-        let all = self.lamps.iter().map(|lamp| &lamp.fixture).chain(self.pieces.values());
+        let all = self.enclosed_lamps().map(|lamp| &lamp.fixture).chain(self.pieces.values());
         let mut boxes: Vec<_> = all.filter_map(|fixture| fixture.lit).collect();
         boxes.sort_by(|a, b| a.distance_to(viewer).total_cmp(&b.distance_to(viewer)));
         boxes.iter().take(MAX_BOXES).map(|lit| [lit.min - margin_m, lit.max + margin_m]).collect()

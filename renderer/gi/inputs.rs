@@ -55,11 +55,16 @@ bind_group!(Thicket, |it| thicket = it.columns, thicket_placement = it.placement
 /// The lights of a frame. It binds what `include/gi_lights.glsl` needs to evaluate them, shadows included.
 pub trait Lights: BindGroup {
     /// The lights that are on and may reach a surface in `bounds`: the index of each for that file, and the
-    /// strength of its bounces.
+    /// strength of its bounces. Of very many it may be a weighted sample.
     fn reaching(&self, bounds: &Bounds) -> Vec<(u32, f32)>;
 
-    /// The lights that are on, in the scene's coordinates, each with that index.
-    fn lamps(&self) -> Vec<(u32, &Light)>;
+    fn count(&self) -> usize;
+
+    /// In the scene's coordinates. One that is off has no intensity.
+    fn light(&self, index: usize) -> &Light;
+
+    /// Those that differ from the last frame's.
+    fn changed(&self) -> &[usize];
 
     /// Whether direct light may differ from the last frame's anywhere.
     fn has_changed(&self) -> bool;

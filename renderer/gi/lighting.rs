@@ -9,7 +9,7 @@ use super::residency::{Direct, Page, Pages, Resident};
 use super::token_bucket::TokenBucket;
 use super::{Lights, Volume};
 use crate::Result;
-use crate::gpu::{Graph, bind};
+use crate::gpu::{Graph, bind, shader_declarations};
 
 /// Direct light is sampled at this many points of a surfel that is there to stay.
 const SAMPLES: u32 = 4;
@@ -17,6 +17,11 @@ const SAMPLES: u32 = 4;
 const SAVED_FRAMES: u32 = 16;
 /// A chunk that a finer level covers has hardly a surfel that uses its own light.
 const COVERED_PATIENCE: u64 = 16;
+
+/// Where a chunk has more lights, each surfel picks about half as many by importance.
+const MAX_SURFEL_LAMPS: u32 = 48;
+
+shader_declarations!(const MAX_SURFEL_LAMPS;);
 
 #[derive(Default)]
 pub struct Lighting {
@@ -88,13 +93,13 @@ impl Lighting {
                 new.extend(pages);
             } else {
                 again.extend(pages);
-                self.bucket.spend((resident.all().len() * (1 + reaching.len())) as u32);
+                self.bucket.spend((resident.all().len() * (1 + reaching.len().min(MAX_SURFEL_LAMPS as usize))) as u32);
                 resident.hurry_gradient(frame);
             }
             resident.direct = Direct::Fresh;
             lists.push([reaching.len() as u32, 0]);
             lists.extend(reaching.into_iter().map(|(place, strength)| {
-                [place, if fixtures.enclosed.contains(&place) { -strength } else { strength }.to_bits()]
+                [place, if fixtures.enclosed.binary_search(&place).is_ok() { -strength } else { strength }.to_bits()]
             }));
         }
         if lists.is_empty() {

@@ -68,7 +68,7 @@ const SETTLED_FRAMES: u32 = 24;
 const BUILDING_FRAMES: u32 = 96;
 
 shader_declarations! {
-    mod camera, voxelizer, residency, clipmap, objects, occluders, patches, photons, temporal_gradient, volume, screen;
+    mod camera, voxelizer, residency, clipmap, lighting, objects, occluders, patches, photons, temporal_gradient, volume, screen;
     const FADE_CELLS, MAX_LAG_CELLS, MAX_GLOSSY_ROUGHNESS, MIN_GLOSSY_METALLIC;
 }
 

@@ -20,7 +20,7 @@ pub fn occluders_in(scene: &Scene, layers: &[Layer<'_>], bounds: &Bounds, finest
         let mut near = Vec::new();
         rays.triangles_near(bounds, |triangle| near.push(triangle));
         near.sort_unstable();
-        let opaque = near.into_iter().filter(|&at| scene.materials[mesh.materials[at] as usize].is_opaque());
+        let opaque = near.into_iter().filter(|&at| scene.materials[mesh.material(at) as usize].is_opaque());
         all.extend(
             opaque.map(|at| mesh.corners(at)).filter(|&corners| Bounds::around(corners).overlaps(bounds)),
         );

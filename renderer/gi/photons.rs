@@ -188,7 +188,7 @@ impl<'a> Photons<'a> {
         landings.extend(start.filter(|start| luminance(start.lumens) > 0.0));
         for _ in 0..MAX_BOUNCES {
             let Some((hit @ Struck { sighting, position, normal }, arriving, cells)) = hop else { return };
-            let material = &self.scene.materials[sighting.mesh.materials[sighting.triangle] as usize];
+            let material = &self.scene.materials[sighting.mesh.material(sighting.triangle) as usize];
             let reflectance = Reflectance::new(
                 self.scene,
                 material,

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::gpu::{Buffer, Graph, Image, bind_group, shader_declarations, shader_struct};
 use crate::trace::EmitterPoint;
 
-pub const MAX_LEVELS: usize = 8;
+pub const MAX_LEVELS: usize = crate::settings::MAX_LEVELS as usize;
 /// Points on small emitters for a frame's cones to choose from.
 pub const EMITTER_SAMPLES: u32 = 256;
 

@@ -11,8 +11,6 @@ use crate::{Error, GpuOptions, Result};
 /// that version unless it can replay buffer addresses.
 pub const EXTENSIONS_OF_1_3: [&CStr; 3] =
     [khr::dynamic_rendering::NAME, khr::synchronization2::NAME, ext::image_robustness::NAME];
-/// The lights are one uniform buffer of nearly this size.
-pub const UNIFORM_BYTES: u32 = 64 << 10;
 /// The uses of formats that the passes need and Vulkan does not promise.
 const FORMAT_USES: [(vk::Format, vk::FormatFeatureFlags, &str); 2] = [
     (vk::Format::D32_SFLOAT, vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT, "draw to 32-bit depth"),
@@ -54,6 +52,9 @@ pub struct Adapter {
     /// Of one image or buffer.
     pub max_resource_bytes: u64,
     pub features: vk::PhysicalDeviceFeatures,
+    pub subgroup_size: u32,
+    /// Changes whenever the driver cannot use another's compiled pipelines.
+    pub pipeline_cache_id: String,
     /// One for graphics and compute with timestamps, and how many bits those have.
     pub queue: Option<(u32, u32)>,
     extensions: Vec<vk::ExtensionProperties>,
@@ -120,6 +121,7 @@ impl Adapter {
 
     fn query(instance: &ash::Instance, index: usize, handle: vk::PhysicalDevice) -> Result<Self> {
         let mut of_1_1 = vk::PhysicalDeviceMaintenance3Properties::default();
+        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
         let mut of_1_3 = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
         // SAFETY: `handle` came from this instance, and is asked only what its version and extensions know.
@@ -128,7 +130,7 @@ impl Adapter {
             let version = properties.api_version;
             if version >= vk::API_VERSION_1_2 {
                 let chain =
-                    vk::PhysicalDeviceProperties2::default().push_next(&mut of_1_1).push_next(&mut driver);
+                    vk::PhysicalDeviceProperties2::default().push_next(&mut of_1_1).push_next(&mut driver).push_next(&mut subgroups);
                 let mut chain =
                     if version >= vk::API_VERSION_1_3 { chain.push_next(&mut of_1_3) } else { chain };
                 instance.get_physical_device_properties2(handle, &mut chain);
@@ -145,6 +147,8 @@ impl Adapter {
                 version,
                 limits: properties.limits,
                 max_resource_bytes: of_1_1.max_memory_allocation_size.min(of_1_3.max_buffer_size),
+                subgroup_size: subgroups.subgroup_size,
+                pipeline_cache_id: format!("{:x}-{:x}-{:x}-{:x}", properties.vendor_id, properties.device_id, properties.driver_version, u128::from_le_bytes(properties.pipeline_cache_uuid)),
                 features: instance.get_physical_device_features(handle),
                 queue: families
                     .iter()
@@ -181,7 +185,10 @@ impl Adapter {
                 "store to extended image formats",
             ),
             (self.has_comparison_samplers, "bind samplers that compare depth"),
-            (self.limits.max_uniform_buffer_range >= UNIFORM_BYTES, "bind 64 KiB of uniforms"),
+            (
+                self.features.multi_draw_indirect & self.features.draw_indirect_first_instance == vk::TRUE,
+                "draw lists of instances that a shader has written",
+            ),
         ];
         let formats = FORMAT_USES.into_iter().zip(self.formats);
         let mut needs = needs
@@ -243,7 +250,7 @@ mod tests {
         assert!(
             problem_with(|it| it.formats[1] = vk::FormatFeatureFlags::COLOR_ATTACHMENT).contains("blend")
         );
-        assert!(problem_with(|it| it.limits.max_uniform_buffer_range = 16 << 10).contains("uniforms"));
+        assert!(problem_with(|it| it.features.multi_draw_indirect = vk::FALSE).contains("draw lists"));
         assert!(problem_with(|it| it.has_comparison_samplers = false).contains("compare depth"));
     }
 }

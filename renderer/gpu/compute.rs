@@ -1,12 +1,10 @@
 //! Compute passes.
 
-use ash::vk::{AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stages};
 use glam::{UVec3, Vec2, Vec3Swizzles};
 
 use super::bindings::Bindings;
 use super::graph::Graph;
-use super::hazards::Use;
-use super::prepared::Prepared;
+use super::prepared::{INDIRECT, Prepared, foresee};
 use super::resource::{Buffer, Image};
 use super::slot::Uses;
 use crate::{Error, Result};
@@ -43,33 +41,46 @@ impl Compute<'_> {
 
     /// Runs one invocation for each texel of `image`.
     pub fn cover(self, image: &Image) -> Result<()> {
+        let [first, end] = self.corners_in(image);
+        self.run_between(first, end, false)
+    }
+
+    /// Runs one workgroup for each.
+    pub fn cover_with_groups(self, image: &Image) -> Result<()> {
+        let [first, end] = self.corners_in(image);
+        self.run_between(first, end, true)
+    }
+
+    fn corners_in(&self, image: &Image) -> [UVec3; 2] {
         let (size, [low, high]) = (image.desc().size, self.graph.scissor.unwrap_or([Vec2::ZERO, Vec2::ONE]));
         // An image of a fraction of the screen's size is rounded up.
         let [first, end] = [low * size.xy().as_vec2() - 1.0, high * size.xy().as_vec2() + 1.0]
             .map(|at| at.as_uvec2().min(size.xy()));
-        self.run_between(first.extend(0), end.extend(size.z))
+        [first.extend(0), end.extend(size.z)]
     }
 
     /// Runs at least this many invocations: whole groups of the size that the shader declares.
     pub fn run(self, invocations: UVec3) -> Result<()> {
-        self.run_between(UVec3::ZERO, invocations)
+        self.run_between(UVec3::ZERO, invocations, false)
     }
 
-    fn run_between(self, first: UVec3, invocations: UVec3) -> Result<()> {
+    fn run_between(self, first: UVec3, invocations: UVec3, counts_groups: bool) -> Result<()> {
         let Self { graph, shader, label, bindings } = self;
-        if invocations.min_element() == 0 {
+        if invocations.min_element() == 0 || graph.is_rehearsing() {
+            foresee(graph, shader, None, &bindings);
             return Ok(());
         }
         let mut uses = Uses::default();
         let prepared = Prepared::new(graph, shader, None, bindings, &mut uses)?;
-        let groups = (invocations + prepared.pipeline.group_size - 1) / prepared.pipeline.group_size;
+        let each = if counts_groups { UVec3::ONE } else { prepared.pipeline.group_size };
+ let groups = (invocations + each - 1) / each;
         let limits = graph.gpu.0.adapter.limits.max_compute_work_group_count;
         for (count, limit) in groups.to_array().into_iter().zip(limits) {
             Error::check_limit(format_args!("the workgroups of {shader}"), count, limit)?;
         }
-        let base = first / prepared.pipeline.group_size;
+        let base = first / each;
         let groups = groups - base;
-        graph.slot()?.record(label, uses, |device, commands| {
+        graph.record(label, uses, |device, commands| {
             prepared.record(device, commands);
             // SAFETY: A compute pipeline is bound with all it uses, and the count is within limits.
             unsafe {
@@ -82,15 +93,14 @@ impl Compute<'_> {
     pub fn run_indirect(self, counts: &Buffer, index: u32) -> Result<()> {
         let Self { graph, shader, label, bindings } = self;
         let (raw, offset) = (counts.data.raw, counts.range(16 * u64::from(index), 16).offset);
-        let read = Use {
-            stages: Stages::DRAW_INDIRECT,
-            access: Access::INDIRECT_COMMAND_READ,
-            layout: Layout::UNDEFINED,
-        };
-        let mut uses = Uses { images: vec![], buffers: vec![(counts.clone(), read)] };
+        if graph.is_rehearsing() {
+            foresee(graph, shader, None, &bindings);
+            return Ok(());
+        }
+        let mut uses = Uses { images: vec![], buffers: vec![(counts.clone(), INDIRECT)] };
         let prepared = Prepared::new(graph, shader, None, bindings, &mut uses)?;
                 let may_have_base = graph.scissor.is_some();
-        graph.slot()?.record(label, uses, |device, commands| {
+        graph.record(label, uses, |device, commands| {
             prepared.record(device, commands);
             // SAFETY: A compute pipeline is bound with all it uses, and the counts lie in the buffer.
             unsafe {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ash::{ext, khr, vk};
 use rustc_hash::FxHashMap;
@@ -76,6 +77,27 @@ impl Gpu {
         u64::from(self.0.adapter.limits.max_storage_buffer_range).min(self.0.adapter.max_resource_bytes)
     }
 
+    /// The size of its largest heap, or the limit that it was opened with.
+    pub(crate) fn memory_bytes(&self) -> u64 {
+        self.info().memory_bytes.min(self.0.memory.max_bytes())
+    }
+
+    pub(crate) fn max_buffer_bytes(&self) -> u64 {
+        self.0.adapter.max_resource_bytes
+    }
+
+    pub(crate) fn subgroup_size(&self) -> u32 {
+        self.0.adapter.subgroup_size
+    }
+
+    pub(crate) fn is_software(&self) -> bool {
+        self.info().kind == "software"
+    }
+
+    pub(crate) fn has_block_compression(&self) -> bool {
+        self.0.adapter.features.texture_compression_bc == vk::TRUE
+    }
+
     pub(crate) fn memory(&self) -> &Memory {
         &self.0.memory
     }
@@ -95,11 +117,34 @@ pub enum Sampler {
     },
 }
 
+/// As much of a device as making pipelines takes, for any thread. It must not be used once the device is gone.
+pub struct Compiler {
+    pub raw: Guarded<ash::Device>,
+    pub limits: vk::PhysicalDeviceLimits,
+    pub debug: Option<Guarded<ext::debug_utils::Device>>,
+    pub statistics: Option<Guarded<khr::pipeline_executable_properties::Device>>,
+}
+
+impl Compiler {
+    pub fn pipeline_flags(&self) -> vk::PipelineCreateFlags {
+        self.statistics.as_ref().map(|_| vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR).unwrap_or_default()
+    }
+
+    /// Names an object for RenderDoc and the validation layer.
+    pub fn name(&self, handle: impl vk::Handle, name: &str) {
+        if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
+            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
+            // SAFETY: Callers pass a live handle of this device.
+            let _ = unsafe { debug.lock().set_debug_utils_object_name(&info) };
+        }
+    }
+}
+
 pub struct Device {
     pub raw: Guarded<ash::Device>,
     pub queue: vk::Queue,
     pub adapter: Adapter,
-    pub debug: Option<Guarded<ext::debug_utils::Device>>,
+    pub compiler: Arc<Compiler>,
     pub memory: ManuallyDrop<Memory>,
     samplers: RefCell<FxHashMap<Sampler, vk::Sampler>>,
     pub instance: Instance,
@@ -113,6 +158,14 @@ impl Device {
             instance.has_debug_utils.then(debug),
             Memory::new(&instance, &adapter, &raw, options.memory_limit)?,
         );
+        let statistics =
+            || instance.raw.beside(|instance| khr::pipeline_executable_properties::Device::new(instance, &raw));
+        let compiler = Arc::new(Compiler {
+            raw: instance.raw.beside(|_| raw.clone()),
+            limits: adapter.limits,
+            debug,
+            statistics: adapter.has(khr::pipeline_executable_properties::NAME).then(statistics),
+        });
         let raw = instance.raw.beside(|_| raw);
         // SAFETY: The device was made with one queue of this family.
         let queue = unsafe { raw.lock().get_device_queue(adapter.queue_family(), 0) };
@@ -120,20 +173,15 @@ impl Device {
             raw,
             queue,
             adapter,
-            debug,
+            compiler,
             memory: ManuallyDrop::new(memory),
             samplers: RefCell::default(),
             instance,
         })
     }
 
-    /// Names an object for RenderDoc and the validation layer.
     pub fn name(&self, handle: impl vk::Handle, name: &str) {
-        if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
-            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
-            // SAFETY: Callers pass a live handle of this device.
-            let _ = unsafe { debug.lock().set_debug_utils_object_name(&info) };
-        }
+        self.compiler.name(handle, name);
     }
 
     pub fn sampler(&self, kind: Sampler) -> Result<vk::Sampler> {
@@ -199,12 +247,15 @@ fn create(instance: &ash::Instance, adapter: &Adapter) -> Result<ash::Device> {
         .queue_priorities(&[1.0])];
     let is_1_2 = adapter.version < vk::API_VERSION_1_3;
     // A portability subset has to be enabled where it is offered.
-    let optional = [khr::swapchain::NAME, ext::memory_budget::NAME, khr::portability_subset::NAME];
+    let optional = [khr::swapchain::NAME, ext::memory_budget::NAME, khr::portability_subset::NAME, khr::draw_indirect_count::NAME, khr::pipeline_executable_properties::NAME];
     let extensions = optional.into_iter().filter(|name| adapter.has(name));
     let extensions: Vec<_> =
         extensions.chain(EXTENSIONS_OF_1_3.into_iter().filter(|_| is_1_2)).map(CStr::as_ptr).collect();
     let features = vk::PhysicalDeviceFeatures::default()
         .shader_storage_image_extended_formats(true)
+        .multi_draw_indirect(true)
+        .draw_indirect_first_instance(true)
+        .texture_compression_bc(adapter.features.texture_compression_bc == vk::TRUE)
         .full_draw_index_uint32(adapter.features.full_draw_index_uint32 == vk::TRUE)
         .sampler_anisotropy(adapter.features.sampler_anisotropy == vk::TRUE);
     let mut rendering = vk::PhysicalDeviceDynamicRenderingFeatures::default().dynamic_rendering(true);
@@ -219,6 +270,11 @@ fn create(instance: &ash::Instance, adapter: &Adapter) -> Result<ash::Device> {
         .push_next(&mut rendering)
         .push_next(&mut barriers)
         .push_next(&mut robustness);
+    let mut statistics =
+        vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default().pipeline_executable_info(true);
+    if adapter.has(khr::pipeline_executable_properties::NAME) {
+        info = info.push_next(&mut statistics);
+    }
     if adapter.has(khr::portability_subset::NAME) {
         info = info.push_next(&mut subset);
     }

@@ -2,16 +2,18 @@
 
 use std::any::{Any, TypeId};
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ash::vk;
 use rustc_hash::FxHashMap;
 
 use super::device::Gpu;
-use super::pipeline::{Pipeline, PipelineKey};
-use super::resource::{Image, ImageData, ImageDesc};
+use super::pipelines::Pipelines;
+use super::prepared::Plans;
+use super::resource::{Buffer, Image, ImageData, ImageDesc};
 use super::shader::ShaderSources;
-use super::slot::{PassTime, Slot};
+use super::slot::{Finished, Slot, Uses};
 use crate::Result;
 use crate::counters::Counters;
 
@@ -44,13 +46,19 @@ pub struct Graph {
     /// The corners of the part of an image that compute passes cover, from 0 to 1.
     pub(super) scissor: Option<[glam::Vec2; 2]>,
     frame: u64,
-    sources: ShaderSources,
-    pipelines: FxHashMap<PipelineKey, Rc<Pipeline>>,
+    /// Whether passes only have their pipelines compiled.
+    is_rehearsing: bool,
+    /// Whether the rehearsal since the passes last started again is still to come.
+    needs_rehearsal: bool,
+    /// If not, commands are recorded and thrown away.
+    submits: bool,
+    pub(super) plans: Plans,
+    pub(super) pipelines: Pipelines,
     pool: FxHashMap<String, Pooled>,
     named: FxHashMap<String, Weak<ImageData>>,
     /// The frame that each slot's submission belongs to.
     submitted: Vec<u64>,
-    timings: Vec<(u64, Vec<PassTime>)>,
+    timings: Vec<(u64, Finished)>,
     /// The last timestamp, in ticks that do not wrap.
     clock: u64,
     waited: Duration,
@@ -67,8 +75,11 @@ impl Graph {
             keeps_uploads: false,
             scissor: None,
             frame: 0,
-            sources,
-            pipelines: FxHashMap::default(),
+            is_rehearsing: false,
+            needs_rehearsal: true,
+            submits: true,
+            plans: Plans::default(),
+            pipelines: Pipelines::new(gpu, sources)?,
             pool: FxHashMap::default(),
             named: FxHashMap::default(),
             submitted: vec![0; FRAMES_IN_FLIGHT],
@@ -78,12 +89,17 @@ impl Graph {
         })
     }
 
+    /// One that gives the device no work, for a driver that only compiles.
+    pub fn without_submissions(self) -> Self {
+        Self { submits: false, ..self }
+    }
+
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
 
     pub fn sources(&self) -> &ShaderSources {
-        &self.sources
+        &self.pipelines.sources
     }
 
     /// How many frames have ended.
@@ -96,6 +112,9 @@ impl Graph {
         &mut self,
         pass: impl FnOnce(&mut S, &mut Self) -> Result<T>,
     ) -> Result<T> {
+        if self.is_rehearsing {
+            return pass(&mut S::default(), self);
+        }
         let kept = self.states.remove(&TypeId::of::<S>()).and_then(|state| state.downcast().ok());
         let mut state: Box<S> = kept.unwrap_or_default();
         let result = pass(&mut state, self)?;
@@ -106,6 +125,46 @@ impl Graph {
     /// Has every pass start again, as for another scene.
     pub fn forget_states(&mut self) {
         self.states.clear();
+        self.needs_rehearsal = true;
+    }
+
+    /// Has [`Graph::rehearse`] run its passes once more, since they may need other pipelines now.
+    pub fn expect_other_passes(&mut self) {
+        self.needs_rehearsal = true;
+    }
+
+    /// Once for a scene, has the pipelines of `passes` compiled in the background. They record nothing, and
+    /// have states and images of their own. What fails here will fail again when it matters.
+    pub fn rehearse(&mut self, passes: impl FnOnce(&mut Self) -> Result<()>) {
+        if std::mem::take(&mut self.needs_rehearsal) {
+            let counters = self.counters;
+            self.is_rehearsing = true;
+            let _ = passes(self);
+            (self.is_rehearsing, self.counters) = (false, counters);
+        }
+    }
+
+    pub fn is_rehearsing(&self) -> bool {
+        self.is_rehearsing
+    }
+
+    /// Two words that shaders add the draws and the triangles to that they have let pass.
+    pub fn tally(&mut self) -> Result<Buffer> {
+        let (tally, is_new) = self.slot()?.tally();
+        if is_new {
+            self.write("cull", &tally, &[(0, &[0_u32; 4][..])])?;
+        }
+        Ok(tally)
+    }
+
+    /// As [`Slot::record`].
+    pub(super) fn record(
+        &mut self,
+        name: &'static str,
+        uses: Uses,
+        commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
+    ) -> Result<()> {
+        if self.is_rehearsing { Ok(()) } else { self.slot()?.record(name, uses, commands) }
     }
 
     /// A cube map that lives as long as its handles. Copies and clears are not for it.
@@ -115,6 +174,9 @@ impl Graph {
 
     /// An image that lives as long as its handles, with undefined contents.
     pub fn lasting_image(&mut self, name: &str, desc: ImageDesc) -> Result<Image> {
+        if self.is_rehearsing {
+            return Ok(Image::stand_in(&self.gpu, desc));
+        }
         let image = Image::new(&self.gpu, name, desc)?;
         self.named.insert(name.into(), Rc::downgrade(&image.0));
         Ok(image)
@@ -122,11 +184,17 @@ impl Graph {
 
     /// An image for this frame, with undefined contents. The next frame reuses it.
     pub fn image(&mut self, name: &str, desc: ImageDesc) -> Result<Image> {
+        if self.is_rehearsing {
+            return self.lasting_image(name, desc);
+        }
         Ok(self.pooled(name, desc, 1)?.0[0].clone())
     }
 
     /// A pair of images that swap each frame. Ask for it once a frame.
     pub fn ping_pong(&mut self, name: &str, desc: ImageDesc) -> Result<PingPong> {
+        if self.is_rehearsing {
+            return Ok(PingPong { previous: self.image(name, desc)?, current: self.image(name, desc)? });
+        }
         let (images, is_new) = self.pooled(name, desc, 2)?;
         images.swap(0, 1);
         let history = PingPong { current: images[0].clone(), previous: images[1].clone() };
@@ -181,7 +249,7 @@ impl Graph {
     }
 
     /// The pass times of submissions that have finished since the last call, each with its frame.
-    pub fn take_timings(&mut self) -> Vec<(u64, Vec<PassTime>)> {
+    pub fn take_timings(&mut self) -> Vec<(u64, Finished)> {
         std::mem::take(&mut self.timings)
     }
 
@@ -200,7 +268,8 @@ impl Graph {
     pub(super) fn slot(&mut self) -> Result<&mut Slot> {
         if !self.recording {
             self.finish(0)?;
-            self.slots[0].begin()?;
+            let serial = self.slots.iter().map(|slot| slot.serial + 1).max().unwrap_or_default();
+            self.slots[0].begin(serial)?;
             self.recording = true;
         }
         Ok(&mut self.slots[0])
@@ -209,7 +278,7 @@ impl Graph {
     pub(super) fn submit(&mut self, present: Option<vk::Semaphore>) -> Result<()> {
         self.keeps_uploads = false;
         if std::mem::take(&mut self.recording) {
-            self.slots[0].submit(present)?;
+            if self.submits { self.slots[0].submit(present)? }
             self.submitted[0] = self.frame;
             self.slots.rotate_left(1);
             self.submitted.rotate_left(1);
@@ -228,29 +297,9 @@ impl Graph {
 
     /// Makes the pipelines again whose shaders differ, and returns the sources that they had. If one
     /// does not compile, nothing changes. It must not be called within a frame.
-    pub fn replace_sources(&mut self, sources: ShaderSources) -> Result<ShaderSources> {
-        let mut remade = Vec::new();
-        for (key, pipeline) in &self.pipelines {
-            if key.files().any(|path| sources.hash(&path) != self.sources.hash(&path)) {
-                remade
-                    .push((key.clone(), Rc::new(Pipeline::new(&self.gpu.0, &sources, key, pipeline.glsl)?)));
-            }
-        }
+    pub fn replace_sources(&mut self, sources: Arc<ShaderSources>) -> Result<Arc<ShaderSources>> {
         self.wait()?;
-        self.pipelines.extend(remade);
-        Ok(std::mem::replace(&mut self.sources, sources))
-    }
-
-    pub(super) fn pipeline(
-        &mut self,
-        key: PipelineKey,
-        glsl: Option<fn() -> String>,
-    ) -> Result<Rc<Pipeline>> {
-        if let Some(pipeline) = self.pipelines.get(&key) {
-            return Ok(pipeline.clone());
-        }
-        let pipeline = Rc::new(Pipeline::new(&self.gpu.0, &self.sources, &key, glsl)?);
-        self.pipelines.insert(key, pipeline.clone());
-        Ok(pipeline)
+        self.plans = Plans::default();
+        self.pipelines.replace_sources(sources)
     }
 }

@@ -65,6 +65,10 @@ impl Memory {
         })
     }
 
+    pub fn max_bytes(&self) -> u64 {
+        self.max_bytes
+    }
+
     /// Fails if one image or buffer cannot be this large.
     pub fn check_size(&self, name: &str, bytes: u64) -> Result<()> {
         Error::check_limit(format_args!("the bytes of {name}"), bytes, self.max_resource_bytes)

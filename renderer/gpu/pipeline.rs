@@ -1,11 +1,11 @@
 //! Compute and graphics pipelines, with layouts taken from reflection.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ash::vk;
 use glam::UVec3;
 
-use super::device::Device;
+use super::device::Compiler;
 use super::shader::{Binding, Defines, Shader, ShaderSources, VertexInput};
 use crate::{Error, Result};
 
@@ -48,23 +48,28 @@ impl PipelineKey {
     }
 }
 
+/// A `VkDescriptorImageInfo` or a `VkDescriptorBufferInfo`.
+pub type Descriptor = [u64; 3];
+const _: () = assert!(size_of::<vk::DescriptorImageInfo>() == size_of::<Descriptor>() && cfg!(target_endian = "little"));
+
 pub struct Pipeline {
-    device: Rc<Device>,
+    device: Arc<Compiler>,
     pub raw: vk::Pipeline,
     pub bind_point: vk::PipelineBindPoint,
     pub layout: vk::PipelineLayout,
     pub set_layout: vk::DescriptorSetLayout,
+    /// Fills a set from one [`Descriptor`] for each binding. It is null if there are none.
+    pub template: vk::DescriptorUpdateTemplate,
     pub bindings: Vec<Binding>,
     pub inputs: Vec<VertexInput>,
     pub group_size: UVec3,
     pub has_push_constants: bool,
-    /// The pass's own declarations.
-    pub glsl: Option<fn() -> String>,
 }
 
 impl Pipeline {
     pub fn new(
-        device: &Rc<Device>,
+        device: &Arc<Compiler>,
+ cache: vk::PipelineCache,
         sources: &ShaderSources,
         key: &PipelineKey,
         glsl: Option<fn() -> String>,
@@ -85,11 +90,11 @@ impl Pipeline {
             bind_point,
             layout: vk::PipelineLayout::null(),
             set_layout: vk::DescriptorSetLayout::null(),
+ template: vk::DescriptorUpdateTemplate::null(),
             bindings: shaders.iter_mut().flat_map(|shader| shader.bindings.drain(..)).collect(),
             inputs: std::mem::take(&mut shaders[0].inputs),
             group_size: shaders[0].group_size,
             has_push_constants: shaders.iter().any(|shader| shader.has_push_constants),
-            glsl,
         };
         pipeline.check_limits(key)?;
         pipeline.create_layout()?;
@@ -105,15 +110,15 @@ impl Pipeline {
             })
             .collect();
         let created = match &key.raster {
-            Some(raster) => pipeline.create_graphics(&stages, raster),
+            Some(raster) => pipeline.create_graphics(cache, &stages, raster),
             None => {
                 let info = vk::ComputePipelineCreateInfo::default()
-                    .flags(vk::PipelineCreateFlags::DISPATCH_BASE)
+                    .flags(vk::PipelineCreateFlags::DISPATCH_BASE | device.pipeline_flags())
                     .stage(stages[0])
                     .layout(pipeline.layout);
                 // SAFETY: The module and the layout are alive, and the layout was reflected from the module.
                 unsafe {
-                    device.raw.lock().create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
+                    device.raw.lock().create_compute_pipelines(cache, &[info], None)
                 }
             }
         };
@@ -129,7 +134,7 @@ impl Pipeline {
 
     fn check_limits(&self, key: &PipelineKey) -> Result<()> {
         use vk::DescriptorType as Kind;
-        let limits = &self.device.adapter.limits;
+        let limits = &self.device.limits;
         let bound = |kind: Kind| {
             let stages = self.bindings.chunk_by(|a, b| a.stage == b.stage);
             stages.map(|same| same.iter().filter(|it| it.kind == kind).count() as u32).max().unwrap_or(0)
@@ -164,6 +169,15 @@ impl Pipeline {
                 slot.descriptor_type(binding.kind).stage_flags(binding.stage)
             })
             .collect();
+        let entry = |(index, binding): (usize, &Binding)| vk::DescriptorUpdateTemplateEntry {
+            dst_binding: binding.number,
+            dst_array_element: 0,
+            descriptor_count: 1,
+            descriptor_type: binding.kind,
+            offset: index * size_of::<Descriptor>(),
+            stride: size_of::<Descriptor>(),
+        };
+        let entries: Vec<_> = self.bindings.iter().enumerate().map(entry).collect();
         let push = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::ALL)
             .size(PUSH_CONSTANT_BYTES)];
@@ -174,12 +188,19 @@ impl Pipeline {
             let sets = [self.set_layout];
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&push);
             self.layout = self.device.raw.lock().create_pipeline_layout(&info, None)?;
+            if !entries.is_empty() {
+                let info = vk::DescriptorUpdateTemplateCreateInfo::default()
+                    .descriptor_update_entries(&entries)
+                    .descriptor_set_layout(self.set_layout);
+                self.template = self.device.raw.lock().create_descriptor_update_template(&info, None)?;
+            }
         }
         Ok(())
     }
 
     fn create_graphics(
         &self,
+        cache: vk::PipelineCache,
         stages: &[vk::PipelineShaderStageCreateInfo<'_>],
         &RasterState { ref formats, depth_test, culls_backs }: &RasterState,
     ) -> std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
@@ -236,6 +257,7 @@ impl Pipeline {
             .color_attachment_formats(formats)
             .depth_attachment_format(if is_blended { vk::Format::UNDEFINED } else { vk::Format::D32_SFLOAT });
         let info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(self.device.pipeline_flags())
             .stages(stages)
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)
@@ -248,7 +270,7 @@ impl Pipeline {
             .layout(self.layout)
             .push_next(&mut targets);
         // SAFETY: The modules and the layout are alive, and the layout was reflected from the modules.
-        unsafe { self.device.raw.lock().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
+        unsafe { self.device.raw.lock().create_graphics_pipelines(cache, &[info], None) }
     }
 }
 
@@ -257,6 +279,9 @@ impl Drop for Pipeline {
         // SAFETY: The graph keeps its pipelines until the device is idle. Null handles are ignored.
         unsafe {
             self.device.raw.lock().destroy_pipeline(self.raw, None);
+            if self.template != vk::DescriptorUpdateTemplate::null() {
+                self.device.raw.lock().destroy_descriptor_update_template(self.template, None);
+            }
             self.device.raw.lock().destroy_pipeline_layout(self.layout, None);
             self.device.raw.lock().destroy_descriptor_set_layout(self.set_layout, None);
         }
@@ -264,12 +289,12 @@ impl Drop for Pipeline {
 }
 
 struct Module<'a> {
-    device: &'a Device,
+    device: &'a Compiler,
     raw: vk::ShaderModule,
 }
 
 impl<'a> Module<'a> {
-    fn new(device: &'a Device, shader: &Shader) -> Result<Self> {
+    fn new(device: &'a Compiler, shader: &Shader) -> Result<Self> {
         // SAFETY: The code is shaderc's output, fresh or checked against its checksum.
         let raw = unsafe {
             device

@@ -1,27 +1,136 @@
 //! Holds a pass's bindings to its shaders, and writes them to a descriptor set.
 
+use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stages};
+use ash::vk::{self, AccessFlags2 as Access, Handle, ImageLayout as Layout, PipelineStageFlags2 as Stages};
+use rustc_hash::FxHashMap;
 
 use super::bindings::{Bindings, Item, Value};
 use super::graph::Graph;
 use super::hazards::Use;
-use super::pipeline::{Pipeline, PipelineKey, RasterState};
+use super::pipeline::{Descriptor, Pipeline, PipelineKey, RasterState};
 use super::shader::{Binding, Names};
 use super::slot::Uses;
 use crate::error::unknown;
 use crate::{Error, Result};
 
+pub(super) const INDIRECT: Use =
+    Use { stages: Stages::DRAW_INDIRECT, access: Access::INDIRECT_COMMAND_READ, layout: Layout::UNDEFINED };
 pub(super) const GEOMETRY: Use = Use {
     stages: Stages::VERTEX_INPUT,
     access: Access::from_raw(Access::VERTEX_ATTRIBUTE_READ.as_raw() | Access::INDEX_READ.as_raw()),
     layout: Layout::UNDEFINED,
 };
 
+/// What follows from the names and the macros of a pass's items, which are the same in every frame.
+struct Plan {
+    pipeline: Arc<Pipeline>,
+    /// The item for each of the pipeline's bindings, and for each of its vertex attributes.
+    bound: Vec<usize>,
+    attributes: Vec<usize>,
+    /// The set that was last written, with its slot's serial and what it holds.
+    last: RefCell<(vk::DescriptorSet, u64, Vec<Descriptor>)>,
+}
+
+/// The plans so far, by their [`signature`].
+#[derive(Default)]
+pub(super) struct Plans {
+    used: FxHashMap<Vec<usize>, Rc<Plan>>,
+    foreseen: rustc_hash::FxHashSet<Vec<usize>>,
+}
+
+/// Names count by their addresses, which is quick. Equal ones at two addresses only make a plan twice.
+fn signature(shader: &'static str, raster: Option<&RasterState>, items: &[Item]) -> Vec<usize> {
+    let mut words = Vec::with_capacity(16 + 3 * items.len());
+    words.extend([shader.as_ptr().addr(), shader.len(), items.len()]);
+    for item in items {
+        let (kind, value) = match item.value {
+            Value::Image(..) => (0, 0),
+            Value::Buffer(_) => (1, 0),
+            Value::Macro(value) => (2, value as usize),
+            Value::Push(_) => (3, 0),
+            Value::Glsl(_) => (4, 0),
+        };
+        words.extend([item.name.as_ptr().addr(), item.name.len() << 4 | kind << 1 | usize::from(item.group.is_some()), value]);
+    }
+    if let Some(RasterState { formats, depth_test, culls_backs }) = raster {
+        words.extend([depth_test.map_or(0, |test| test as usize + 1), usize::from(*culls_backs)]);
+        words.extend(formats.iter().map(|format| format.as_raw() as usize));
+    }
+    words
+}
+
+fn variant(
+    graph: &Graph,
+    shader: &'static str,
+    raster: Option<RasterState>,
+    items: &[Item],
+) -> (PipelineKey, Option<fn() -> String>) {
+    let names = graph.sources().names(shader);
+    let (mut key, mut glsl) = (PipelineKey { shader, defines: Vec::new(), raster }, None);
+    for item in items {
+        match item.value {
+            Value::Macro(value) if names.own.contains(item.name) => key.defines.push((item.name, value)),
+            Value::Glsl(declare) => glsl = Some(declare),
+            _ => {}
+        }
+    }
+    key.defines.sort_unstable();
+    (key, glsl)
+}
+
+/// Has the pipeline of a pass compiled in the background.
+pub(super) fn foresee(graph: &mut Graph, shader: &'static str, raster: Option<RasterState>, items: &Bindings) {
+    if graph.plans.foreseen.insert(signature(shader, raster.as_ref(), &items.0)) {
+        let (key, glsl) = variant(graph, shader, raster, &items.0);
+        graph.pipelines.foresee(key, glsl);
+    }
+}
+
+impl Plan {
+    fn new(graph: &mut Graph, shader: &'static str, raster: Option<RasterState>, items: &[Item]) -> Result<Self> {
+        let failed = |cause: String| Error::Device(format!("the pass {shader} {cause}"));
+        let (key, glsl) = variant(graph, shader, raster, items);
+        graph.counters.pipelines_unforeseen += u64::from(!graph.pipelines.is_known(&key));
+        let pipeline = graph.pipelines.get(key, glsl)?;
+        check(items, &pipeline, &graph.sources().names(shader)).map_err(failed)?;
+        let find = |name: &str, is_image: bool| {
+            let index = items.iter().position(|item| item.name == name);
+            let index = index.ok_or_else(|| failed(format!("does not bind `{name}`, which its shader needs")))?;
+            match (&items[index].value, is_image) {
+                (Value::Image(..), true) | (Value::Buffer(_), false) => Ok(index),
+                _ => Err(failed(format!("binds the wrong kind of thing as `{name}`"))),
+            }
+        };
+        let bound = pipeline.bindings.iter().map(|it| find(&it.name, use_of(it).layout != Layout::UNDEFINED));
+        let bound = bound.collect::<Result<_>>()?;
+        let attributes = pipeline.inputs.iter().map(|input| find(&input.name, false)).collect::<Result<_>>()?;
+        if pipeline.has_push_constants && !items.iter().any(|item| matches!(item.value, Value::Push(_))) {
+            return Err(failed("binds no push constants, which its shader needs".into()));
+        }
+        Ok(Self { pipeline, bound, attributes, last: RefCell::default() })
+    }
+
+    /// One call writes all of a set, and a run of draws with the same resources shares one.
+    fn set_of(&self, graph: &mut Graph, descriptors: Vec<Descriptor>) -> Result<vk::DescriptorSet> {
+        let (slot, mut last) = (graph.slot()?, self.last.borrow_mut());
+        if last.1 != slot.serial || last.2 != descriptors {
+            *last = (slot.descriptor_set(self.pipeline.set_layout)?, slot.serial, descriptors);
+            if !last.2.is_empty() {
+                let (device, data) = (graph.gpu.0.raw.lock(), last.2.as_ptr().cast());
+                // SAFETY: The set is new, and there is a descriptor of the right kind for each entry of the template.
+                unsafe { device.update_descriptor_set_with_template(last.0, self.pipeline.template, data) };
+            }
+        }
+        Ok(last.0)
+    }
+}
+
 /// A pipeline with everything it reads, ready to record.
 pub(super) struct Prepared {
-    pub pipeline: Rc<Pipeline>,
+    pub pipeline: Arc<Pipeline>,
     set: vk::DescriptorSet,
     vertex_buffers: Vec<(u32, vk::Buffer, u64)>,
     push: Vec<u8>,
@@ -32,80 +141,46 @@ impl Prepared {
         graph: &mut Graph,
         shader: &'static str,
         raster: Option<RasterState>,
-        Bindings(mut items): Bindings,
+        Bindings(items): Bindings,
         uses: &mut Uses,
     ) -> Result<Self> {
-        let failed = |cause: String| Error::Device(format!("the pass {shader} {cause}"));
-        items.sort_unstable_by_key(|item| item.name);
-        let names = graph.sources().names(shader);
-        let (mut key, mut glsl, mut push) =
-            (PipelineKey { shader, defines: Vec::new(), raster }, None, Vec::new());
-        for item in &items {
-            match &item.value {
-                Value::Macro(value) if names.own.contains(item.name) => key.defines.push((item.name, *value)),
-                Value::Glsl(declare) => glsl = Some(*declare),
-                Value::Push(bytes) => push.clone_from(bytes),
-                _ => {}
+        let signature = signature(shader, raster.as_ref(), &items);
+        let plan = match graph.plans.used.get(&signature) {
+            Some(plan) => plan.clone(),
+            None => {
+                let plan = Rc::new(Plan::new(graph, shader, raster, &items)?);
+                graph.plans.used.entry(signature).or_insert(plan).clone()
             }
-        }
-        let pipeline = graph.pipeline(key, glsl)?;
-        let find = |name: &str| match items.binary_search_by_key(&name, |item| item.name) {
-            Ok(index) => Ok(&items[index].value),
-            Err(_) => Err(failed(format!("does not bind `{name}`, which its shader needs"))),
         };
-        let mismatch = |name: &str| failed(format!("binds the wrong kind of thing as `{name}`"));
-        check(&items, &pipeline, &names).map_err(failed)?;
-
-        let set = graph.slot()?.descriptor_set(pipeline.set_layout)?;
-        let device = &graph.gpu.0;
-        for binding in &pipeline.bindings {
+        let (device, mut descriptors) = (&graph.gpu.0, Vec::with_capacity(plan.bound.len()));
+        for (binding, &item) in plan.pipeline.bindings.iter().zip(&plan.bound) {
             let usage = use_of(binding);
-            let write = vk::WriteDescriptorSet::default()
-                .dst_set(set)
-                .dst_binding(binding.number)
-                .descriptor_type(binding.kind);
-            let (image_info, buffer_info);
-            let write = match find(&binding.name)? {
-                Value::Image(image, sampler) if usage.layout != Layout::UNDEFINED => {
+            match &items[item].value {
+                Value::Image(image, sampler) => {
                     uses.images.push((image.clone(), usage));
-                    let sampler = device.sampler(*sampler)?;
-                    image_info = [vk::DescriptorImageInfo {
-                        sampler,
-                        image_view: image.0.view,
-                        image_layout: usage.layout,
-                    }];
-                    write.image_info(&image_info)
+                    descriptors.push([device.sampler(*sampler)?.as_raw(), image.0.view.as_raw(), usage.layout.as_raw() as u64]);
                 }
-                Value::Buffer(buffer) if usage.layout == Layout::UNDEFINED => {
+                Value::Buffer(buffer) => {
                     let limit = match binding.kind {
                         vk::DescriptorType::UNIFORM_BUFFER => device.adapter.limits.max_uniform_buffer_range,
                         _ => device.adapter.limits.max_storage_buffer_range,
                     };
-                    Error::check_limit(
-                        format_args!("the bytes of `{}` in {shader}", binding.name),
-                        buffer.bytes,
-                        limit,
-                    )?;
+                    Error::check_limit(format_args!("the bytes of `{}` in {shader}", binding.name), buffer.bytes, limit)?;
                     uses.buffers.push((buffer.clone(), usage));
-                    let (offset, range) = (buffer.offset, buffer.bytes);
-                    buffer_info = [vk::DescriptorBufferInfo { buffer: buffer.data.raw, offset, range }];
-                    write.buffer_info(&buffer_info)
+                    descriptors.push([buffer.data.raw.as_raw(), buffer.offset, buffer.bytes]);
                 }
-                _ => return Err(mismatch(&binding.name)),
-            };
-            // SAFETY: The set is new, and the resource is of the kind that its layout has there.
-            unsafe { device.raw.lock().update_descriptor_sets(&[write], &[]) };
+                _ => unreachable!("the plan binds only images and buffers"),
+            }
         }
         let mut vertex_buffers = Vec::new();
-        for input in &pipeline.inputs {
-            let Value::Buffer(buffer) = find(&input.name)? else { return Err(mismatch(&input.name)) };
+        for (input, &item) in plan.pipeline.inputs.iter().zip(&plan.attributes) {
+            let Value::Buffer(buffer) = &items[item].value else { unreachable!("attributes are buffers") };
             uses.buffers.push((buffer.clone(), GEOMETRY));
             vertex_buffers.push((input.location, buffer.data.raw, buffer.offset));
         }
-        if pipeline.has_push_constants && push.is_empty() {
-            return Err(failed("binds no push constants, which its shader needs".into()));
-        }
-        Ok(Self { pipeline, set, vertex_buffers, push })
+        let push = items.into_iter().find_map(|item| if let Value::Push(bytes) = item.value { Some(bytes) } else { None });
+        let set = plan.set_of(graph, descriptors)?;
+        Ok(Self { pipeline: plan.pipeline.clone(), set, vertex_buffers, push: push.unwrap_or_default() })
     }
 
     pub fn record(&self, device: &ash::Device, commands: vk::CommandBuffer) {
@@ -124,13 +199,14 @@ impl Prepared {
     }
 }
 
-/// Finds items that are doubled, misspelt or unused. They are sorted by name.
+/// Finds items that are doubled, misspelt or unused.
 ///
 /// An item of the pass's own must be used by this very variant of its shaders. A group serves many shaders and
 /// variants, so these need only name one of its members, and some shader each of the others.
 fn check(items: &[Item], pipeline: &Pipeline, names: &Names) -> std::result::Result<(), String> {
-    if let Some(twins) = items.windows(2).find(|pair| pair[0].name == pair[1].name) {
-        return Err(format!("binds `{}` twice", twins[0].name));
+    let mut met = rustc_hash::FxHashSet::default();
+    if let Some(twin) = items.iter().find(|item| !met.insert(item.name)) {
+        return Err(format!("binds `{}` twice", twin.name));
     }
     let is_free = |item: &Item| matches!(item.value, Value::Push(_) | Value::Glsl(_));
     let is_named = |item: &Item| is_free(item) || names.own.contains(item.name);

@@ -9,7 +9,7 @@ use super::bindings::{BindGroup, Bindings};
 use super::graph::Graph;
 use super::hazards::Use;
 use super::pipeline::{DepthTest, RasterState};
-use super::prepared::{GEOMETRY, Prepared};
+use super::prepared::{GEOMETRY, INDIRECT, Prepared, foresee};
 use super::resource::{Buffer, Image};
 use super::slot::Uses;
 use crate::Result;
@@ -99,6 +99,32 @@ impl<'a> Triangles<'a> {
     }
 }
 
+/// A `VkDrawIndexedIndirectCommand`.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct DrawCommand {
+    pub index_count: u32,
+    pub instance_count: u32,
+    pub first_index: u32,
+    pub vertex_offset: i32,
+    pub first_instance: u32,
+}
+
+/// Draws that a buffer describes. Its commands must stay within the mesh.
+#[derive(Clone)]
+pub struct DrawLists {
+    pub commands: Buffer,
+    /// A word for each list, that says how many of its commands draw anything. They come first, and the rest are zeros.
+    pub counts: Option<Buffer>,
+    /// The commands of each list, and the index of its count.
+    pub lists: Vec<(Range<u32>, u32)>,
+}
+
+impl DrawLists {
+    /// What every device takes in one call.
+    pub const MAX_COMMANDS: u32 = 65_535;
+}
+
 #[must_use]
 pub struct Raster<'a> {
     graph: &'a mut Graph,
@@ -117,8 +143,13 @@ struct Draw {
     scissor: Region,
     prepared: Prepared,
     indices: Buffer,
-    ranges: Vec<Range<u32>>,
-    instances: Range<u32>,
+    calls: Calls,
+}
+
+enum Calls {
+    /// Runs of indices, and the instances of each.
+    Direct(Vec<Range<u32>>, Range<u32>),
+    Indirect(DrawLists),
 }
 
 impl Graph {
@@ -149,20 +180,37 @@ impl Raster<'_> {
     }
 
     pub fn draw(&mut self, state: impl Into<DrawState>, triangles: Triangles<'_>) -> Result<()> {
-        let (DrawState { mut bindings, culls_backs }, Triangles { vertices, indices, ranges, instances }) =
-            (state.into(), triangles);
+        let Triangles { vertices, indices, ranges, instances } = triangles;
         assert!(ranges.iter().all(|range| u64::from(range.end) * 4 <= indices.bytes));
-        bindings.add_group("vertices", &vertices);
-        let Target { shader, colors, depth } = self.target;
-        let formats = colors.iter().map(|color| color.desc().format).collect();
-        let state = RasterState { formats, depth_test: depth.map(|(_, test)| test), culls_backs };
-        let prepared = Prepared::new(self.graph, shader, Some(state), bindings, &mut self.uses)?;
-        self.uses.buffers.push((indices.clone(), GEOMETRY));
         self.graph.counters.draws += ranges.len() as u64;
         self.graph.counters.triangles +=
             ranges.iter().map(|range| (range.len() / 3 * instances.len()) as u64).sum::<u64>();
-        let (viewport, scissor, indices) = (self.viewport, self.scissor, indices.clone());
-        self.draws.push(Draw { viewport, scissor, prepared, indices, ranges, instances });
+        self.add(state.into(), vertices, indices, Calls::Direct(ranges, instances))
+    }
+
+    /// The caller counts the draws and their triangles.
+    pub fn draw_lists(&mut self, state: DrawState, vertices: &dyn BindGroup, indices: &Buffer, lists: DrawLists) -> Result<()> {
+        assert!(lists.lists.iter().all(|(list, count)| {
+            list.len() <= DrawLists::MAX_COMMANDS as usize
+                && u64::from(list.end) * size_of::<DrawCommand>() as u64 <= lists.commands.bytes
+                && lists.counts.as_ref().is_none_or(|counts| u64::from(*count) < counts.bytes / 4)
+        }));
+        self.uses.buffers.extend(lists.counts.iter().chain([&lists.commands]).map(|it| (it.clone(), INDIRECT)));
+        self.add(state, vertices, indices, Calls::Indirect(lists))
+    }
+
+    fn add(&mut self, state: DrawState, vertices: &dyn BindGroup, indices: &Buffer, calls: Calls) -> Result<()> {
+        let (DrawState { mut bindings, culls_backs }, Target { shader, colors, depth }) = (state, self.target);
+        bindings.add_group("vertices", &vertices);
+        let formats = colors.iter().map(|color| color.desc().format).collect();
+        let state = RasterState { formats, depth_test: depth.map(|(_, test)| test), culls_backs };
+        if self.graph.is_rehearsing() {
+            foresee(self.graph, shader, Some(state), &bindings);
+            return Ok(());
+        }
+        let prepared = Prepared::new(self.graph, shader, Some(state), bindings, &mut self.uses)?;
+        self.uses.buffers.push((indices.clone(), GEOMETRY));
+        self.draws.push(Draw { viewport: self.viewport, scissor: self.scissor, prepared, indices: indices.clone(), calls });
         Ok(())
     }
 
@@ -192,13 +240,14 @@ impl Raster<'_> {
         });
         let cleared: Vec<_> =
             cleared.iter().map(|part| vk::ClearRect::default().rect(part.rect()).layer_count(1)).collect();
-        // SAFETY: Each part lies in the target, and each range in its index buffer.
-        graph.slot()?.record(label, uses, |device, commands| unsafe {
+        let has_counts = graph.gpu.0.adapter.has(ash::khr::draw_indirect_count::NAME);
+        // SAFETY: Each part lies in the target, and each range in its buffer.
+        graph.record(label, uses, |device, commands| unsafe {
             device.cmd_begin_rendering(commands, &info);
             if !cleared.is_empty() {
                 device.cmd_clear_attachments(commands, &[zeros], &cleared);
             }
-            for Draw { viewport, scissor, prepared, indices, ranges, instances } in draws {
+            for Draw { viewport, scissor, prepared, indices, calls } in draws {
                 device.cmd_set_viewport(commands, 0, &[viewport.viewport()]);
                 device.cmd_set_scissor(commands, 0, &[scissor.rect()]);
                 prepared.record(device, commands);
@@ -208,9 +257,24 @@ impl Raster<'_> {
                     indices.offset,
                     vk::IndexType::UINT32,
                 );
-                for range in ranges {
-                    let [count, repeats] = [&range, &instances].map(|range| range.len() as u32);
-                    device.cmd_draw_indexed(commands, count, repeats, range.start, 0, instances.start);
+                match calls {
+                    Calls::Direct(ranges, instances) => {
+                        for range in ranges {
+                            let [count, repeats] = [&range, &instances].map(|range| range.len() as u32);
+                            device.cmd_draw_indexed(commands, count, repeats, range.start, 0, instances.start);
+                        }
+                    }
+                    Calls::Indirect(DrawLists { commands: all, counts, lists }) => {
+                        const STRIDE: u32 = size_of::<DrawCommand>() as u32;
+                        for (list, count) in lists {
+                            let (start, most) = (all.offset + u64::from(list.start) * u64::from(STRIDE), list.len() as u32);
+                            match counts.as_ref().filter(|_| has_counts) {
+                                Some(counts) => device.cmd_draw_indexed_indirect_count(
+                                    commands, all.data.raw, start, counts.data.raw, counts.offset + 4 * u64::from(count), most, STRIDE),
+                                None => device.cmd_draw_indexed_indirect(commands, all.data.raw, start, most, STRIDE),
+                            }
+                        }
+                    }
                 }
             }
             device.cmd_end_rendering(commands);

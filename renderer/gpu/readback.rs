@@ -33,7 +33,7 @@ impl<Note> Readback<Note> {
 
     /// Comes after the passes that write the open buffer.
     pub fn send(&mut self, graph: &mut Graph, note: Note) -> Result<()> {
-        if let Some(buffer) = self.spare.pop() {
+        if let Some(buffer) = self.spare.pop().filter(|_| !graph.is_rehearsing()) {
             graph.slot()?.synchronize(Uses { images: vec![], buffers: vec![(buffer.clone(), ON_HOST)] });
             self.sent.push_back((graph.frame(), buffer, note));
         }

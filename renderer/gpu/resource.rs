@@ -63,7 +63,7 @@ impl ImageDesc {
         use vk::ImageUsageFlags as Usage;
         let written_by = match self.format {
             Format::D32_SFLOAT => Usage::DEPTH_STENCIL_ATTACHMENT,
-            Format::R8G8B8A8_SRGB => Usage::empty(),
+            Format::R8G8B8A8_SRGB | Format::BC5_UNORM_BLOCK | Format::BC7_UNORM_BLOCK | Format::BC7_SRGB_BLOCK => Usage::empty(),
             _ if self.mips > 1 => Usage::empty(),
             _ if self.size.z > 1 || self.size.max_element() > max_target_side => Usage::STORAGE,
             _ => Usage::STORAGE | Usage::COLOR_ATTACHMENT,
@@ -145,6 +145,11 @@ impl Image {
 
     pub(super) fn of_swapchain(device: &Rc<Device>, desc: ImageDesc, raw: vk::Image) -> Self {
         Self(Rc::new(ImageData::wrap(device, "window", desc, raw, false)))
+    }
+
+    /// For a rehearsal. It has no memory, and no command may use it.
+    pub(super) fn stand_in(gpu: &Gpu, desc: ImageDesc) -> Self {
+        Self(Rc::new(ImageData::wrap(&gpu.0, "", desc, vk::Image::null(), false)))
     }
 
     pub fn desc(&self) -> ImageDesc {

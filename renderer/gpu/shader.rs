@@ -1,9 +1,7 @@
 //! Compiles GLSL, and reflects what a shader binds.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ash::vk;
 use glam::UVec3;
@@ -26,14 +24,14 @@ pub const SHARED_GLSL: &str = "shared.glsl";
 pub struct ShaderSources {
     files: BTreeMap<String, String>,
     cache: Cache,
-    all_names: Rc<FxHashSet<String>>,
-    names: RefCell<FxHashMap<&'static str, Rc<Names>>>,
+    all_names: Arc<FxHashSet<String>>,
+    names: Mutex<FxHashMap<&'static str, Arc<Names>>>,
 }
 
 /// The identifiers that stand in a pass's shaders and their includes, and those in any file.
 pub(super) struct Names {
     pub own: FxHashSet<String>,
-    pub all: Rc<FxHashSet<String>>,
+    pub all: Arc<FxHashSet<String>>,
 }
 
 fn identifiers<'a>(texts: impl Iterator<Item = &'a str>) -> FxHashSet<String> {
@@ -45,17 +43,21 @@ fn identifiers<'a>(texts: impl Iterator<Item = &'a str>) -> FxHashSet<String> {
 
 impl ShaderSources {
     pub fn new(files: BTreeMap<String, String>, cache: Cache) -> Self {
-        let all_names = Rc::new(identifiers(files.values().map(String::as_str)));
-        Self { files, cache, all_names, names: RefCell::default() }
+        let all_names = Arc::new(identifiers(files.values().map(String::as_str)));
+        Self { files, cache, all_names, names: Mutex::default() }
     }
 
-    pub(super) fn names(&self, shader: &'static str) -> Rc<Names> {
+    pub(super) fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    pub(super) fn names(&self, shader: &'static str) -> Arc<Names> {
         let find = || {
             let paths = ["comp", "vert", "frag"].map(|extension| format!("{shader}.{extension}"));
             let texts = paths.iter().flat_map(|path| self.with_includes(path)).map(|(_, text)| text);
-            Rc::new(Names { own: identifiers(texts), all: self.all_names.clone() })
+            Arc::new(Names { own: identifiers(texts), all: self.all_names.clone() })
         };
-        self.names.borrow_mut().entry(shader).or_insert_with(find).clone()
+        self.names.lock().unwrap_or_else(PoisonError::into_inner).entry(shader).or_insert_with(find).clone()
     }
 
     /// The path and the text of a file, and of all that it may include.

@@ -10,6 +10,7 @@ use gpu_allocator::MemoryLocation;
 use super::device::Gpu;
 use super::hazards::Use;
 use super::resource::{Buffer, Image};
+use super::transfer::{ON_HOST, SOURCE_BUFFER, TARGET_BUFFER};
 use crate::Result;
 
 const MAX_TIMED_PASSES: u32 = 1024;
@@ -25,6 +26,13 @@ pub struct PassTime {
     pub name: &'static str,
     pub start_ns: u64,
     pub end_ns: u64,
+}
+
+/// What is known of a submission once it is done.
+pub struct Finished {
+    pub times: Vec<PassTime>,
+    /// The draws and the triangles that shaders have counted.
+    pub tally: [u32; 2],
 }
 
 /// The resources that a pass uses, and how.
@@ -49,6 +57,11 @@ pub struct Slot {
     upload_used: u64,
     passes: Vec<&'static str>,
     held: Vec<Rc<dyn Any>>,
+    /// On the device, and its copy for the CPU.
+    tally: [Buffer; 2],
+    has_tally: bool,
+    /// Changes whenever its descriptor sets are freed, and is never the same as another slot's.
+    pub serial: u64,
     pub in_flight: bool,
 }
 
@@ -56,6 +69,9 @@ impl Slot {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let device = gpu.0.raw.lock();
         let upload_blocks = vec![Buffer::new(gpu, "uploads", UPLOAD_BLOCK_BYTES, MemoryLocation::CpuToGpu)?];
+        let [own, copy] =
+            [MemoryLocation::GpuOnly, MemoryLocation::GpuToCpu].map(|location| Buffer::new(gpu, "tally", 16, location));
+        let tally = [own?, copy?];
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.0.adapter.queue_family());
         let queries = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
@@ -78,14 +94,17 @@ impl Slot {
                 upload_used: 0,
                 passes: Vec::new(),
                 held: Vec::new(),
-                in_flight: false,
+                tally,
+ has_tally: false,
+ serial: 0,
+ in_flight: false,
             })
         }
     }
 
     /// Waits for the slot's last submission, lets go of what it used, and returns its timings. `clock` is the
     /// last timestamp so far.
-    pub fn finish(&mut self, clock: &mut u64) -> Result<Option<Vec<PassTime>>> {
+    pub fn finish(&mut self, clock: &mut u64) -> Result<Option<Finished>> {
         if !std::mem::take(&mut self.in_flight) {
             return Ok(None);
         }
@@ -113,15 +132,19 @@ impl Slot {
             *tick = *clock;
         }
         let times = self.passes.drain(..).zip(ticks.chunks(2));
-        Ok(Some(
-            times
-                .map(|(name, ticks)| PassTime { name, start_ns: ns(ticks[0]), end_ns: ns(ticks[1]) })
-                .collect(),
-        ))
+        let times = times.map(|(name, ticks)| PassTime { name, start_ns: ns(ticks[0]), end_ns: ns(ticks[1]) });
+        let read = |bytes: &mut [u8]| bytemuck::pod_read_unaligned(&bytes[..8]);
+        let tally = if self.has_tally { self.tally[1].mapped(read) } else { [0; 2] };
+        Ok(Some(Finished { times: times.collect(), tally }))
+    }
+
+    /// The buffer, and whether this is its first use in these commands.
+    pub fn tally(&mut self) -> (Buffer, bool) {
+        (self.tally[0].clone(), !std::mem::replace(&mut self.has_tally, true))
     }
 
     /// Starts recording. The slot must be finished.
-    pub fn begin(&mut self) -> Result<()> {
+    pub fn begin(&mut self, serial: u64) -> Result<()> {
         assert!(!self.in_flight);
         let device = self.gpu.0.raw.lock();
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
@@ -135,12 +158,21 @@ impl Slot {
             device.cmd_reset_query_pool(self.commands, self.queries, 0, 2 * MAX_TIMED_PASSES);
         }
         self.upload_blocks.truncate(1);
-        (self.sets_used, self.upload_used) = (0, 0);
+        self.passes.clear();
+        (self.sets_used, self.upload_used, self.has_tally, self.serial) = (0, 0, false, serial);
         Ok(())
     }
 
     /// Submits the commands. With `present`, they wait for `acquired` and then signal that semaphore.
     pub fn submit(&mut self, present: Option<vk::Semaphore>) -> Result<()> {
+        if self.has_tally {
+            let [own, copy] = self.tally.clone();
+            let (from, to, whole) = (own.data.raw, copy.data.raw, vk::BufferCopy::default().size(16));
+            self.synchronize(Uses { images: vec![], buffers: vec![(own, SOURCE_BUFFER), (copy.clone(), TARGET_BUFFER)] });
+            // SAFETY: The commands are being recorded, and both buffers have this size.
+            unsafe { self.gpu.0.raw.lock().cmd_copy_buffer(self.commands, from, to, &[whole]) };
+            self.synchronize(Uses { images: vec![], buffers: vec![(copy, ON_HOST)] });
+        }
         let device = &self.gpu.0;
         let at =
             |semaphore, stages| vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stages);
@@ -219,7 +251,7 @@ impl Slot {
         let label = CString::new(name).unwrap_or_default();
         // SAFETY: The commands are being recorded, and both queries were reset by `begin`.
         unsafe {
-            if let Some(debug) = &device.debug {
+            if let Some(debug) = &device.compiler.debug {
                 debug.lock().cmd_begin_debug_utils_label(
                     self.commands,
                     &vk::DebugUtilsLabelEXT::default().label_name(&label),
@@ -234,7 +266,7 @@ impl Slot {
             query.inspect(|&start| {
                 device.raw.lock().cmd_write_timestamp2(buffer, stages, self.queries, start + 1)
             });
-            if let Some(debug) = &device.debug {
+            if let Some(debug) = &device.compiler.debug {
                 debug.lock().cmd_end_debug_utils_label(self.commands);
             }
         }

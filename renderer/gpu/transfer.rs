@@ -28,8 +28,8 @@ const IN_PLACE: Use = Use {
 };
 pub(super) const ON_HOST: Use =
     Use { stages: Stages::HOST, access: Access::HOST_READ, layout: Layout::UNDEFINED };
-const SOURCE_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..SOURCE };
-const TARGET_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..TARGET };
+pub(super) const SOURCE_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..SOURCE };
+pub(super) const TARGET_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..TARGET };
 
 impl Graph {
     /// Data that this frame's passes can read as a uniform or storage buffer. It is gone afterwards.
@@ -57,7 +57,7 @@ impl Graph {
         buffer: &Buffer,
         runs: &[(usize, &[T])],
     ) -> Result<()> {
-        let items: Vec<T> = runs.iter().flat_map(|(_, run)| *run).copied().collect();
+        let items = Vec::from_iter(runs.iter().map(|(_, run)| *run)).concat();
         if items.is_empty() {
             return Ok(());
         }
@@ -72,7 +72,7 @@ impl Graph {
         let uses =
             Uses { images: vec![], buffers: vec![(source, SOURCE_BUFFER), (buffer.clone(), TARGET_BUFFER)] };
         // SAFETY: Every region lies within both buffers.
-        self.slot()?.record(name, uses, |device, commands| unsafe {
+        self.record(name, uses, |device, commands| unsafe {
             device.cmd_copy_buffer(commands, from, to, &regions)
         })
     }
@@ -84,25 +84,30 @@ impl Graph {
             vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: source.bytes };
         let buffers = vec![(source.clone(), SOURCE_BUFFER), (target.clone(), TARGET_BUFFER)];
         // SAFETY: The region lies within both buffers.
-        self.slot()?.record(name, Uses { images: vec![], buffers }, |device, commands| unsafe {
+        self.record(name, Uses { images: vec![], buffers }, |device, commands| unsafe {
             device.cmd_copy_buffer(commands, source.data.raw, target.data.raw, &[region])
         })
     }
 
-    /// An RGBA8 texture with all its mips. It may call [`Graph::make_room`].
-    pub fn texture(&mut self, name: &str, desc: ImageDesc, mips: &[Vec<[u8; 4]>]) -> Result<Image> {
+    /// A texture with all its mips, in RGBA8 or in blocks of 16 bytes. It may call [`Graph::make_room`].
+    pub fn texture<T: Pod>(&mut self, name: &str, desc: ImageDesc, mips: &[Vec<T>]) -> Result<Image> {
         assert_eq!(mips.len(), desc.mips as usize);
+        if self.is_rehearsing() {
+            return Ok(Image::stand_in(&self.gpu, desc));
+        }
+        let is_plain = matches!(desc.format, vk::Format::R8G8B8A8_SRGB | vk::Format::R8G8B8A8_UNORM);
         let image = Image::new(&self.gpu, name, desc)?;
         let mut uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![] };
         let mut copies = Vec::new();
         for (mip, texels) in (0_u32..).zip(mips) {
             let size = (desc.size >> mip).max(UVec3::ONE);
-            assert_eq!(texels.len(), size.element_product() as usize);
+            let bytes = if is_plain { 4 * size.element_product() } else { 16 * size.map(|side| side.div_ceil(4)).element_product() };
+            assert_eq!(size_of_val(&texels[..]), bytes as usize);
             let source = self.upload(texels)?;
             copies.push((source.data.raw, region(&desc, mip, size).buffer_offset(source.offset)));
             uses.buffers.push((source, SOURCE_BUFFER));
         }
-        self.slot()?.record("upload", uses, |device, commands| {
+        self.record("upload", uses, |device, commands| {
             for (source, region) in copies {
                 // SAFETY: Each source holds exactly its mip's texels.
                 unsafe {
@@ -122,7 +127,7 @@ impl Graph {
         let (from, region) = (source.data.raw, region(&desc, 0, desc.size).buffer_offset(source.offset));
         let uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![(source, SOURCE_BUFFER)] };
         // SAFETY: The source holds exactly the image's texels.
-        self.slot()?.record(name, uses, |device, commands| unsafe {
+        self.record(name, uses, |device, commands| unsafe {
             device.cmd_copy_buffer_to_image(commands, from, image.0.raw, TARGET.layout, &[region]);
         })
     }
@@ -201,7 +206,7 @@ impl Graph {
         };
         let uses = Uses { images, buffers: vec![] };
         // SAFETY: The regions lie within both images, which are in the layouts given.
-        self.slot()?.record(name, uses, |device, commands| unsafe {
+        self.record(name, uses, |device, commands| unsafe {
             device.cmd_copy_image(commands, source.0.raw, from.layout, target.0.raw, to.layout, &regions);
         })
     }
@@ -210,7 +215,7 @@ impl Graph {
     pub fn clear(&mut self, name: &'static str, image: &Image) -> Result<()> {
         let uses = Uses { images: vec![(image.clone(), TARGET)], buffers: vec![] };
         // SAFETY: The image is held, and in the layout given.
-        self.slot()?.record(name, uses, |device, commands| unsafe {
+        self.record(name, uses, |device, commands| unsafe {
             device.cmd_clear_color_image(
                 commands,
                 image.0.raw,

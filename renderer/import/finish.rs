@@ -10,7 +10,7 @@ use super::input::extension;
 use super::limits::{self, MAX_COORDINATE_M};
 use crate::Error;
 use crate::color::luminance;
-use crate::scene::{Light, LightKind, Scene, SceneBuilder};
+use crate::scene::{Light, LightKind, Outlines, Scene, SceneBuilder};
 
 /// A clear day, for a model that brings no light of its own.
 const DAY_SKY: Vec3 = Vec3::new(4000.0, 5500.0, 8000.0);
@@ -36,11 +36,11 @@ pub(super) fn build(builder: SceneBuilder, source: &Path, is_bare_model: bool) -
 }
 
 fn check_limits(builder: &SceneBuilder) -> Result<()> {
-    limits::TRIANGLES.check(builder.triangle_count())?;
+    limits::PLACED_TRIANGLES.check(builder.triangle_count())?;
+    limits::TRIANGLES.check(builder.stored_triangle_count())?;
     limits::LIGHTS.check(builder.light_count())?;
-    let vertices = builder.shapes().flat_map(|(shape, world_from_object)| {
-        shape.positions.iter().map(move |point| world_from_object.transform_point3(point.as_dvec3()))
-    });
+    let mut outlines = Outlines::default();
+    let vertices = builder.shapes().flat_map(|(shape, world_from_object)| outlines.corners(shape, world_from_object));
     let cameras = builder.cameras.iter().flat_map(|camera| &camera.keys).map(|key| key.view.position);
     check_points(vertices.chain(cameras.map(|point| point.as_dvec3())))
 }

@@ -30,3 +30,4 @@ type Result<T, E = String> = std::result::Result<T, E>;
 /// For a surface with no material or a missing texture. glTF's own default is a white metal, which would
 /// leave such a level with no diffuse bounce at all.
 const NEUTRAL_ALBEDO: f32 = 0.6;
+pub(crate) use textures::bc7_of_basis;

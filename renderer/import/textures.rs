@@ -76,6 +76,7 @@ impl<'a> Encoded<'a> {
         let texels = bytemuck::try_cast_vec(bytes)
             .unwrap_or_else(|(_, bytes): (_, Vec<u8>)| bytes.as_chunks().0.to_vec());
         let mut texture = Texture::new(self.size, texels, srgb, wrap);
+        texture.basis = matches!(self.format, Format::Basis).then(|| self.bytes[..].into());
         texture.shrink(halvings);
         Ok(if is_blocky { texture.blocky() } else { texture })
     }
@@ -88,6 +89,19 @@ impl<'a> Encoded<'a> {
         };
         Ok(decode(&self.bytes, format, self.size).map_err(|cause| cause.to_string())?.into_rgba8().into_raw())
     }
+}
+
+/// One level of a KTX2 file as BC7 blocks, if it has that level in this size.
+pub fn bc7_of_basis(file: &[u8], level: u32, size: UVec2) -> Option<Vec<u8>> {
+    /// Where the header lists the levels, in three long words each. The last is the length once unpacked.
+    const LEVELS_START: usize = 80;
+    let bytes = 16 * size.map(|side| side.div_ceil(4)).element_product() as usize;
+    let unpacked = file.get(LEVELS_START + 24 * level as usize + 16..)?.first_chunk().copied().map(u64::from_le_bytes)?;
+    let transcode = || {
+        let file = basisu::Transcoder::new(file).ok().filter(|it| level < it.level_count() && unpacked <= bytes as u64);
+        Ok(file.and_then(|file| file.transcode(level, basisu::TargetFormat::Bc7Rgba, basisu::DecodeFlags::NONE).ok()))
+    };
+    guarded(transcode).ok()?.filter(|blocks| blocks.len() == bytes)
 }
 
 /// Takes no more memory than an image of this size needs.

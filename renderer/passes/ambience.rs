@@ -60,7 +60,7 @@ pub fn upload(graph: &mut Graph, context: &FrameContext<'_>) -> Result<Ambience>
     let FrameContext { scene, settings, visible, .. } = context;
     let (camera, mut ambience) = (context.camera.frame.camera, Ambience::default());
     if !scene.volumes.is_empty() {
-        let seen = scene.volumes.iter().filter(|volume| visible.may_see(&volume.bounds())).map(|volume| {
+        let seen = scene.volumes.iter().filter(|volume| visible.may_hold(&volume.bounds())).map(|volume| {
             let axes = Mat3::from_quat(volume.rotation);
             AmbientBox {
                 centre: volume.centre - camera,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::FrameContext;
 use super::gbuffer::Surfaces;
-use super::materials::upload_texture;
+use super::textures::upload_texture;
 use crate::gpu::{
     Buffer, Format, Glsl, Graph, ImageDesc, Push, Sampled, Sampler, bind, bind_group, shader_declarations,
     shader_struct,
@@ -75,7 +75,7 @@ impl Decals {
         let seen =
             scene.dressing.decals.all().iter().zip(&self.boxes).filter_map(|(decal, (bounds, at_rest))| {
                 let opacity = decal.opacity_at(shot.time_s);
-                (opacity > 0.0 && visible.may_see(bounds)).then(|| DecalBox {
+                (opacity > 0.0 && visible.may_hold(bounds) || graph.is_rehearsing()).then(|| DecalBox {
                     centre: at_rest.centre - camera.frame.camera,
                     opacity,
                     ..*at_rest

@@ -10,7 +10,6 @@ use super::movables::{Movables, ProbeLight};
 use crate::gi::VoxelGi;
 use crate::gpu::Graph;
 use crate::scene::{Bounds, ObjectPose};
-use crate::trace::Emitters;
 use crate::zone::Zone;
 use crate::{Result, Scene};
 
@@ -28,13 +27,13 @@ impl Drawables {
         graph: &mut Graph,
         scene: &Arc<Scene>,
         geometry: MeshStream,
-        emitters: &Emitters,
+        materials: Vec<GpuMaterial>,
     ) -> Result<Self> {
         Ok(Self {
             geometry,
             movables: Movables::new(graph, scene)?,
             crowds: Crowds::default(),
-            materials: materials::upload(graph, scene, emitters)?,
+            materials,
             is_glossy: materials::has_glossy_surfaces(scene),
         })
     }
@@ -54,7 +53,7 @@ impl Drawables {
         if let Some(probes) = &mut probes {
             probes.follow_sky(frame.sky);
             probes.update(graph, &self.movables, |bounds| {
-                needs_light(bounds) && context.visible.may_see(bounds)
+                needs_light(bounds) && context.visible.may_hold(bounds)
             })?;
         }
         self.crowds.update(graph, context, probes.as_deref(), needs_light)

@@ -1,6 +1,6 @@
 //! Draws what each pixel shows.
 
-use super::geometry::Visible;
+use super::geometry::States;
 use super::materials::GpuMaterial;
 use super::{Drawables, FrameContext};
 use crate::Result;
@@ -58,15 +58,14 @@ pub fn draw_opaque(
     let mut zone = Zone::new("wait for a free frame");
     graph.write("camera", &context.camera.buffer, &[(0, &[context.camera.frame][..])])?;
     zone.next("gbuffer");
-    draw(graph, context, drawables, context.visible, None)
+    draw(graph, context, drawables, None)
 }
 
-/// Draws the opaque surfaces of what is `visible`, or with `peel` the next layer of the see-through ones.
+/// Draws the opaque surfaces, or with `peel` the next layer of the see-through ones.
 pub fn draw(
     graph: &mut Graph,
     context: &FrameContext<'_>,
     drawables: &mut Drawables,
-    visible: &Visible,
     peel: Option<Peel<'_>>,
 ) -> Result<Surfaces> {
     let layer = peel.as_ref().map(|peel| peel.last.gbuffer.layer.map_or(0, |last| last + 1));
@@ -104,14 +103,15 @@ pub fn draw(
     );
     let depth = Some((&gbuffer.depth, DepthTest::Plain));
     let still = Target { shader: "gbuffer", colors: &colors, depth };
-    geometry.draw(graph, still, &[(still.whole(), visible)], group, |_, group| state(group, false, false))?;
+    let (visible, states) = (context.visible, States { group: &group, state: &|group, _| state(group, false, false) });
+    geometry.draw_view(graph, still, visible.view, layer.is_some(), states)?;
     // What moves comes last, so that nothing else has to write that it stands still.
     let Some(motion) = &gbuffer.motion else { return Ok(surfaces) };
     graph.clear("gbuffer", motion)?;
     colors.push(motion);
     let moving = Target { shader: "gbuffer", colors: &colors, depth };
     if !movables.bounds().is_empty() {
-        let (mut pass, objects) = (graph.raster(moving), movables.find(|bounds| visible.may_see(bounds)));
+        let (mut pass, objects) = (graph.raster(moving), movables.find(|bounds| visible.may_hold(bounds)));
         movables.draw(&mut pass, &objects, group, |group| state(group, true, true))?;
         pass.finish(false)?;
     }

@@ -5,13 +5,12 @@ use glam::{Vec2, Vec3, Vec4};
 use crate::Result;
 use crate::gi::{MAX_GLOSSY_ROUGHNESS, MIN_GLOSSY_METALLIC};
 use crate::gpu::{
-    BindGroup, Bindings, Buffer, Format, Graph, ImageDesc, Sampled, Sampler, bind, shader_declarations,
+    BindGroup, Bindings, Buffer, Format, Graph, Sampled, bind, shader_declarations,
     shader_struct,
 };
 use crate::scene::decals::Decal;
 use crate::scene::{
     Alpha, DIELECTRIC_F0, FAINTEST_ALPHA, Lobes, Mapping, Material, OPAQUE_ALPHA, Scene, Shading, Slot,
-    Texture, Wrap,
 };
 use crate::trace::Emitters;
 
@@ -155,7 +154,8 @@ impl BindGroup for MaterialMaps {
             HAS_MAPPINGS = self.mappings.is_some(),
             rare = self.rare,
             IS_RARE = self.rare.is_some(),
-            HAS_EXTRAS = self.reads_extras
+            HAS_EXTRAS = self.reads_extras,
+ NORMALS_LACK_Z = self.textures[Slot::Normal as usize].as_ref().is_some_and(|it| it.0.desc().format == Format::BC5_UNORM_BLOCK)
         ];
         for ((switch, name), texture) in Slot::ALL.map(names).into_iter().zip(&self.textures) {
             all.add(switch, &texture.is_some());
@@ -165,12 +165,9 @@ impl BindGroup for MaterialMaps {
     }
 }
 
-pub fn upload(graph: &mut Graph, scene: &Scene, emitters: &Emitters) -> Result<Vec<GpuMaterial>> {
-    let textures = (scene.textures.iter().enumerate())
-        .map(|(index, texture)| upload_texture(graph, &format!("texture/{index}"), texture))
-        .collect::<Result<Vec<_>>>()?;
+pub fn upload(graph: &mut Graph, scene: &Scene, emitters: &Emitters, textures: &[Sampled]) -> Result<Vec<GpuMaterial>> {
     let upload = |(index, material): (u32, &Material)| {
-        let maps = MaterialMaps::new(graph, material, scene.shading, &textures)?;
+        let maps = MaterialMaps::new(graph, material, scene.shading, textures)?;
         Ok(GpuMaterial::new(
             material,
             maps,
@@ -307,16 +304,3 @@ pub fn has_glossy_surfaces(scene: &Scene) -> bool {
         && (scene.materials.iter().any(has_gloss) || scene.dressing.decals.all().iter().any(paints_gloss))
 }
 
-/// It may call [`Graph::make_room`].
-pub fn upload_texture(graph: &mut Graph, name: &str, texture: &Texture) -> Result<Sampled> {
-    let too_large = |mip: &usize| texture.mip_size(*mip).max_element() > graph.gpu().max_image_side();
-    let first = (0..texture.mips.len()).take_while(too_large).count();
-    let format = if texture.srgb { Format::R8G8B8A8_SRGB } else { Format::R8G8B8A8_UNORM };
-    let desc = ImageDesc {
-        mips: (texture.mips.len() - first) as u32,
-        ..ImageDesc::flat(format, texture.mip_size(first))
-    };
-    let wrap = texture.wrap.map(|wrap| (wrap != Wrap::Clamp, wrap == Wrap::Mirror));
-    let sampler = Sampler::Material { wrap, is_blocky: texture.is_blocky };
-    Ok(Sampled(graph.texture(name, desc, &texture.mips[first..])?, sampler))
-}

@@ -14,11 +14,13 @@ pub mod movables;
 pub mod overlay;
 pub mod particles;
 pub mod post;
+pub mod rehearsal;
 pub mod shade;
 pub mod shadows;
 mod shot;
 pub mod sky;
 mod sources;
+pub mod textures;
 pub mod transparency;
 
 use std::sync::Arc;
@@ -37,5 +39,6 @@ pub struct FrameContext<'a> {
     pub settings: &'a Settings,
     pub shot: &'a Shot,
     pub camera: &'a FrameCamera,
-    pub visible: &'a geometry::Visible,
+    /// The camera's frustum.
+    pub visible: &'a geometry::Projection,
 }

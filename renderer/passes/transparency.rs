@@ -6,12 +6,10 @@
 use glam::Vec2;
 
 use super::gbuffer::{self, Peel, Surfaces};
-use super::geometry::{Projection, Visible};
 use super::shade::{self, Illumination, Targets};
 use super::{Drawables, FrameContext};
 use crate::Result;
 use crate::gpu::{Buffer, Format, Graph, Image, ImageDesc, Push, Readback, bind};
-use crate::scene::Bounds;
 use crate::zone::Zone;
 
 /// An older report is from before the see-through surfaces last left the view.
@@ -42,15 +40,14 @@ pub fn draw(
     surfaces: &Surfaces,
     opaque: Image,
 ) -> Result<Blended> {
-    let (_zone, mut visible) = (Zone::new("transparency"), context.visible.clone());
-    visible.chunks.retain(|&chunk| {
-        drawables.geometry.see_through_bounds(chunk).is_some_and(|bounds| context.visible.may_see(&bounds))
-    });
-    let Some(corners) = covered(context, drawables, &visible) else {
+    let _zone = Zone::new("transparency");
+    let Some(corners) = covered(context, drawables, graph.is_rehearsing()) else {
         return Ok(Blended { radiance: opaque, behind: None });
     };
     let max = context.settings.layers;
     let (count, layers_seen) = graph.with_state(|it: &mut LayerCount, graph| it.begin(graph, max))?;
+    // The first layer, any later one, and one that is only counted.
+    let count = if graph.is_rehearsing() { 2 } else { count };
     let blended = graph.image("transparency/hdr", opaque.desc())?;
     let radiance = graph.image("transparency/radiance", opaque.desc())?;
     let veils =
@@ -65,7 +62,6 @@ pub fn draw(
                 graph,
                 context,
                 drawables,
-                &visible,
                 Some(Peel { opaque: surfaces, last: &layer }),
             )?;
             if index == count {
@@ -73,7 +69,7 @@ pub fn draw(
                 graph.compute("transparency/count", bindings).cover(&blended)?;
             } else {
                 let (lights, targets) = (
-                    illumination.shadows.lights(drawables),
+                    illumination.shadows.lights(),
                     Targets { hdr: &radiance, inspected: None, report: None },
                 );
                 shade::run(graph, context, illumination, &lights, &layer, targets)?;
@@ -99,23 +95,19 @@ pub fn draw(
 }
 
 /// The corners of the part of the screen that see-through surfaces may be in, from 0 to 1.
-fn covered(context: &FrameContext<'_>, drawables: &Drawables, visible: &Visible) -> Option<[Vec2; 2]> {
+fn covered(context: &FrameContext<'_>, drawables: &Drawables, is_rehearsal: bool) -> Option<[Vec2; 2]> {
     let Drawables { geometry, movables, crowds, materials, .. } = drawables;
     let is_see_through = |material: u32| materials[material as usize].see_through.is_some();
-    if crowds.shows_material(is_see_through) {
+    if crowds.shows_material(is_see_through) || is_rehearsal && (0..materials.len() as u32).any(is_see_through) {
         return Some([Vec2::ZERO, Vec2::ONE]);
     }
+    let visible = context.visible;
     let objects = movables
-        .find(|bounds| visible.may_see(bounds))
+        .find(|bounds| visible.may_hold(bounds))
         .into_iter()
         .filter(|&object| movables.has_material(object, is_see_through));
-    let all = visible
-        .chunks
-        .iter()
-        .filter_map(|&chunk| geometry.see_through_bounds(chunk))
-        .chain(objects.map(|object| movables.bounds()[object as usize]));
-    let projection = Projection::new(context.camera.frame.viewpoint());
-    let seen = all.map(|bounds| projection.seen(&bounds)).fold(Bounds::EMPTY, |all, one| all.union(&one));
+    let seen = objects.map(|object| visible.seen(&movables.bounds()[object as usize]));
+    let seen = seen.fold(geometry.see_through_on_screen(visible), |all, one| all.union(&one));
     let [low, high] = [seen.min, seen.max]
         .map(|corner| (corner.truncate() / context.shot.size.as_vec2()).clamp(Vec2::ZERO, Vec2::ONE));
     low.cmplt(high).all().then_some([low, high])

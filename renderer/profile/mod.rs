@@ -5,7 +5,7 @@ mod tracy;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::gpu::{Graph, PassTime};
+use crate::gpu::{Finished, Graph, PassTime};
 use crate::{Counters, Gpu, Result};
 use tracy::Timeline;
 pub use tracy::start_tracy;
@@ -84,7 +84,7 @@ impl Profiler {
     pub fn new(graph: &mut Graph) -> Result<Self> {
         graph.wait()?;
         let now_ns =
-            graph.take_timings().into_iter().flat_map(|(_, times)| times).map(|time| time.end_ns).max();
+            graph.take_timings().into_iter().flat_map(|(_, it)| it.times).map(|time| time.end_ns).max();
         Ok(Self { timeline: now_ns.and_then(|now_ns| Timeline::new(graph.gpu(), now_ns)), ..Self::default() })
     }
 
@@ -111,13 +111,15 @@ impl Profiler {
 
     /// Takes in the timestamps of what the device has finished.
     pub fn collect(&mut self, graph: &mut Graph) {
-        for (frame, times) in graph.take_timings() {
+        for (frame, Finished { times, tally: [draws, triangles] }) in graph.take_timings() {
             self.timeline.iter().for_each(|timeline| timeline.add(&times));
             let (Some(first), Some(last)) = (times.first(), times.last()) else { continue };
             let since_ns = self.device_ns.replace(last.end_ns).unwrap_or(first.start_ns);
             if let Some(profile) = self.in_flight.iter_mut().find(|profile| profile.frame == frame) {
                 profile.interval_ms += last.end_ns.saturating_sub(since_ns) as f64 / 1e6;
                 times.iter().for_each(|time| profile.add(time));
+                profile.counters.draws += u64::from(draws);
+                profile.counters.triangles += u64::from(triangles);
             }
         }
         while let Some(profile) = self.in_flight.pop_front_if(|profile| graph.has_finished(profile.frame)) {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::instances::{self, Placement};
 use super::motion::{Anchor, Body, Draft, Hinge, Lamp, LightId, Node, ObjectId, Piece, Track};
 use super::sky::{Day, PlateCache};
 use super::texture::{SCALED_DOWN, halvings_to_fit};
@@ -25,7 +26,7 @@ pub struct MaterialId(pub(crate) u32);
 #[derive(Clone, Debug, Default)]
 pub struct SceneBuilder {
     name: String,
-    pub(crate) instances: Vec<(Arc<Shape>, MaterialId, DAffine3)>,
+    pub(crate) instances: Vec<Placement>,
     pub(crate) materials: Vec<Material>,
     pub(crate) textures: Vec<Texture>,
     pub(crate) shading: Shading,
@@ -302,11 +303,18 @@ impl SceneBuilder {
         self.shapes().map(|(shape, _)| shape.triangles.len() as u64).sum()
     }
 
+    /// Those that take memory: a shape that is instanced counts once.
+    pub(crate) fn stored_triangle_count(&self) -> u64 {
+        let (still, moving) = self.draft.placements();
+        let still = [&self.instances[..], &still].concat();
+        moving + instances::stored_triangles(&still, &instances::choose(&still, &self.materials))
+    }
+
     pub(crate) fn light_count(&self) -> usize {
         self.lights.len() + self.draft.lamps.len()
     }
 
-    /// Flattens all still shapes into one mesh. A scene with no camera gets one that shows all but
+    /// Joins the still shapes into one mesh, in which those that are placed many times stay instances. A scene with no camera gets one that shows all but
     /// what lies far from the rest.
     pub fn build(mut self) -> Scene {
         let mut assembly = self.draft.assemble(&mut self.lights);
@@ -314,9 +322,10 @@ impl SceneBuilder {
             .into_iter()
             .chain(std::mem::take(&mut assembly.still_names));
         self.instances.append(&mut assembly.still_shapes);
-        let points = self.instances.iter().flat_map(|(shape, _, world_from_object)| {
-            shape.positions.iter().map(|point| world_from_object.transform_point3(point.as_dvec3()).as_vec3())
-        });
+        let is_instanced = instances::choose(&self.instances, &self.materials);
+        let mut outlines = Outlines::default();
+        let points = self.instances.iter().flat_map(|(shape, _, placement)| outlines.corners(shape, *placement));
+        let points = points.map(|point| point.as_vec3());
         // Objects count only if they are all there is, so that adding one leaves the bake valid.
         let [frozen, objects] = assembly.centres();
         let still = Bounds::around(points.chain(frozen));
@@ -326,12 +335,18 @@ impl SceneBuilder {
             if centre.is_finite() { (centre / ORIGIN_STEP_M).round() * ORIGIN_STEP_M } else { DVec3::ZERO };
 
         let (mut mesh, mut node_names) = (Mesh::default(), Vec::new());
-        for ((shape, material, world_from_object), name) in self.instances.iter().zip(names) {
-            mesh.append(shape, material.0, DAffine3::from_translation(-origin) * *world_from_object);
-            node_names.push((mesh.triangles.len(), name));
+        for (((shape, material, world_from_object), name), is_instanced) in self.instances.iter().zip(names).zip(is_instanced) {
+            let scene_from_object = DAffine3::from_translation(-origin) * *world_from_object;
+            if is_instanced {
+                mesh.add_instance(&(shape.clone(), *material, scene_from_object), name);
+            } else {
+                mesh.append(shape, material.0, scene_from_object);
+                node_names.push((mesh.triangles.len(), name));
+            }
         }
         assembly.add_frozen(origin, &mut mesh);
         let bounds = Bounds::around((0..mesh.triangles.len()).flat_map(|triangle| mesh.corners(triangle)));
+        let bounds = mesh.instances.all.iter().fold(bounds, |all, instance| all.union(&instance.bounds));
         for volume in &mut self.volumes {
             volume.centre = (volume.centre.as_dvec3() - origin).as_vec3();
         }
@@ -339,7 +354,8 @@ impl SceneBuilder {
         for light in &mut self.lights {
             light.position = (light.position.as_dvec3() - origin).as_vec3();
         }
-        for mesh in [&mesh].into_iter().chain(assembly.objects.iter().map(|object| &object.mesh)) {
+        let prototypes = mesh.instances.prototypes.iter().map(|prototype| &prototype.mesh);
+        for mesh in [&mesh].into_iter().chain(prototypes).chain(assembly.objects.iter().map(|object| &object.mesh)) {
             note_vertex_colors(mesh, &mut self.materials);
         }
         for look in self.dressing.crowds.looks() {
@@ -383,6 +399,29 @@ impl SceneBuilder {
             scene.cameras.push(Camera::still("overview", overview(&scene.bulk().bounds, origin.as_vec3())));
         }
         scene
+    }
+}
+
+/// Gives the box around placed shapes, in a time that does not grow with the vertices of one that is placed very often.
+#[derive(Default)]
+pub(crate) struct Outlines(rustc_hash::FxHashMap<*const Shape, (Bounds, usize)>);
+
+impl Outlines {
+    /// After so many of a shape's vertices, its own box stands for them.
+    const MAX_EXACT_VERTICES: usize = 1 << 20;
+
+    /// The lowest and the highest corner, which are not finite if any point is not. An empty shape has none.
+    pub fn corners(&mut self, shape: &Shape, placement: DAffine3) -> impl Iterator<Item = DVec3> + use<> {
+        let (bounds, done) = self.0.entry(shape).or_insert_with(|| (Bounds::around(shape.positions.iter().copied()), 0));
+        let points = if *done < Self::MAX_EXACT_VERTICES { &shape.positions[..] } else { &bounds.corners() };
+        *done += points.len();
+        let placed = points.iter().map(|point| [placement.transform_point3(point.as_dvec3()); 2]);
+        let join = |all: [DVec3; 2], new: [DVec3; 2]| match (all[0].is_finite(), new[0].is_finite()) {
+            (true, true) => [all[0].min(new[0]), all[1].max(new[1])],
+            (true, false) => new,
+            _ => all,
+        };
+        placed.reduce(join).into_iter().flatten()
     }
 }
 

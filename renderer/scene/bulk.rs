@@ -65,10 +65,16 @@ impl Scene {
             let bounds = Bounds::around(run.clone().flat_map(|triangle| self.mesh.corners(triangle)));
             Part { name, bounds, triangles: run.len() }
         });
-        still.filter(|part| part.triangles > 0).chain(self.moving_parts()).collect()
+        still.filter(|part| part.triangles > 0).chain(self.separate_parts()).collect()
     }
 
-    fn moving_parts(&self) -> impl Iterator<Item = Part<'_>> {
+    /// Instances, objects and crowds.
+    fn separate_parts(&self) -> impl Iterator<Item = Part<'_>> {
+        let instances = self.mesh.instances.all.iter().map(|it| Part {
+            name: &it.name,
+            bounds: it.bounds,
+            triangles: self.mesh.instances.prototype_of(it).mesh.triangles.len(),
+        });
         let objects = self.objects.iter().zip(self.bounds_of_objects());
         let objects = objects.map(|(object, bounds)| Part {
             name: &object.name,
@@ -76,7 +82,7 @@ impl Scene {
             triangles: object.mesh.triangles.len(),
         });
         let crowds = self.dressing.crowds.all.iter().filter(|crowd| !crowd.members.is_empty());
-        objects.chain(crowds.map(|crowd| Part {
+        instances.chain(objects).chain(crowds.map(|crowd| Part {
             name: "",
             bounds: crowd.bounds(),
             triangles: crowd.members.len(),
@@ -97,7 +103,7 @@ impl Scene {
         let still =
             (0..self.mesh.triangles.len()).step_by(step).map(|at| Bounds::around(self.mesh.corners(at)));
         let moving = self
-            .moving_parts()
+            .separate_parts()
             .flat_map(|part| std::iter::repeat_n(part.bounds, part.triangles.div_ceil(step)));
         before_gap(still.chain(moving).collect(), &self.bounds, GAP_BETWEEN_TRIANGLES)
     }

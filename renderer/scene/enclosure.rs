@@ -70,8 +70,14 @@ impl Scene {
     /// For each of the lamps, which are sorted along X, the triangles that may shadow it within a fixture's radius.
     fn walls_near<'a>(&'a self, lamps: &[(&str, Light)]) -> Vec<Vec<Wall<'a>>> {
         let poses = self.first_poses();
-        let still = (0..if lamps.is_empty() { 0 } else { self.mesh.triangles.len() }).into_par_iter();
-        let still = still.map(|triangle| Wall {
+        let near = |bounds: Bounds| {
+            let [first, end] = [bounds.min.x - MAX_FIXTURE_RADIUS_M, bounds.max.x + MAX_FIXTURE_RADIUS_M]
+                .map(|x| lamps.partition_point(|(_, light)| light.position.x < x));
+            (first..end).filter(move |&lamp| bounds.distance_to(lamps[lamp].1.position) < MAX_FIXTURE_RADIUS_M)
+        };
+        let has_lamp = |bounds: &Bounds| near(*bounds).next().is_some();
+        let still = if lamps.is_empty() { Vec::new() } else { self.mesh.triangles_where(has_lamp) };
+        let still = still.into_par_iter().map(|triangle| Wall {
             corners: self.mesh.corners(triangle),
             mesh: &self.mesh,
             triangle,
@@ -86,21 +92,14 @@ impl Scene {
             })
         });
         let casting = still.chain(moving).filter(|wall| self.material_of_wall(wall).casts_shadow);
-        let pairs = casting.flat_map_iter(|wall| {
-            let bounds = Bounds::around(wall.corners);
-            let [first, end] = [bounds.min.x - MAX_FIXTURE_RADIUS_M, bounds.max.x + MAX_FIXTURE_RADIUS_M]
-                .map(|x| lamps.partition_point(|(_, light)| light.position.x < x));
-            let is_near =
-                move |&lamp: &usize| bounds.distance_to(lamps[lamp].1.position) < MAX_FIXTURE_RADIUS_M;
-            (first..end).filter(is_near).map(move |lamp| (lamp, wall))
-        });
+        let pairs = casting.flat_map_iter(|wall| near(Bounds::around(wall.corners)).map(move |lamp| (lamp, wall)));
         let mut walls = vec![Vec::new(); lamps.len()];
         pairs.collect::<Vec<_>>().into_iter().for_each(|(lamp, wall)| walls[lamp].push(wall));
         walls
     }
 
     fn material_of_wall(&self, wall: &Wall<'_>) -> &Material {
-        &self.materials[wall.mesh.materials[wall.triangle] as usize]
+        &self.materials[wall.mesh.material(wall.triangle) as usize]
     }
 
     /// The node and the material that stop most of a light, if nearly none gets out and no camera is in there too.
@@ -119,7 +118,7 @@ impl Scene {
                 Some((distance_m, wall)) => {
                     inside = inside
                         .union(&Bounds::around([light.position, light.position + direction * distance_m]));
-                    *counts.entry((wall.node, wall.mesh.materials[wall.triangle])).or_default() += 1;
+                    *counts.entry((wall.node, wall.mesh.material(wall.triangle))).or_default() += 1;
                 }
                 None if escaping == MAX_ESCAPING_RAYS => return None,
                 None => escaping += 1,

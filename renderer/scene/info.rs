@@ -85,11 +85,12 @@ impl Scene {
         let world = |point: Vec3| (point.as_dvec3() + self.origin).as_vec3().to_array();
         let paths = self.cameras.iter().filter(|camera| camera.keys.len() > 1);
         let mips = self.textures.iter().flat_map(|texture| texture.mips.iter());
-        let (motion, crowds) = (&self.motion, &self.dressing.crowds);
+        let (motion, crowds, instances) = (&self.motion, &self.dressing.crowds, &self.mesh.instances);
+        let placed = instances.all.iter().map(|instance| &instances.prototype_of(instance).mesh);
         SceneInfo {
             name: self.name.clone(),
-            triangles: self.meshes().map(|mesh| mesh.triangles.len()).sum(),
-            vertices: self.meshes().map(|mesh| mesh.positions.len()).sum(),
+            triangles: self.meshes().map(|mesh| mesh.triangles.len()).sum::<usize>() + instances.triangle_count(),
+            vertices: self.meshes().chain(placed).map(|mesh| mesh.positions.len()).sum(),
             materials: self.materials.len(),
             textures: self.textures.len(),
             texture_bytes: mips.map(|mip| size_of_val(&mip[..])).sum(),

@@ -2,22 +2,24 @@
 
 pub use crate::schema::usual::{MAX_COORDINATE_M, MAX_INTENSITY};
 
-/// Still and live ones together. The renderer sizes its lists of lights by this.
-pub const MAX_LIGHTS: usize = 640;
+/// Still and live ones together. Their shadow maps are numbered in 16 bits.
+pub const MAX_LIGHTS: usize = 10_240;
 /// Each has at least one of the cascades that shaders have room for.
 pub const MAX_SUNS: usize = 32;
 pub const MAX_VOLUMES: usize = 128;
 /// The largest image that desktop Vulkan drivers all accept.
 pub const MAX_TEXTURE_SIDE: u32 = 16384;
-/// What a scene's textures are scaled down to, with their mips. It leaves a 2 GiB device room for the rest.
-pub const TEXTURE_BUDGET_BYTES: u64 = 1 << 30;
+/// What a scene's textures are scaled down to, with their mips. A device with less room leaves out their largest mips.
+pub const TEXTURE_BUDGET_BYTES: u64 = 6 << 30;
 /// Several times the bake of a level at the triangle limit.
 pub const MAX_BAKE_BYTES: u64 = 16 << 30;
 
 pub const LIGHTS: Limit = Limit::new(MAX_LIGHTS as u64, "lights");
 pub const SUNS: Limit = Limit::new(MAX_SUNS as u64, "directional lights");
-/// Ten times a large game level, and about 3 GiB once flattened.
+/// Ten times a large game level, and about 3 GiB. A shape that is instanced counts once, but not in a bake.
 pub const TRIANGLES: Limit = Limit::new(50_000_000, "triangles");
+/// A million trees.
+pub const PLACED_TRIANGLES: Limit = Limit::new(2_000_000_000, "triangles with all instances");
 /// All keys and morph targets together, decoded. A face with 52 targets takes a few tens of MiB.
 pub const ANIMATION_BYTES: Limit = Limit::mib(1024, "MiB of keys and morph targets");
 /// Of all skinned meshes together: a crowd of two thousand. Each is posed in every frame.

@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, DAffine3, Vec2, Vec3};
 
+use super::instances::{Instance, Instances, instance_of};
 use super::{Extra, Lookup, Lookups};
 
 /// An axis-aligned box.
@@ -35,6 +36,17 @@ impl Bounds {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    /// Whether a triangle may pass through it, by the separating axes of Akenine-Möller.
+    pub fn meets(&self, corners: [Vec3; 3]) -> bool {
+        let (half, [a, b, c]) = (self.size().as_dvec3() * 0.501, corners.map(|at| at.as_dvec3() - self.centre().as_dvec3()));
+        let separates = |axis: glam::DVec3| {
+            let (along, reach) = (glam::DVec3::new(axis.dot(a), axis.dot(b), axis.dot(c)), axis.abs().dot(half));
+            along.min_element() > reach || along.max_element() < -reach
+        };
+        let mut across = [b - a, c - b, a - c].into_iter().flat_map(|edge| glam::DVec3::AXES.map(|axis| edge.cross(axis)));
+        Self::around(corners).overlaps(self) && !separates((b - a).cross(c - a)) && !across.any(separates)
     }
 
     /// The box around both.
@@ -149,6 +161,8 @@ pub struct Mesh {
     pub triangles: Vec<[u32; 3]>,
     /// The material of each triangle.
     pub materials: Vec<u32>,
+    /// Only a scene's still mesh has any. The fields above leave them out, and the methods take their triangles too.
+    pub instances: Instances,
 }
 
 impl Mesh {
@@ -204,9 +218,36 @@ impl Mesh {
         self.extras.get(vertex).copied().unwrap_or(Extra::NONE)
     }
 
+    /// Its vertices and triangles, without their materials.
+    pub(crate) fn hash_into(&self, hasher: &mut blake3::Hasher) {
+        hasher.update(&self.positions.len().to_le_bytes()).update(bytemuck::cast_slice(&self.positions));
+        hasher.update(bytemuck::cast_slice(&self.normals)).update(bytemuck::cast_slice(&self.uvs));
+        hasher.update(bytemuck::cast_slice(&self.extras)).update(bytemuck::cast_slice(&self.triangles));
+    }
+
+    /// The mesh that stores a triangle, its number there, and the instance that places it.
+    #[inline(always)]
+    pub fn locate(&self, triangle: usize) -> (&Self, usize, Option<&Instance>) {
+        match instance_of(triangle) {
+            None => (self, triangle, None),
+            Some((instance, own)) => {
+                let instance = &self.instances.all[instance];
+                (&self.instances.prototype_of(instance).mesh, own, Some(instance))
+            }
+        }
+    }
+
+    #[inline]
+    pub fn material(&self, triangle: usize) -> u32 {
+        let (mesh, own, _) = self.locate(triangle);
+        mesh.materials[own]
+    }
+
     #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
-        self.at_corners(&self.positions, triangle)
+        let (mesh, own, instance) = self.locate(triangle);
+        let corners @ [a, b, c] = mesh.at_corners(&mesh.positions, own);
+        instance.map_or(corners, |it| [it.place(a), it.place(b), it.place(c)])
     }
 
     #[inline(always)]
@@ -225,10 +266,12 @@ impl Mesh {
 
     /// Blended from the vertices, and of any length. It is zero for a mesh that has none.
     pub fn normal_at(&self, triangle: usize, weights: Vec3) -> Vec3 {
-        if self.normals.is_empty() { Vec3::ZERO } else { self.blend(&self.normals, triangle, weights) }
+        let (mesh, own, instance) = self.locate(triangle);
+        let normal = if mesh.normals.is_empty() { Vec3::ZERO } else { mesh.blend(&mesh.normals, own, weights) };
+        instance.map_or(normal, |instance| instance.turn_normal(normal))
     }
 
-    /// Blends a per-vertex attribute by the barycentric `weights` of the triangle's corners.
+    /// Blends a per-vertex attribute by the barycentric `weights` of the corners of one of its own triangles.
     pub fn blend<T>(&self, values: &[T], triangle: usize, weights: Vec3) -> T
     where
         T: Copy + std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>,
@@ -239,8 +282,9 @@ impl Mesh {
 
     #[inline]
     pub fn lookups(&self, triangle: usize) -> Lookups {
-        let extras = (!self.extras.is_empty()).then(|| self.at_corners(&self.extras, triangle));
-        Lookups { uvs: self.at_corners(&self.uvs, triangle), extras }
+        let (mesh, own, _) = self.locate(triangle);
+        let extras = (!mesh.extras.is_empty()).then(|| mesh.at_corners(&mesh.extras, own));
+        Lookups { uvs: mesh.at_corners(&mesh.uvs, own), extras }
     }
 
     #[inline]

@@ -58,7 +58,7 @@ impl Scene {
 
     fn is_empty(&self) -> Option<String> {
         let is_dressed = !self.dressing.crowds.is_empty() || !self.dressing.particles.is_empty();
-        (self.meshes().all(|mesh| mesh.triangles.is_empty()) && !is_dressed)
+        (self.meshes().all(|mesh| mesh.triangles.is_empty() && mesh.instances.all.is_empty()) && !is_dressed)
             .then(|| "the scene has no triangles; check that its meshes were exported".into())
     }
 
@@ -111,7 +111,8 @@ impl Scene {
                 .filter(|&at| decals[at].1.overlaps(&bounds) && decals[at].0.may_paint(corners));
             painting.fold(0_u64, |bits, at| bits | 1 << at)
         };
-        let triangles = 0..if decals.is_empty() { 0 } else { self.mesh.triangles.len() };
+        let is_near = |bounds: &Bounds| decals.iter().any(|(_, decal)| decal.overlaps(bounds));
+        let triangles = if decals.is_empty() { Vec::new() } else { self.mesh.triangles_where(is_near) };
         let painting = triangles.into_par_iter().map(painters).reduce(|| 0, |a, b| a | b);
         let (stray, _) = decals.get(painting.trailing_ones() as usize)?;
         let [x, y, z] = (stray.world_from_decal.translation + self.origin).to_array();
@@ -187,12 +188,9 @@ impl Scene {
         const MAX_CAMERAS: usize = 64;
         let cameras: Vec<_> = self.cameras.iter().take(MAX_CAMERAS).collect();
         let eyes: Vec<_> = cameras.iter().map(|camera| self.local_view(&camera.at(0.0)).position).collect();
-        let is_near = |&triangle: &usize| {
-            let bounds = Bounds::around(self.mesh.corners(triangle));
-            self.material_of(triangle).is_opaque()
-                && eyes.iter().any(|&eye| bounds.distance_to(eye) < MAX_WALL_M)
-        };
-        let near: Vec<usize> = (0..self.mesh.triangles.len()).into_par_iter().filter(is_near).collect();
+        let is_near = |bounds: &Bounds| eyes.iter().any(|&eye| bounds.distance_to(eye) < MAX_WALL_M);
+        let is_wall = |&at: &usize| self.material_of(at).is_opaque() && is_near(&Bounds::around(self.mesh.corners(at)));
+        let near: Vec<usize> = self.mesh.triangles_where(is_near).into_par_iter().filter(is_wall).collect();
         let back_along = |eye: Vec3, way: Vec3| {
             let hits = near.iter().filter_map(|&triangle| {
                 Some((intersect(eye, way, self.mesh.corners(triangle))?.0, triangle))

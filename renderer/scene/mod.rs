@@ -9,6 +9,7 @@ mod dressing;
 mod enclosure;
 mod glows;
 mod info;
+pub(crate) mod instances;
 mod light;
 pub(crate) mod limits;
 mod lobes;
@@ -23,11 +24,13 @@ pub(crate) mod sky;
 pub(crate) mod texture;
 mod volume;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec3};
 
+pub(crate) use builder::Outlines;
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
 
@@ -50,7 +53,7 @@ pub use volume::AmbientVolume;
 
 use crate::error::unknown;
 use crate::settings::MAX_LEVELS;
-use crate::{Error, Quality, Result, Settings};
+use crate::{Error, GiTier, Quality, Result, Settings};
 
 /// A level, ready to render.
 ///
@@ -116,13 +119,17 @@ impl Settings {
         /// The presets are made for a room of this size, or anything larger.
         const ROOM_M: f32 = 3.0;
         const MAX_HALVINGS: u32 = 8;
-        /// A level holds a box that fills this share of it, wherever that lies between its chunks.
-        const HELD_SHARE: f32 = 0.8;
+        /// The levels lie in one image, and desktop devices all take one that is this deep.
+        const MAX_VOLUME_DEPTH: u32 = 2048;
+        /// A level holds a box that is this many cells smaller than it, wherever that lies between its chunks.
+        const SPARE_CELLS: u32 = 18;
+        let held_cells = (self.volume_size - SPARE_CELLS) as f32;
         let has_live_sun = || {
             scene.which_lights_are_suns()[scene.lights.len()..].contains(&true)
                 || scene.running_day().is_some()
         };
-        let adds_levels = self.fits_levels && (!self.use_bake || has_live_sun());
+        let adds_levels = self.fits_levels
+            && (!self.use_bake || has_live_sun() || self.tier == GiTier::Realtime && scene.bake_file.is_none());
         if !self.fits_voxels && !adds_levels {
             return self.clone();
         }
@@ -132,8 +139,8 @@ impl Settings {
             if self.fits_voxels && size_m > 0.0 { octaves(ROOM_M / size_m).min(MAX_HALVINGS) } else { 0 };
         let [voxel_size_m, object_size_m] =
             [self.voxel_size_m, self.object_size_m].map(|size_m| size_m / (1 << halvings) as f32);
-        let needed =
-            1 + octaves(size_m / (HELD_SHARE * self.volume_size as f32 * voxel_size_m)).min(MAX_LEVELS - 1);
+        let most = MAX_LEVELS.min(MAX_VOLUME_DEPTH / self.volume_size);
+        let needed = (1 + octaves(scene.bounds.size().max_element() / (held_cells * voxel_size_m))).min(most);
         let levels = if adds_levels { self.levels.max(needed) } else { self.levels };
         Self { voxel_size_m, object_size_m, levels, fits_voxels: false, fits_levels: false, ..self.clone() }
     }
@@ -164,11 +171,14 @@ impl Scene {
     }
 
     pub(crate) fn material_of(&self, triangle: usize) -> &Material {
-        &self.materials[self.mesh.materials[triangle] as usize]
+        &self.materials[self.mesh.material(triangle) as usize]
     }
 
     /// Empty if the triangle's node has no name.
     pub(crate) fn node_name_of(&self, triangle: usize) -> &str {
+        if let (.., Some(instance)) = self.mesh.locate(triangle) {
+            return &instance.name;
+        }
         let run = self.node_names.partition_point(|(end, _)| *end <= triangle);
         self.node_names.get(run).map_or("", |(_, name)| name)
     }
@@ -177,20 +187,23 @@ impl Scene {
     pub(crate) fn surface_hash(&self) -> blake3::Hash {
         *self.surface_hash.get_or_init(|| {
             let mut hasher = blake3::Hasher::new();
-            hasher.update(
-                format!("{:?} {:?} {}", self.shading, self.materials, self.mesh.positions.len()).as_bytes(),
-            );
-            hasher.update(bytemuck::cast_slice(&self.mesh.positions));
-            hasher.update(bytemuck::cast_slice(&self.mesh.normals));
-            hasher.update(bytemuck::cast_slice(&self.mesh.uvs));
-            hasher.update(bytemuck::cast_slice(&self.mesh.extras));
-            hasher.update(bytemuck::cast_slice(&self.mesh.triangles));
-            hasher.update(bytemuck::cast_slice(&self.mesh.materials));
+            hasher.update(format!("{:?} {:?}", self.shading, self.materials).as_bytes());
+            self.mesh.hash_into(&mut hasher);
+            hasher.update(bytemuck::cast_slice(&self.mesh.materials)).update(self.mesh.instances.hash().as_bytes());
             for texture in &self.textures {
                 hasher.update(texture.hash.as_bytes());
             }
             hasher.finalize()
         })
+    }
+
+    /// The same with a copy of its shape for each instance, as the bake needs it.
+    pub(crate) fn flattened(&self) -> Cow<'_, Self> {
+        if self.mesh.instances.all.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let (mesh, node_names, surface_hash) = (self.mesh.flattened(), Vec::new(), OnceLock::new());
+        Cow::Owned(Self { mesh, node_names, surface_hash, ..self.clone() })
     }
 
     /// Whether both have the same surfaces in the same place, still or movable.

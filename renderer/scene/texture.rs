@@ -16,8 +16,8 @@ static SRGB_FROM_LINEAR: LazyLock<[u8; 8192]> = LazyLock::new(|| {
 });
 
 /// The warning when textures do not fit the budget.
-pub const SCALED_DOWN: &str = "the textures would take over 1 GiB, so the largest are scaled down to fit";
-const _: () = assert!(super::limits::TEXTURE_BUDGET_BYTES == 1 << 30);
+pub const SCALED_DOWN: &str = "the textures would take over 6 GiB, so the largest are scaled down to fit";
+const _: () = assert!(super::limits::TEXTURE_BUDGET_BYTES == 6 << 30);
 
 /// What lies outside 0..1 along one texture axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +52,8 @@ pub struct Texture {
     /// Whether a magnified texel shows as a sharp square.
     pub(crate) is_blocky: bool,
     pub(crate) hash: blake3::Hash,
+    /// The KTX2 file that it is from, whose levels are its mips.
+    pub(crate) basis: Option<Arc<[u8]>>,
 }
 
 impl Texture {
@@ -73,7 +75,7 @@ impl Texture {
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{size} {srgb} {wrap:?}").as_bytes()).update(texels.as_flattened());
         let (mips, hash) = (Arc::new(vec![texels]), hasher.finalize());
-        let mut texture = Self { size, mips, srgb, wrap, is_blocky: false, hash };
+        let mut texture = Self { size, mips, srgb, wrap, is_blocky: false, hash, basis: None };
         for mip in 0..size.max_element().ilog2() as usize {
             let halved = texture.halve(mip);
             Arc::make_mut(&mut texture.mips).push(halved);
@@ -100,7 +102,7 @@ impl Texture {
     /// Drops the largest mips.
     pub(crate) fn shrink(&mut self, halvings: usize) {
         if halvings > 0 {
-            self.size = self.mip_size(halvings);
+            (self.size, self.basis) = (self.mip_size(halvings), None);
             match Arc::get_mut(&mut self.mips) {
                 Some(mips) => drop(mips.drain(..halvings)),
                 None => self.mips = Arc::new(self.mips[halvings..].to_vec()),

@@ -115,7 +115,7 @@ impl SceneQuery {
         }
         let (distance_m, weights, object, triangle, [a, b, c]) = nearest?;
         let mesh: &Mesh = object.map_or(&scene.mesh, |object| &object.mesh);
-        let material = mesh.materials[triangle] as usize;
+        let material = mesh.material(triangle) as usize;
         let normal = (b - a).cross(c - a).normalize_or(-direction);
         Some(RayHit {
             object: object.map_or_else(|| scene.node_name_of(triangle), |object| &object.name).into(),
@@ -136,7 +136,7 @@ impl SceneQuery {
         let object = &self.scene.objects[index];
         let is_mirrored = object.is_mirrored(object.mesh.triangles[triangle][0], &self.objects[index].pose);
         let is_front = ((b - a).cross(c - a).dot(direction) < 0.0) != is_mirrored;
-        is_front || !self.scene.materials[object.mesh.materials[triangle] as usize].is_one_sided
+        is_front || !self.scene.materials[object.mesh.material(triangle) as usize].is_one_sided
     }
 
     fn triangles_of(&self, index: usize) -> impl Iterator<Item = [Vec3; 3]> {

@@ -2,9 +2,10 @@
 
 use std::ops::Deref;
 
-use glam::{Vec3, Vec4};
+use glam::{Affine3A, Vec3, Vec4};
 
 use super::bvh::Bvh;
+use crate::scene::instances::{Instances, instance_of, instanced_triangle};
 use crate::scene::{Bounds, Lookup, Lookups, Material, Mesh, Scene};
 
 /// A ray is followed through no more see-through surfaces than this.
@@ -27,7 +28,7 @@ struct Packet {
     /// Indexed by corner, then axis.
     corners: [[Vec4; 3]; 3],
     triangles: [u32; 4],
-    /// Indices into [`Rays::masks`], or [`SOLID`].
+    /// Indices into [`Index::masks`], or [`SOLID`].
     masks: [u32; 4],
 }
 
@@ -41,42 +42,64 @@ struct Crossing<'a> {
     triangle: usize,
     /// Only for a material that is not opaque all over.
     mask: Option<(&'a Material, Lookup)>,
-    packet: &'a Packet,
+    corners: &'a [[Vec4; 3]; 3],
     lane: usize,
 }
 
 impl Crossing<'_> {
     fn normal(&self) -> Vec3 {
-        let [a, b, c] = self.packet.corners.map(|corner| Vec3::from(corner.map(|axis| axis[self.lane])));
+        let [a, b, c] = self.corners.map(|corner| Vec3::from(corner.map(|axis| axis[self.lane])));
         (b - a).cross(c - a).normalize_or_zero()
     }
+}
+
+/// A tree over the triangles that a mesh stores.
+struct Index {
+    bvh: Bvh,
+    packets: Vec<Packet>,
+    masks: Vec<Mask>,
+}
+
+/// The upper level of the tree, whose leaves are instances.
+struct Placed {
+    bvh: Bvh,
+    leaves: Vec<[u32; 4]>,
+    prototypes: Vec<Index>,
+    has_masks: bool,
+    /// For each instance: its prototype, its box, and the transforms from the prototype and to it.
+    instances: Vec<(usize, Bounds, [Affine3A; 2])>,
 }
 
 /// Answers ray queries. `S` is `&Scene` or `Arc<Scene>`.
 pub struct Rays<S> {
     scene: S,
-    bvh: Bvh,
-    packets: Vec<Packet>,
-    masks: Vec<Mask>,
-    /// For each triangle, whether it casts a shadow. It is empty if all do.
+    own: Index,
+    placed: Placed,
+    /// For each of the mesh's own triangles, whether it casts a shadow. It is empty if all triangles do.
     casts_shadow: Vec<bool>,
+    /// The same for each instance.
+    instance_casts_shadow: Vec<bool>,
 }
 
 impl<S: Deref<Target = Scene>> Rays<S> {
     /// Rays against the scene's own mesh.
     pub fn new(scene: S) -> Self {
-        let Rays { bvh, packets, masks, casts_shadow, .. } = Rays::over(&*scene, &scene.mesh);
-        Self { scene, bvh, packets, masks, casts_shadow }
+        let Rays { own, placed, casts_shadow, instance_casts_shadow, .. } = Rays::over(&*scene, &scene.mesh);
+        Self { scene, own, placed, casts_shadow, instance_casts_shadow }
     }
 
     /// Rays against another mesh that uses the scene's materials.
     pub fn over(scene: S, mesh: &Mesh) -> Self {
-        let (bvh, packets, masks) = index(&scene, mesh);
         let casts = |material: &u32| scene.materials[*material as usize].casts_shadow;
         let has_shadowless = scene.materials.iter().any(|material| !material.casts_shadow);
-        let casts_shadow =
-            if has_shadowless { mesh.materials.iter().map(casts).collect() } else { Vec::new() };
-        Self { scene, bvh, packets, masks, casts_shadow }
+        let of_instances = mesh.instances.all.iter().map(|it| &mesh.instances.prototype_of(it).material);
+        Self {
+            own: Index::new(&scene, mesh, 0.0),
+            placed: Placed::new(&scene, &mesh.instances),
+            casts_shadow: mesh.materials.iter().take_while(|_| has_shadowless).map(casts).collect(),
+            instance_casts_shadow: of_instances.take_while(|_| has_shadowless).map(casts).collect(),
+            scene,
+        }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -128,12 +151,15 @@ impl<S: Deref<Target = Scene>> Rays<S> {
 
     /// The same for the light of a lamp or a sun, which only surfaces that cast shadows stop.
     pub fn unshadowed(&self, origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
-        self.passed_through(origin, direction, reach, |it| self.casts_shadow.get(it.triangle) != Some(&false))
+        self.passed_through(origin, direction, reach, |it| {
+            let of_instance = |(instance, _)| self.instance_casts_shadow.get(instance);
+            instance_of(it.triangle).map_or(self.casts_shadow.get(it.triangle), of_instance) != Some(&false)
+        })
     }
 
     /// The same, as if there were no solid surfaces.
     pub fn tint(&self, origin: Vec3, direction: Vec3, reach: f32) -> Vec3 {
-        if self.masks.is_empty() {
+        if self.own.masks.is_empty() && !self.placed.has_masks {
             Vec3::ONE
         } else {
             self.passed_through(origin, direction, reach, |it| !self.is_solid(it))
@@ -170,10 +196,35 @@ impl<S: Deref<Target = Scene>> Rays<S> {
 
     /// Calls `visit` once with each triangle whose box touches `bounds`, and with a few others nearby.
     pub fn triangles_near(&self, bounds: &Bounds, mut visit: impl FnMut(usize)) {
-        self.bvh.within(bounds, |leaf| {
-            for repeats in self.packets[leaf].triangles.chunk_by(|a, b| a == b) {
-                visit(repeats[0] as usize);
-            }
+        self.own_triangles_near(bounds, &mut visit);
+        self.instances_near(bounds, |instance| self.instanced_triangles_near(instance, bounds, &mut visit));
+    }
+
+    /// The same, leaving out instances.
+    pub fn own_triangles_near(&self, bounds: &Bounds, mut visit: impl FnMut(usize)) {
+        self.own.bvh.within(bounds, |leaf| distinct(&self.own.packets[leaf].triangles).for_each(&mut visit));
+    }
+
+    /// Calls `visit` with each instance whose box touches `bounds`.
+    pub fn instances_near(&self, bounds: &Bounds, mut visit: impl FnMut(usize)) {
+        let Placed { bvh, leaves, instances, .. } = &self.placed;
+        bvh.within(bounds, |leaf| distinct(&leaves[leaf]).filter(|&at| instances[at].1.overlaps(bounds)).for_each(&mut visit));
+    }
+
+    pub fn instanced_triangles_near(&self, instance: usize, bounds: &Bounds, mut visit: impl FnMut(usize)) {
+        let (prototype, own, [_, prototype_from_scene]) = &self.placed.instances[instance];
+        let shared = Bounds { min: own.min.max(bounds.min), max: own.max.min(bounds.max) };
+        let Index { bvh, packets, .. } = &self.placed.prototypes[*prototype];
+        bvh.within(&shared.moved(*prototype_from_scene), |leaf| {
+            distinct(&packets[leaf].triangles).for_each(|triangle| visit(instanced_triangle(instance, triangle)));
+        });
+    }
+
+    /// Calls `visit` with each triangle of an instance that a line crosses, and with a few others nearby.
+    pub fn instanced_triangles_along(&self, from: Vec3, to: Vec3, mut visit: impl FnMut(usize)) {
+        self.placed.along(from, to - from, 1.0, |instance, _, packet, reach| {
+            distinct(&packet.triangles).for_each(|triangle| visit(instanced_triangle(instance, triangle)));
+            reach
         });
     }
 
@@ -192,13 +243,13 @@ impl<S: Deref<Target = Scene>> Rays<S> {
         let per_z = direction[z].recip();
         let (shear_x, shear_y) = (direction[axes[0]] * per_z, direction[axes[1]] * per_z);
         let mut nearest = None;
-        self.bvh.along(origin, direction, reach, |leaf, mut reach| {
-            let packet = &self.packets[leaf];
+        // `first` is the number of the first triangle of the packet's mesh.
+        let mut test = |first: usize, masks: &[Mask], packet: &Packet, corners: &[[Vec4; 3]; 3], mut reach: f32| {
             let shear = |corner: &[Vec4; 3]| {
                 let z = corner[axes[2]] - origin_z;
                 (corner[axes[0]] - origin_x - z * shear_x, corner[axes[1]] - origin_y - z * shear_y, z)
             };
-            let (a, b, c) = (shear(&packet.corners[0]), shear(&packet.corners[1]), shear(&packet.corners[2]));
+            let (a, b, c) = (shear(&corners[0]), shear(&corners[1]), shear(&corners[2]));
             let (u, v, w) = (c.0 * b.1 - c.1 * b.0, a.0 * c.1 - a.1 * c.0, b.0 * a.1 - b.1 * a.0);
             let inside = u.min(v).min(w).cmpge(Vec4::ZERO) | u.max(v).max(w).cmple(Vec4::ZERO);
             if !inside.any() {
@@ -213,47 +264,102 @@ impl<S: Deref<Target = Scene>> Rays<S> {
                 let weights = Vec3::new(u[lane], v[lane], w[lane]) / sum[lane];
                 // Of coplanar triangles the first wins, not the one that this tree happens to reach first:
                 // an edit reshapes the whole tree, and must not change what rays see far from it.
-                let triangle = packet.triangles[lane] as usize;
+                let triangle = first + packet.triangles[lane] as usize;
                 let wins_tie = || nearest.is_some_and(|other: Hit| triangle < other.triangle);
                 let is_nearer = distance[lane] < reach || distance[lane] == reach && wins_tie();
                 // A leaf with few triangles repeats its last.
                 let is_repeat = lane > 0 && packet.triangles[lane - 1] == packet.triangles[lane];
                 let mask = || {
-                    self.masks
-                        .get(packet.masks[lane] as usize)
+                    masks.get(packet.masks[lane] as usize)
                         .map(|mask| (&self.scene.materials[mask.material as usize], mask.lookups.at(weights)))
                 };
-                if is_nearer && !is_repeat && stops(&Crossing { triangle, mask: mask(), packet, lane }) {
+                if is_nearer && !is_repeat && stops(&Crossing { triangle, mask: mask(), corners, lane }) {
                     nearest = Some(Hit { triangle, distance: distance[lane], weights });
                     reach = if ANY { -1.0 } else { distance[lane] };
                 }
             }
             reach
+        };
+        let (Index { bvh, packets, masks }, mut left) = (&self.own, reach);
+        bvh.along(origin, direction, reach, |leaf, reach| {
+            left = test(0, masks, &packets[leaf], &packets[leaf].corners, reach);
+            left
         });
+        if left >= 0.0 && !self.placed.instances.is_empty() {
+            // The triangles are tested where they stand in the scene, so that they meet their neighbours as copies would.
+            self.placed.along(origin, direction, left, |instance, masks, packet, reach| {
+                let Affine3A { matrix3, translation } = self.placed.instances[instance].2[0];
+                let place = |[x, y, z]: [Vec4; 3]| {
+                    [0, 1, 2].map(|at| x * matrix3.x_axis[at] + y * matrix3.y_axis[at] + z * matrix3.z_axis[at] + translation[at])
+                };
+                test(instanced_triangle(instance, 0), masks, packet, &packet.corners.map(place), reach)
+            });
+        }
         nearest
     }
 }
 
-fn index(scene: &Scene, mesh: &Mesh) -> (Bvh, Vec<Packet>, Vec<Mask>) {
-    let (bvh, leaves) =
-        Bvh::new((0..mesh.triangles.len()).map(|triangle| Bounds::around(mesh.corners(triangle))));
-    let mut masks = Vec::new();
-    let mut mask_of = |triangle: u32| {
-        let material = mesh.materials[triangle as usize];
-        if scene.materials[material as usize].is_opaque() {
-            return SOLID;
-        }
-        masks.push(Mask { material, lookups: mesh.lookups(triangle as usize) });
-        masks.len() as u32 - 1
-    };
-    let pack = |triangles: [u32; 4]| {
-        let lanes = triangles.map(|triangle| mesh.corners(triangle as usize));
-        let corners =
-            [0, 1, 2].map(|corner| [0, 1, 2].map(|axis| lanes.map(|lane| lane[corner][axis]).into()));
-        Packet { corners, triangles, masks: triangles.map(&mut mask_of) }
-    };
-    let packets = leaves.into_iter().map(pack).collect();
-    (bvh, packets, masks)
+/// A leaf with few items repeats its last.
+fn distinct(leaf: &[u32; 4]) -> impl Iterator<Item = usize> {
+    leaf.chunk_by(|a, b| a == b).map(|repeats| repeats[0] as usize)
+}
+
+impl Index {
+    /// Each triangle's box is wider by `margin`.
+    fn new(scene: &Scene, mesh: &Mesh, margin: f32) -> Self {
+        let boxes = (0..mesh.triangles.len()).map(|triangle| Bounds::around(mesh.corners(triangle)));
+        let (bvh, leaves) = Bvh::new(boxes.map(|it| Bounds { min: it.min - margin, max: it.max + margin }));
+        let mut masks = Vec::new();
+        let mut mask_of = |triangle: u32| {
+            let material = mesh.materials[triangle as usize];
+            if scene.materials[material as usize].is_opaque() {
+                return SOLID;
+            }
+            masks.push(Mask { material, lookups: mesh.lookups(triangle as usize) });
+            masks.len() as u32 - 1
+        };
+        let pack = |triangles: [u32; 4]| {
+            let lanes = triangles.map(|triangle| mesh.corners(triangle as usize));
+            let corners =
+                [0, 1, 2].map(|corner| [0, 1, 2].map(|axis| lanes.map(|lane| lane[corner][axis]).into()));
+            Packet { corners, triangles, masks: triangles.map(&mut mask_of) }
+        };
+        let packets = leaves.into_iter().map(pack).collect();
+        Self { bvh, packets, masks }
+    }
+}
+
+impl Placed {
+    fn new(scene: &Scene, Instances { prototypes, all, .. }: &Instances) -> Self {
+        let (bvh, leaves) = Bvh::new(all.iter().map(|instance| instance.bounds));
+        // What rounds a point of the scene moves it this far in a prototype.
+        let (mut margins, rounding) = (vec![0.0_f32; prototypes.len()], clearance(&[scene.bounds.min, scene.bounds.max, Vec3::ZERO]) / 4.0);
+        let place = |instance: &crate::scene::instances::Instance| {
+            let (prototype, inverse) = (instance.prototype as usize, instance.scene_from_prototype.inverse());
+            margins[prototype] = margins[prototype].max((inverse.matrix3.abs() * Vec3::splat(rounding)).max_element());
+            (prototype, instance.bounds, [instance.scene_from_prototype, inverse])
+        };
+        let instances = all.iter().map(place).collect();
+        let prototypes: Vec<_> = prototypes.iter().zip(margins).map(|(it, margin)| Index::new(scene, &it.mesh, margin)).collect();
+        Self { bvh, leaves, has_masks: prototypes.iter().any(|it| !it.masks.is_empty()), prototypes, instances }
+    }
+
+    /// As [`Bvh::along`], for the packets of each instance.
+    fn along(&self, origin: Vec3, direction: Vec3, reach: f32, mut visit: impl FnMut(usize, &[Mask], &Packet, f32) -> f32) {
+        self.bvh.along(origin, direction, reach, |leaf, mut left| {
+            for instance in distinct(&self.leaves[leaf]) {
+                let (prototype, _, [_, inverse]) = &self.instances[instance];
+                let Index { bvh, packets, masks } = &self.prototypes[*prototype];
+                if left >= 0.0 {
+                    bvh.along(inverse.transform_point3(origin), inverse.transform_vector3(direction), left, |leaf, reach| {
+                        left = visit(instance, masks, &packets[leaf], reach);
+                        left
+                    });
+                }
+            }
+            left
+        });
+    }
 }
 
 /// How far off a triangle a ray has to start, so that rounding cannot put it on the other side.

@@ -3,9 +3,9 @@
 #include "decals/tiles.glsl"
 
 // The tiles of a block share out a first test of every decal, against the whole block.
-const int BLOCK_TILES = 8;
+const int GROUP_TILES = 8;
 const uint MAX_GROUPS = 1u << 32u - DECALS_PER_ENTRY;
-layout(local_size_x = BLOCK_TILES, local_size_y = BLOCK_TILES) in;
+layout(local_size_x = GROUP_TILES, local_size_y = GROUP_TILES) in;
 layout(push_constant) uniform CountBlock { uint decal_count; };
 layout(r32ui) uniform writeonly uimage3D tile_lists;
 layout(r32ui) uniform writeonly uimage2D busy_tiles;
@@ -41,7 +41,7 @@ bool reaches(uint index, Capsule capsule) {
 
 // All of the workgroup calls this, each with the depths of its own tile.
 void findCandidates(float nearest, float farthest) {
-    const uint SEATS = uint(BLOCK_TILES * BLOCK_TILES);
+    const uint SEATS = uint(GROUP_TILES * GROUP_TILES);
     for (uint group = gl_LocalInvocationIndex; group < MAX_GROUPS; group += SEATS) candidates[group] = 0u;
     if (gl_LocalInvocationIndex == 0u) {
         block_nearest = 0u;
@@ -51,7 +51,7 @@ void findCandidates(float nearest, float farthest) {
     atomicMax(block_nearest, floatBitsToUint(nearest));
     atomicMin(block_farthest, floatBitsToUint(farthest));
     barrier();
-    Capsule block = around(ivec2(gl_WorkGroupID.xy), BLOCK_TILES * DECAL_TILE, uintBitsToFloat(block_nearest), uintBitsToFloat(block_farthest));
+    Capsule block = around(ivec2(gl_WorkGroupID.xy), GROUP_TILES * DECAL_TILE, uintBitsToFloat(block_nearest), uintBitsToFloat(block_farthest));
     for (uint index = gl_LocalInvocationIndex; index < decal_count && block_nearest != 0u; index += SEATS) {
         atomicOr(candidates[index / DECALS_PER_ENTRY], uint(reaches(index, block)) << index % DECALS_PER_ENTRY);
     }

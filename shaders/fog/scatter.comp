@@ -29,7 +29,7 @@ vec3 directLight(vec3 position, float dice) {
     vec3 to_light, lux = vec3(0.0), way = vec3(0.0, 1.0, 0.0);
     float total = 0.0, distance_m;
     for (uint index = uint(dice * float(stride)); index < shadows.light_count; index += stride) {
-        vec3 own = arrivingLight(lights[index], position, to_light, distance_m) * square(min(distance_m / MIN_LAMP_M, 1.0));
+        vec3 own = arrivingLight(lightOf(lights_in_view[index]), position, to_light, distance_m) * square(min(distance_m / MIN_LAMP_M, 1.0));
         // The root keeps a sun that a roof hides from taking all picks from the lamps.
         float weight = sqrt(luminance(own));
         total += weight;
@@ -39,7 +39,7 @@ vec3 directLight(vec3 position, float dice) {
             way = to_light;
         }
     }
-    return total > 0.0 ? lux * passedInAir(lights[picked], position, way, true) * (total * float(stride) / (4.0 * PI)) : vec3(0.0);
+    return total > 0.0 ? lux * passedInAir(lightOf(lights_in_view[picked]), position, way, true) * (total * float(stride) / (4.0 * PI)) : vec3(0.0);
 }
 
 vec3 indirectLight(vec3 position, ivec2 pixel, bool is_sky, uint place) {

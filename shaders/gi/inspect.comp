@@ -52,7 +52,7 @@ void main() {
 #elif INSPECT == OUTPUT_LEVELS
     if (depth_m < FAR) {
         shown = BEYOND_COLOR;
-        for (int level = LEVELS - 1; level >= 0; --level) shown = mix(shown, LEVEL_COLORS[level], levelWeight(level, position));
+        for (int level = LEVELS - 1; level >= 0; --level) shown = mix(shown, LEVEL_COLORS[level % 8], levelWeight(level, position));
         shown *= 0.6 + 0.4 * abs(dot(unpackSurface(imageLoad(surfaces, pixel)).smooth_normal, towardsCamera(position)));
     }
 #else

@@ -60,31 +60,63 @@ vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light, bool is_in_
     return lux / float(page.samples);
 }
 
+#if HAS_FEW_LIGHTS
+float chancePerImportance(Surfel surfel, vec3 position) { return FAR; }
+float chanceOf(uvec2 entry, float per_importance, Surfel surfel, vec3 position) { return 1.0; }
+#else
+float importanceAt(uint index, float strength, Surfel surfel, vec3 position) {
+    float cell_m = cellMetres(surfel.level);
+    return importanceOf(index, position, vec3(SAMPLE_CELLS * cell_m), cell_m) * abs(strength);
+}
+
+// What turns a lamp's importance into its chance of being picked.
+float chancePerImportance(Surfel surfel, vec3 position) {
+    uint count = light_lists[surfel.source].x;
+    float total = 0.0;
+    for (uint left = count > MAX_SURFEL_LAMPS ? count : 0u; left > 0u; --left) {
+        uvec2 entry = light_lists[surfel.source + left];
+        float importance = importanceAt(entry.x, uintBitsToFloat(entry.y), surfel, position);
+        total += importance < 1e-6 * SUN_IMPORTANCE ? importance : 0.0;
+    }
+    return total > 0.0 ? 0.5 * float(MAX_SURFEL_LAMPS) / total : FAR;
+}
+
+float chanceOf(uvec2 entry, float per_importance, Surfel surfel, vec3 position) {
+    return min(importanceAt(entry.x, uintBitsToFloat(entry.y), surfel, position) * per_importance, 1.0);
+}
+#endif
+
 vec3 directLight(Surfel surfel, uint word) {
     vec3 position = metresFromCells(surfel.level, surfel.position), sum = vec3(0.0);
     Page page = ownPage();
     // A chunk may have hundreds of lights, of which few reach one surfel. So they are sifted in batches,
     // first by their reach and then by their shadows, in loops of their own that trace no cone.
-    uint batch[32], held = 0u;
+    uint batch[8], held = 0u;
+    float per_importance = chancePerImportance(surfel, position);
     for (uint left = light_lists[surfel.source].x; left + held > 0u;) {
         for (bool refills = held == 0u; refills && left > 0u && held < batch.length(); --left) {
-            Light light = lights[light_lists[surfel.source + left].x];
-            bool is_ahead = isDistant(light) || dot(light.position - position, surfel.normal) > 0.0;
-            batch[held] = left;
-            held += uint(is_ahead && mayReach(light, position, vec3(SAMPLE_CELLS * cellMetres(surfel.level))));
+            uvec2 entry = light_lists[surfel.source + left];
+            // As a loop, it costs a software device nothing for the lamps that are not picked.
+            for (bool is_picked = unit(hash(surfel.seed) + left * GOLDEN_STEP) * 0.9999 < chanceOf(entry, per_importance, surfel, position); is_picked; is_picked = false) {
+                Light light = lightAt(entry.x);
+                bool is_ahead = isDistant(light) || dot(light.position - position, surfel.normal) > 0.0;
+                batch[held] = left;
+                held += uint(is_ahead && mayReach(light, position, vec3(SAMPLE_CELLS * cellMetres(surfel.level))));
+            }
         }
         vec3 lux = vec3(0.0), to_light = surfel.normal;
-        float distance_m = 0.0;
+        float distance_m = 0.0, unresolved_m = 0.0;
         bool is_guarded = false;
         while (held > 0u && maxComponent(lux) == 0.0) {
             uvec2 entry = light_lists[surfel.source + batch[--held]];
-            Light light = lights[entry.x];
-            light.intensity *= abs(uintBitsToFloat(entry.y));
+            Light light = lightAt(entry.x);
+            light.intensity *= abs(uintBitsToFloat(entry.y)) / chanceOf(entry, per_importance, surfel, position);
+            unresolved_m = unresolvedMetres(light, position);
             arrivingLight(light, position, to_light, distance_m);
             lux = shadowedLight(surfel, word, page, light, int(entry.y) < 0 && surfel.casts_shadow);
             is_guarded = castsShadow(light);
         }
-        float guard_m = is_guarded && maxComponent(lux) > 0.0 ? min(GUARDED_CELLS * cellMetres(surfel.level), distance_m) : 0.0;
+        float guard_m = is_guarded && maxComponent(lux) > 0.0 ? min(max(GUARDED_CELLS * cellMetres(surfel.level), unresolved_m), distance_m) : 0.0;
         Cone guard = traverseDda(surfel.level, surfel.cell, position, to_light, 1e-6, guard_m, AS_GUARD);
         // A surface that the light is in front of, such as the ceiling behind a lamp, casts no shadow here.
         vec3 source = cellsFromMetres(guard.level, position + to_light * min(distance_m, 1e4));

@@ -1,7 +1,7 @@
 // The renderer's lights as GI asks for them. Positions are relative to the camera.
 //
-// Besides what stands here, GI uses `lights[]` with their `position` and `intensity`, and `arrivingLight`,
-// `castsShadow` and `mayReach`.
+// Besides what stands here, GI uses `lightAt` with its `position` and `intensity`, and `arrivingLight`,
+// `castsShadow`, `importanceOf` and `mayReach`.
 #include "include/lights.glsl"
 #include "lights/coarse_depth.glsl"
 #include "lights/rectangle.glsl"
@@ -16,6 +16,12 @@ vec3 passedShare(Light light, vec3 position, vec3 normal, float clear_m, vec3 ow
     ShadowPoint point = locateShadow(light, position, normal, normal * 1.5, 0.0);
     vec4 tap = tintedTap(point, vec2(0.0));
     return (point.texel_m < clear_m ? tap.a : float(tap.a > 0.999)) * tintOfTaps(light, point, tap, own_transmittance);
+}
+
+// How far towards a light its shadows may have missed a wall.
+float unresolvedMetres(Light light, vec3 position) {
+    float texel_m = HAS_COARSE_MAPS != 0 ? texelMetres(light, position) : 0.0;
+    return texel_m > COARSE_TEXEL_M ? 4.0 * texel_m : 0.0;
 }
 
 // 0 for a light with no area.

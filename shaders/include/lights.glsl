@@ -3,12 +3,62 @@
 #include "include/math.glsl"
 #include "lights/tint_depth.glsl"
 
-layout(std140) uniform LightBlock { Light lights[MAX_LIGHTS]; };
+#if HAS_FEW_LIGHTS
+// All invocations read the same one, which a uniform buffer does best.
+layout(std140) uniform LightBlock { Light lights[3]; };
+#else
+layout(std430) readonly buffer LightBlock { Light lights[]; };
+#endif
+layout(std430) readonly buffer ReachBlock { Reach reaches[]; };
+// The entries of those that may reach something in the camera's frustum.
+layout(std430) readonly buffer InViewBlock { uint lights_in_view[]; };
 layout(std140) uniform ShadowBlock { Shadows shadows; };
 uniform sampler2DShadow shadow_atlas;
 // What see-through surfaces take of the light before that depth, and the `tintDepth` of the first.
 uniform sampler2D shadow_tints;
 layout(std430) readonly buffer ProfileBlock { float profiles[]; };
+
+Light lightAt(uint index) {
+    Light light = lights[index];
+    light.position -= shadows.camera;
+    return light;
+}
+
+uint indexOf(uint entry) { return entry & IS_RECTANGLE - 1u; }
+
+float weightOf(uint entry) { return unpackHalf2x16(entry).y; }
+
+uint weighed(uint entry, float weight) { return entry & 0xffffu | packHalf2x16(vec2(0.0, min(weightOf(entry) * weight, 6e4))); }
+
+// It may stand for several.
+Light lightOf(uint entry) {
+    Light light = lightAt(indexOf(entry));
+    light.intensity *= weightOf(entry);
+    return light;
+}
+
+// A sun gives more than any lamp.
+const float SUN_IMPORTANCE = 1e30;
+
+// About what a light gives a box, if it may get there. A lamp counts as at least `near_m` away.
+float importanceOf(uint index, vec3 centre, vec3 half_size, float near_m) {
+    Reach reach = reaches[index];
+    centre += shadows.camera;
+    vec3 way = max(abs(reach.position - centre) - half_size, 0.0), slack = half_size + 1e-3 + 1e-5 * abs(centre);
+    bool is_reached = all(lessThanEqual(reach.low, centre + slack)) && all(greaterThanEqual(reach.high, centre - slack));
+    return reach.is_sun != 0u ? SUN_IMPORTANCE : is_reached ? max(reach.candela / max(dot(way, way), near_m * near_m + 1e-12), 1e-30) : 0.0;
+}
+
+// The weight of a lamp that is picked with a chance, or 0. It fades as its `dice` nears that chance, so that no lamp pops in.
+float pickedWeight(float chance, float dice) {
+    float fade = min(chance, 1.0 - chance);
+    return chance >= 1.0 ? 1.0 : chance > 0.0 ? saturate(0.5 + (chance - dice) / fade) / chance : 0.0;
+}
+
+// The width of a texel of a lamp's map, at the most.
+float texelMetres(Light light, vec3 position) {
+    return light.kind == SUN || light.tiles.w >> 31 != 0u ? 0.0 : 2.0 * light.half_width / light.tile_size * distance(position, light.position);
+}
 
 mat3 axesOf(Light light) { return mat3(light.right, cross(light.direction, light.right), light.direction); }
 
@@ -76,7 +126,7 @@ const float MIN_SHADOW_COSINE = 0.1;
 // surface. `blend` from 0 to 1 hands over to the next cascade a little earlier.
 ShadowPoint locateShadow(Light light, vec3 position, vec3 normal, vec3 push, float blend) {
     mat3 axes = axesOf(light);
-    vec3 local = (position - light.position) * axes;
+    vec3 local = (position + normal * (shadows.stray_m.x + shadows.stray_m.y * length(position)) - light.position) * axes;
     normal *= axes;
     push *= axes;
 

@@ -1,6 +1,12 @@
 // What a cluster's pixels have in common, and what that says about a light.
 #include "lights/filter.glsl"
 
+#ifdef WRITES_SHAPES
+#define SHAPE_ACCESS writeonly
+#else
+#define SHAPE_ACCESS readonly
+#endif
+
 // Taps that are this many texels apart miss only lines that the filter would hardly show.
 const float TAP_SPACING = 2.5;
 // Where a cluster would need more, its pixels ask for themselves.
@@ -26,6 +32,8 @@ struct Cluster {
     // On one plane these are opposite corners.
     Witness nearest;
     Witness farthest;
+    // Which of the tile's pixels they are, in a byte each.
+    uint witnesses;
 };
 
 ivec2 pixelOf(ivec2 tile, int index) {
@@ -42,15 +50,15 @@ Witness witnessAt(ivec2 pixel) {
 Cluster gather(ivec2 tile, vec2 depths_m, ivec2 member) {
     vec3 normal = witnessAt(member).normal, min_normal = normal, max_normal = normal;
     vec4 low = vec4(FAR), high = vec4(-FAR);
-    ivec2 nearest = member, farthest = member;
+    int nearest = 0, farthest = 0;
     float near_m = FAR, far_m = 0.0;
     for (int index = 0; index < LIGHT_TILE * LIGHT_TILE; ++index) {
         ivec2 pixel = pixelOf(tile, index);
         float depth_m = depthAt(pixel);
         if (depth_m < depths_m.x || depth_m >= depths_m.y) continue;
         Witness here = witnessAt(pixel);
-        nearest = depth_m < near_m ? pixel : nearest;
-        farthest = depth_m >= far_m ? pixel : farthest;
+        nearest = depth_m < near_m ? index : nearest;
+        farthest = depth_m >= far_m ? index : farthest;
         near_m = min(near_m, depth_m);
         far_m = max(far_m, depth_m);
         low = min(low, vec4(here.position, dot(here.position, normal)));
@@ -60,8 +68,33 @@ Cluster gather(ivec2 tile, vec2 depths_m, ivec2 member) {
     }
     vec3 centre = 0.5 * (low.xyz + high.xyz);
     return Cluster(centre, high.xyz - centre, normal, vec2(low.w, high.w) - dot(centre, normal), min_normal, max_normal,
-                   witnessAt(nearest), witnessAt(farthest));
+                   Witness(centre, normal), Witness(centre, normal), uint(nearest | farthest << 8));
 }
+
+// Five texels along Z for each cluster. The near one's also have the depth at which the far one starts, and how many there are.
+layout(rgba32ui) uniform SHAPE_ACCESS uimage3D shapes;
+
+#ifdef WRITES_SHAPES
+void storeCluster(ivec2 tile, int side, Cluster cluster, float split_m, int cluster_count) {
+    ivec2 at = ivec2(tile.x, 2 * tile.y + side);
+    imageStore(shapes, ivec3(at, 0), floatBitsToUint(vec4(cluster.centre, cluster.heights_m.x)));
+    imageStore(shapes, ivec3(at, 1), floatBitsToUint(vec4(cluster.half_size, cluster.heights_m.y)));
+    imageStore(shapes, ivec3(at, 2), uvec4(floatBitsToUint(cluster.normal), cluster.witnesses));
+    imageStore(shapes, ivec3(at, 3), floatBitsToUint(vec4(cluster.min_normal, split_m)));
+    imageStore(shapes, ivec3(at, 4), uvec4(floatBitsToUint(cluster.max_normal), cluster_count));
+}
+#else
+int clusterCount(ivec2 tile) { return int(imageLoad(shapes, ivec3(tile.x, 2 * tile.y, 4)).w); }
+
+Cluster loadCluster(ivec2 tile, int side) {
+    ivec2 at = ivec2(tile.x, 2 * tile.y + side);
+    vec4 centre = uintBitsToFloat(imageLoad(shapes, ivec3(at, 0))), half_size = uintBitsToFloat(imageLoad(shapes, ivec3(at, 1)));
+    uvec4 normal = imageLoad(shapes, ivec3(at, 2));
+    return Cluster(centre.xyz, half_size.xyz, uintBitsToFloat(normal.xyz), vec2(centre.w, half_size.w),
+                   uintBitsToFloat(imageLoad(shapes, ivec3(at, 3)).xyz), uintBitsToFloat(imageLoad(shapes, ivec3(at, 4)).xyz),
+                   witnessAt(pixelOf(tile, int(normal.w & 255u))), witnessAt(pixelOf(tile, int(normal.w >> 8))), normal.w);
+}
+#endif
 
 // No less than the greatest height of a light over the planes of a cluster's triangles. For a sun it is a cosine.
 float maxHeight(Cluster cluster, Light light) {

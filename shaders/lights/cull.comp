@@ -1,123 +1,129 @@
 #version 460
-// Lists the lights that may reach each cluster of the screen. Most light all of it or none, so their
-// maps are asked once here, and not for each pixel.
+// Lists the lights that may reach each cluster of a tile, with a workgroup for the tile. Most light all of a cluster or none,
+// so their maps are asked once here, and not for each pixel.
 #define WRITES_LISTS
+#define LIST_ACCESS writeonly
+#include "include/random.glsl"
 #include "lights/cluster.glsl"
-#include "lights/lists.glsl"
 #include "lights/coarse_depth.glsl"
+#include "lights/lists.glsl"
+#include "lights/marks.glsl"
 
-// The tiles of a block share out a first test of every light, against the box around them all.
-const int BLOCK_TILES = 4;
-const int BLOCKS = 4;
-layout(local_size_x = 2 * BLOCK_TILES, local_size_y = 2 * BLOCK_TILES) in;
-shared vec3 lows[BLOCKS][BLOCK_TILES * BLOCK_TILES], highs[BLOCKS][BLOCK_TILES * BLOCK_TILES];
-shared uint candidates[BLOCKS][ENTRIES];
+layout(local_size_x = LANES) in;
+layout(r32ui) uniform readonly uimage2D block_lists;
+shared uint entries[LISTED], kinds[LISTED];
 
-// A tile is split if its farthest pixel is this many times as deep as its nearest.
-const float SPLIT_RATIO = 1.25;
 // A lamp that gives less than this share of a cluster's lamplight is weak. If the cluster's witnesses agree on
 // its shadow, all pixels take their word.
 const float WEAK_SHARE = 1.0 / 16.0;
+// With more lights in its block, a cluster samples them without asking which of them its walls hide.
+const uint MAX_SIFTED = 384u;
+// Only lights that fade in make a list longer than this share of its room.
+const float SAMPLED_SHARE = 0.5;
+const uint MAY_SHADE = 1u, LIGHTS_ALL = 2u, LIGHTS_WITNESSES = 4u, MISSES_WITNESSES = 8u;
 
-void append(inout ivec3 end, uint group, uint bits) {
-    if (bits != 0u) imageStore(cluster_lists, end, uvec4(bits | group << LIGHTS_PER_ENTRY));
-    end.z += int(bits != 0u);
+uint blockEntry(int row, uint index) { return imageLoad(block_lists, ivec2(1u + index, row)).x; }
+
+float importanceIn(Cluster cluster, uint entry) {
+    Light light;
+    light.kind = SPOT;
+    light.position = reaches[indexOf(entry)].position - shadows.camera;
+    float importance = importanceOf(indexOf(entry), cluster.centre, cluster.half_size, 0.5 * length(cluster.half_size));
+    float cosine = maxHeight(cluster, light) / max(distance(light.position, cluster.centre), 1e-6);
+    return importance == SUN_IMPORTANCE ? importance : importance * weightOf(entry) * saturate(cosine);
 }
 
-uint firstBit(uint bits) { return uint(max(findLSB(bits), 0)); }
+float clusterWeight(Cluster cluster, uint entry, float per_importance) {
+    return pickedWeight(min(importanceIn(cluster, entry) * per_importance, 1.0), unit((indexOf(entry) + 1u) * R2_STEP.y));
+}
 
-// Returns the lengths of the lists.
-uvec2 listLights(Cluster cluster, int block, uint group_count, ivec2 column) {
-    // For each group: the lights that may cast shadows, those that do not, and those that both witnesses have or lack.
-    uvec4 groups[ENTRIES];
+// Fills `entries`, and returns their number.
+uint pickLights(Cluster cluster, int row) {
+    uint count = imageLoad(block_lists, ivec2(0, row)).x, own = gl_LocalInvocationIndex;
+    clearMarks(count);
+    vec2 sums = vec2(0.0);
+    for (uint index = own; index < count; index += LANES) {
+        uint entry = blockEntry(row, index);
+        float importance = importanceIn(cluster, entry);
+        // As a loop, it costs a software device nothing where it is left out.
+        for (bool sifts = importance > 0.0 && count <= MAX_SIFTED; sifts; sifts = false) {
+            Light light = lightOf(entry);
+            importance *= float(maxHeight(cluster, light) > 0.0 && mayReach(light, cluster.centre, cluster.half_size));
+        }
+        mark(index, importance > 0.0);
+        sums += vec2(importance < SUN_IMPORTANCE ? importance : 0.0, importance > 0.0);
+    }
+    float per_importance = 0.0;
+    if (count > LISTED) {
+        sums = sumOverLanes(sums);
+        per_importance = sums.y > float(LISTED) ? SAMPLED_SHARE * float(LISTED) / sums.x : 0.0;
+    }
+    for (uint index = own; index < count && per_importance > 0.0; index += LANES) {
+        unmark(index, clusterWeight(cluster, blockEntry(row, index), per_importance) == 0.0);
+    }
+    uint total = countMarks(count);
+    for (uint index = own; index < count; index += LANES) {
+        for (bool is_kept = isMarked(index) && rankOf(index) < LISTED; is_kept; is_kept = false) {
+            uint entry = blockEntry(row, index);
+            for (bool weighs = per_importance > 0.0; weighs; weighs = false) entry = weighed(entry, clusterWeight(cluster, entry, per_importance));
+            entries[rankOf(index)] = entry;
+        }
+    }
+    barrier();
+    return min(total, LISTED);
+}
+
+// Asks each light's map. Returns the lamplight at the two witnesses.
+vec2 judgeLights(Cluster cluster, uint count) {
     vec2 lamp_lux = vec2(0.0);
-    for (uint group = 0u; group < group_count; ++group) {
-        uint first = group * LIGHTS_PER_ENTRY, reached = 0u;
-        for (uint left = candidates[block][group]; left != 0u; left &= left - 1u) {
-            Light light = lights[first + firstBit(left)];
-            reached |= uint(maxHeight(cluster, light) > 0.0 && mayReach(light, cluster.centre, cluster.half_size)) << firstBit(left);
+    for (uint index = gl_LocalInvocationIndex; index < count; index += LANES) {
+        Light light = lightOf(entries[index]);
+        float lit = sharedShadow(cluster, light);
+        vec4 witnessed = vec4(lit, 1.0, lit, 1.0);
+        for (int witness = lit == PARTLY_LIT ? 0 : 2; witness < 2; ++witness) {
+            witnessed = vec4(witnessed.zw, shadowAt(witness == 0 ? cluster.nearest : cluster.farthest, light));
         }
-        uvec4 kinds = uvec4(0u);
-        for (; reached != 0u; reached &= reached - 1u) {
-            Light light = lights[first + firstBit(reached)];
-            float lit = sharedShadow(cluster, light);
-            vec4 witnessed = lit == PARTLY_LIT ? vec4(shadowAt(cluster.nearest, light), shadowAt(cluster.farthest, light)) : vec4(lit, 1.0, lit, 1.0);
-            vec2 seen = witnessed.xz;
-            bool is_small = light.kind != SUN && !hasSize(light) && witnessed.y * witnessed.w > 0.0;
-            lamp_lux += is_small ? seen * vec2(luxAt(cluster.nearest, light), luxAt(cluster.farthest, light)) : vec2(0.0);
-            kinds |= uvec4(lit == PARTLY_LIT, lit == 1.0, is_small && min(seen.x, seen.y) >= 0.5, is_small && max(seen.x, seen.y) < 0.5)
-                  << firstBit(reached);
-        }
-        groups[group] = kinds;
+        vec2 seen = witnessed.xz;
+        bool is_small = light.kind != SUN && !hasSize(light) && witnessed.y * witnessed.w > 0.0;
+        lamp_lux += is_small ? seen * vec2(luxAt(cluster.nearest, light), luxAt(cluster.farthest, light)) : vec2(0.0);
+        uint kind = (lit == PARTLY_LIT ? MAY_SHADE : lit == 1.0 ? LIGHTS_ALL : 0u)
+                  | (is_small && min(seen.x, seen.y) >= 0.5 ? LIGHTS_WITNESSES : is_small && max(seen.x, seen.y) < 0.5 ? MISSES_WITNESSES : 0u);
+        kinds[index] = floatBitsToUint(maxLux(cluster, light)) & ~15u | kind;
     }
-
-    ivec3 shadowed_end = ivec3(column, SHADOWED), unshadowed_end = ivec3(column, UNSHADOWED);
-    uvec2 counts = uvec2(0u);
-    for (uint group = 0u; group < group_count; ++group) {
-        uvec4 kinds = groups[group];
-        uint weak = 0u;
-        for (uint left = kinds.x & (kinds.z | kinds.w); left != 0u; left &= left - 1u) {
-            float lux = maxLux(cluster, lights[group * LIGHTS_PER_ENTRY + firstBit(left)]);
-            weak |= uint(lux < WEAK_SHARE * min(lamp_lux.x, lamp_lux.y)) << firstBit(left);
-        }
-        uint shadowed = kinds.x & ~weak, unshadowed = kinds.y | (weak & kinds.z);
-        append(shadowed_end, group, shadowed);
-        append(unshadowed_end, group, unshadowed);
-        counts += uvec2(bitCount(shadowed), bitCount(unshadowed));
-    }
-    imageStore(cluster_lists, shadowed_end, uvec4(0u));
-    imageStore(cluster_lists, unshadowed_end, uvec4(0u));
-    return counts;
+    return sumOverLanes(lamp_lux);
 }
 
-// All of the workgroup calls this, each with the box around its own tile.
-void findCandidates(int block, int seat, vec3 low, vec3 high) {
-    const int SEATS = BLOCK_TILES * BLOCK_TILES;
-    lows[block][seat] = low;
-    highs[block][seat] = high;
-    for (int group = seat; group < ENTRIES; group += SEATS) candidates[block][group] = 0u;
-    barrier();
-    for (int other = 0; other < SEATS; ++other) {
-        low = min(low, lows[block][other]);
-        high = max(high, highs[block][other]);
+// Returns its length.
+uint writeList(ivec2 column, int list, uint count, float weak_lux) {
+    uint own = gl_LocalInvocationIndex;
+    clearMarks(count);
+    for (uint index = own; index < count; index += LANES) {
+        uint kind = kinds[index];
+        bool is_weak = (kind & MAY_SHADE) != 0u && (kind & (LIGHTS_WITNESSES | MISSES_WITNESSES)) != 0u && uintBitsToFloat(kind) < weak_lux;
+        mark(index, list == SHADOWED ? (kind & MAY_SHADE) != 0u && !is_weak : (kind & (is_weak ? LIGHTS_WITNESSES : LIGHTS_ALL)) != 0u);
     }
-    for (uint index = uint(seat); index < shadows.light_count && low.x < FAR; index += SEATS) {
-        uint bit = uint(mayReach(lights[index], 0.5 * (low + high), 0.5 * (high - low))) << index % LIGHTS_PER_ENTRY;
-        atomicOr(candidates[block][index / LIGHTS_PER_ENTRY], bit);
+    uint total = countMarks(count);
+    int stride = list == SHADOWED ? 1 : -1;
+    for (uint index = own; index < count; index += LANES) {
+        if (isMarked(index)) imageStore(cluster_lists, ivec3(column, list + stride * int(rankOf(index))), uvec4(entries[index]));
     }
-    barrier();
+    if (own == 0u) imageStore(cluster_lists, ivec3(column, list + stride * int(total)), uvec4(NO_LIGHT));
+    return total;
 }
 
 void main() {
-    ivec2 tile = ivec2(gl_GlobalInvocationID.xy), middle = pixelOf(tile, (LIGHT_TILE + 1) * LIGHT_TILE / 2);
-    ivec2 nearest = middle, farthest = middle;
-    float near_m = FAR, far_m = 0.0;
-    vec3 low = vec3(FAR), high = vec3(-FAR);
-    for (int index = 0; index < LIGHT_TILE * LIGHT_TILE; ++index) {
-        ivec2 pixel = pixelOf(tile, index);
-        float depth_m = depthAt(pixel);
-        if (depth_m == FAR) continue;
-        nearest = depth_m < near_m ? pixel : nearest;
-        farthest = depth_m > far_m ? pixel : farthest;
-        near_m = min(near_m, depth_m);
-        far_m = max(far_m, depth_m);
-        low = min(low, positionAt(frame.lens, pixel, depth_m));
-        high = max(high, positionAt(frame.lens, pixel, depth_m));
+    ivec2 tile = ivec2(gl_WorkGroupID.xy), block = tile / BLOCK_TILES;
+    int row = block.y * ((frame.size.x - 1) / (LIGHT_TILE * BLOCK_TILES) + 1) + block.x;
+    uint lengths = 0u;
+    for (int side = clusterCount(tile) - 1; side >= 0; --side) {
+        Cluster cluster = loadCluster(tile, side);
+        uint count = pickLights(cluster, row);
+        vec2 lamp_lux = judgeLights(cluster, count);
+        ivec2 column = ivec2(tile.x, 2 * tile.y + side);
+        float weak_lux = WEAK_SHARE * min(lamp_lux.x, lamp_lux.y);
+        lengths = writeList(column, SHADOWED, count, weak_lux);
+        lengths |= writeList(column, UNSHADOWED, count, weak_lux) << 16;
+        if (gl_LocalInvocationIndex == 0u) imageStore(cluster_lists, ivec3(column, LENGTHS), uvec4(lengths));
     }
-    ivec2 own = ivec2(gl_LocalInvocationID.xy);
-    int block = own.y / BLOCK_TILES * 2 + own.x / BLOCK_TILES;
-    findCandidates(block, own.y % BLOCK_TILES * BLOCK_TILES + own.x % BLOCK_TILES, low, high);
-    if (any(greaterThanEqual(tile, imageSize(light_tiles)))) return;
-
-    float split_m = far_m > near_m * SPLIT_RATIO ? sqrt(near_m * far_m) : FAR;
-    int cluster_count = int(near_m < FAR) + int(split_m < FAR);
-    uint group_count = (shadows.light_count + LIGHTS_PER_ENTRY - 1u) / LIGHTS_PER_ENTRY;
-    uvec2 counts = uvec2(0u);
-    for (int side = cluster_count - 1; side >= 0; --side) {
-        vec2 depths_m = side == 0 ? vec2(0.0, split_m) : vec2(split_m, FAR);
-        bool has_middle = depthAt(middle) >= depths_m.x && depthAt(middle) < depths_m.y;
-        Cluster cluster = gather(tile, depths_m, has_middle ? middle : side == 0 ? nearest : farthest);
-        counts = listLights(cluster, block, group_count, ivec2(tile.x, 2 * tile.y + side));
-    }
-    imageStore(light_tiles, tile, uvec4(floatBitsToUint(split_m), counts.x | counts.y << 16, 0u, 0u));
+    if (gl_LocalInvocationIndex == 0u) imageStore(light_tiles, tile, uvec4(imageLoad(shapes, ivec3(tile.x, 2 * tile.y, 3)).w, lengths, 0u, 0u));
 }

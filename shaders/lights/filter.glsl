@@ -43,6 +43,9 @@ bool isOpenAlong(vec3 position, vec3 normal, vec3 way) {
     const float MORE_PIXELS = 1.5;
     vec3 from = project(frame.lens, position), to = project(frame.lens, position + way);
     to.xy += (to.xy - from.xy) * (MORE_PIXELS / max(distance(to.xy, from.xy), 1e-6));
+    // One that runs along the screen's edge is judged there.
+    vec2 inside = clamp(to.xy, vec2(0.5), vec2(frame.size) - 0.5);
+    to.xy = distance(inside, to.xy) < 0.6 * distance(from.xy, to.xy) ? inside : to.xy;
     ivec2 pixel = clamp(ivec2(to.xy), ivec2(0), frame.size - 1);
     float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
     float height_m = dot(positionAt(frame.lens, pixel, min(depth_m, 1e9)) - position, normal), pixel_m = pixelMetres(from.z);

@@ -59,7 +59,7 @@ vec3 directLight(ParticleBody body, vec3 middle, mat2x3 axes, out vec3 moment) {
         float weight = spot == 0u ? MIDDLE_WEIGHT : isOnScreen(projected) ? saturate(roomBehind(projected) / body.radius_m) : 0.0;
         total += weight;
         for (uint entry = first; entry < end && weight > 0.0; ++entry) {
-            Light light = lights[light_lists[entry]];
+            Light light = lightOf(light_lists[entry]);
             vec3 to_light;
             float distance_m;
             vec3 lux = arrivingLight(light, position, to_light, distance_m);

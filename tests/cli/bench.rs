@@ -142,7 +142,8 @@ fn the_standard_set_makes_one_report() {
     let (report, page) = (folder.json("r.json"), folder.text("r.html"));
     assert!(report["standard_set"].is_u64());
     let runs = report["runs"].as_array().unwrap();
-    for scene in conelight::Scene::BUILT_IN {
+    // The set is fixed, and is older than the loft.
+    for scene in conelight::Scene::BUILT_IN.iter().filter(|name| **name != "loft") {
         assert!(runs.iter().any(|run| run["scene"] == *scene && run["camera"] == "tour"), "{scene}");
     }
     for name in runs.iter().map(|run| run["name"].as_str().unwrap()) {

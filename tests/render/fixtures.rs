@@ -38,12 +38,13 @@ fn tube(base: Vec3, [lower_m, upper_m]: [f32; 2], height_m: f32) -> Shape {
 #[track_caller]
 fn assert_right(pictures: &(Picture, Picture), limit: f32) {
     let most = 4.0 * pictures.1.mean();
-    let sum = |picture: &Picture| {
-        let corners =
-            (0..picture.size().y / 6).flat_map(|y| (0..picture.size().x / 6).map(move |x| (6 * x, 6 * y)));
-        corners.map(|(x, y)| patch(picture, x..x + 6, y..y + 6).min(most)).sum::<Vec3>()
+    let patches = |picture: &Picture| {
+        let corners = (0..picture.size().y / 6).flat_map(|y| (0..picture.size().x / 6).map(move |x| (6 * x, 6 * y)));
+        Vec::from_iter(corners.map(|(x, y)| patch(picture, x..x + 6, y..y + 6).min(most)))
     };
-    let (ratio, (error, _)) = (sum(&pictures.0) / sum(&pictures.1), errors(&pictures.0, &pictures.1, 9));
+    let (ours, truth) = (patches(&pictures.0), patches(&pictures.1));
+    let ratio = ours.iter().sum::<Vec3>() / truth.iter().sum::<Vec3>();
+    let error = ours.iter().zip(&truth).map(|(a, b)| level((a - b).abs())).sum::<f32>() / level(truth.iter().sum());
     println!("{ratio} of the truth, and an error of {error}");
     assert!(
         (ratio - 1.0).abs().max_element() < 0.08 && error < limit,

@@ -279,9 +279,9 @@ fn a_rectangle_casts_softer_shadows_as_it_grows_and_none_of_its_light_through_a_
         assert!(lit(0) == 0.0 && lit(SIZE.x - 1) > 0.99);
         (0..SIZE.x).filter(|&x| (0.05..0.95).contains(&lit(x))).count() as f32
     };
-    // The caster is half way up, so the lit half of the penumbra is half as wide as the light. A pixel is 16 mm.
+    // The caster is half way up, so the penumbra is as wide as the light. A pixel is 16 mm.
     for size_m in [0.6, 1.2] {
-        assert_near(penumbra(size_m) * 0.016, 0.9 * size_m / 2.0, 0.25);
+        assert_near(penumbra(size_m) * 0.016, 0.9 * size_m, 0.15);
     }
 }
 

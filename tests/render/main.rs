@@ -10,9 +10,11 @@ mod fixtures;
 mod fog;
 mod glossy;
 mod glows;
+mod instances;
 mod leaks;
 mod lights;
 mod lobes;
+mod many_lamps;
 mod materials;
 #[path = "../scenes/model.rs"]
 #[allow(dead_code)]

@@ -60,3 +60,25 @@ fn a_small_device_steps_down_a_tier_at_a_time_and_says_so() {
         conelight::Renderer::new(&limited(1), scene, settings(""), &conelight::Cache::none(), &|_| ());
     assert!(matches!(refused, Err(conelight::Error::OutOfMemory)));
 }
+
+#[test]
+fn compressed_textures_look_the_same_in_a_quarter_of_the_memory() {
+    use conelight::glam::{Vec3, Vec4, uvec2, vec3};
+    use conelight::{Light, Material, SceneBuilder, Slot, Texture, Wrap};
+    let mut scene = SceneBuilder::new("tiles");
+    let wave = |at: conelight::glam::UVec2| (at.as_vec2() / 23.0).map(f32::sin);
+    // Neither side is whole blocks.
+    let color = Texture::from_fn(uvec2(1022, 767), true, Wrap::Repeat, |at| (0.5 + 0.4 * wave(at)).extend(0.2).extend(1.0));
+    let bumps = Texture::from_fn(uvec2(1024, 1024), false, Wrap::Repeat, |at| {
+        Vec4::from((0.5 + 0.5 * (0.5 * wave(at)).extend(1.0).normalize(), 1.0))
+    });
+    let [color, bumps] = [color, bumps].map(|texture| scene.texture(texture));
+    let tiles = scene.material(Material::new(Vec3::ONE).textured(Slot::BaseColor, color).textured(Slot::Normal, bumps));
+    scene.add(ground(1.0), tiles).light(Light::directional(vec3(0.6, -0.6, 0.2), SUN_LUX));
+    let (scene, view) = (Arc::new(scene.build()), look([0.0, 0.3, 0.3], Vec3::ZERO));
+    let [mut plain, mut compressed] =
+        ["off", "on"].map(|it| Studio::new(scene.clone(), &format!("gi.tier=off stream.compress={it}")));
+    assert_alike(&(compressed.render(view, Output::Hdr, 1), plain.render(view, Output::Hdr, 1)), 0.01, 0.1);
+    let spared = plain.renderer.memory().total_bytes - compressed.renderer.memory().total_bytes;
+    assert_near(spared as f32, (1022 * 767 + 1024 * 1024) as f32 * 4.0, 0.1);
+}

@@ -49,6 +49,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         FileUses::of_scene(files.iter().filter(|it| it.role != FileRole::Bake)).add_output(file, "-o")?;
     }
 
+    if settings.uses_bake() {
+        Bake::check(&scene)?;
+    }
+
     let start = Instant::now();
     let surfels = console::with_progress("voxels", |progress| {
         conelight::precompute_voxels(&scene, &settings, &cache, progress)

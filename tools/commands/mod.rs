@@ -9,6 +9,7 @@ mod info;
 mod reference;
 mod render;
 mod settings;
+mod shaders;
 
 use clap::Parser;
 
@@ -34,6 +35,8 @@ pub enum Command {
     Info(info::Args),
     /// List the Vulkan devices, and why one cannot be used
     Devices(devices::Args),
+    /// Print each shader's registers, spills, scratch memory and occupancy, as the driver has compiled it
+    Shaders(shaders::Args),
     /// List every setting with its default, range and meaning
     Settings,
     /// Print a script that completes commands and flags in a shell
@@ -65,6 +68,7 @@ impl Command {
             Self::Bench(args) => bench::run(args),
             Self::Info(args) => info::run(args),
             Self::Devices(args) => devices::run(args),
+            Self::Shaders(args) => shaders::run(args),
             Self::Settings => settings::run(),
             Self::Completions(args) => completions::run(args),
         }

@@ -57,7 +57,7 @@ impl Bake {
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
-        let Mesh { positions, normals, uvs, extras, triangles, materials } = &self.mesh;
+        let Mesh { positions, normals, uvs, extras, triangles, materials, .. } = &self.mesh;
         let parts: [&[u8]; 9] = [
             bytemuck::bytes_of(&self.fingerprint),
             &[positions.len(), triangles.len()].map(|count| (count as u32).to_le_bytes()).concat(),
@@ -86,6 +86,7 @@ impl Bake {
             triangles: take(&mut bytes, triangles)?,
             materials: take(&mut bytes, triangles)?,
             extras: take_if_any(&mut bytes, vertices)?,
+            ..Mesh::default()
         };
         let is_sound = bytes.read(&mut [0]).ok()? == 0
             && mesh.triangles.as_flattened().iter().all(|&vertex| vertex < vertices)

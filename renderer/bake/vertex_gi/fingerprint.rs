@@ -57,9 +57,15 @@ impl Scene {
     /// A hash in hexadecimal of the surfaces, the lights and the sky, and of how things move at a few
     /// moments. It stays the same between releases.
     pub fn digest(&self) -> String {
+        /// More would take seconds and gigabytes.
+        const MAX_FLATTENED_TRIANGLES: usize = 8_000_000;
         const MOMENTS_S: [f32; 4] = [0.0, 0.7, 3.1, 17.3];
         let (mut hasher, mut numbers) = (blake3::Hasher::new(), self.sky.to_array().to_vec());
-        hasher.update(bytemuck::bytes_of(&Fingerprint::of(self)));
+        if self.mesh.instances.triangle_count() <= MAX_FLATTENED_TRIANGLES {
+            hasher.update(bytemuck::bytes_of(&Fingerprint::of(&self.flattened())));
+        } else {
+            hasher.update(bytemuck::bytes_of(&Fingerprint::of(self))).update(self.mesh.instances.hash().as_bytes());
+        }
         for texture in &self.textures {
             hasher.update(texture.hash.as_bytes());
         }

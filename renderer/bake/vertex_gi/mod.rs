@@ -81,6 +81,13 @@ pub struct Bake {
 }
 
 impl Bake {
+    /// Fails if the scene is too large to bake. Each instance is lit on its own, so each counts.
+    pub fn check(scene: &Scene) -> crate::Result<()> {
+        let triangles = scene.mesh.triangles.len() + scene.mesh.instances.triangle_count();
+        let checked = crate::scene::limits::TRIANGLES.check(triangles);
+        checked.map_err(|cause| crate::Error::file(&scene.name, format!("it is too large to bake: {cause}")))
+    }
+
     /// Takes the scene's bake from the cache, or makes it on all cores and keeps it there.
     ///
     /// The same input gives the same bytes, also when an interrupted bake is resumed. After an edit, chunks
@@ -91,6 +98,7 @@ impl Bake {
         cache: &Cache,
         progress: &(dyn Fn(f32) + Sync),
     ) -> Self {
+        let scene = &*scene.flattened();
         let fingerprint = Fingerprint::of(scene);
         let inputs = format!("{METHOD} {fingerprint:?} {options:?} {}", baker::sky_level(scene));
         let entry = format!("bakes/{}", blake3::hash(inputs.as_bytes()));
@@ -113,7 +121,7 @@ impl Bake {
     /// Why the bake does not fit `scene`, such as "the lights changed", or `None` if it does.
     /// A change of sky leaves it valid.
     pub fn stale_because(&self, scene: &Scene) -> Option<String> {
-        self.fingerprint.difference(&Fingerprint::of(scene))
+        self.fingerprint.difference(&Fingerprint::of(&scene.flattened()))
     }
 
     /// Per vertex, for the front and the back: the lamps' light and the sky's as RGBE, then their directions.

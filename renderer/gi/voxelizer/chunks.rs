@@ -23,6 +23,17 @@ const FORMAT: u32 = 4;
 /// Chunks made between two reports of progress.
 const BATCH: usize = 512;
 
+/// A chunk with no more triangles around it, such as one of a wide ground, is made sooner than it is read.
+const FEW_TRIANGLES: usize = 4;
+
+/// What decides a chunk.
+enum Source {
+    Nothing,
+    FewTriangles,
+    /// With its key in the cache.
+    Cached(String),
+}
+
 /// Gives any chunk of a scene, on any thread.
 pub struct Voxelizer {
     pub scene: Arc<Scene>,
@@ -75,7 +86,7 @@ impl Voxelizer {
         cells.map(|cell| cell.div_euclid(IVec3::splat(CHUNK_SIDE)))
     }
 
-    /// Fills the cache with every chunk that touches geometry. Returns how many surfels they have.
+    /// Fills the cache with every chunk that is worth keeping. Returns how many surfels they have.
     pub fn make_all(&self, levels: u32, progress: &(dyn Fn(f32) + Sync)) -> usize {
         let [first, last] = self.extent(levels - 1);
         let mut keys = Vec::new();
@@ -84,7 +95,8 @@ impl Voxelizer {
         let triangles = (0..self.scene.mesh.triangles.len()).into_par_iter();
         let (hashes, mut surfels): (Vec<u64>, _) = (triangles.map(|at| self.hash(at)).collect(), 0);
         let make = |&key: &ChunkKey| {
-            Some((key, self.voxels(key, &self.entry(key, |triangle| hashes[triangle])?).surfels.len()))
+            let Source::Cached(entry) = self.source(key, |triangle| hashes[triangle]) else { return None };
+            Some((key, self.voxels(key, &entry).surfels.len()))
         };
         for level in (0..levels).rev() {
             // Each level has about four times the surface of the last.
@@ -103,7 +115,7 @@ impl Voxelizer {
 
     /// Halves a box of chunks until the empty parts fall away, so a stray object costs no more than a near one.
     fn find_occupied(&self, level: u32, first: IVec3, last: IVec3, found: &mut Vec<ChunkKey>) {
-        let [low, high] = [first, last].map(|at| ChunkKey { level, at }.bounds(self.lattice));
+        let [low, high] = [first, last].map(|at| ChunkKey { level, at }.surroundings(self.lattice));
         if !self.has_geometry(&Bounds { min: low.min, max: high.max }) {
             return;
         }
@@ -117,39 +129,55 @@ impl Voxelizer {
         self.find_occupied(level, high_start, last, found);
     }
 
+    /// Whether it has more than a few triangles.
     fn has_geometry(&self, bounds: &Bounds) -> bool {
-        let mut has_any = false;
-        let touches = |triangle| Bounds::around(self.scene.mesh.corners(triangle)).overlaps(bounds);
-        self.rays().triangles_near(bounds, |triangle| has_any = has_any || touches(triangle));
-        has_any
+        let mut count = 0;
+        self.rays().instances_near(bounds, |_| count = FEW_TRIANGLES + 1);
+        self.rays().own_triangles_near(bounds, |triangle| {
+            count += usize::from(count <= FEW_TRIANGLES && bounds.meets(self.scene.mesh.corners(triangle)));
+        });
+        count > FEW_TRIANGLES
     }
 
     fn hash(&self, triangle: usize) -> u64 {
         hash_triangle(&self.scene.mesh, &self.materials, triangle)
     }
 
-    /// The chunk's key in the cache, or `None` if no triangle touches it.
-    fn entry(&self, key: ChunkKey, hash: impl Fn(usize) -> u64) -> Option<String> {
-        let (mesh, bounds, mut triangles) = (&self.scene.mesh, key.surroundings(self.lattice), Vec::new());
-        self.rays().triangles_near(&bounds, |triangle| {
+    fn source(&self, key: ChunkKey, hash: impl Fn(usize) -> u64) -> Source {
+        let (mesh, bounds, own) = (&self.scene.mesh, key.surroundings(self.lattice), key.bounds(self.lattice));
+        let (mut triangles, mut instances) = (Vec::new(), Vec::new());
+        self.rays().own_triangles_near(&bounds, |triangle| {
             triangles.extend(Bounds::around(mesh.corners(triangle)).overlaps(&bounds).then_some(triangle));
         });
-        let own = key.bounds(self.lattice);
-        if !triangles.iter().any(|&triangle| Bounds::around(mesh.corners(triangle)).overlaps(&own)) {
-            return None;
+        self.rays().instances_near(&bounds, |instance| instances.push(instance));
+        let meeting = |bounds: Bounds| triangles.iter().filter(move |&&triangle| bounds.meets(mesh.corners(triangle)));
+        if meeting(own).next().is_none() && !instances.iter().any(|&at| mesh.instances.all[at].bounds.overlaps(&own)) {
+            return Source::Nothing;
+        }
+        if instances.is_empty() && meeting(bounds).nth(FEW_TRIANGLES).is_none() {
+            return Source::FewTriangles;
         }
         // Their order decides between surfaces that coincide.
         triangles.sort_unstable();
+        instances.sort_unstable();
         let hashes = Vec::from_iter(triangles.into_iter().map(hash));
         let mut hasher = blake3::Hasher::new();
-        hasher.update(format!("{FORMAT} {:?} {key:?}", self.lattice).as_bytes());
-        let name = hasher.update(bytemuck::cast_slice(&hashes)).finalize().to_hex();
-        Some(format!("voxels/{}/{}", &name[..1], &name[1..32]))
+        hasher.update(format!("{FORMAT} {:?} {key:?}", self.lattice).as_bytes()).update(bytemuck::cast_slice(&hashes));
+        for instance in instances.into_iter().map(|at| &mesh.instances.all[at]) {
+            let prototype = mesh.instances.prototype_of(instance);
+            hasher.update(prototype.hash.as_bytes()).update(&self.materials[prototype.material as usize].to_le_bytes());
+            hasher.update(bytemuck::cast_slice(&instance.scene_from_prototype.to_cols_array()));
+        }
+        let name = hasher.finalize().to_hex();
+        Source::Cached(format!("voxels/{}/{}", &name[..1], &name[1..32]))
     }
 
     pub fn chunk(&self, key: ChunkKey) -> Chunk {
-        let Some(entry) = self.entry(key, |triangle| self.hash(triangle)) else { return Chunk::default() };
-        let mut chunk = self.voxels(key, &entry);
+        let mut chunk = match self.source(key, |triangle| self.hash(triangle)) {
+            Source::Nothing => return Chunk::default(),
+            Source::FewTriangles => Chunk::make(self, key),
+            Source::Cached(entry) => self.voxels(key, &entry),
+        };
         let position = |surfel: &Surfel| {
             self.lattice.scene_from_cells(
                 key.level,

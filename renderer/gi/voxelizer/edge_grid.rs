@@ -16,6 +16,8 @@ use crate::scene::Bounds;
 const SIDE: i32 = CHUNK_SIDE + 2 * MARGIN_CELLS;
 /// Only the longest edges around a chunk are looked at.
 const MAX_EDGES: usize = 4096;
+/// Of instances, only those that are wider than a cell are, and of those the largest, up to so many triangles.
+const MAX_INSTANCED_TRIANGLES: usize = 16_384;
 /// Long edges alias. Short ones average out if there are more than this, unless they are a pattern, as holes in a plate are:
 /// unless each length comes so often. Lengths are compared without their last bits.
 const MAX_SHORT_EDGES: usize = 256;
@@ -66,12 +68,25 @@ impl EdgeGrid {
     /// Returns `None` if `layer` has no edges near the chunk.
     pub fn new(rays: &CellRays<'_>, (mesh, own): Layer<'_>, edges: &Edges) -> Option<Self> {
         let (bounds, mut near) = (rays.key.bounds_with(rays.lattice, RUN_CELLS), Vec::new());
-        own.triangles_near(&bounds, |triangle| {
-            let all = edges.of(triangle).map(|id| (ends_of(mesh, id), id));
+        let mut add = |triangle: usize| {
+            let all = edges.of(mesh, triangle).map(|id| (ends_of(mesh, id), id));
             let inside = all.filter(|(ends, _)| Bounds::around(*ends).overlaps(&bounds));
             // The order must not depend on the shape of the tree.
-            near.extend(inside.map(|(ends, id)| (Reverse(edges.line_length_m(id, ends).to_bits()), id)));
-        });
+            near.extend(inside.map(|(ends, id)| (Reverse(edges.line_length_m(mesh, id, ends).to_bits()), id)));
+        };
+        own.own_triangles_near(&bounds, &mut add);
+        let (mut instances, mut triangle_count) = (Vec::new(), 0);
+        own.instances_near(&bounds, |at| instances.push((Reverse(mesh.instances.all[at].bounds.size().max_element().to_bits()), at)));
+        instances.retain(|(Reverse(size_m), _)| f32::from_bits(*size_m) >= rays.lattice.cell_m(rays.key.level));
+        instances.sort_unstable();
+        for (_, instance) in instances {
+            if triangle_count < MAX_INSTANCED_TRIANGLES {
+                own.instanced_triangles_near(instance, &bounds, |triangle| {
+                    triangle_count += 1;
+                    add(triangle);
+                });
+            }
+        }
         let is_short = |(Reverse(length_m), _): &(Reverse<u32>, _)| {
             f32::from_bits(*length_m) < SHORT_CELLS * rays.lattice.finest_m
         };

@@ -6,6 +6,7 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::cell_rays::CellRays;
+use crate::scene::instances::instance_of;
 use crate::scene::{Mesh, Scene};
 
 /// In [`Edges`]: the edge is flat or concave, or the other triangle has it.
@@ -36,6 +37,8 @@ pub struct Edges {
     others: Vec<[u32; 3]>,
     /// For edges that go on in a straight line through others, the length of that line.
     line_lengths_m: FxHashMap<EdgeId, f32>,
+    /// Those of the mesh's prototypes.
+    prototypes: Vec<Edges>,
 }
 
 /// A triangle, and the corner at which one of its edges starts.
@@ -78,8 +81,9 @@ impl Edges {
         let ends = |&id: &EdgeId| {
             [id.1, (id.1 + 1) % 3].map(|corner| vertices[mesh.triangles[id.0][corner] as usize])
         };
-        let mut edges = Self { others, line_lengths_m: FxHashMap::default() };
-        let all: Vec<_> = (0..mesh.triangles.len()).flat_map(|triangle| edges.of(triangle)).collect();
+        let prototypes = mesh.instances.prototypes.iter().map(|prototype| Self::new(scene, &prototype.mesh)).collect();
+        let mut edges = Self { others, line_lengths_m: FxHashMap::default(), prototypes };
+        let all: Vec<_> = (0..mesh.triangles.len()).flat_map(|triangle| edges.of(mesh, triangle)).collect();
         let lengths_m = line_lengths_m(&mesh.positions, &Vec::from_iter(all.iter().map(ends)));
         edges.line_lengths_m =
             all.into_iter().zip(lengths_m).filter_map(|(id, length_m)| Some((id, length_m?))).collect();
@@ -87,22 +91,35 @@ impl Edges {
     }
 
     /// How long it is with the edges that go on from it, so that it does not matter how finely a bar is divided.
-    pub fn line_length_m(&self, id: EdgeId, [from, to]: [Vec3; 2]) -> f32 {
-        self.line_lengths_m.get(&id).copied().unwrap_or_else(|| from.distance(to))
+    pub fn line_length_m(&self, mesh: &Mesh, (triangle, side): EdgeId, [from, to]: [Vec3; 2]) -> f32 {
+        let ((edges, own), (stored, _, instance)) = (self.locate(mesh, triangle), mesh.locate(triangle));
+        let stretch = || {
+            let [a, b] = ends_of(stored, (own, side));
+            instance.map_or(1.0, |_| from.distance(to) / a.distance(b))
+        };
+        edges.line_lengths_m.get(&(own, side)).map_or_else(|| from.distance(to), |length_m| length_m * stretch())
     }
 
-    pub fn of(&self, triangle: usize) -> impl Iterator<Item = EdgeId> {
-        (0..3).filter(move |&side| self.others[triangle][side] != NO_EDGE).map(move |side| (triangle, side))
+    fn locate(&self, mesh: &Mesh, triangle: usize) -> (&Self, usize) {
+        let of_prototype = |(instance, own): (usize, _)| (&self.prototypes[mesh.instances.all[instance].prototype as usize], own);
+        instance_of(triangle).map_or((self, triangle), of_prototype)
+    }
+
+    pub fn of(&self, mesh: &Mesh, triangle: usize) -> impl Iterator<Item = EdgeId> + use<> {
+        let (edges, own) = self.locate(mesh, triangle);
+        let others = edges.others[own];
+        (0..3).filter(move |&side| others[side] != NO_EDGE).map(move |side| (triangle, side))
     }
 
     pub fn edge(&self, mesh: &Mesh, id @ (triangle, side): EdgeId) -> Edge {
-        Edge::new(mesh, id, self.others[triangle][side] as usize)
+        let (edges, own) = self.locate(mesh, triangle);
+        Edge::new(mesh, id, triangle - own + edges.others[own][side] as usize)
     }
 
     /// Of all edges together, with gentle bends counting less.
     pub fn length_m(&self, mesh: &Mesh) -> f32 {
         let edges =
-            (0..self.others.len()).flat_map(|triangle| self.of(triangle)).map(|id| self.edge(mesh, id));
+            (0..self.others.len()).flat_map(|triangle| self.of(mesh, triangle)).map(|id| self.edge(mesh, id));
         edges.map(|edge| edge.ends[0].distance(edge.ends[1]) * edge.weight()).sum()
     }
 }
@@ -141,7 +158,8 @@ fn line_lengths_m(positions: &[Vec3], edges: &[[u32; 2]]) -> Vec<Option<f32>> {
 }
 
 pub fn ends_of(mesh: &Mesh, (triangle, side): EdgeId) -> [Vec3; 2] {
-    [side, (side + 1) % 3].map(|corner| mesh.positions[mesh.triangles[triangle][corner] as usize])
+    let corners = mesh.corners(triangle);
+    [corners[side], corners[(side + 1) % 3]]
 }
 
 pub struct Edge {

@@ -17,7 +17,7 @@ use crate::trace::rays::Rays;
 pub struct Crossing {
     pub cell: IVec3,
     pub link: u32,
-    triangle: u32,
+    triangle: usize,
     weights: Vec3,
     /// From 0 at the cell's centre to 1 at its neighbour's.
     along: f32,
@@ -25,6 +25,10 @@ pub struct Crossing {
 
 /// A link that is closed anyway gets the surfel of a pane before that if the pane lets less than this through.
 const DOMINANT_TRANSMITTANCE: f32 = 0.5;
+
+/// Where instances have more triangles than this, only those along the rows of links are looked at. That finds the same
+/// cuts, in a time that hardly grows with their number.
+const MAX_RASTERISED_TRIANGLES: usize = 16_384;
 
 /// One surfel for each link that has crossings.
 pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Mesh) -> Draft {
@@ -36,11 +40,11 @@ pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Me
         (a.cell, a.link) == (b.cell, b.link)
             && b.along - a.along < 1e-6
             && a.weights.min_element() < 1e-6
-            && mesh.materials[a.triangle as usize] == mesh.materials[b.triangle as usize]
+            && mesh.material(a.triangle) == mesh.material(b.triangle)
     });
     let pane_of = |it: &Crossing| {
         let (triangle, material) =
-            (it.triangle as usize, &materials[mesh.materials[it.triangle as usize] as usize]);
+            (it.triangle, &materials[mesh.material(it.triangle) as usize]);
         material.is_translucent().then(|| {
             let at = mesh.lookup(triangle, it.weights);
             let blurred = Reflectance::new(
@@ -69,7 +73,7 @@ pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Me
             all.iter().find(dominates).unwrap_or(&all[0]);
         let sighting = Sighting {
             mesh,
-            triangle: triangle as usize,
+            triangle,
             weights,
             direction: link_direction(link).as_vec3(),
         };
@@ -95,21 +99,32 @@ impl Links {
     /// Returns `None` if no triangle is near the chunk.
     pub fn find<S: Deref<Target = Scene>>(rays: &Rays<S>, lattice: Lattice, key: ChunkKey) -> Option<Self> {
         let (level, corner) = (key.level, key.at * CHUNK_SIDE);
-        let mut links = None;
-        rays.triangles_near(&key.bounds(lattice), |triangle| {
-            let links = links.get_or_insert_with(|| Self {
-                lattice,
-                level,
-                corner,
-                crossings: Vec::new(),
-                crowded: vec![false; CHUNK_CELLS],
-            });
-            let (scene, mesh) = (rays.scene(), &rays.scene().mesh);
-            let corners = mesh.corners(triangle).map(|at| lattice.centres_from_scene(level, at));
-            cut(corner, scene, mesh, triangle, corners, &mut links.crossings);
+        let (scene, bounds, mut links) = (rays.scene(), key.bounds(lattice), None);
+        let empty = || Self { lattice, level, corner, crossings: Vec::new(), crowded: vec![false; CHUNK_CELLS] };
+        let mut add = |triangle: usize| {
+            let links = links.get_or_insert_with(empty);
+            let corners = scene.mesh.corners(triangle).map(|at| lattice.centres_from_scene(level, at));
+            cut(corner, scene, &scene.mesh, triangle, corners, &mut links.crossings);
             crowded(corner, corners).for_each(|child| links.crowded[cell_index(child)] = true);
-        });
-        links
+        };
+        rays.own_triangles_near(&bounds, &mut add);
+        let (instances, mut near) = (&scene.mesh.instances, Vec::new());
+        rays.instances_near(&bounds, |instance| near.push(instance));
+        let triangle_count = |&at: &usize| instances.prototype_of(&instances.all[at]).mesh.triangles.len();
+        if near.iter().map(triangle_count).sum::<usize>() <= MAX_RASTERISED_TRIANGLES {
+            near.into_iter().for_each(|instance| rays.instanced_triangles_near(instance, &bounds, &mut add));
+            return links;
+        }
+        let mut crossed = Vec::new();
+        for (axis, row) in (0..3).flat_map(|axis| box_of(IVec3::ZERO, (1 - IVec3::AXES[axis]) * (CHUNK_SIDE - 1)).map(move |row| (axis, row))) {
+            let [from, to] = [-2, CHUNK_SIDE + 1]
+                .map(|along| lattice.scene_from_cells(level, (corner + row + IVec3::AXES[axis] * along).as_dvec3() + 0.5));
+            rays.instanced_triangles_along(from, to, |triangle| crossed.push(triangle));
+        }
+        crossed.sort_unstable();
+        crossed.dedup();
+        crossed.into_iter().for_each(add);
+        Some(Self { crowded: vec![true; CHUNK_CELLS], ..links.unwrap_or_else(empty) })
     }
 
     pub fn sees_parent<S: Deref<Target = Scene>>(&self, rays: &Rays<S>, cell: IVec3) -> bool {
@@ -133,7 +148,7 @@ pub fn cut(
     corners: [DVec3; 3],
     found: &mut Vec<Crossing>,
 ) {
-    let material = &scene.materials[mesh.materials[triangle] as usize];
+    let material = &scene.materials[mesh.material(triangle) as usize];
     for axis in 0..3 {
         let (u, v) = ((axis + 1) % 3, (axis + 2) % 3);
         let [a, b, c] = corners.map(|corner| DVec2::new(corner[u], corner[v]));
@@ -165,7 +180,7 @@ pub fn cut(
                     found.push(Crossing {
                         cell,
                         link: (2 * axis + side) as u32,
-                        triangle: triangle as u32,
+                        triangle,
                         weights,
                         along,
                     });

@@ -29,7 +29,7 @@ pub fn with_scattering(rays: &CellRays<'_>, slit: Opening) -> Opening {
     let depth = depths.take_while(|&depth| side_at(depth).is_some()).last().unwrap_or(first).abs()
         * DEPTH_STEP.sqrt();
     let (scene, seen) = (rays.layers[0].1.scene(), side.sighting);
-    let material = &scene.materials[seen.mesh.materials[seen.triangle] as usize];
+    let material = &scene.materials[seen.mesh.material(seen.triangle) as usize];
     let albedo = Reflectance::new(scene, material, &seen.mesh.lookup(seen.triangle, seen.weights)).albedo();
     Opening { scattering: scattering(depth, luminance(albedo.min(Vec3::ONE))), ..slit }
 }

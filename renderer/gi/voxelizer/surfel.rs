@@ -179,7 +179,7 @@ impl SurfelBuilder<'_> {
         Sighting { mesh, triangle, weights, direction }: Sighting<'_>,
     ) -> Surfel {
         let Self { scene, emitters, cell_m } = *self;
-        let material = &scene.materials[mesh.materials[triangle] as usize];
+        let material = &scene.materials[mesh.material(triangle) as usize];
         let front = mesh.area_normal(triangle).normalize_or_zero();
         let is_front = front.dot(direction) < 0.0;
         let lookup = mesh.blurred_lookup(triangle, weights, cell_m);
@@ -193,7 +193,7 @@ impl SurfelBuilder<'_> {
             place,
             normal: pack_normals(if is_front { front } else { -front }, mesh.normal_at(triangle, weights)),
             albedo: pack_bits(albedo.min(Vec3::ONE) * 1023.0, 10)
-                | if emitters.is_sampled_emitter(mesh.materials[triangle]) { IS_EMITTER } else { 0 }
+                | if emitters.is_sampled_emitter(mesh.material(triangle)) { IS_EMITTER } else { 0 }
                 | if material.casts_shadow { 0 } else { CASTS_NO_SHADOW },
             emission: if material.glows_on(is_front) {
                 pack_rgbe(material.emission_at(&scene.textures, &lookup) * coverage)

@@ -100,14 +100,36 @@ fn a_cached_chunk_is_the_one_that_was_made() {
 }
 
 #[test]
-fn a_stray_object_far_away_adds_only_its_own_chunks() {
-    let mut scene = SceneBuilder::new("stray");
-    let material = scene.material(Material::new(Vec3::ONE));
-    for corner in [Vec3::ZERO, Vec3::splat(50_000.0)] {
-        scene.add(Shape::quad(corner, Vec3::X, Vec3::Y), material);
+fn a_stray_object_a_wide_ground_and_a_long_cable_add_little_to_precompute() {
+    let surfels_with = |extra: Option<Shape>| {
+        let mut scene = SceneBuilder::new("hut");
+        let material = scene.material(Material::new(Vec3::ONE));
+        scene.add(Shape::cuboid(Vec3::ZERO, Vec3::splat(3.0)), material);
+        extra.into_iter().for_each(|shape| _ = scene.add(shape, material));
+        source_of(scene, Cache::none()).make_all(3, &|_| ())
+    };
+    let far = Vec3::splat(400.0);
+    let cable = Shape { positions: vec![Vec3::Y * 4.0, far, far + Vec3::Z * 0.02], triangles: vec![[0, 1, 2]], ..Shape::default() };
+    let ground = Shape::quad(Vec3::new(-400.0, -0.01, -400.0), Vec3::Z * 800.0, Vec3::X * 800.0);
+    let alone = surfels_with(None);
+    for extra in [Shape::cuboid(far, far + 1.0), ground, cable] {
+        let surfels = surfels_with(Some(extra));
+        assert!(alone > 5000 && (alone / 2..8 * alone).contains(&surfels), "{surfels} against {alone}");
     }
-    let source = source_of(scene, Cache::none());
-    assert_eq!(source.make_all(2, &|_| ()), 2 * 2 * (8 * 8 + 4 * 4));
+}
+
+#[test]
+fn instances_cut_the_links_that_their_copies_do() {
+    let [instanced, copied] = [true, false].map(|shares| source_of(crate::scene::instances::tests::grove(shares), Cache::none()));
+    for key in (0..5).map(|level| ChunkKey { level, at: IVec3::ZERO }) {
+        let [ours, truth] = [&instanced, &copied].map(|source| source.chunk(key));
+        let cuts = |chunk: &Chunk| {
+            let solid = chunk.surfels.iter().filter(|it| !it.is_loose() && it.normal & super::surfel::IS_STUB == 0);
+            rustc_hash::FxHashSet::from_iter(solid.map(|it| (it.cell(), it.link())))
+        };
+        assert!(cuts(&truth).len() > 50 && cuts(&ours) == cuts(&truth), "{key:?}");
+        assert!(ours.cells.iter().zip(&truth.cells).all(|(a, b)| (a[0] ^ b[0]) & SEES_PARENT == 0), "{key:?}");
+    }
 }
 
 #[test]

@@ -217,7 +217,7 @@ fn list_parts<'a>(
     users: &BTreeMap<usize, Vec<MeshNode>>,
     scene: &mut SceneBuilder,
 ) -> Result<Vec<MeshPrimitive<'a>>> {
-    let (mut parts, mut triangles, mut instances) = (Vec::new(), 0_u64, 0_u64);
+    let (mut parts, mut stored, mut triangles, mut instances) = (Vec::new(), 0_u64, 0_u64, 0_u64);
     /// A position and a normal for each corner, since no corner need be shared.
     const NUMBERS_PER_MORPHED_TRIANGLE: u64 = 18;
     for (&mesh, users) in users {
@@ -231,6 +231,7 @@ fn list_parts<'a>(
                 None => scene.warn("points and lines are left out"),
                 Some(count) if count == 0 || copies == 0 => {}
                 Some(count) => {
+                    stored += u64::from(count);
                     let count = u64::from(count).saturating_mul(copies);
                     instances = instances.saturating_add(copies);
                     triangles = triangles.saturating_add(count);
@@ -242,7 +243,8 @@ fn list_parts<'a>(
             }
         }
     }
-    limits::TRIANGLES.check(triangles)?;
+    limits::TRIANGLES.check(stored)?;
+    limits::PLACED_TRIANGLES.check(triangles)?;
     limits::INSTANCES.check(instances)?;
     Ok(parts)
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use glam::{DAffine3, DVec3};
 use serde_json::Value;
+use rustc_hash::FxHashSet;
 
 use super::context::{Context, Up, rotation};
 use super::reader::At;
@@ -44,11 +45,13 @@ pub fn add(entries: &[At<ModelEntry>], to: &mut Context) -> Result<()> {
     if let Some(flat) = entries.iter().find(|entry| entry.scale.element_product() == 0.0) {
         return Err(flat.at.error_in("scale", "`scale` must not be 0"));
     }
-    let mut triangles = 0;
+    let (mut triangles, mut shapes) = ([0; 2], FxHashSet::default());
     for entry in entries {
         let at_path = |cause| entry.at.error_in("path", cause);
         let model = entry.load(to).map_err(at_path)?;
-        triangles += model.triangle_count();
+        let new = model.shapes().filter(|(shape, _)| shapes.insert(std::ptr::from_ref(*shape)));
+        triangles[0] += new.map(|(shape, _)| shape.triangles.len() as u64).sum::<u64>();
+        triangles[1] += model.triangle_count();
         let placement = DAffine3::from_scale_rotation_translation(
             entry.scale,
             rotation(entry.rotation_deg),
@@ -84,10 +87,10 @@ impl ModelEntry {
 }
 
 /// For after each model, since many that each fit may not do so together.
-fn keep_within_limits(scene: &mut SceneBuilder, triangles: u64) -> Result<()> {
+fn keep_within_limits(scene: &mut SceneBuilder, [stored, placed]: [u64; 2]) -> Result<()> {
     scene.draft.check_limits()?;
     scene.fit_textures(limits::TEXTURE_BUDGET_BYTES);
     limits::LIGHTS.check(scene.light_count())?;
     limits::PARTS.check(scene.draft.nodes.len().max(scene.materials.len()))?;
-    limits::TRIANGLES.check(triangles)
+    limits::TRIANGLES.check(stored).and(limits::PLACED_TRIANGLES.check(placed))
 }

@@ -12,7 +12,7 @@ use super::{CrowdLook, CrowdMember};
 use crate::Result;
 use crate::gi::Frame;
 use crate::gpu::{Buffer, Graph, bind_group};
-use crate::passes::geometry::{Projection, Visible};
+use crate::passes::geometry::Projection;
 use crate::scene::Bounds;
 use crate::scene::crowds::{Clip, Crowd, Member};
 
@@ -199,11 +199,11 @@ impl CrowdInstances {
         }
     }
 
-    pub fn cull(&mut self, visible: &Visible) {
-        let near = self.occupied().filter(|cluster| visible.may_see(&cluster.bounds));
+    pub fn cull(&mut self, visible: &Projection) {
+        let near = self.occupied().filter(|cluster| visible.may_hold(&cluster.bounds));
         let members = near.flat_map(|cluster| &cluster.members).copied();
         self.in_view =
-            members.filter(|&member| visible.may_see(&self.placed[member as usize].bounds)).collect();
+            members.filter(|&member| visible.may_hold(&self.placed[member as usize].bounds)).collect();
     }
 
     /// The members that the camera may see, with their levels of detail.
@@ -211,7 +211,13 @@ impl CrowdInstances {
         self.in_view.iter().map(|&member| (member, self.placed[member as usize].level)).collect()
     }
 
-    /// The same for a shadow map, from the cells whose boxes pass `test`.
+    /// One member of each look.
+    pub fn samples(&self) -> Vec<(u32, u8)> {
+        let first = |look| self.crowd.members.iter().position(|member| member.look == look);
+        (0..self.looks.len()).filter_map(first).map(|member| (member as u32, 0)).collect()
+    }
+
+    /// The same as [`CrowdInstances::seen`] for a shadow map, from the cells whose boxes pass `test`.
     pub fn casting(&self, map: &Projection, test: impl Fn(&Bounds) -> bool) -> Vec<(u32, u8)> {
         let (view, is_parallel) = (&map.view, map.view.is_parallel());
         let texel_m = 2.0 / (view.size.y as f32 * view.clip_from_relative.row(1).truncate().length());

@@ -149,11 +149,6 @@ impl Crowds {
         &self.moved
     }
 
-    /// Boxes around all members, with neighbours in the same one.
-    pub fn bounds(&self) -> impl Iterator<Item = &Bounds> {
-        self.crowds.iter().flat_map(CrowdInstances::cluster_bounds)
-    }
-
     /// Whether the camera may see a crowd with a material that passes `test`.
     pub fn shows_material(&self, test: impl Fn(u32) -> bool) -> bool {
         let shown = self.crowds.iter().filter(|instances| !instances.in_view.is_empty());
@@ -184,7 +179,8 @@ impl Crowds {
     ) -> Result<Option<Batch>> {
         let mut picked = Vec::new();
         for (index, instances) in (0..).zip(&self.crowds) {
-            picked.extend(pick(instances).into_iter().map(|(member, level)| {
+            let members = if graph.is_rehearsing() { instances.samples() } else { pick(instances) };
+            picked.extend(members.into_iter().map(|(member, level)| {
                 let look = instances.crowd.members[member as usize].look as u16;
                 (Kind { level, instances: index, look }, member)
             }));

@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec2};
 
-use super::occlusion::{Occlusion, SLACK, TILE};
+use super::occlusion::{SLACK, TILE};
 use super::projection::{Projection, Viewpoint};
 use crate::scene::Bounds;
 
@@ -22,6 +22,11 @@ impl CoarseDepth {
     /// A cell that sees nothing at all: the largest float.
     pub const BLIND: u16 = 0x7f7f;
 
+    /// One that nothing covers.
+    pub(super) fn open(view: Viewpoint) -> Self {
+        Self { projection: Projection::new(view), cells: [0; _] }
+    }
+
     /// `depth_at` gives what covers a pixel of the view.
     pub(super) fn new(view: Viewpoint, depth_at: impl Fn(UVec2) -> f32) -> Self {
         let cells = std::array::from_fn(|index| {
@@ -33,11 +38,8 @@ impl CoarseDepth {
         Self { projection: Projection::new(view), cells }
     }
 
-    pub(super) fn occlusion(&self) -> Occlusion {
-        let depth_at = |pixel: UVec2| {
-            depth(self.cells[(pixel / TILE.x).dot(UVec2::new(1, COARSE_DEPTH_CELLS)) as usize])
-        };
-        Occlusion::covered(self.projection.view, depth_at)
+    pub(super) fn depths(&self) -> impl Iterator<Item = f32> {
+        self.cells.iter().copied().map(depth)
     }
 
     /// Offers each cell's centre in clip space and its depth, and blinds those that `keep` refuses.

@@ -2,7 +2,7 @@
 //!
 //! Coverage is kept for every pixel and depth for every tile, as in masked occlusion culling
 //! (Hasselgren et al. 2016). So a room that shows through a slit of one pixel is still drawn. On the
-//! CPU the answer is known before the frame is drawn, which streaming needs.
+//! CPU the answer is known before anything is drawn, which the reach of lights and streaming need.
 
 use glam::{DMat3, DVec2, DVec3, UVec2, Vec2, Vec3, Vec4Swizzles};
 
@@ -31,8 +31,8 @@ impl Tile {
 pub struct Occlusion {
     projection: Projection,
     tile_count: UVec2,
+    /// There are none until a triangle is added.
     tiles: Vec<Tile>,
-    is_empty: bool,
 }
 
 impl Occlusion {
@@ -41,36 +41,25 @@ impl Occlusion {
         Self {
             projection: Projection::new(view),
             tile_count,
-            is_empty: true,
-            tiles: vec![Tile::EMPTY; tile_count.element_product() as usize],
+            tiles: Vec::new(),
         }
-    }
-
-    /// A view whose tiles are already covered. `depth_at` gets the first pixel of each.
-    pub fn covered(view: Viewpoint, depth_at: impl Fn(UVec2) -> f32) -> Self {
-        let mut occlusion = Self { is_empty: false, ..Self::new(view) };
-        for (index, tile) in (0..).zip(&mut occlusion.tiles) {
-            tile.depth =
-                depth_at(UVec2::new(index % occlusion.tile_count.x, index / occlusion.tile_count.x) * TILE);
-        }
-        occlusion
     }
 
     pub fn may_see(&self, bounds: &Bounds) -> bool {
-        self.projection.may_hold(bounds) && (self.is_empty || self.is_open(&self.projection.seen(bounds)))
+        self.projection.may_hold(bounds) && (self.tiles.is_empty() || self.is_open(&self.projection.seen(bounds)))
     }
 
     /// Something at least this near covers a pixel. It is 0 if nothing is known to.
     pub fn depth_at(&self, pixel: UVec2) -> f32 {
         let tile = pixel / TILE;
-        self.tiles[(tile.y * self.tile_count.x + tile.x) as usize].depth
+        self.tiles.get((tile.y * self.tile_count.x + tile.x) as usize).map_or(0.0, |tile| tile.depth)
     }
 
     /// A stricter [`Occlusion::may_see`], for leaves. A box behind a wall that is seen at a slant
     /// has a corner nearer than the wall's far end, so its halves are tested apart.
     pub fn may_see_part_of(&self, bounds: &Bounds) -> bool {
         const HALVINGS: u32 = 6;
-        self.may_see_halves(bounds, if self.is_empty { 0 } else { HALVINGS })
+        self.may_see_halves(bounds, if self.tiles.is_empty() { 0 } else { HALVINGS })
     }
 
     fn may_see_halves(&self, bounds: &Bounds, halvings: u32) -> bool {
@@ -99,8 +88,8 @@ impl Occlusion {
     pub fn add(&mut self, triangle: [Vec3; 3]) {
         let corners = triangle.map(|corner| self.projection.project(corner));
         let seen = on_screen(&corners, &TRIANGLE_EDGES);
-        let Some([first, last]) = self.tiles_under(&seen).filter(|_| self.is_open(&seen)) else { return };
-        self.is_empty = false;
+        let Some([first, last]) = self.tiles_under(&seen).filter(|_| self.tiles.is_empty() || self.is_open(&seen)) else { return };
+        self.tiles.resize(self.tile_count.element_product() as usize, Tile::EMPTY);
         let [a, b, c] = corners.map(|corner| corner.xyw().as_dvec3());
         let volume = a.dot(b.cross(c));
         let edges = [b.cross(c), c.cross(a), a.cross(b)].map(|edge| edge * volume.signum());

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{UVec3, Vec3};
+use glam::{Affine3A, Mat4, UVec3, Vec3};
 use range_alloc::RangeAllocator;
 
-use super::chunks::{MeshChunk, Part};
+use super::chunks::{MeshChunk, MeshChunks};
+use super::levels::Levels;
 use crate::Result;
 use crate::color::differs;
 use crate::gpu::{BindGroup, Bindings, Buffer, Graph, Push, bind};
@@ -26,7 +27,7 @@ struct Resident {
     vertices: Range<u32>,
     indices: Range<u32>,
     /// Their indices count from the start of the pool.
-    parts: Vec<Part>,
+    levels: Vec<Levels>,
     last_round: u64,
 }
 
@@ -34,6 +35,11 @@ pub struct Pool {
     pub indices: Buffer,
     /// Each with its place in [`ATTRIBUTES`].
     buffers: Vec<(usize, Buffer)>,
+    /// The rows of each instance's transform, after those of the identity.
+    pub instances: Buffer,
+    has_instances: bool,
+    /// Whether it has room for all chunks at once.
+    pub fits_all: bool,
     /// Each chunk's numbers of vertices and indices.
     sizes: Vec<[u32; 2]>,
     residents: Vec<Option<Resident>>,
@@ -47,27 +53,25 @@ pub struct Pool {
 
 impl BindGroup for Pool {
     fn bindings(&self) -> Bindings {
-        let mut all = Bindings::default();
+        let mut all = bind![instances = self.instances, INSTANCED = self.has_instances];
         self.buffers.iter().for_each(|(kind, buffer)| all.add(ATTRIBUTES[*kind].0, buffer));
         all
     }
 }
 
 impl Pool {
-    pub fn new(
-        graph: &mut Graph,
-        sizes: Vec<[u32; 2]>,
-        [is_baked, has_extras, follows_sky]: [bool; 3],
-        budget_bytes: u64,
-    ) -> Result<Self> {
-        let is_needed = [true, true, true, is_baked, has_extras, follows_sky];
+    pub fn new(graph: &mut Graph, source: &MeshChunks, budget_bytes: u64) -> Result<Self> {
+        let (sizes, follows_sky) = (source.sizes(), source.follows_sky());
+        let is_needed = [true, true, true, source.is_baked(), source.scene.reads_extras(), follows_sky];
         let attributes = ATTRIBUTES.into_iter().enumerate().filter(|&(kind, _)| is_needed[kind]);
         let totals = [0, 1].map(|kind| sizes.iter().map(|size| u64::from(size[kind])).sum::<u64>());
         let total_bytes =
             totals[0] * attributes.clone().map(|(_, (.., bytes))| bytes).sum::<u64>() + totals[1] * 4;
         let widest = attributes.clone().fold(0, |widest, (_, (.., bytes))| bytes.max(widest));
         let largest_buffer = (totals[0] * widest).max(totals[1] * 4);
-        let bindable = graph.gpu().max_storage_bytes() as f64 / largest_buffer as f64;
+        // Only `sky/vertices` reads them as storage buffers.
+        let max_bytes = if follows_sky { graph.gpu().max_storage_bytes() } else { graph.gpu().max_buffer_bytes() };
+        let bindable = max_bytes as f64 / largest_buffer as f64;
         let share = (budget_bytes as f64 / total_bytes as f64).min(bindable).min(1.0);
         let capacities = [0, 1].map(|kind| {
             sizes
@@ -79,7 +83,12 @@ impl Pool {
         for (kind, (_, name, bytes)) in attributes {
             buffers.push((kind, graph.empty_buffer(name, u64::from(capacities[0]) * bytes)?));
         }
+        let transforms = [Affine3A::IDENTITY].into_iter().chain(source.instances().iter().map(|it| it.scene_from_prototype));
+        let rows = transforms.map(|transform| Mat4::from(transform).transpose()).map(|it| [it.x_axis, it.y_axis, it.z_axis]);
         Ok(Self {
+            instances: graph.buffer_of("mesh/instances", &Vec::from_iter(rows))?,
+            has_instances: !source.instances().is_empty(),
+            fits_all: share >= 1.0,
             indices: graph.empty_buffer("mesh/indices", u64::from(capacities[1]) * 4)?,
             buffers,
             residents: sizes.iter().map(|_| None).collect(),
@@ -95,8 +104,9 @@ impl Pool {
         self.residents[chunk as usize].is_some()
     }
 
-    pub fn parts(&self, chunk: u32) -> &[Part] {
-        self.residents[chunk as usize].as_ref().map_or(&[], |resident| &resident.parts)
+    /// Those of a chunk's meshlet, if the chunk is here.
+    pub fn levels(&self, (chunk, meshlet): (u32, usize)) -> Option<&Levels> {
+        self.residents[chunk as usize].as_ref()?.levels.get(meshlet)
     }
 
     /// Starts a round of drawing, and finds room for as many of `chunks` as fit at once. Returns
@@ -119,7 +129,7 @@ impl Pool {
                 [0, 1].map(|kind| self.free[kind].allocate_range(self.sizes[chunk as usize][kind]).ok());
             if let (Some(vertices), Some(indices)) = (vertices.clone(), indices.clone()) {
                 self.residents[chunk as usize] =
-                    Some(Resident { vertices, indices, parts: Vec::new(), last_round: self.round });
+                    Some(Resident { vertices, indices, levels: Vec::new(), last_round: self.round });
                 return self.by_age.insert((self.round, chunk));
             }
             self.release([vertices, indices]);
@@ -164,11 +174,8 @@ impl Pool {
             let Some(resident) = &mut self.residents[chunk as usize] else { continue };
             self.lit_under = self.lit_under.map(|_| None);
             let (first_vertex, first_index) = (resident.vertices.start, resident.indices.start);
-            let moved = |part: &Part| Part {
-                indices: first_index + part.indices.start..first_index + part.indices.end,
-                ..*part
-            };
-            resident.parts = content.parts.iter().map(moved).collect();
+            let moved = |levels: &Levels| Levels { first_indices: levels.first_indices + first_index, ..*levels };
+            resident.levels = content.levels.iter().map(moved).collect();
             let MeshChunk { positions, normals, uvs, light, extras, light_parts, .. } = &**content;
             let bytes = [
                 bytemuck::cast_slice(positions),

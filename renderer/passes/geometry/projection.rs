@@ -1,6 +1,6 @@
 //! Where boxes and triangles fall in a view.
 
-use glam::{Mat4, UVec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use crate::gpu::Region;
 use crate::scene::Bounds;
@@ -24,6 +24,12 @@ impl Viewpoint {
         self.clip_from_relative.row(3) == Vec4::W
     }
 
+    /// How wide a pixel is: at any distance, and how much wider for each metre.
+    pub fn pixel_m(&self) -> Vec2 {
+        let width_m = 2.0 / (self.size.y as f32 * self.clip_from_relative.row(1).truncate().length());
+        if self.is_parallel() { Vec2::X * width_m } else { Vec2::Y * width_m }
+    }
+
     /// The view of some of its pixels.
     pub fn part(&self, Region { corner, size }: Region) -> Self {
         let scale = self.size.as_vec2() / size.as_vec2();
@@ -39,7 +45,7 @@ impl Viewpoint {
 pub struct Projection {
     pub view: Viewpoint,
     /// Gives the pixel's position times w, the depth times w, and w.
-    pixels_from_relative: Mat4,
+    pub pixels_from_relative: Mat4,
     sides: [Vec4; 4],
 }
 
@@ -54,11 +60,16 @@ impl Projection {
         }
     }
 
+    /// The same, but it takes every box to lie in the view.
+    pub fn holding_all(&self) -> Self {
+        Self { sides: [Vec4::W; 4], ..self.clone() }
+    }
+
     /// Whether any of a box may lie in the view and within its reach.
     pub fn may_hold(&self, bounds: &Bounds) -> bool {
         let (centre, half) = (bounds.centre() - self.view.origin, bounds.size() / 2.0);
         let is_inside = |side: &Vec4| side.dot(centre.extend(1.0)) + side.xyz().abs().dot(half) >= 0.0;
-        self.sides.iter().all(is_inside) && bounds.distance_to(self.view.origin) <= self.view.reach_m
+        self.sides.iter().all(is_inside) && (self.view.reach_m == f32::INFINITY || bounds.distance_to(self.view.origin) <= self.view.reach_m)
     }
 
     /// The pixels and depths that a box spans. They may run off the screen, to infinity.

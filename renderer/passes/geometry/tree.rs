@@ -1,4 +1,4 @@
-//! Cuts triangles into compact groups, under a tree of boxes.
+//! Cuts triangles or meshlets into compact groups, under a tree of boxes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use crate::scene::{Bounds, Mesh};
+use crate::scene::Bounds;
 
 /// A leaf of many triangles is no wider than a room, or it would show from the next ones too.
-const WIDEST_LEAF_M: f32 = 2.5;
+pub const ROOM_M: f32 = 2.5;
 
 enum Node {
     Leaf(u32),
@@ -18,7 +18,7 @@ enum Node {
 
 pub struct Leaf {
     pub bounds: Bounds,
-    triangles: Range<usize>,
+    items: Range<usize>,
 }
 
 pub struct Tree {
@@ -28,42 +28,43 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// A leaf has at most `leaf_size` triangles, and fewer where they lie far apart.
-    pub fn new(mesh: &Mesh, triangles: impl Iterator<Item = usize>, leaf_size: usize) -> Self {
-        let centre =
-            |triangle: usize| (triangle as u32, mesh.corners(triangle).into_iter().sum::<Vec3>() / 3.0);
-        // Long triangles get a branch of their own, so that they do not stretch the boxes of the rest.
-        let is_short = |&(triangle, _): &(u32, Vec3)| {
-            Bounds::around(mesh.corners(triangle as usize)).size().max_element() <= 1.5 * WIDEST_LEAF_M
-        };
-        let (mut centres, mut long): (Vec<_>, Vec<_>) = triangles.map(centre).partition(is_short);
+    /// A leaf has at most `leaf_size` items, and fewer where they lie over `widest_m` apart.
+    pub fn new(
+        items: impl Iterator<Item = usize>,
+        bounds_of: impl Fn(usize) -> Bounds,
+        leaf_size: usize,
+        widest_m: f32,
+    ) -> Self {
+        let (mut centres, mut long) = (Vec::new(), Vec::new());
+        for (item, bounds) in items.map(|item| (item as u32, bounds_of(item))) {
+            // Long ones get a branch of their own, so that they do not stretch the boxes of the rest.
+            let is_short = bounds.size().max_element() <= 1.5 * widest_m;
+            if is_short { &mut centres } else { &mut long }.push((item, bounds.centre()));
+        }
         let [few, few_long] = [(centres.len() / 65_536).max(16), (long.len() / 4096).max(2)];
-        let halves = (Split::new(&mut centres, few, leaf_size), Split::new(&mut long, few_long, leaf_size));
+        let halves =
+            (Split::new(&mut centres, few, leaf_size, widest_m), Split::new(&mut long, few_long, leaf_size, widest_m));
         let split = match (centres.len(), long.len()) {
             (_, 0) => halves.0,
             (0, _) => halves.1,
             (count, _) => Split::At(count, Box::new(halves)),
         };
         centres.extend(long);
-        let order: Vec<_> = centres.into_iter().map(|(triangle, _)| triangle).collect();
+        let order: Vec<_> = centres.into_iter().map(|(item, _)| item).collect();
         let mut tree = Self { root: None, leaves: Vec::new(), order };
-        tree.root = (!tree.order.is_empty()).then(|| tree.grow(mesh, 0..tree.order.len(), split));
+        tree.root = (!tree.order.is_empty()).then(|| tree.grow(&bounds_of, 0..tree.order.len(), split));
         tree
     }
 
-    fn grow(&mut self, mesh: &Mesh, triangles: Range<usize>, split: Split) -> Node {
+    fn grow(&mut self, bounds_of: &impl Fn(usize) -> Bounds, items: Range<usize>, split: Split) -> Node {
         let Split::At(count, halves) = split else {
-            let corners =
-                self.order[triangles.clone()].iter().flat_map(|&triangle| mesh.corners(triangle as usize));
-            self.leaves.push(Leaf { bounds: Bounds::around(corners), triangles });
+            let boxes = self.order[items.clone()].iter().map(|&item| bounds_of(item as usize));
+            self.leaves.push(Leaf { bounds: boxes.fold(Bounds::EMPTY, |all, one| all.union(&one)), items });
             return Node::Leaf(self.leaves.len() as u32 - 1);
         };
-        let (middle, (low, high)) = (triangles.start + count, *halves);
-        let halves =
-            [self.grow(mesh, triangles.start..middle, low), self.grow(mesh, middle..triangles.end, high)];
-        let bounds =
-            Bounds::around(halves.iter().map(|half| self.bounds(half)).flat_map(|half| [half.min, half.max]));
-        Node::Fork(bounds, Box::new(halves))
+        let (middle, (low, high)) = (items.start + count, *halves);
+        let halves = [self.grow(bounds_of, items.start..middle, low), self.grow(bounds_of, middle..items.end, high)];
+        Node::Fork(self.bounds(&halves[0]).union(self.bounds(&halves[1])), Box::new(halves))
     }
 
     fn bounds<'a>(&'a self, node: &'a Node) -> &'a Bounds {
@@ -73,8 +74,8 @@ impl Tree {
         }
     }
 
-    pub fn triangles(&self, leaf: u32) -> &[u32] {
-        &self.order[self.leaves[leaf as usize].triangles.clone()]
+    pub fn items(&self, leaf: u32) -> &[u32] {
+        &self.order[self.leaves[leaf as usize].items.clone()]
     }
 
     /// Goes through the tree, the parts nearest to `eye` first. `enter` is asked about each box,
@@ -109,7 +110,7 @@ impl Tree {
     }
 }
 
-/// How a run of triangles is divided.
+/// How a run of items is divided.
 enum Split {
     None,
     At(usize, Box<(Split, Split)>),
@@ -117,11 +118,11 @@ enum Split {
 
 impl Split {
     /// Cuts across the middle of the longest side, which parts dense props from the sparse walls around them.
-    /// Up to `few` triangles stay together however far apart, which bounds the number of leaves.
-    fn new(centres: &mut [(u32, Vec3)], few: usize, leaf_size: usize) -> Self {
+    /// Up to `few` items stay together however far apart, which bounds the number of leaves.
+    fn new(centres: &mut [(u32, Vec3)], few: usize, leaf_size: usize, widest_m: f32) -> Self {
         let bounds = Bounds::around(centres.iter().map(|&(_, centre)| centre));
         if centres.len() <= few.min(leaf_size)
-            || (centres.len() <= leaf_size && bounds.size().max_element() <= WIDEST_LEAF_M)
+            || (centres.len() <= leaf_size && bounds.size().max_element() <= widest_m)
         {
             return Self::None;
         }
@@ -133,7 +134,7 @@ impl Split {
         let (low, high) = centres.split_at_mut(count);
         Self::At(
             count,
-            Box::new(rayon::join(|| Self::new(low, few, leaf_size), || Self::new(high, few, leaf_size))),
+            Box::new(rayon::join(|| Self::new(low, few, leaf_size, widest_m), || Self::new(high, few, leaf_size, widest_m))),
         )
     }
 }

@@ -10,7 +10,7 @@ use glam::{UVec2, UVec3, Vec2, Vec3};
 use super::gbuffer::Surfaces;
 use super::shade::Illumination;
 use super::transparency::Blended;
-use super::{Drawables, FrameContext};
+use super::FrameContext;
 use crate::gpu::{Buffer, Format, Glsl, Graph, Image, ImageDesc, Push, Target, Triangles};
 use crate::gpu::{bind, bind_group, shader_declarations, shader_struct};
 use crate::zone::Zone;
@@ -130,7 +130,6 @@ pub fn draw(
     graph: &mut Graph,
     context: &FrameContext<'_>,
     illumination: &Illumination<'_>,
-    drawables: &Drawables,
     surfaces: &Surfaces,
     Blended { radiance: behind, behind: veiled }: Blended,
 ) -> Result<(Image, Option<Image>)> {
@@ -143,9 +142,9 @@ pub fn draw(
         all.check_limits().map_err(|cause| Error::file(&context.scene.name, cause))?;
         let (time_s, pictures, camera) = (all.clock(context.shot.time_s), all.pictures(), context.camera);
         let step_s = state.last_time_s.replace(time_s).map_or(0.0, |last_s| (time_s - last_s).abs());
-        let lights = illumination.shadows.lights(drawables);
+        let lights = illumination.shadows.lights();
         let plan = Plan::new(context, illumination, &lights, time_s, &pictures, &mut state.probes);
-        if plan.quad_count == 0 {
+        if plan.quad_count == 0 && !graph.is_rehearsing() {
             return Ok((behind, None));
         }
         // It grows in steps, so that a slider does not make it anew in every frame.
@@ -154,7 +153,7 @@ pub fn draw(
         let store = state.store.insert(kept.map_or_else(|| Store::new(graph, room), Ok)?);
         let quads = simulate(graph, context, store, &plan, step_s)?;
         let (Illumination { sky, ambience, gi, probes, .. }, gbuffer) = (illumination, &surfaces.gbuffer);
-        if plan.lit_count > 0 {
+        if plan.lit_count > 0 || graph.is_rehearsing() {
             let path_probes = probes.map(|_| graph.upload(&plan.probes)).transpose()?;
             let (volume, has_indirect) =
                 (gi.as_ref().map(|(_, volume)| volume), context.settings.tier != GiTier::Off);

@@ -54,7 +54,7 @@ shader_declarations!(const BOX_SOURCE, CYLINDER_SOURCE; struct ParticleEmitter, 
 pub struct Plan {
     pub emitters: Vec<ParticleEmitter>,
     pub runs: Vec<ParticleRun>,
-    /// Places in the shader's array of lights, for one emitter after the other.
+    /// Entries as `lightOf` takes them, for one emitter after the other.
     pub lights: Vec<u32>,
     pub probes: Vec<ParticleProbes>,
     pub particle_count: u64,
@@ -76,7 +76,7 @@ impl Plan {
         for (index, (emitter, bounds)) in context.scene.dressing.particles.bounded().enumerate() {
             let (first_record, first_quad) = (next_record, plan.quad_count);
             next_record += emitter.most_quads() as u32;
-            if context.visible.may_see(bounds) {
+            if context.visible.may_hold(bounds) {
                 plan.add_runs(emitter, time_s, first_record);
             }
             if plan.quad_count == first_quad {

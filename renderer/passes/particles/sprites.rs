@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::color::srgb_from_linear;
 use crate::gpu::{Graph, Sampled, bind_group, shader_declarations};
-use crate::passes::materials::upload_texture;
+use crate::passes::textures::upload_texture;
 use crate::scene::particles::{Emitter, Sprite};
 use crate::scene::{Texture, Wrap};
 

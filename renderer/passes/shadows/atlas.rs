@@ -1,43 +1,53 @@
 //! Keeps the shadow maps up to date from frame to frame, and redoes only what a change affects.
 
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 
 use super::changes::Changes;
 use super::drawing::{Depths, Job};
-use super::ranking::{self, Claim};
-use super::shadowed_light::{ShadowedLight, marks};
+use super::ranking::{self, Claim, ROUGH_SIZE};
+use super::reach::Reach;
+use super::shadowed_light::ShadowedLight;
 use super::shelves::{Demand, Shelves};
-use super::table::Table;
+use super::table::{Table, entry};
 use super::views::LightProjection;
 use super::{CASCADE_REACH_M, LightTable, MAX_CASCADES};
 use crate::gi::Frame;
 use crate::gpu::Graph;
-use crate::passes::geometry::{MeshStream, Visible};
+use crate::passes::geometry::{CullView, Occluders, Projection, Viewer, Viewpoint};
 use crate::passes::{Drawables, FrameContext};
 use crate::scene::{self, Bounds, LightKind, Scene, limits};
 use crate::zone::Zone;
 use crate::{Error, Result, Settings};
 
+/// Lamps are ranked in every so many frames, and in each while the budget holds some back.
+const RANKING_FRAMES: u64 = 8;
+/// Only so many of those in view may rise, the nearest by their strength.
+const MAX_RIVALS: usize = 256;
+
+/// A frame's work grows with the lights that change, but for a few passes over the scene's lights and their boxes.
 #[derive(Default)]
 pub struct ShadowAtlas {
-    /// One for each of the scene's lights, from the first frame on.
+    /// These three have one for each of the scene's lights, from the first frame on.
     sources: Vec<ShadowedLight>,
+    reaches: Vec<Reach>,
+    /// Whether it may reach something in the camera's frustum, on or not.
+    is_in_view: Vec<bool>,
+    suns: Vec<usize>,
     extent: Option<Bounds>,
     store: Option<(Shelves, Depths)>,
     table: Option<Table>,
-    screen: Option<Screen>,
-    softness: f32,
+    /// What the camera showed when the lamps were last ranked, leaving out its jitter.
+    ranked_for: Option<([Vec3; 3], glam::IVec2)>,
     /// Whether every lamp has the size of map that its rank asks for.
     is_ranked: bool,
+    /// Whether the last ranking has left some to wait.
+    is_rising: bool,
+    /// The lights whose entries in the table are out of date, and those that may have maps to draw.
+    unwritten: BTreeSet<usize>,
+    undrawn: BTreeSet<usize>,
     changes: Changes,
-}
-
-/// What the camera shows, leaving out its jitter.
-#[derive(PartialEq)]
-struct Screen {
-    pose: [Vec3; 3],
-    size: glam::IVec2,
-    chunks: Vec<u32>,
 }
 
 impl ShadowAtlas {
@@ -58,88 +68,102 @@ impl ShadowAtlas {
         drawables: &mut Drawables,
     ) -> Result<()> {
         let (_zone, FrameContext { settings, visible, .. }) = (Zone::new("shadows"), *context);
-        let (frame, movables, crowds) = (&context.camera.frame, &drawables.movables, &drawables.crowds);
-        let moved = [movables.moved(), crowds.moved()].concat();
+        let (frame, extent) = (&context.camera.frame, *drawables.movables.extent());
         self.changes = Changes::default();
-        let changed = self.follow(lights, movables.extent());
-        let is_reseated = self.seat(graph, settings, drawables)?;
-        let table = self.table.take().map_or_else(|| Table::new(graph, lights.len()), Ok)?;
-        let culled = self.cull(&mut drawables.geometry, frame.camera);
+        let (turned, needs_seats) = self.follow(lights, &extent);
+        self.seat(graph, settings, drawables, needs_seats)?;
+        let mut table = self.table.take().map_or_else(|| Table::new(graph, lights.len()), Ok)?;
+        let culled = self.cull(&mut drawables.geometry.occluders, frame.camera, &turned);
         table.write_coarse_depths(graph, &self.sources, &culled)?;
-        changed.iter().for_each(|&index| self.changes.add_light(&self.sources[index]));
-        for source in &mut self.sources {
-            source.note_peak(graph.frame());
-            source.note_moved(&moved, graph.frame());
+        for &index in self.changes.lights.clone().iter().chain(&culled) {
+            self.sources[index].note_peak(graph.frame());
+            self.reaches[index] = Reach::of(&self.sources[index]);
+            self.undrawn.insert(index);
         }
+        for index in self.changes.lights.clone() {
+            self.changes.add_light(&self.sources[index]);
+            self.unwritten.insert(index);
+        }
+        self.note_moved(&[drawables.movables.moved(), drawables.crowds.moved()].concat(), graph.frame());
+        let in_view = self.find_in_view(visible);
+        graph.counters.lights = in_view.len() as u64;
 
-        let pose = [frame.camera, frame.lens.per_column, frame.lens.per_row];
-        let screen = Some(Screen { pose, size: frame.size, chunks: visible.chunks.clone() });
-        let has_moved = screen != self.screen || !culled.is_empty() || !moved.is_empty();
         // A picture with no history does not wait for a budget.
-        let is_fresh = frame.has_history == 0 || self.screen.is_none();
+        let is_fresh = frame.has_history == 0 || self.ranked_for.is_none();
         let budget = if is_fresh { u32::MAX } else { settings.shadow_budget };
-        self.screen = screen;
-        if has_moved || !changed.is_empty() {
-            self.find_in_view(&drawables.geometry, movables.bounds().iter().chain(crowds.bounds()), visible);
-        }
-        let needs_ranking = has_moved || is_reseated || !self.is_ranked;
-        if needs_ranking {
-            self.rank((frame, visible), movables.extent(), budget, is_fresh);
+        let screen = Some(([frame.camera, frame.lens.per_column, frame.lens.per_row], frame.size));
+        self.is_ranked &= screen == self.ranked_for && culled.iter().all(|index| self.suns.contains(index));
+        if is_fresh || self.is_rising || !self.is_ranked && graph.frame().is_multiple_of(RANKING_FRAMES) {
+            self.ranked_for = screen;
+            self.rank((frame, graph.frame()), (&drawables.geometry.occluders, &extent), budget, is_fresh);
         }
         self.draw(graph, frame.camera, budget, drawables)?;
 
-        let (table, (shelves, _)) = (self.table.insert(table), self.store.as_ref().expect(SEATED));
-        if needs_ranking || !changed.is_empty() || self.softness != settings.shadow_softness {
-            self.softness = settings.shadow_softness;
-            table.write(graph, &self.sources, shelves, frame.camera, self.softness)?;
-        }
-        graph.counters.lights = self.sources.iter().filter(|source| source.is_on_screen()).count() as u64;
-        Ok(())
+        let (shelves, _) = self.store.as_ref().expect(SEATED);
+        self.unwritten.extend(self.suns.iter().filter(|_| needs_seats));
+        let unwritten = Vec::from_iter(std::mem::take(&mut self.unwritten));
+        table.write_lights(graph, (&self.sources, &self.reaches, &self.suns), shelves, &unwritten)?;
+        let suns = self.suns.iter().map(|&index| self.sources[index].aim);
+        let stray_m = visible.view.pixel_m() * drawables.geometry.simplify_px;
+        self.table.insert(table).write_view(graph, suns, shelves, (frame.camera, stray_m, settings.shadow_softness), in_view)
     }
 
     /// The lights as [`ShadowAtlas::update`] has left them.
-    pub fn lights<'a>(&'a self, drawables: &'a Drawables) -> LightTable<'a> {
+    pub fn lights(&self) -> LightTable<'_> {
         let (table, (_, depths)) = self.table.as_ref().zip(self.store.as_ref()).expect("it is updated first");
-        LightTable { table, depths, sources: &self.sources, changes: &self.changes, drawables }
+        LightTable { table, depths, sources: &self.sources, reaches: &self.reaches, changes: &self.changes }
     }
 
-    /// Returns the lights that differ from the last frame's. Those with a new aim lose their maps.
-    fn follow(&mut self, lights: &[scene::Light], extent: &Bounds) -> Vec<usize> {
-        let is_same = self.sources.iter().map(|source| &source.light).eq(lights);
-        if self.extent == Some(*extent) && is_same {
-            return Vec::new();
+    /// Draws all that may ever be in a map, in a rehearsal.
+    pub fn rehearse(&self, graph: &mut Graph, drawables: &mut Drawables) -> Result<()> {
+        self.store.iter().try_for_each(|(_, depths)| depths.rehearse(graph, drawables))
+    }
+
+    /// Notes the lights that differ from the last frame's. Those with a new aim lose their maps. Returns the suns that
+    /// have turned, and whether any light needs other tiles.
+    fn follow(&mut self, lights: &[scene::Light], extent: &Bounds) -> (Vec<usize>, bool) {
+        let mut changed = Vec::from_iter((0..lights.len()).filter(|&at| self.sources.get(at).is_none_or(|it| it.light != lights[at])));
+        let is_sun = |index: &usize| lights[*index].kind == LightKind::Directional;
+        let has_other_suns = changed.iter().any(|index| is_sun(index) != self.suns.contains(index));
+        if has_other_suns {
+            self.suns = (0..lights.len()).filter(is_sun).collect();
         }
-        let suns = sun_count(lights);
-        self.extent = Some(*extent);
-        let mut changed = Vec::new();
-        for (index, light) in lights.iter().enumerate() {
-            let aim = LightProjection::new(
-                light,
-                extent,
-                (MAX_CASCADES / suns.max(1)).min(CASCADE_REACH_M.len() + 1),
-            );
-            if index == self.sources.len() {
+        if self.extent.replace(*extent) != Some(*extent) || has_other_suns {
+            changed = BTreeSet::from_iter(changed.into_iter().chain(self.suns.clone())).into_iter().collect();
+        }
+        let max_cascades = (MAX_CASCADES / self.suns.len().max(1)).min(CASCADE_REACH_M.len() + 1);
+        let (mut turned, mut needs_seats) = (Vec::new(), self.sources.len() < lights.len() || has_other_suns);
+        for index in changed {
+            let (light, aim) = (&lights[index], LightProjection::new(&lights[index], extent, max_cascades));
+            let is_new = index == self.sources.len();
+            if is_new {
                 self.sources.push(ShadowedLight::new(light, aim));
+                self.reaches.push(Reach::default());
             }
             let source = &mut self.sources[index];
-            let is_changed = source.light != *light;
             // What it reaches from now on is added once its maps have been culled.
-            if is_changed && (source.aim != aim || light.intensity == Vec3::ZERO) {
+            if source.light != *light && (source.aim != aim || light.intensity == Vec3::ZERO) {
                 self.changes.add_light(source);
             }
-            changed.extend(is_changed.then_some(index));
+            self.changes.lights.extend((is_new || source.light != *light).then_some(index));
             if source.aim != aim {
+                turned.extend((aim.is_sun() && source.light.direction != light.direction).then_some(index));
+                needs_seats |= source.aim.map_count != aim.map_count;
                 source.maps.clear();
+                self.unwritten.insert(index);
             }
             (source.light, source.aim) = (light.clone(), aim);
         }
-        changed
+        (turned, needs_seats)
     }
 
-    /// Gives every light its tiles, in a new atlas if it must. Returns whether any has got new ones.
-    fn seat(&mut self, graph: &mut Graph, settings: &Settings, drawables: &Drawables) -> Result<bool> {
+    /// Gives every light its tiles, in a new atlas if it must.
+    fn seat(&mut self, graph: &mut Graph, settings: &Settings, drawables: &Drawables, is_needed: bool) -> Result<()> {
         let max_rows = graph.gpu().max_target_side();
         let page = settings.shadow_size.min(max_rows / 4);
+        if !is_needed && self.store.as_ref().is_some_and(|(shelves, _)| shelves.page == page) {
+ return Ok(());
+}
         let maps = |of_suns: bool| {
             let sources = self.sources.iter().filter(|source| source.aim.is_sun() == of_suns);
             sources.map(|source| source.aim.map_count as u32).sum::<u32>()
@@ -148,89 +172,118 @@ impl ShadowAtlas {
         let held = self.store.as_ref().map_or_else(Demand::default, |(shelves, _)| shelves.capacity());
         let demand = Demand { cascades: maps(true).max(held.cascades), faces: maps(false).max(held.faces) };
         let kept = self.store.take().filter(|(shelves, _)| shelves.page == page && demand == held);
-        let is_new = kept.is_none();
         let (shelves, _) = self.store.insert(match kept {
             Some(store) => store,
             None => {
                 self.sources.iter_mut().for_each(|source| drop(source.unseat()));
-                self.screen = None;
+                self.ranked_for = None;
                 let shelves = Shelves::new(page, demand, max_rows);
                 let depths = Depths::new(graph, shelves.size, drawables)?;
                 (shelves, depths)
             }
         });
         for source in &mut self.sources {
-            if source.seat.as_ref().is_some_and(|seat| seat.tiles.len() != source.aim.map_count) {
+            let is_wrong = |seat: &super::shelves::Tiles| seat.tiles.len() != source.aim.map_count || (seat.shelf == Shelves::SUNS) != source.aim.is_sun();
+ if source.seat.as_ref().is_some_and(is_wrong) {
                 source.unseat().into_iter().for_each(|seat| shelves.release(seat));
             }
         }
-        let mut is_reseated = is_new;
-        for source in self.sources.iter_mut().filter(|source| source.seat.is_none()) {
+        for (index, source) in self.sources.iter_mut().enumerate().filter(|(_, source)| source.seat.is_none()) {
             let shelf = if source.aim.is_sun() { Shelves::SUNS } else { shelves.smallest() };
-            (source.seat, is_reseated) = (Some(shelves.take(shelf, source.aim.map_count)), true);
+            (source.seat, self.is_ranked) = (Some(shelves.take(shelf, source.aim.map_count)), false);
+            self.unwritten.insert(index);
+            self.undrawn.insert(index);
         }
-        Ok(is_reseated)
+        Ok(())
     }
 
     /// Finds what each map that has a new view sees. Returns the lights that have such maps.
     /// The views that cascades will take next are culled in the background.
-    fn cull(&mut self, geometry: &mut MeshStream, camera: Vec3) -> Vec<usize> {
+    fn cull(&mut self, occluders: &mut Occluders, camera: Vec3, turned: &[usize]) -> Vec<usize> {
         let tile = self.store.as_ref().expect(SEATED).0.shelves[Shelves::SUNS].tile;
         // A sun that has just turned has no maps. It would have turned again by the time that it got there.
-        let resting = self.sources.iter().filter(|source| source.is_on() && !source.maps.is_empty());
+        let resting = self.suns.iter().map(|&index| &self.sources[index]).filter(|it| it.is_on() && !it.maps.is_empty());
         let ahead = Vec::from_iter(resting.flat_map(|source| source.aim.next_cascades(tile, camera)));
-        let (maps, views): (Vec<_>, Vec<_>) = (self.sources.iter().enumerate())
-            .flat_map(|(index, source)| {
-                source.unculled(tile, camera).map(move |(map, view)| ((index, map), view))
-            })
-            .unzip();
-        for (&(index, map), seen) in maps.iter().zip(geometry.culling.coarse_depths(&views)) {
-            self.sources[index].set_face(map, seen, geometry);
+        let (mut maps, mut views) = (Vec::new(), Vec::new());
+        for index in BTreeSet::from_iter(self.changes.lights.iter().chain(&self.suns).copied()) {
+            for (map, view) in self.sources[index].unculled(tile, camera) {
+                maps.push((index, map));
+                // Its walls would have to be rasterised again in every frame.
+                views.push(if turned.contains(&index) { CullView { viewer: Viewer::Unhindered, ..view } } else { view });
+            }
         }
-        geometry.culling.expect(&ahead);
+        for (&(index, map), coarse_depth) in maps.iter().zip(occluders.coarse_depths(&views)) {
+            self.sources[index].set_face(map, coarse_depth);
+        }
+        occluders.expect(&ahead);
         maps.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect()
     }
 
-    fn find_in_view<'a>(
-        &mut self,
-        geometry: &MeshStream,
-        movers: impl Iterator<Item = &'a Bounds>,
-        visible: &Visible,
-    ) {
-        let marked = marks(geometry, &visible.chunks);
-        let objects: Vec<_> = movers.filter(|bounds| visible.may_see(bounds)).copied().collect();
-        for source in &mut self.sources {
-            source.is_in_view =
-                source.reaches(geometry, (&marked, &objects), |_, part| visible.may_see(part));
+    fn note_moved(&mut self, moved: &[(u32, Bounds)], frame: u64) {
+        let all = moved.iter().fold(Bounds::EMPTY, |all, (_, swept)| all.union(swept));
+        let near = self.reaches.iter().map(Reach::bounds).enumerate().take_while(|_| !moved.is_empty());
+        for (index, reach) in near.filter(|(_, reach)| reach.overlaps(&all)) {
+            if self.sources[index].note_moved(moved.iter().filter(|(_, swept)| swept.overlaps(&reach)), frame) {
+                self.undrawn.insert(index);
+            }
         }
     }
 
+    /// Returns the entries of those that are on, with the rectangles last.
+    fn find_in_view(&mut self, frustum: &Projection) -> Vec<u32> {
+        self.is_in_view.clear();
+        self.is_in_view.extend(self.reaches.iter().map(|it| it.low.x <= it.high.x && frustum.may_hold(&it.bounds())));
+        let (mut entries, mut rectangles) = (Vec::new(), Vec::new());
+        let one = entry(0, &Reach::default(), 1.0);
+        for ((index, reach), _) in (0..).zip(&self.reaches).zip(&self.is_in_view).filter(|((_, it), seen)| **seen && it.candela > 0.0) {
+            match reach.is_rectangle {
+                0 => entries.push(one | index),
+                _ => rectangles.push(entry(index, reach, 1.0)),
+            }
+        }
+        entries.extend(rectangles);
+        entries
+    }
+
     /// Moves lamps between shelves. With `is_fresh`, what they had before counts for nothing.
-    fn rank(&mut self, (frame, visible): (&Frame, &Visible), extent: &Bounds, budget: u32, is_fresh: bool) {
+    fn rank(&mut self, (frame, number): (&Frame, u64), (occluders, extent): (&Occluders, &Bounds), budget: u32, is_fresh: bool) {
         let shelves = &mut self.store.as_mut().expect(SEATED).0;
         let first = Shelves::SUNS + 1;
-        let capacities: Vec<_> =
-            shelves.shelves[first..shelves.smallest()].iter().map(|shelf| shelf.capacity).collect();
-        self.is_ranked = true;
+        let capacities: Vec<_> = shelves.shelves[first..shelves.smallest()].iter().map(|shelf| shelf.capacity).collect();
+        (self.is_ranked, self.is_rising) = (true, false);
         if capacities.is_empty() {
             return;
         }
-        let mut lamps: Vec<_> = self.sources.iter_mut().filter(|source| !source.aim.is_sun()).collect();
-        let claim = |(lamp, weight): (&&mut ShadowedLight, f32)| {
+        let mut lamps = Vec::from_iter((0..self.sources.len()).filter(|&at| self.is_in_view[at] && self.reaches[at].is_sun == 0));
+        if lamps.len() > MAX_RIVALS {
+            let faintness = |at: usize| self.reaches[at].position.distance_squared(frame.camera) / self.sources[at].peak_intensity;
+            let mut keyed = Vec::from_iter(lamps.iter().map(|&at| (faintness(at).to_bits(), at)));
+            keyed.select_nth_unstable(MAX_RIVALS);
+            lamps = keyed[..MAX_RIVALS].iter().map(|&(_, at)| at).collect();
+            lamps.sort_unstable();
+        }
+        let rivals = lamps.len();
+        let is_high = |at: &usize| (first..shelves.smallest()).contains(&self.sources[*at].seat().shelf);
+        lamps.extend(Vec::from_iter((0..self.sources.len()).filter(|at| is_high(at) && lamps.binary_search(at).is_err())));
+        lamps.iter().for_each(|&at| self.sources[at].note_peak(number));
+
+        let view = Viewpoint { size: ROUGH_SIZE, ..frame.viewpoint() };
+        let walls = occluders.occlusion(CullView { view, eye: frame.camera, viewer: Viewer::Camera });
+        let sources = Vec::from_iter(lamps.iter().map(|&at| &self.sources[at]));
+        let claim = |(lamp, weight): (&&ShadowedLight, f32)| {
             let rank = if is_fresh && weight > 0.0 { capacities.len() } else { lamp.seat().shelf - first };
             Claim { weight, faces: lamp.aim.map_count as u32, rank }
         };
-        let claims: Vec<_> =
-            lamps.iter().zip(ranking::weights(&lamps, frame, visible, extent)).map(claim).collect();
+        let claims: Vec<_> = sources.iter().zip(ranking::weights(&sources, rivals, frame, &walls, extent)).map(claim).collect();
         let ranks;
         (ranks, self.is_ranked) = ranking::assign(&claims, &capacities, budget);
-        for (lamp, rank) in lamps.iter_mut().zip(&ranks) {
-            if lamp.seat().shelf != first + rank {
-                lamp.unseat().into_iter().for_each(|seat| shelves.release(seat));
-            }
-        }
-        for (lamp, rank) in lamps.into_iter().zip(ranks).filter(|(lamp, _)| lamp.seat.is_none()) {
-            lamp.seat = Some(shelves.take(first + rank, lamp.aim.map_count));
+        self.is_rising = !self.is_ranked;
+        let moving = Vec::from_iter(lamps.into_iter().zip(ranks).filter(|&(at, rank)| self.sources[at].seat().shelf != first + rank));
+        moving.iter().filter_map(|&(at, _)| self.sources[at].unseat()).for_each(|seat| shelves.release(seat));
+        for (index, rank) in moving {
+            self.sources[index].seat = Some(shelves.take(first + rank, self.sources[index].aim.map_count));
+            self.unwritten.insert(index);
+            self.undrawn.insert(index);
         }
     }
 
@@ -243,11 +296,11 @@ impl ShadowAtlas {
         drawables: &mut Drawables,
     ) -> Result<()> {
         let (mut due, mut waiting) = (Vec::new(), Vec::new());
-        for (index, source) in self.sources.iter().enumerate().filter(|(_, source)| source.is_on()) {
+        for (index, source) in self.undrawn.iter().map(|&index| (index, &self.sources[index])).filter(|(_, it)| it.is_on()) {
             for (number, map) in source.maps.iter().enumerate() {
                 match map.moved.is_empty() {
                     true if map.is_drawn => {}
-                    false if map.is_drawn && !source.is_in_view => {
+                    false if map.is_drawn && !self.is_in_view[index] => {
                         waiting.push((map.stale_since, (index, number)))
                     }
                     _ => due.push((index, number)),
@@ -255,6 +308,7 @@ impl ShadowAtlas {
             }
         }
         waiting.sort_unstable();
+        self.undrawn = waiting.iter().skip(budget as usize).map(|(_, (index, _))| *index).collect();
         due.extend(waiting.into_iter().take(budget as usize).map(|(_, map)| map));
 
         let (shelves, depths) = self.store.as_ref().expect(SEATED);

@@ -13,6 +13,8 @@ const LOOKUP_TEXELS: f32 = 3.0;
 
 #[derive(Default)]
 pub struct Changes {
+    /// The lights that differ themselves.
+    pub lights: Vec<usize>,
     is_everywhere: bool,
     /// Those of lamps that have changed, from before and after.
     faces: Vec<Rc<Face>>,

@@ -10,7 +10,7 @@ use super::shadowed_light::Map;
 use crate::Result;
 use crate::gpu::{DepthTest, DrawState, Format, Graph, Image, ImageDesc, Push, Region, Target, bind};
 use crate::passes::Drawables;
-use crate::passes::geometry::{MeshStream, Projection, Viewpoint, Visible};
+use crate::passes::geometry::{MapView, Projection, States, Viewpoint};
 use crate::passes::materials::GpuMaterial;
 use crate::passes::movables::Movables;
 use crate::scene::Bounds;
@@ -28,13 +28,6 @@ pub struct Job<'a> {
     pub region: Region,
     /// If not, the map is only cleared.
     pub casts_shadow: bool,
-}
-
-/// Texels of the atlas to draw the static scene into.
-struct Part {
-    region: Region,
-    view: Viewpoint,
-    visible: Visible,
 }
 
 pub struct Depths {
@@ -65,33 +58,21 @@ impl Depths {
         self.draw_depths(graph, jobs, drawables)?;
         let Some(tints) = &self.tints else { return Ok(()) };
         let Drawables { geometry, movables, materials, .. } = drawables;
-        let group = |index: u32| materials[index as usize].tints_shadow.then_some(index);
-        let (colors, objects) = ([tints], movables.find(|_| true));
-        let objects = Vec::from_iter(
-            objects
-                .into_iter()
-                .filter(|&object| movables.has_material(object, |index| group(index).is_some())),
-        );
-        let target =
-            Target { shader: "shadows", colors: &colors, depth: Some((&self.atlas, DepthTest::Absorbing)) };
-        let part_of = |job: &Job<'_>| {
-            let mut part = job.whole();
-            part.visible.chunks.retain(|&chunk| geometry.see_through_bounds(chunk).is_some());
-            let is_due = !job.map.is_drawn || !part.visible.chunks.is_empty() || !objects.is_empty();
-            is_due.then_some((part, job.casts_shadow))
+        let (colors, group) = ([tints], tinting(materials));
+        let mut objects = movables.find(|_| true);
+        objects.retain(|&object| movables.has_material(object, |index| group(index).is_some()));
+        let is_due = |job: &&Job<'_>| {
+            let may_see = |bounds: &Bounds| job.map.face.may_see(bounds);
+            !job.map.is_drawn || !objects.is_empty() || geometry.has_see_through(may_see)
         };
-        for parts in Vec::from_iter(jobs.iter().filter_map(part_of)).chunks(MAPS_PER_PASS) {
-            let views: Vec<_> = parts.iter().map(|(part, _)| (part.region, &part.visible)).collect();
-            geometry.draw(graph, target, &views, group, |part, group| {
-                draw_state(materials, group, &parts[part].0.view, true)
-            })?;
+        for maps in Vec::from_iter(jobs.iter().filter(is_due).map(Job::whole)).chunks(MAPS_PER_PASS) {
+            let state = |group: u32, map: usize| draw_state(materials, group, &maps[map].view, true);
+            geometry.draw_maps(graph, self.of_tints(&colors), maps, States { group: &group, state: &state })?;
             if !objects.is_empty() {
-                let mut pass = graph.raster(target);
-                for (part, _) in parts.iter().filter(|(_, casts_shadow)| *casts_shadow) {
-                    pass.set_viewport(part.region, false);
-                    movables.draw(&mut pass, &objects, group, |group| {
-                        draw_state(materials, group, &part.view, true)
-                    })?;
+                let mut pass = graph.raster(self.of_tints(&colors));
+                for (index, map) in maps.iter().enumerate().filter(|(_, map)| map.coarse_depth.is_some()) {
+                    pass.set_viewport(map.region, false);
+                    movables.draw(&mut pass, &objects, &group, |group| state(group, index))?;
                 }
                 pass.finish(false)?;
             }
@@ -100,31 +81,46 @@ impl Depths {
         Ok(())
     }
 
+    fn of_tints<'a>(&'a self, colors: &'a [&'a Image]) -> Target<'a> {
+        Target { shader: "shadows", colors, depth: Some((&self.atlas, DepthTest::Absorbing)) }
+    }
+
+    pub fn rehearse(&self, graph: &mut Graph, drawables: &mut Drawables) -> Result<()> {
+        let Drawables { geometry, movables, crowds, materials, .. } = drawables;
+        let view = crate::gi::Frame::default().viewpoint();
+        let (colors, casting, tinting) = (Vec::from_iter(&self.tints), casting(materials), tinting(materials));
+        let tinted = self.tints.as_ref().map(|_| (self.of_tints(&colors), &tinting as &dyn Fn(u32) -> Option<u32>));
+        for (target, group) in [(of_depths(&self.atlas), &casting as _)].into_iter().chain(tinted) {
+            let state = |group: u32| draw_state(materials, group, &view, !target.colors.is_empty());
+            geometry.draw_maps(graph, target, &[], States { group, state: &|group, _| state(group) })?;
+            let batch = crowds.in_view(graph)?.filter(|_| target.colors.is_empty());
+            let mut pass = graph.raster(target);
+            movables.draw(&mut pass, &movables.find(|_| true), group, state)?;
+            batch.iter().try_for_each(|batch| crowds.draw(&mut pass, batch, group, |group, _| state(group)))?;
+            pass.finish(false)?;
+        }
+        Ok(())
+    }
+
     fn draw_depths(&self, graph: &mut Graph, jobs: &[Job<'_>], drawables: &mut Drawables) -> Result<()> {
         let Drawables { geometry, movables, crowds, materials, .. } = drawables;
-        let group = |index: u32| {
-            let material = &materials[index as usize];
-            material.casts_shadow.then_some(if material.is_solid { SOLID } else { index })
-        };
-        let into =
-            |depth| Target { shader: "shadows", colors: &[], depth: Some((depth, DepthTest::SlopeBiased)) };
+        let group = &casting(materials);
         let undrawn: Vec<_> = jobs.iter().filter(|job| !job.map.is_drawn).collect();
         graph.counters.shadow_maps += undrawn.len() as u64;
         for jobs in undrawn.chunks(MAPS_PER_PASS) {
             let depth = self.still.as_ref().unwrap_or(&self.atlas);
-            let mut parts = Vec::new();
+            let mut maps = Vec::new();
             for job in jobs {
                 match job.map.earlier.and_then(|old| Scroll::between(&old, &job.view, job.region.size)) {
                     Some(scroll) => {
                         graph.shift("shadows/scroll", depth, job.region, scroll.shift)?;
-                        parts.extend(scroll.uncovered().map(|part| job.part(part, geometry)));
+                        maps.extend(scroll.uncovered().map(|part| job.part(part)));
                     }
-                    None => parts.push(job.whole()),
+                    None => maps.push(job.whole()),
                 }
             }
-            let views: Vec<_> = parts.iter().map(|part| (part.region, &part.visible)).collect();
-            let state = |part: usize, group: u32| draw_state(materials, group, &parts[part].view, false);
-            geometry.draw(graph, into(depth), &views, group, state)?;
+            let state = |group: u32, map: usize| draw_state(materials, group, &maps[map].view, false);
+            geometry.draw_maps(graph, of_depths(depth), &maps, States { group, state: &state })?;
             graph.make_room()?;
         }
         let Some(still) = &self.still else { return Ok(()) };
@@ -137,7 +133,7 @@ impl Depths {
             jobs.iter().zip(&damages).map(|(job, damage)| (job, job.objects_in(damage, movables)));
         let with_objects: Vec<_> = with_objects.filter(|(_, objects)| !objects.is_empty()).collect();
         for jobs in with_objects.chunks(MAPS_PER_PASS) {
-            let mut pass = graph.raster(into(&self.atlas));
+            let mut pass = graph.raster(of_depths(&self.atlas));
             for (job, objects) in jobs {
                 pass.set_viewport(job.region, false);
                 movables.draw(&mut pass, objects, group, |group| {
@@ -158,7 +154,7 @@ impl Depths {
             if batches.is_empty() {
                 continue;
             }
-            let mut pass = graph.raster(into(&self.atlas)).label("crowds/shadows");
+            let mut pass = graph.raster(of_depths(&self.atlas)).label("crowds/shadows");
             for (job, batch) in &batches {
                 pass.set_viewport(job.region, false);
                 crowds.draw(&mut pass, batch, group, |group, _| {
@@ -172,19 +168,16 @@ impl Depths {
     }
 }
 
-impl Job<'_> {
-    fn whole(&self) -> Part {
-        let chunks = if self.casts_shadow { self.map.face.chunks.clone() } else { Vec::new() };
-        let visible = Visible::recalled(chunks, &self.map.face.coarse_depth);
-        Part { region: self.region, view: self.view, visible }
+impl<'a> Job<'a> {
+    fn whole(&self) -> MapView<'a> {
+        let coarse_depth = self.casts_shadow.then_some(&self.map.face.coarse_depth);
+        MapView { region: self.region, view: self.view, coarse_depth }
     }
 
     /// `part` counts from the map's corner.
-    fn part(&self, part: Region, geometry: &MeshStream) -> Part {
-        let (projection, Part { mut visible, .. }) = (Projection::new(self.view.part(part)), self.whole());
-        visible.chunks.retain(|&chunk| projection.may_hold(geometry.bounds(chunk)));
+    fn part(&self, part: Region) -> MapView<'a> {
         let region = Region { corner: self.region.corner + part.corner, ..part };
-        Part { region, view: projection.view, visible }
+        MapView { region, view: self.view.part(part), ..self.whole() }
     }
 
     /// The part of the map to restore.
@@ -220,6 +213,20 @@ impl Job<'_> {
             .map(|corner| corner.clamp(Vec2::ZERO, self.region.size.as_vec2()).as_uvec2());
         start.cmplt(end).all().then(|| Region { corner: self.region.corner + start, size: end - start })
     }
+}
+
+fn of_depths(depth: &Image) -> Target<'_> {
+    Target { shader: "shadows", colors: &[], depth: Some((depth, DepthTest::SlopeBiased)) }
+}
+
+/// The group of a material that casts full shadows.
+fn casting(materials: &[GpuMaterial]) -> impl Fn(u32) -> Option<u32> {
+    |index| Some(&materials[index as usize]).filter(|it| it.casts_shadow).map(|it| if it.is_solid { SOLID } else { index })
+}
+
+/// That of one that casts tinted ones.
+fn tinting(materials: &[GpuMaterial]) -> impl Fn(u32) -> Option<u32> {
+    |index| materials[index as usize].tints_shadow.then_some(index)
 }
 
 fn draw_state(materials: &[GpuMaterial], group: u32, view: &Viewpoint, tints: bool) -> DrawState {

@@ -2,10 +2,12 @@
 
 mod atlas;
 mod changes;
+mod clusters;
 mod damage;
 mod drawing;
 mod lights;
 mod ranking;
+mod reach;
 mod scroll;
 mod shadowed_light;
 mod shelves;
@@ -19,8 +21,8 @@ use crate::gpu::{shader_declarations, shader_struct};
 use crate::scene::{PROFILE_SIZE, limits};
 pub use atlas::ShadowAtlas;
 pub use lights::LightTable;
+use reach::Reach;
 
-const MAX_LIGHTS: u32 = limits::MAX_LIGHTS as u32;
 /// Every sun has at least one.
 const MAX_CASCADES: usize = limits::MAX_SUNS;
 /// Each cascade serves what is this near the camera, across the sun's direction. One more holds the whole scene.
@@ -29,10 +31,14 @@ const CASCADE_REACH_M: [f32; 4] = [8.0, 24.0, 72.0, 216.0];
 const BORDER: f32 = 12.0;
 /// A lamp's coarse depth is this much wider than what its map has to show. No map's border reaches farther.
 const COARSE_DEPTH_MARGIN: f32 = 1.25;
-/// Pixels along a tile of the screen.
-const LIGHT_TILE: i32 = 8;
-/// An entry of a cluster's list has a bit for each of this many lights, and 8 bits that say which.
-const LIGHTS_PER_ENTRY: u32 = 24;
+/// With no more lights, culling them costs more than it saves.
+const MAX_UNCULLED: usize = 3;
+/// An entry of a list of lights has the light's index in its lowest bits, then this one for a rectangle, and then the
+/// light's weight as a 16-bit float.
+const IS_RECTANGLE: u32 = 1 << 15;
+const NO_LIGHT: u32 = u32::MAX;
+/// A map whose texels are wider may miss a whole room, so the voxels are asked as well.
+const COARSE_TEXEL_M: f32 = 0.5;
 
 const SUN: u32 = 0;
 const SPOT: u32 = 1;
@@ -41,7 +47,7 @@ const RECTANGLE: u32 = 3;
 
 shader_struct! {
     pub struct Light {
-        /// For a sun, the middle of a plane behind the scene, where its depth is 0.
+        /// In the scene's coordinates, until `lightAt` moves it. For a sun, the middle of a plane behind the scene, where its depth is 0.
         pub position: Vec3,
         /// For a sun, the distance from that plane to depth 1.
         pub range_m: f32,
@@ -70,10 +76,13 @@ pub cascades: [Vec4; MAX_CASCADES],
         pub per_texel: Vec2,
         pub width: f32,
         pub softness: f32,
-        /// The lights that may reach something on the screen come first. This counts them.
+        pub camera: Vec3,
+        /// How many lights may reach something in the camera's frustum.
         pub light_count: u32,
-        /// The last of those are the rectangles.
-        pub first_rectangle: u32,
+        /// Their entries if they are not culled, up to [`NO_LIGHT`].
+        pub few: UVec4,
+        /// How far the surfaces on the screen may stray from those in the maps, and how much farther for each metre.
+        pub stray_m: Vec2,
         pub unused: Vec2,
     }
 }
@@ -88,7 +97,7 @@ pub veil: super::materials::Veil,
 }
 
 shader_declarations! {
-    const MAX_LIGHTS, SUN, SPOT, RECTANGLE, BORDER, COARSE_DEPTH_MARGIN, COARSE_DEPTH_CELLS,  PROFILE_SIZE,
-LIGHT_TILE, LIGHTS_PER_ENTRY;
-    struct Light, Shadows, Caster;
+    mod clusters;
+    const SUN, SPOT, RECTANGLE, BORDER, COARSE_DEPTH_MARGIN, COARSE_DEPTH_CELLS, PROFILE_SIZE, IS_RECTANGLE, NO_LIGHT, COARSE_TEXEL_M;
+    struct Light, Reach, Shadows, Caster;
 }

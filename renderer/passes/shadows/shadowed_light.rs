@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::shelves::Tiles;
 use super::views::LightProjection;
-use crate::passes::geometry::{CoarseDepth, CullView, MeshStream, Viewpoint};
+use crate::passes::geometry::{CoarseDepth, CullView, Viewpoint};
 use crate::scene::{self, Bounds};
 
 /// A lamp is ranked by the brightest that it has been in about this many frames, so flicker moves no map.
@@ -18,8 +18,6 @@ pub struct Face {
     pub coarse_depth: CoarseDepth,
     /// Around all that the coarse depth may see.
     pub bounds: Bounds,
-    /// Roughly from near to far. The light reaches no other chunk through this map.
-    pub chunks: Vec<u32>,
 }
 
 impl Face {
@@ -46,8 +44,6 @@ pub struct ShadowedLight {
     pub seat: Option<Tiles>,
     /// Empty until the light is on with this aim.
     pub maps: Vec<Map>,
-    /// Whether it would reach something on the screen, on or not.
-    pub is_in_view: bool,
     pub peak_intensity: f32,
     peak_frame: u64,
 }
@@ -61,7 +57,6 @@ impl ShadowedLight {
             aim,
             seat: None,
             maps: Vec::new(),
-            is_in_view: false,
             peak_intensity: 0.0,
             peak_frame: 0,
         }
@@ -69,10 +64,6 @@ impl ShadowedLight {
 
     pub fn is_on(&self) -> bool {
         self.light.intensity != Vec3::ZERO
-    }
-
-    pub fn is_on_screen(&self) -> bool {
-        self.is_on() && self.is_in_view
     }
 
     /// Whether it may reach any point of a box.
@@ -108,17 +99,8 @@ impl ShadowedLight {
     }
 
     /// Takes the answers for [`ShadowedLight::unculled`], in its order.
-    pub fn set_face(
-        &mut self,
-        index: usize,
-        (mut chunks, mut coarse_depth): (Vec<u32>, CoarseDepth),
-        geometry: &MeshStream,
-    ) {
-        let bounds = self.aim.narrow(index, &mut coarse_depth);
-        if !self.aim.is_sun() {
-            chunks.retain(|&chunk| coarse_depth.may_see(geometry.bounds(chunk)));
-        }
-        let face = Rc::new(Face { coarse_depth, bounds, chunks });
+    pub fn set_face(&mut self, index: usize, mut coarse_depth: CoarseDepth) {
+        let face = Rc::new(Face { bounds: self.aim.narrow(index, &mut coarse_depth), coarse_depth });
         match self.maps.get_mut(index) {
             Some(map) => {
                 map.earlier = map.is_drawn.then_some(map.face.coarse_depth.projection.view);
@@ -131,42 +113,23 @@ impl ShadowedLight {
         }
     }
 
-    pub fn note_moved(&mut self, moved: &[(u32, Bounds)], frame: u64) {
-        for map in self.maps.iter_mut().filter(|_| self.aim.casts_shadow) {
-            for &(object, swept) in moved.iter().filter(|(_, swept)| map.face.may_see(swept)) {
+    /// Returns whether any of them is in a map.
+    pub fn note_moved<'a>(&mut self, moved: impl Iterator<Item = &'a (u32, Bounds)>, frame: u64) -> bool {
+        let mut has_any = false;
+        for &(object, swept) in moved.filter(|_| self.aim.casts_shadow) {
+            for map in self.maps.iter_mut().filter(|map| map.face.may_see(&swept)) {
                 if map.moved.is_empty() {
                     map.stale_since = frame;
                 }
                 map.moved.entry(object).and_modify(|all| *all = all.union(&swept)).or_insert(swept);
+                has_any = true;
             }
         }
-    }
-
-    /// Whether the light may reach one of the chunks that are `marked` and pass `test`, or one of the
-    /// boxes of `objects`. `test` gets the part of a chunk's box that the light may see.
-    pub fn reaches(
-        &self,
-        geometry: &MeshStream,
-        (marked, objects): (&[bool], &[Bounds]),
-        test: impl Fn(&Face, &Bounds) -> bool,
-    ) -> bool {
-        let is_reached = |face: &Face| {
-            let mut chunks = face.chunks.iter().filter(|&&chunk| marked[chunk as usize]);
-            chunks.any(|&chunk| test(face, &common(geometry.bounds(chunk), &face.bounds)))
-                || objects.iter().any(|object| face.may_see(object))
-        };
-        self.aim.is_sun() || self.maps.iter().any(|map| is_reached(&map.face))
+        has_any
     }
 }
 
 /// The part that two boxes share. It is inside out if they do not overlap.
 pub fn common(a: &Bounds, b: &Bounds) -> Bounds {
     Bounds { min: a.min.max(b.min), max: a.max.min(b.max) }
-}
-
-/// For each chunk of the mesh, whether it is one of `chunks`.
-pub fn marks(geometry: &MeshStream, chunks: &[u32]) -> Vec<bool> {
-    let mut marked = vec![false; geometry.chunk_count()];
-    chunks.iter().for_each(|&chunk| marked[chunk as usize] = true);
-    marked
 }

@@ -2,65 +2,82 @@
 
 use std::sync::Arc;
 
-use glam::{UVec4, Vec3};
+use glam::{UVec4, Vec2, Vec3};
 
+use super::reach::Reach;
 use super::shadowed_light::ShadowedLight;
 use super::shelves::Shelves;
-use super::{Light, MAX_LIGHTS, Shadows};
+use super::{IS_RECTANGLE, Light, MAX_UNCULLED, NO_LIGHT, Shadows};
 use crate::Result;
-use crate::gpu::{Buffer, Graph, UNIFORM_BYTES, bind_group};
+use crate::gpu::{Buffer, Graph, bind_group};
 use crate::passes::geometry::{COARSE_DEPTH_CELLS, CoarseDepth};
 use crate::scene::{LightKind, Profile};
 
 const FACE_CELLS: usize = COARSE_DEPTH_CELLS.pow(2) as usize;
-const _: () = assert!(MAX_LIGHTS as usize * size_of::<Light>() <= UNIFORM_BYTES as usize);
+/// Maps with no more texels a side get coarse within a level.
+const COARSE_TILE: u32 = 128;
 
+/// Each buffer but `shadows` and `in_view` has the lights in the scene's order.
 pub struct Table {
     lights: Buffer,
-    shadows: Buffer,
-    /// Six faces for each light, in the scene's order.
+    reaches: Buffer,
+    /// Six faces for each light.
     coarse_depths: Buffer,
-    /// Each light's place in the shader's array.
-    pub places: Vec<u32>,
+    shadows: Buffer,
+    /// The entries of the lights that may reach something in the camera's frustum, with the rectangles last.
+    in_view: Buffer,
+    has_few: bool,
+    pub has_coarse_maps: bool,
     /// Once set it stays, so that a light that changes its kind does not keep swapping shaders.
     has_rectangles: bool,
     has_sizes: bool,
     /// Those that lights have had, and their values one after the other.
     profiles: (Vec<Arc<Profile>>, Option<Buffer>),
+    written: (Shadows, Vec<u32>),
 }
 
 bind_group!(
     Table,
     |it| lights = it.lights,
+    reaches = it.reaches,
     shadows = it.shadows,
+    lights_in_view = it.in_view,
     coarse_depths = it.coarse_depths,
+    HAS_FEW_LIGHTS = it.has_few,
+    HAS_COARSE_MAPS = it.has_coarse_maps,
     HAS_RECTANGLES = it.has_rectangles,
     HAS_SIZES = it.has_sizes,
     profiles = it.profiles.1,
     HAS_PROFILES = it.profiles.1.is_some()
 );
 
+/// As `lightOf` takes it.
+pub fn entry(index: u32, reach: &Reach, weight: f32) -> u32 {
+    let weight = half::f16::from_f32(weight.min(half::f16::MAX.into()));
+    index | (reach.is_rectangle * IS_RECTANGLE) | u32::from(weight.to_bits()) << 16
+}
+
 impl Table {
     pub fn new(graph: &mut Graph, light_count: usize) -> Result<Self> {
+        let room = light_count.max(MAX_UNCULLED);
+        let mut buffer = |name: &str, bytes: usize| graph.empty_buffer(name, bytes as u64);
         Ok(Self {
-            lights: graph.empty_buffer("lights", u64::from(MAX_LIGHTS) * size_of::<Light>() as u64)?,
-            shadows: graph.empty_buffer("lights/shadows", size_of::<Shadows>() as u64)?,
-            coarse_depths: graph
-                .empty_buffer("lights/sights", (light_count * 6 * size_of::<[u16; FACE_CELLS]>()) as u64)?,
-            places: vec![0; light_count],
+            lights: buffer("lights", room * size_of::<Light>())?,
+            reaches: buffer("lights/reaches", room * size_of::<Reach>())?,
+            coarse_depths: buffer("lights/sights", light_count * 6 * size_of::<[u16; FACE_CELLS]>())?,
+            shadows: buffer("lights/shadows", size_of::<Shadows>())?,
+            in_view: buffer("lights/in_view", room * size_of::<u32>())?,
+            has_few: light_count <= MAX_UNCULLED,
+            has_coarse_maps: false,
             has_rectangles: false,
             has_sizes: false,
             profiles: Default::default(),
+            written: Default::default(),
         })
     }
 
     /// Uploads what the faces of the lamps at `indices` see.
-    pub fn write_coarse_depths(
-        &self,
-        graph: &mut Graph,
-        sources: &[ShadowedLight],
-        indices: &[usize],
-    ) -> Result<()> {
+    pub fn write_coarse_depths(&self, graph: &mut Graph, sources: &[ShadowedLight], indices: &[usize]) -> Result<()> {
         let cube = |&index: &usize| {
             let mut cube = [[CoarseDepth::BLIND; FACE_CELLS]; 6];
             for (number, map) in sources[index].maps.iter().enumerate() {
@@ -68,64 +85,89 @@ impl Table {
             }
             (index * 6 * FACE_CELLS, cube)
         };
-        let cubes: Vec<_> = indices.iter().map(cube).collect();
+        let cubes: Vec<_> = indices.iter().filter(|&&index| !sources[index].aim.is_sun()).map(cube).collect();
         let runs: Vec<_> = cubes.iter().map(|(first, cube)| (*first, cube.as_flattened())).collect();
         graph.write("lights/upload", &self.coarse_depths, &runs)
     }
 
-    /// Uploads the lights that are on. Those that may reach the screen come first, with the rectangles last among them.
-    pub fn write(
+    /// Uploads the lights at `indices`, which are in order. All `suns` have to be among them if one is.
+    pub fn write_lights(
         &mut self,
         graph: &mut Graph,
-        sources: &[ShadowedLight],
+        (sources, reaches, suns): (&[ShadowedLight], &[Reach], &[usize]),
         shelves: &Shelves,
-        camera: Vec3,
-        softness: f32,
+        indices: &[usize],
     ) -> Result<()> {
-        let is_rectangle = |source: &ShadowedLight| matches!(source.light.kind, LightKind::Rectangle { .. });
-        self.has_rectangles |= sources.iter().any(is_rectangle);
-        self.has_sizes |= sources.iter().any(|source| source.light.has_size());
-        let used = || sources.iter().filter_map(|source| source.light.profile.as_ref());
-        if used().any(|profile| !self.profiles.0.contains(profile)) {
-            let mut all = Vec::new();
-            used().for_each(|profile| all.extend((!all.contains(profile)).then(|| profile.clone())));
-            let values = Vec::from_iter(all.iter().flat_map(|profile| profile.shares()).copied());
-            self.profiles = (all, Some(graph.buffer_of("lights/profiles", &values)?));
+        self.has_coarse_maps |= shelves.shelves[shelves.smallest()].tile <= COARSE_TILE && !self.has_few;
+        let known = self.profiles.0.len();
+        for light in indices.iter().map(|&index| &sources[index].light) {
+            self.has_rectangles |= matches!(light.kind, LightKind::Rectangle { .. });
+            self.has_sizes |= light.has_size();
+            let new = light.profile.clone().filter(|profile| !self.profiles.0.contains(profile));
+            self.profiles.0.extend(new);
         }
-        let mut order: Vec<_> = sources.iter().enumerate().filter(|(_, source)| source.is_on()).collect();
-        order.sort_by_key(|(_, source)| (!source.is_in_view, is_rectangle(source)));
+        if self.profiles.0.len() > known {
+            let values = Vec::from_iter(self.profiles.0.iter().flat_map(|profile| profile.shares()).copied());
+            self.profiles.1 = Some(graph.buffer_of("lights/profiles", &values)?);
+        }
+        let describe = |&index: &usize| {
+            let earlier_suns = suns.iter().take_while(|&&sun| sun < index);
+            self.describe(index, &sources[index], shelves, earlier_suns.map(|&sun| sources[sun].aim.map_count).sum())
+        };
+        let runs = Vec::from_iter(indices.chunk_by(|a, b| a + 1 == *b));
+        let lights = Vec::from_iter(runs.iter().map(|run| Vec::from_iter(run.iter().map(describe))));
+        let lights = Vec::from_iter(runs.iter().zip(&lights).map(|(run, lights)| (run[0], &lights[..])));
+        graph.write("lights/upload", &self.lights, &lights)?;
+        let reaches = Vec::from_iter(runs.iter().map(|run| (run[0], &reaches[run[0]..][..run.len()])));
+        graph.write("lights/upload", &self.reaches, &reaches)
+    }
 
-        let size = shelves.size.as_vec2();
-        let mut shadows = Shadows { per_texel: size.recip(), width: size.x, softness, ..Shadows::default() };
-        let (mut lights, mut cascade_count) = (Vec::new(), 0);
-        for (index, source) in order {
-            let (aim, seat) = (&source.aim, source.seat());
-            let shelf = &shelves.shelves[seat.shelf];
-            let mut tiles =
-                [0, 0, 0, shelf.first_row | (index as u32) << 16 | u32::from(!aim.casts_shadow) << 31];
-            for (map, tile) in seat.tiles.iter().enumerate() {
-                tiles[aim.side(map) / 2] |= tile << (16 * (aim.side(map) % 2));
-            }
-            if aim.is_sun() {
-                tiles[2] |= (cascade_count << 16 | (aim.map_count - 1) << 24) as u32;
-                for map in 0..aim.map_count {
-                    shadows.cascades[cascade_count + map] = aim.cascade(map, shelf.tile, camera);
-                }
-                cascade_count += aim.map_count;
-            }
-            shadows.light_count += u32::from(source.is_in_view);
-            shadows.first_rectangle += u32::from(source.is_in_view && !is_rectangle(source));
-            self.places[index] = lights.len() as u32;
-            let mut light =
-                Light { tiles: UVec4::from(tiles), ..aim.light(&source.light, shelf.tile, camera) };
-            if let Some(profile) =
-                self.profiles.0.iter().position(|known| source.light.profile.as_ref() == Some(known))
-            {
-                light.half_size.y = profile as f32 + 1.0;
-            }
-            lights.push(light);
+    fn describe(&self, index: usize, source: &ShadowedLight, shelves: &Shelves, first_cascade: usize) -> Light {
+        let (aim, seat) = (&source.aim, source.seat());
+        let shelf = &shelves.shelves[seat.shelf];
+        let mut tiles = [0, 0, 0, shelf.first_row | (index as u32) << 16 | u32::from(!aim.casts_shadow) << 31];
+        for (map, tile) in seat.tiles.iter().enumerate() {
+            tiles[aim.side(map) / 2] |= tile << (16 * (aim.side(map) % 2));
         }
-        graph.write("lights/upload", &self.lights, &[(0, &lights[..])])?;
-        graph.write("lights/upload", &self.shadows, &[(0, &[shadows][..])])
+        if aim.is_sun() {
+            tiles[2] |= (first_cascade << 16 | (aim.map_count - 1) << 24) as u32;
+        }
+        let mut light = Light { tiles: UVec4::from(tiles), ..aim.light(&source.light, shelf.tile) };
+        if let Some(profile) = self.profiles.0.iter().position(|known| source.light.profile.as_ref() == Some(known)) {
+            light.half_size.y = profile as f32 + 1.0;
+        }
+        light
+    }
+
+    /// Uploads all that follows the camera, as far as it has changed. `in_view` has entries.
+    pub fn write_view(
+        &mut self,
+        graph: &mut Graph,
+        suns: impl Iterator<Item = super::views::LightProjection>,
+        shelves: &Shelves,
+        (camera, stray_m, softness): (Vec3, Vec2, f32),
+        in_view: Vec<u32>,
+    ) -> Result<()> {
+        let (size, tile) = (shelves.size.as_vec2(), shelves.shelves[Shelves::SUNS].tile);
+        let mut shadows = Shadows {
+            per_texel: size.recip(),
+            width: size.x,
+            softness,
+            camera,
+            light_count: in_view.len() as u32,
+            few: UVec4::from_array(std::array::from_fn(|at| in_view.get(at).copied().unwrap_or(NO_LIGHT))),
+            stray_m,
+            ..Shadows::default()
+        };
+        let cascades = suns.flat_map(|aim| (0..aim.map_count).map(move |map| aim.cascade(map, tile, camera)));
+        shadows.cascades.iter_mut().zip(cascades).for_each(|(place, cascade)| *place = cascade);
+        if shadows != self.written.0 {
+            graph.write("lights/upload", &self.shadows, &[(0, &[shadows][..])])?;
+        }
+        if in_view != self.written.1 {
+            graph.write("lights/upload", &self.in_view, &[(0, &in_view[..])])?;
+        }
+        self.written = (shadows, in_view);
+        Ok(())
     }
 }

@@ -4,11 +4,10 @@ use std::f32::consts::{FRAC_PI_2, PI, SQRT_2};
 
 use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 
-use super::scroll::Scroll;
 use super::{BORDER, CASCADE_REACH_M, COARSE_DEPTH_MARGIN, CUBE, Light, RECTANGLE, SPOT, SUN};
 use crate::gi::NEAR_M;
 use crate::passes::geometry::{
-    COARSE_DEPTH_CELLS, COARSE_DEPTH_SIZE, CoarseDepth, CullView, NextCascade, Viewer, Viewpoint,
+    COARSE_DEPTH_CELLS, COARSE_DEPTH_SIZE, CoarseDepth, CullView, Viewer, Viewpoint,
 };
 use crate::scene::{self, Bounds, LightKind};
 
@@ -111,13 +110,13 @@ impl LightProjection {
     }
 
     /// The light for shaders, without its tiles.
-    pub fn light(&self, source: &scene::Light, tile: u32, camera: Vec3) -> Light {
+    pub fn light(&self, source: &scene::Light, tile: u32) -> Light {
         let (half_size, (cone_scale, cone_offset)) = match source.kind {
             LightKind::Rectangle { half_size, .. } => (half_size, (1.0, 0.0)),
             _ => (Vec2::X * source.radius, source.cone_scale_offset()),
         };
         Light {
-            position: self.position - camera,
+            position: self.position,
             range_m: self.range_m,
             direction: self.axes.z_axis,
             kind: self.kind,
@@ -146,18 +145,14 @@ impl LightProjection {
     }
 
     /// The places that a sun's cascades are about to take, should the camera go on towards their edges.
-    pub fn next_cascades(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = NextCascade> {
+    pub fn next_cascades(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = CullView> {
         let moving = if self.is_sun() { self.partial_cascades() } else { 0 };
         (0..moving).flat_map(|map| [(map, 0), (map, 1)]).filter_map(move |(map, axis)| {
             let step_m = cascade_measures(self.reach_m(map), tile).1;
             let steps = self.aside(camera)[axis] / step_m;
             let off_centre = steps - steps.round();
             let beyond = camera + self.axes.col(axis) * step_m * (off_centre.signum() - off_centre);
-            let [now, next] = [camera, beyond].map(|camera| self.view(map, tile, camera));
-            let scroll =
-                Scroll::between(&now, &next, now.size).filter(|_| off_centre.abs() > 0.5 - FORESIGHT)?;
-            let uncovered = next.part(scroll.uncovered().next()?);
-            Some(NextCascade { cull_view: self.cull_view(map, tile, beyond), uncovered })
+            (off_centre.abs() > 0.5 - FORESIGHT).then(|| self.cull_view(map, tile, beyond))
         })
     }
 
@@ -175,7 +170,7 @@ impl LightProjection {
 
     /// What a map is culled for. A lamp's holds a map of any size.
     pub fn cull_view(&self, map: usize, tile: u32, camera: Vec3) -> CullView {
-        let viewer = if self.casts_shadow { Viewer::Light } else { Viewer::ShadowlessLight };
+        let viewer = if self.casts_shadow { Viewer::Light } else { Viewer::Unhindered };
         if self.is_sun() {
             let eye = self.position - self.axes.z_axis * 4.0 * self.range_m;
             return CullView {
@@ -262,7 +257,7 @@ mod tests {
         let mut moves = 0;
         for step in 1..12_000 {
             let (before, now) = (camera(step - 1), camera(step));
-            let ahead = Vec::from_iter(aim.next_cascades(2048, before).map(|prospect| prospect.cull_view));
+            let ahead = Vec::from_iter(aim.next_cascades(2048, before));
             for map in 0..aim.map_count {
                 let [old, new] = [before, now].map(|camera| aim.cull_view(map, 2048, camera));
                 assert!(!ahead.contains(&old) && (new == old || ahead.contains(&new)), "{step}, {map}");

@@ -43,7 +43,7 @@ impl<'a> Surface<'a> {
         // Backing up along the ray as well keeps a hit in an inner corner on this side of the other wall.
         let origin = position + (face - direction) * clearance(&corners);
         Self {
-            material: &scene.materials[mesh.materials[hit.triangle] as usize],
+            material: &scene.materials[mesh.material(hit.triangle) as usize],
             position,
             lookup: mesh.lookup(hit.triangle, hit.weights),
             is_front,

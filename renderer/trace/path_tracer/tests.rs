@@ -143,11 +143,12 @@ fn a_mirror_shows_a_glowing_ball_in_its_own_tint() {
 }
 
 #[test]
-fn the_roughest_white_metal_reflects_what_ggx_integrates_to() {
+fn the_roughest_white_metal_loses_no_light() {
     let mut builder = with(SceneBuilder::new("metal"), ground(), Material::new(Vec3::ONE).metallic(1.0));
     builder.sky(Vec3::ONE);
-    // At alpha 1 and head on, the integrand is cos / (2π (1 + cos)), which gives 1 − ln 2.
-    assert_near(probe(&builder.build(), Vec3::Y, Output::Hdr, 4096), Vec3::splat(1.0 - 2.0_f32.ln()), 0.005);
+    // At alpha 1 and head on, one bounce has the integrand cos / (2π (1 + cos)), which gives 1 − ln 2.
+    assert!((super::microfacet::directional_albedos(1.0, 1.0).x - (1.0 - 2.0_f32.ln())).abs() < 0.005);
+    assert_near(probe(&builder.build(), Vec3::Y, Output::Hdr, 4096), Vec3::ONE, 0.005);
 }
 
 #[test]

@@ -52,6 +52,7 @@ pub struct Measurements {
     pub allocations: u64,
     /// The cones that the last frame traced from the screen and their steps, if the tier traces any.
     pub cones_and_steps: Option<(f64, f64)>,
+    pub shaders: Vec<conelight::ShaderStatistics>,
     /// The last frame.
     pub picture: Picture,
 }
@@ -121,6 +122,7 @@ impl Plan {
             memory,
             allocations: memory.allocations - before.allocations,
             cones_and_steps: cones_and_steps(renderer)?,
+            shaders: renderer.shader_statistics()?,
             picture: renderer.picture()?,
         })
     }

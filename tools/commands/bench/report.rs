@@ -58,6 +58,9 @@ pub struct Report {
     pub noise_ms: BTreeMap<String, f64>,
     pub counters: BTreeMap<String, Count>,
     pub memory: MemoryUse,
+    /// As `conelight shaders --json` gives them, if the driver has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", skip_deserializing)]
+    pub shaders: Vec<conelight::ShaderStatistics>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Accuracy>,
 }
@@ -164,6 +167,7 @@ impl Report {
             warnings: setup.warnings(),
             setup,
             error: None,
+ shaders: flight.shaders.clone(),
             frame_ms,
             cpu_ms,
             gpu_ms,
