@@ -43,13 +43,25 @@ impl Renderer {
         cache: &Cache,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        Self::with(Graph::new(gpu, passes::first_sources(cache)?)?, scene.into(), settings, Baking::new(cache, true), progress)
+        Self::with(
+            Graph::new(gpu, passes::first_sources(cache)?)?,
+            scene.into(),
+            settings,
+            Baking::new(cache, true),
+            progress,
+        )
     }
 
     /// As [`Renderer::new`], but this renderer never waits for a bake to be made. While it lacks one it
     /// draws the realtime tier, and [`Renderer::missing_bake`] says what to make on another thread.
     pub fn start(gpu: &Gpu, scene: impl Into<Arc<Scene>>, settings: Settings, cache: &Cache) -> Result<Self> {
-        Self::with(Graph::new(gpu, passes::first_sources(cache)?)?, scene.into(), settings, Baking::new(cache, false), &|_| ())
+        Self::with(
+            Graph::new(gpu, passes::first_sources(cache)?)?,
+            scene.into(),
+            settings,
+            Baking::new(cache, false),
+            &|_| (),
+        )
     }
 
     /// As [`Renderer::start`], but the device is given no work. It is for [`Renderer::shader_statistics`] from a
@@ -176,10 +188,7 @@ impl Renderer {
     }
 
     /// The settings, as far as memory allows them. They keep their tier while its bake is missing.
-    #[expect(
-        clippy::misnamed_getters,
-        reason = "the scene's own settings stand in for a missing bake"
-    )]
+    #[expect(clippy::misnamed_getters, reason = "the scene's own settings stand in for a missing bake")]
     pub fn settings(&self) -> &Settings {
         &self.render_scene.wanted
     }

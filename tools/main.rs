@@ -12,6 +12,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use conelight::Error;
 
+/// A frame with moving objects makes thousands of small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// How a command that ran to its end turned out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Outcome {

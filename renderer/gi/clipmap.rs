@@ -22,6 +22,8 @@ const SCATTER_LABEL: &str = "gi/scatter_elements";
 const CHUNKS_PER_PASS: usize = 256;
 /// Chunks are loaded in the background once the camera is heading for them and this near.
 const LOOK_AHEAD_CELLS: f32 = 12.0;
+/// At its present speed it must also get there in so many frames. It has often turned away by then.
+const LOOK_AHEAD_FRAMES: f32 = 45.0;
 
 shader_struct! {
     /// A chunk that has scrolled in.
@@ -65,11 +67,10 @@ pub struct ClipmapImages {
 }
 
 impl BindGroup for ClipmapImages {
-    fn bindings(&self) -> Bindings {
+    fn add_to(&self, all: &mut Bindings) {
         let Self { cells, first_surfels, pool, details, levels, side, sky_changes, has_bake, has_panes } =
             self;
-        let mut all = bind![
-            cells,
+        bind!(@ all cells,
             first_surfels,
             details,
             HAS_DETAILS = details.is_some(),
@@ -77,10 +78,8 @@ impl BindGroup for ClipmapImages {
             LEVELS = levels,
             SIDE = side,
             SKY_CHANGES = sky_changes,
-            HAS_BAKE = has_bake
-        ];
+            HAS_BAKE = has_bake);
         POOL.iter().zip(pool).for_each(|((name, ..), image)| all.add(name, image));
-        all
     }
 }
 
@@ -217,8 +216,12 @@ impl Clipmap {
         }
         let words: u32 = loaded.iter().map(|chunk| chunk.details.len() as u32).sum();
         // Growing takes an allocation, and the first detail other shaders.
-        let expects_more = earlier.is_empty() && (!self.windows[0].holds_scene() && words > 0 || !self.top_window(camera).holds_scene());
-        self.reserve_details(graph, if expects_more { (2 * words).max(self.images.side.pow(3)) } else { words })?;
+        let expects_more = earlier.is_empty()
+            && (!self.windows[0].holds_scene() && words > 0 || !self.top_window(camera).holds_scene());
+        self.reserve_details(
+            graph,
+            if expects_more { (2 * words).max(self.images.side.pow(3)) } else { words },
+        )?;
         let mut chunks = Vec::new();
         for (key, chunk) in keys.iter().zip(loaded) {
             let room = self.admit(graph, *key, None, &chunk.surfels, chunk.details.len())?;
@@ -291,12 +294,15 @@ impl Clipmap {
     }
 
     fn look_ahead(&mut self, camera: Vec3) {
-        let Some(heading) = self.camera.replace(camera).and_then(|last| (camera - last).try_normalize())
+        let Some(step) =
+            self.camera.replace(camera).map(|last| camera - last).filter(|step| *step != Vec3::ZERO)
         else {
             return;
         };
         let soon = |level: u32| {
-            self.window(camera + heading * LOOK_AHEAD_CELLS * self.voxelizer.lattice.cell_m(level), level)
+            let way = (step * LOOK_AHEAD_FRAMES)
+                .clamp_length_max(LOOK_AHEAD_CELLS * self.voxelizer.lattice.cell_m(level));
+            self.window(camera + way, level)
         };
         self.coming = (0..self.images.levels).map(soon).collect();
         let pairs =

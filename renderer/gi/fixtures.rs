@@ -24,6 +24,9 @@ const MAX_BOXES: usize = 64;
 /// A virtual light stands for a patch that is about this many finest cells wide.
 const PATCH_CELLS: f32 = 0.3;
 
+/// While objects move past it, a lamp is looked around in one of so many frames.
+const LOOK_FRAMES: u64 = 8;
+
 /// A glow that moves or changes by less than this counts as the same.
 const STEADY_GLOW_M: f32 = 0.1;
 const STEADY_GLOW_SHARE: f32 = 0.2;
@@ -43,6 +46,8 @@ struct Fixture {
     count: u32,
     /// Whether it has stayed as it is since the last frame.
     is_steady: bool,
+    /// Whether an object has moved near it since it was looked at.
+    is_stale: bool,
 }
 
 struct Lamp {
@@ -71,39 +76,63 @@ pub struct Fixtures {
 
 impl Fixtures {
     /// Looks around the lamps that are new, or near an object that has moved. Returns whether any light in a fixture has changed.
-    pub fn update(&mut self, voxelizer: &Voxelizer, objects: Objects<'_>, lights: &dyn Lights) -> bool {
+    pub fn update(
+        &mut self,
+        voxelizer: &Voxelizer,
+        objects: Objects<'_>,
+        lights: &dyn Lights,
+        frame: u64,
+    ) -> bool {
         let mut has_changed = false;
         let all = (self.lamps.len() != lights.count()).then(|| Vec::from_iter(0..lights.count()));
         self.lamps.resize_with(lights.count(), || None);
         for &index in all.as_deref().unwrap_or(lights.changed()) {
             let (light, earlier) = (lights.light(index), self.lamps[index].take());
-            let (shape, candela) = (Light { intensity: Vec3::ONE, indirect: 1.0, ..light.clone() }, light.intensity * light.indirect);
+            let (shape, candela) = (
+                Light { intensity: Vec3::ONE, indirect: 1.0, ..light.clone() },
+                light.intensity * light.indirect,
+            );
             has_changed |= earlier.as_ref().is_some_and(|lamp| lamp.fixture.trapped_lumens.is_some());
             if light.intensity != Vec3::ZERO && light.is_shadowed_bulb() {
                 let known = earlier.filter(|lamp| lamp.shape == shape);
                 self.is_unsteady |= known.is_none();
-                let lamp = known.unwrap_or(Lamp { shape, candela, peak_cd: 0.0, fixture: Fixture::default() });
-                self.lamps[index] = Some(Lamp { candela, peak_cd: lamp.peak_cd.max(luminance(candela)), ..lamp });
+                let lamp =
+                    known.unwrap_or(Lamp { shape, candela, peak_cd: 0.0, fixture: Fixture::default() });
+                self.lamps[index] =
+                    Some(Lamp { candela, peak_cd: lamp.peak_cd.max(luminance(candela)), ..lamp });
             }
         }
         let moved = objects.moved.iter().fold(Bounds::EMPTY, |all, (_, moved)| all.union(moved));
         let looks_at_lamps = std::mem::take(&mut self.is_unsteady) || !objects.moved.is_empty();
-        let lamps = self.lamps.iter_mut().take_while(|_| looks_at_lamps).flatten().map(|lamp| &mut lamp.fixture);
-        for fixture in lamps.chain(self.pieces.values_mut()) {
-            let is_met = |bounds: Bounds| moved.overlaps(&bounds) && objects.moved.iter().any(|(_, it)| it.overlaps(&bounds));
-            fixture.is_steady = !fixture.bounds.is_none_or(is_met);
-            if !fixture.is_steady {
+        let lamps =
+            self.lamps.iter_mut().take_while(|_| looks_at_lamps).flatten().map(|lamp| &mut lamp.fixture);
+        // A glowing piece may be what moves, and then its virtual lights have to keep up.
+        let pieces = self.pieces.values_mut().map(|fixture| (fixture.trapped_lumens.is_some(), fixture));
+        for ((is_urgent, fixture), turn) in lamps.map(|fixture| (false, fixture)).chain(pieces).zip(frame..) {
+            let is_met = |bounds: Bounds| {
+                moved.overlaps(&bounds) && objects.moved.iter().any(|(_, it)| it.overlaps(&bounds))
+            };
+            let has_met = fixture.bounds.is_none_or(is_met);
+            (fixture.is_stale, fixture.is_steady) = (fixture.is_stale || has_met, !has_met);
+            self.is_unsteady |= fixture.is_stale;
+            if fixture.is_stale
+                && (is_urgent || !has_met || fixture.bounds.is_none() || turn.is_multiple_of(LOOK_FRAMES))
+            {
                 has_changed |= std::mem::take(fixture).trapped_lumens.is_some();
-                self.is_unsteady = true;
             }
         }
         if self.is_unsteady {
-            let new = Vec::from_iter(self.lamps.iter_mut().flatten().filter(|lamp| lamp.fixture.bounds.is_none()));
-            let fill = |Lamp { shape, fixture, .. }: &mut Lamp| fixture.fill(voxelizer, objects, Bulb::Lamp(shape), 0);
+            let new =
+                Vec::from_iter(self.lamps.iter_mut().flatten().filter(|lamp| lamp.fixture.bounds.is_none()));
+            let fill = |Lamp { shape, fixture, .. }: &mut Lamp| {
+                fixture.fill(voxelizer, objects, Bulb::Lamp(shape), 0)
+            };
             has_changed |= new.into_par_iter().with_min_len(8).map(fill).reduce(|| false, |a, b| a || b);
         }
         if has_changed || all.is_some() {
-            let is_enclosed = |index: &u32| self.lamps[*index as usize].as_ref().is_some_and(|it| it.fixture.trapped_lumens.is_some());
+            let is_enclosed = |index: &u32| {
+                self.lamps[*index as usize].as_ref().is_some_and(|it| it.fixture.trapped_lumens.is_some())
+            };
             self.enclosed = (0..self.lamps.len() as u32).filter(is_enclosed).collect();
         }
         self.has_had_any |= !self.enclosed.is_empty();
@@ -163,11 +192,14 @@ impl Fixtures {
                     Pick { chance: 1.0, share: (index as f32 + 0.5) / count as f32, serial: index, ..pick };
                 emitters.point(voxelizer.rays(), poses, pick, 0.0)
             };
-            let (fixture, bulb, candela) =
-                match pick.source.checked_sub(piece_count).and_then(|lamp| self.lamps[self.enclosed[lamp] as usize].as_mut()) {
-                    Some(Lamp { shape, candela, fixture, .. }) => (fixture, Bulb::Lamp(shape), *candela),
-                    None => (self.pieces.entry(pick.source).or_default(), Bulb::Glow(&glow), Vec3::ONE),
-                };
+            let (fixture, bulb, candela) = match pick
+                .source
+                .checked_sub(piece_count)
+                .and_then(|lamp| self.lamps[self.enclosed[lamp] as usize].as_mut())
+            {
+                Some(Lamp { shape, candela, fixture, .. }) => (fixture, Bulb::Lamp(shape), *candela),
+                None => (self.pieces.entry(pick.source).or_default(), Bulb::Glow(&glow), Vec3::ONE),
+            };
             // One that moves gets new lights in every frame, so it needs few.
             let count = if fixture.is_steady { most } else { MIN_LIGHTS };
             if fixture.bounds.is_none() || fixture.trapped_lumens.is_some() && fixture.count < count {

@@ -28,6 +28,8 @@ pub struct Geometry {
 pub struct Objects<'a> {
     pub poses: &'a [ObjectPose],
     pub bounds: &'a [Bounds],
+    /// Whether each is in the camera's frustum.
+    pub in_view: &'a [bool],
     /// Those that have moved since the last frame, each with a box around where it was and is.
     pub moved: &'a [(u32, Bounds)],
     /// Around all the geometry.
@@ -69,8 +71,8 @@ pub trait Lights: BindGroup {
     /// Whether direct light may differ from the last frame's anywhere.
     fn has_changed(&self) -> bool;
 
-    /// Whether it may on a surface in `bounds`.
-    fn has_changed_in(&self, bounds: &Bounds) -> bool;
+    /// Whether it may on a surface in `bounds`, with or without the shadows of what has moved.
+    fn has_changed_in(&self, bounds: &Bounds, counts_shadows: bool) -> bool;
 }
 
 #[derive(Clone, Copy)]
@@ -84,8 +86,8 @@ pub struct Sky<'a> {
 }
 
 impl BindGroup for Sky<'_> {
-    fn bindings(&self) -> Bindings {
-        self.maps.bindings()
+    fn add_to(&self, all: &mut Bindings) {
+        self.maps.add_to(all);
     }
 }
 

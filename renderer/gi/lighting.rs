@@ -33,7 +33,9 @@ impl Lighting {
     pub fn mark_stale(clipmap: &mut Clipmap, lights: &dyn Lights, frame: u64) -> bool {
         let (lattice, mut has_any) = (clipmap.voxelizer.lattice, false);
         for resident in clipmap.residency.residents.iter_mut().filter(|_| lights.has_changed()) {
-            if resident.direct == Direct::Fresh && lights.has_changed_in(&resident.key.bounds(lattice)) {
+            if resident.direct == Direct::Fresh
+                && lights.has_changed_in(&resident.key.bounds(lattice), !resident.is_fleeting(frame))
+            {
                 resident.direct = Direct::StaleSince(frame);
             }
             has_any |= matches!(resident.direct, Direct::StaleSince(_));
@@ -93,13 +95,19 @@ impl Lighting {
                 new.extend(pages);
             } else {
                 again.extend(pages);
-                self.bucket.spend((resident.all().len() * (1 + reaching.len().min(MAX_SURFEL_LAMPS as usize))) as u32);
+                self.bucket.spend(
+                    (resident.all().len() * (1 + reaching.len().min(MAX_SURFEL_LAMPS as usize))) as u32,
+                );
                 resident.hurry_gradient(frame);
             }
             resident.direct = Direct::Fresh;
             lists.push([reaching.len() as u32, 0]);
             lists.extend(reaching.into_iter().map(|(place, strength)| {
-                [place, if fixtures.enclosed.binary_search(&place).is_ok() { -strength } else { strength }.to_bits()]
+                [
+                    place,
+                    if fixtures.enclosed.binary_search(&place).is_ok() { -strength } else { strength }
+                        .to_bits(),
+                ]
             }));
         }
         if lists.is_empty() {

@@ -187,7 +187,7 @@ impl VoxelGi {
         };
         let voxelizer = self.clipmap.voxelizer.clone();
         let has_emitter_moved = self.fixtures.note_glows(glows)
-            | self.fixtures.update(&voxelizer, objects, lights)
+            | self.fixtures.update(&voxelizer, objects, lights, graph.frame())
             || objects.moved.iter().any(|(object, _)| voxelizer.emitters.moves_with(*object as usize));
         if has_emitter_moved || self.gradient_emitters.samples.is_empty() {
             self.gradient_emitters = self.fixtures.samples(&voxelizer, objects, glows, None, 0);

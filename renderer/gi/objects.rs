@@ -22,6 +22,10 @@ use crate::scene::{Bounds, Mesh, Object, ObjectPose};
 /// A moving object is voxelised again in a level when any part of it has gone this many of that
 /// level's cells. One that stops is voxelised exactly where it is.
 pub const MAX_LAG_CELLS: f32 = 0.3;
+/// One that is outside the frustum may lag this many times as far.
+const UNSEEN_LAG: f32 = 4.0;
+/// Fewer plain imprints are made sooner than a thread is woken.
+const MIN_JOBS_PER_TASK: usize = 256;
 /// Light near a moving object is remembered while the object goes this share of its width.
 const INVALIDATION_WIDTHS: f32 = 0.35;
 
@@ -63,6 +67,7 @@ struct Posed {
     mesh: Mesh,
     bounds: Bounds,
     outline: OnceLock<Outline>,
+    hash: OnceLock<u64>,
 }
 
 impl Posed {
@@ -160,7 +165,11 @@ impl ObjectVoxels {
             }
         }
         listed.sort_by_key(|&(index, _)| index);
-        let first_of = |chunk: i32| listed.partition_point(|&(index, _)| index < chunk) as u32;
+        let mut first = 0;
+        let first_of = |chunk: i32| {
+            first += listed[first..].iter().take_while(|&&(index, _)| index < chunk).count();
+            first as u32
+        };
         let first_boxes: Vec<_> = (0..=chunks.pow(3) * clipmap.windows.len() as i32).map(first_of).collect();
         let boxes: Vec<_> = listed.iter().map(|&(_, held)| held).collect();
         Ok(ObjectBindings {
@@ -181,7 +190,7 @@ impl ObjectVoxels {
         self.patches.evict_outside(&clipmap.windows);
         self.follow(&clipmap.voxelizer, &clipmap.windows, objects);
         let mut changes = Changes::default();
-        let jobs = self.jobs(clipmap, arrivals, &mut changes);
+        let jobs = self.jobs(clipmap, objects.in_view, arrivals, &mut changes);
         if jobs.is_empty() {
             return Ok(changes);
         }
@@ -190,14 +199,23 @@ impl ObjectVoxels {
             let tracked = &tracked[object as usize];
             let posed = tracked.imprinted[key.level as usize].0.as_ref()?;
             let outline = || posed.outline.get_or_init(|| Outline::new(&voxelizer.scene, &posed.mesh));
-            let budget = match tracked.speed > 0.0 {
-                true => tracked.is_openwork.then_some(MOVING_BUDGET),
-                false => Some(RESTING_BUDGET),
+            let make = |budget: Option<Budget>| {
+                Imprint::new(voxelizer, &posed.mesh, budget.map(|it| (outline(), it)), key)
             };
-            Some(Imprint::new(voxelizer, &posed.mesh, budget.map(|budget| (outline(), budget)), key))
-                .filter(|imprint| imprint.cells().next().is_some())
+            let imprint = match tracked.speed > 0.0 {
+                true => make(tracked.is_openwork.then_some(MOVING_BUDGET)),
+                false => {
+                    let hash = *posed.hash.get_or_init(|| voxelizer.hash_of(&posed.mesh));
+                    voxelizer.resting_imprint(key, hash, || make(Some(RESTING_BUDGET)))
+                }
+            };
+            Some(imprint).filter(|imprint| imprint.cells().next().is_some())
         };
-        let imprints: Vec<_> = jobs.par_iter().with_min_len(8).map(imprint).collect();
+        let is_plain = |&(object, _): &(u32, _)| {
+            tracked[object as usize].speed > 0.0 && tracked[object as usize].is_simple()
+        };
+        let least = if jobs.iter().all(is_plain) { MIN_JOBS_PER_TASK } else { 4 };
+        let imprints: Vec<_> = jobs.par_iter().with_min_len(least).map(imprint).collect();
         let replaced: FxHashSet<_> = jobs.iter().collect();
         clipmap.residency.evict(|resident| {
             resident.owner.is_some_and(|owner| replaced.contains(&(owner.object, resident.key)))
@@ -239,7 +257,8 @@ impl ObjectVoxels {
                 due.push((tracked, object, pose, size_m));
             }
         }
-        let due = due.into_par_iter().with_min_len(8);
+        let least = if due.iter().all(|(tracked, ..)| tracked.is_simple()) { MIN_JOBS_PER_TASK } else { 4 };
+        let due = due.into_par_iter().with_min_len(least);
         due.for_each(|(tracked, object, pose, size_m)| tracked.pose(voxelizer, object, pose, size_m));
     }
 
@@ -247,6 +266,7 @@ impl ObjectVoxels {
     fn jobs(
         &mut self,
         clipmap: &Clipmap,
+        in_view: &[bool],
         arrivals: &Arrivals,
         changes: &mut Changes,
     ) -> Vec<(u32, ChunkKey)> {
@@ -257,7 +277,8 @@ impl ObjectVoxels {
             for (window, (imprinted, was_moving)) in clipmap.windows.iter().zip(imprinted) {
                 let is_due = match (&*now, &*imprinted) {
                     (Some(now), Some(then)) => {
-                        let max_lag_m = MAX_LAG_CELLS * lattice.cell_m(window.level);
+                        let lag = if in_view[object as usize] { 1.0 } else { UNSEEN_LAG };
+                        let max_lag_m = lag * MAX_LAG_CELLS * lattice.cell_m(window.level);
                         let has_stopped = *speed == 0.0 && (*was_moving || !Arc::ptr_eq(now, then));
                         has_stopped || *speed > 0.0 && now.distance_to(then) > max_lag_m
                     }
@@ -299,6 +320,12 @@ impl ObjectVoxels {
 }
 
 impl Tracked {
+    /// Whether it takes only microseconds to pose and to cut.
+    fn is_simple(&self) -> bool {
+        const FEW_TRIANGLES: usize = 64;
+        !self.is_openwork && self.now.as_ref().is_some_and(|now| now.mesh.triangles.len() <= FEW_TRIANGLES)
+    }
+
     fn pose(&mut self, voxelizer: &Voxelizer, object: &Object, pose: &ObjectPose, size_m: f32) {
         // An object that has grown needs a finer proxy.
         self.proxy.take_if(|(_, made_for_m)| size_m > 2.0 * *made_for_m);
@@ -309,8 +336,12 @@ impl Tracked {
             self.is_openwork =
                 Edges::new(&voxelizer.scene, &mesh).length_m(&mesh) > OPENWORK_EDGE_LENGTHS * size_m;
         }
-        let posed =
-            Posed { bounds: Bounds::around(mesh.positions.iter().copied()), mesh, outline: OnceLock::new() };
+        let posed = Posed {
+            bounds: Bounds::around(mesh.positions.iter().copied()),
+            mesh,
+            outline: OnceLock::new(),
+            hash: OnceLock::new(),
+        };
         self.speed = self.now.as_ref().map_or(self.speed, |earlier| posed.distance_to(earlier));
         (self.now, self.is_current) = (Some(Arc::new(posed)), true);
     }

@@ -138,6 +138,13 @@ impl Resident {
         self.octants[0]..self.octants[9]
     }
 
+    /// Whether it is of a moving object, and so new that a passing shadow is not worth lighting it again.
+    pub fn is_fleeting(&self, frame: u64) -> bool {
+        const FLEETING_FRAMES: u32 = 8;
+        self.owner.is_some_and(|owner| owner.is_moving)
+            && (frame as u32).wrapping_sub(self.first_turn) < FLEETING_FRAMES
+    }
+
     pub fn forget_light(&mut self) {
         self.direct = Direct::Missing;
         (self.traced, self.filtered, self.measured) = Default::default();

@@ -129,8 +129,10 @@ impl Adapter {
             let properties = instance.get_physical_device_properties(handle);
             let version = properties.api_version;
             if version >= vk::API_VERSION_1_2 {
-                let chain =
-                    vk::PhysicalDeviceProperties2::default().push_next(&mut of_1_1).push_next(&mut driver).push_next(&mut subgroups);
+                let chain = vk::PhysicalDeviceProperties2::default()
+                    .push_next(&mut of_1_1)
+                    .push_next(&mut driver)
+                    .push_next(&mut subgroups);
                 let mut chain =
                     if version >= vk::API_VERSION_1_3 { chain.push_next(&mut of_1_3) } else { chain };
                 instance.get_physical_device_properties2(handle, &mut chain);
@@ -148,7 +150,13 @@ impl Adapter {
                 limits: properties.limits,
                 max_resource_bytes: of_1_1.max_memory_allocation_size.min(of_1_3.max_buffer_size),
                 subgroup_size: subgroups.subgroup_size,
-                pipeline_cache_id: format!("{:x}-{:x}-{:x}-{:x}", properties.vendor_id, properties.device_id, properties.driver_version, u128::from_le_bytes(properties.pipeline_cache_uuid)),
+                pipeline_cache_id: format!(
+                    "{:x}-{:x}-{:x}-{:x}",
+                    properties.vendor_id,
+                    properties.device_id,
+                    properties.driver_version,
+                    u128::from_le_bytes(properties.pipeline_cache_uuid)
+                ),
                 features: instance.get_physical_device_features(handle),
                 queue: families
                     .iter()

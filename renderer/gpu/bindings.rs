@@ -9,7 +9,7 @@ use super::resource::{Buffer, Image};
 /// Lists all that a pass binds. An item is `name = value`, a variable of that name, or `..group` for a [`BindGroup`].
 ///
 /// The pass fails, with its name, if its shaders need something that is not listed, if a name is listed twice,
-/// or if they have no use for an item. Of a group they need only use a part.
+/// or if they have no use for an item. Of a group they need only use a part. `bind!(@ all ...)` adds to a list.
 macro_rules! bind {
     (@ $all:ident) => {};
     (@ $all:ident ..$group:expr $(, $($rest:tt)*)?) => {
@@ -24,7 +24,7 @@ macro_rules! bind {
         $crate::gpu::bind!(@ $all $name = $name $(, $($rest)*)?);
     };
     ($($items:tt)+) => {{
-        let mut all = $crate::gpu::Bindings::default();
+        let mut all = $crate::gpu::Bindings::with_room();
         $crate::gpu::bind!(@ all $($items)+);
         all
     }};
@@ -34,9 +34,9 @@ macro_rules! bind {
 macro_rules! bind_group {
     ($type:ty, |$this:ident| $($items:tt)+) => {
         impl $crate::gpu::BindGroup for $type {
-            fn bindings(&self) -> $crate::gpu::Bindings {
+            fn add_to(&self, all: &mut $crate::gpu::Bindings) {
                 let $this = self;
-                $crate::gpu::bind!($($items)+)
+                $crate::gpu::bind!(@ all $($items)+);
             }
         }
     };
@@ -46,11 +46,10 @@ pub(crate) use {bind, bind_group};
 
 /// Resources and macros that belong together, such as a G-buffer. Most have a GLSL include that declares them.
 pub trait BindGroup {
-    fn bindings(&self) -> Bindings;
+    fn add_to(&self, all: &mut Bindings);
 }
 
 /// What [`bind!`] makes.
-#[derive(Default)]
 pub struct Bindings(pub(super) Vec<Item>);
 
 pub(super) struct Item {
@@ -126,23 +125,30 @@ impl<T: Bindable> Bindable for Option<T> {
 }
 
 impl<T: BindGroup + ?Sized> BindGroup for &T {
-    fn bindings(&self) -> Bindings {
-        T::bindings(self)
+    fn add_to(&self, all: &mut Bindings) {
+        T::add_to(self, all);
     }
 }
 
 impl<T: BindGroup> BindGroup for Option<T> {
-    fn bindings(&self) -> Bindings {
-        self.as_ref().map(T::bindings).unwrap_or_default()
+    fn add_to(&self, all: &mut Bindings) {
+        self.iter().for_each(|group| group.add_to(all));
     }
 }
 
 impl Bindings {
+    /// For the items of most passes.
+    pub fn with_room() -> Self {
+        Self(Vec::with_capacity(48))
+    }
+
     pub fn add(&mut self, name: &'static str, value: &impl Bindable) {
         self.0.extend(value.value().map(|value| Item { name, value, group: None }));
     }
 
     pub fn add_group(&mut self, name: &'static str, group: &impl BindGroup) {
-        self.0.extend(group.bindings().0.into_iter().map(|item| Item { group: Some(name), ..item }));
+        let first = self.0.len();
+        group.add_to(self);
+        self.0[first..].iter_mut().for_each(|item| item.group = Some(name));
     }
 }

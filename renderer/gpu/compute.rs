@@ -73,7 +73,7 @@ impl Compute<'_> {
         let mut uses = Uses::default();
         let prepared = Prepared::new(graph, shader, None, bindings, &mut uses)?;
         let each = if counts_groups { UVec3::ONE } else { prepared.pipeline.group_size };
- let groups = (invocations + each - 1) / each;
+        let groups = (invocations + each - 1) / each;
         let limits = graph.gpu.0.adapter.limits.max_compute_work_group_count;
         for (count, limit) in groups.to_array().into_iter().zip(limits) {
             Error::check_limit(format_args!("the workgroups of {shader}"), count, limit)?;
@@ -81,7 +81,7 @@ impl Compute<'_> {
         let base = first / each;
         let groups = groups - base;
         graph.record(label, uses, |device, commands| {
-            prepared.record(device, commands);
+            prepared.record(device, commands, None);
             // SAFETY: A compute pipeline is bound with all it uses, and the count is within limits.
             unsafe {
                 device.cmd_dispatch_base(commands, base.x, base.y, base.z, groups.x, groups.y, groups.z)
@@ -99,9 +99,9 @@ impl Compute<'_> {
         }
         let mut uses = Uses { images: vec![], buffers: vec![(counts.clone(), INDIRECT)] };
         let prepared = Prepared::new(graph, shader, None, bindings, &mut uses)?;
-                let may_have_base = graph.scissor.is_some();
+        let may_have_base = graph.scissor.is_some();
         graph.record(label, uses, |device, commands| {
-            prepared.record(device, commands);
+            prepared.record(device, commands, None);
             // SAFETY: A compute pipeline is bound with all it uses, and the counts lie in the buffer.
             unsafe {
                 // Lavapipe 22 would start from the base of the last direct dispatch.

@@ -158,8 +158,9 @@ impl Device {
             instance.has_debug_utils.then(debug),
             Memory::new(&instance, &adapter, &raw, options.memory_limit)?,
         );
-        let statistics =
-            || instance.raw.beside(|instance| khr::pipeline_executable_properties::Device::new(instance, &raw));
+        let statistics = || {
+            instance.raw.beside(|instance| khr::pipeline_executable_properties::Device::new(instance, &raw))
+        };
         let compiler = Arc::new(Compiler {
             raw: instance.raw.beside(|_| raw.clone()),
             limits: adapter.limits,
@@ -247,7 +248,13 @@ fn create(instance: &ash::Instance, adapter: &Adapter) -> Result<ash::Device> {
         .queue_priorities(&[1.0])];
     let is_1_2 = adapter.version < vk::API_VERSION_1_3;
     // A portability subset has to be enabled where it is offered.
-    let optional = [khr::swapchain::NAME, ext::memory_budget::NAME, khr::portability_subset::NAME, khr::draw_indirect_count::NAME, khr::pipeline_executable_properties::NAME];
+    let optional = [
+        khr::swapchain::NAME,
+        ext::memory_budget::NAME,
+        khr::portability_subset::NAME,
+        khr::draw_indirect_count::NAME,
+        khr::pipeline_executable_properties::NAME,
+    ];
     let extensions = optional.into_iter().filter(|name| adapter.has(name));
     let extensions: Vec<_> =
         extensions.chain(EXTENSIONS_OF_1_3.into_iter().filter(|_| is_1_2)).map(CStr::as_ptr).collect();

@@ -278,7 +278,9 @@ impl Graph {
     pub(super) fn submit(&mut self, present: Option<vk::Semaphore>) -> Result<()> {
         self.keeps_uploads = false;
         if std::mem::take(&mut self.recording) {
-            if self.submits { self.slots[0].submit(present)? }
+            if self.submits {
+                self.slots[0].submit(present)?
+            }
             self.submitted[0] = self.frame;
             self.slots.rotate_left(1);
             self.submitted.rotate_left(1);

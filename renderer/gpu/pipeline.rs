@@ -50,7 +50,9 @@ impl PipelineKey {
 
 /// A `VkDescriptorImageInfo` or a `VkDescriptorBufferInfo`.
 pub type Descriptor = [u64; 3];
-const _: () = assert!(size_of::<vk::DescriptorImageInfo>() == size_of::<Descriptor>() && cfg!(target_endian = "little"));
+const _: () = assert!(
+    size_of::<vk::DescriptorImageInfo>() == size_of::<Descriptor>() && cfg!(target_endian = "little")
+);
 
 pub struct Pipeline {
     device: Arc<Compiler>,
@@ -69,7 +71,7 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new(
         device: &Arc<Compiler>,
- cache: vk::PipelineCache,
+        cache: vk::PipelineCache,
         sources: &ShaderSources,
         key: &PipelineKey,
         glsl: Option<fn() -> String>,
@@ -90,7 +92,7 @@ impl Pipeline {
             bind_point,
             layout: vk::PipelineLayout::null(),
             set_layout: vk::DescriptorSetLayout::null(),
- template: vk::DescriptorUpdateTemplate::null(),
+            template: vk::DescriptorUpdateTemplate::null(),
             bindings: shaders.iter_mut().flat_map(|shader| shader.bindings.drain(..)).collect(),
             inputs: std::mem::take(&mut shaders[0].inputs),
             group_size: shaders[0].group_size,
@@ -117,9 +119,7 @@ impl Pipeline {
                     .stage(stages[0])
                     .layout(pipeline.layout);
                 // SAFETY: The module and the layout are alive, and the layout was reflected from the module.
-                unsafe {
-                    device.raw.lock().create_compute_pipelines(cache, &[info], None)
-                }
+                unsafe { device.raw.lock().create_compute_pipelines(cache, &[info], None) }
             }
         };
         pipeline.raw = created.map_err(|(_, cause)| cause)?[0];

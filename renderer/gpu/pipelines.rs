@@ -88,7 +88,10 @@ impl Pipelines {
         order.made.get_or_init(|| compile().ok()).clone().map(Ok).unwrap_or_else(|| {
             let again = compile()?;
             let (key, sources) = (order.key.clone(), order.sources.clone());
-            self.orders.insert(key.clone(), Arc::new(Order { key, glsl, sources, made: Some(again.clone()).into() }));
+            self.orders.insert(
+                key.clone(),
+                Arc::new(Order { key, glsl, sources, made: Some(again.clone()).into() }),
+            );
             Ok(again)
         })
     }
@@ -110,7 +113,8 @@ impl Pipelines {
                 orders.insert(key.clone(), old.clone());
                 continue;
             }
-            let new = Order { key: key.clone(), glsl: old.glsl, sources: sources.clone(), made: OnceLock::new() };
+            let new =
+                Order { key: key.clone(), glsl: old.glsl, sources: sources.clone(), made: OnceLock::new() };
             let made = match old.made.get() {
                 Some(Some(_)) => Some(new.compile(&self.gpu.0.compiler, self.cache)?).into(),
                 _ => OnceLock::new(),

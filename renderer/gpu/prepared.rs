@@ -53,7 +53,11 @@ fn signature(shader: &'static str, raster: Option<&RasterState>, items: &[Item])
             Value::Push(_) => (3, 0),
             Value::Glsl(_) => (4, 0),
         };
-        words.extend([item.name.as_ptr().addr(), item.name.len() << 4 | kind << 1 | usize::from(item.group.is_some()), value]);
+        words.extend([
+            item.name.as_ptr().addr(),
+            item.name.len() << 4 | kind << 1 | usize::from(item.group.is_some()),
+            value,
+        ]);
     }
     if let Some(RasterState { formats, depth_test, culls_backs }) = raster {
         words.extend([depth_test.map_or(0, |test| test as usize + 1), usize::from(*culls_backs)]);
@@ -82,7 +86,12 @@ fn variant(
 }
 
 /// Has the pipeline of a pass compiled in the background.
-pub(super) fn foresee(graph: &mut Graph, shader: &'static str, raster: Option<RasterState>, items: &Bindings) {
+pub(super) fn foresee(
+    graph: &mut Graph,
+    shader: &'static str,
+    raster: Option<RasterState>,
+    items: &Bindings,
+) {
     if graph.plans.foreseen.insert(signature(shader, raster.as_ref(), &items.0)) {
         let (key, glsl) = variant(graph, shader, raster, &items.0);
         graph.pipelines.foresee(key, glsl);
@@ -90,7 +99,12 @@ pub(super) fn foresee(graph: &mut Graph, shader: &'static str, raster: Option<Ra
 }
 
 impl Plan {
-    fn new(graph: &mut Graph, shader: &'static str, raster: Option<RasterState>, items: &[Item]) -> Result<Self> {
+    fn new(
+        graph: &mut Graph,
+        shader: &'static str,
+        raster: Option<RasterState>,
+        items: &[Item],
+    ) -> Result<Self> {
         let failed = |cause: String| Error::Device(format!("the pass {shader} {cause}"));
         let (key, glsl) = variant(graph, shader, raster, items);
         graph.counters.pipelines_unforeseen += u64::from(!graph.pipelines.is_known(&key));
@@ -98,7 +112,8 @@ impl Plan {
         check(items, &pipeline, &graph.sources().names(shader)).map_err(failed)?;
         let find = |name: &str, is_image: bool| {
             let index = items.iter().position(|item| item.name == name);
-            let index = index.ok_or_else(|| failed(format!("does not bind `{name}`, which its shader needs")))?;
+            let index =
+                index.ok_or_else(|| failed(format!("does not bind `{name}`, which its shader needs")))?;
             match (&items[index].value, is_image) {
                 (Value::Image(..), true) | (Value::Buffer(_), false) => Ok(index),
                 _ => Err(failed(format!("binds the wrong kind of thing as `{name}`"))),
@@ -106,7 +121,8 @@ impl Plan {
         };
         let bound = pipeline.bindings.iter().map(|it| find(&it.name, use_of(it).layout != Layout::UNDEFINED));
         let bound = bound.collect::<Result<_>>()?;
-        let attributes = pipeline.inputs.iter().map(|input| find(&input.name, false)).collect::<Result<_>>()?;
+        let attributes =
+            pipeline.inputs.iter().map(|input| find(&input.name, false)).collect::<Result<_>>()?;
         if pipeline.has_push_constants && !items.iter().any(|item| matches!(item.value, Value::Push(_))) {
             return Err(failed("binds no push constants, which its shader needs".into()));
         }
@@ -158,14 +174,22 @@ impl Prepared {
             match &items[item].value {
                 Value::Image(image, sampler) => {
                     uses.images.push((image.clone(), usage));
-                    descriptors.push([device.sampler(*sampler)?.as_raw(), image.0.view.as_raw(), usage.layout.as_raw() as u64]);
+                    descriptors.push([
+                        device.sampler(*sampler)?.as_raw(),
+                        image.0.view.as_raw(),
+                        usage.layout.as_raw() as u64,
+                    ]);
                 }
                 Value::Buffer(buffer) => {
                     let limit = match binding.kind {
                         vk::DescriptorType::UNIFORM_BUFFER => device.adapter.limits.max_uniform_buffer_range,
                         _ => device.adapter.limits.max_storage_buffer_range,
                     };
-                    Error::check_limit(format_args!("the bytes of `{}` in {shader}", binding.name), buffer.bytes, limit)?;
+                    Error::check_limit(
+                        format_args!("the bytes of `{}` in {shader}", binding.name),
+                        buffer.bytes,
+                        limit,
+                    )?;
                     uses.buffers.push((buffer.clone(), usage));
                     descriptors.push([buffer.data.raw.as_raw(), buffer.offset, buffer.bytes]);
                 }
@@ -178,21 +202,30 @@ impl Prepared {
             uses.buffers.push((buffer.clone(), GEOMETRY));
             vertex_buffers.push((input.location, buffer.data.raw, buffer.offset));
         }
-        let push = items.into_iter().find_map(|item| if let Value::Push(bytes) = item.value { Some(bytes) } else { None });
+        let push = items
+            .into_iter()
+            .find_map(|item| if let Value::Push(bytes) = item.value { Some(bytes) } else { None });
         let set = plan.set_of(graph, descriptors)?;
         Ok(Self { pipeline: plan.pipeline.clone(), set, vertex_buffers, push: push.unwrap_or_default() })
     }
 
-    pub fn record(&self, device: &ash::Device, commands: vk::CommandBuffer) {
+    /// Leaves out what the one `before` it in the same pass has bound already.
+    pub fn record(&self, device: &ash::Device, commands: vk::CommandBuffer, before: Option<&Self>) {
         let Pipeline { raw, bind_point, layout, .. } = *self.pipeline;
+        let same = before.filter(|before| before.pipeline.raw == raw);
         // SAFETY: The set was made for this layout, and the pass holds the buffers.
         unsafe {
-            device.cmd_bind_pipeline(commands, bind_point, raw);
-            device.cmd_bind_descriptor_sets(commands, bind_point, layout, 0, &[self.set], &[]);
-            if !self.push.is_empty() {
+            if same.is_none() {
+                device.cmd_bind_pipeline(commands, bind_point, raw);
+            }
+            if same.is_none_or(|same| same.set != self.set) {
+                device.cmd_bind_descriptor_sets(commands, bind_point, layout, 0, &[self.set], &[]);
+            }
+            if !self.push.is_empty() && same.is_none_or(|same| same.push != self.push) {
                 device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::ALL, 0, &self.push);
             }
-            for &(location, buffer, offset) in &self.vertex_buffers {
+            let is_bound = |buffer: &&_| before.is_some_and(|before| before.vertex_buffers.contains(buffer));
+            for &(location, buffer, offset) in self.vertex_buffers.iter().filter(|buffer| !is_bound(buffer)) {
                 device.cmd_bind_vertex_buffers(commands, location, &[buffer], &[offset]);
             }
         }

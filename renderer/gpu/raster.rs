@@ -189,18 +189,33 @@ impl Raster<'_> {
     }
 
     /// The caller counts the draws and their triangles.
-    pub fn draw_lists(&mut self, state: DrawState, vertices: &dyn BindGroup, indices: &Buffer, lists: DrawLists) -> Result<()> {
+    pub fn draw_lists(
+        &mut self,
+        state: DrawState,
+        vertices: &dyn BindGroup,
+        indices: &Buffer,
+        lists: DrawLists,
+    ) -> Result<()> {
         assert!(lists.lists.iter().all(|(list, count)| {
             list.len() <= DrawLists::MAX_COMMANDS as usize
                 && u64::from(list.end) * size_of::<DrawCommand>() as u64 <= lists.commands.bytes
                 && lists.counts.as_ref().is_none_or(|counts| u64::from(*count) < counts.bytes / 4)
         }));
-        self.uses.buffers.extend(lists.counts.iter().chain([&lists.commands]).map(|it| (it.clone(), INDIRECT)));
+        self.uses
+            .buffers
+            .extend(lists.counts.iter().chain([&lists.commands]).map(|it| (it.clone(), INDIRECT)));
         self.add(state, vertices, indices, Calls::Indirect(lists))
     }
 
-    fn add(&mut self, state: DrawState, vertices: &dyn BindGroup, indices: &Buffer, calls: Calls) -> Result<()> {
-        let (DrawState { mut bindings, culls_backs }, Target { shader, colors, depth }) = (state, self.target);
+    fn add(
+        &mut self,
+        state: DrawState,
+        vertices: &dyn BindGroup,
+        indices: &Buffer,
+        calls: Calls,
+    ) -> Result<()> {
+        let (DrawState { mut bindings, culls_backs }, Target { shader, colors, depth }) =
+            (state, self.target);
         bindings.add_group("vertices", &vertices);
         let formats = colors.iter().map(|color| color.desc().format).collect();
         let state = RasterState { formats, depth_test: depth.map(|(_, test)| test), culls_backs };
@@ -210,7 +225,13 @@ impl Raster<'_> {
         }
         let prepared = Prepared::new(self.graph, shader, Some(state), bindings, &mut self.uses)?;
         self.uses.buffers.push((indices.clone(), GEOMETRY));
-        self.draws.push(Draw { viewport: self.viewport, scissor: self.scissor, prepared, indices: indices.clone(), calls });
+        self.draws.push(Draw {
+            viewport: self.viewport,
+            scissor: self.scissor,
+            prepared,
+            indices: indices.clone(),
+            calls,
+        });
         Ok(())
     }
 
@@ -247,31 +268,59 @@ impl Raster<'_> {
             if !cleared.is_empty() {
                 device.cmd_clear_attachments(commands, &[zeros], &cleared);
             }
-            for Draw { viewport, scissor, prepared, indices, calls } in draws {
-                device.cmd_set_viewport(commands, 0, &[viewport.viewport()]);
-                device.cmd_set_scissor(commands, 0, &[scissor.rect()]);
-                prepared.record(device, commands);
-                device.cmd_bind_index_buffer(
-                    commands,
-                    indices.data.raw,
-                    indices.offset,
-                    vk::IndexType::UINT32,
-                );
+            for (index, Draw { viewport, scissor, prepared, indices, calls }) in draws.iter().enumerate() {
+                let before = index.checked_sub(1).map(|before| &draws[before]);
+                if before.is_none_or(|before| (before.viewport, before.scissor) != (*viewport, *scissor)) {
+                    device.cmd_set_viewport(commands, 0, &[viewport.viewport()]);
+                    device.cmd_set_scissor(commands, 0, &[scissor.rect()]);
+                }
+                prepared.record(device, commands, before.map(|before| &before.prepared));
+                if before.is_none_or(|it| {
+                    (it.indices.data.raw, it.indices.offset) != (indices.data.raw, indices.offset)
+                }) {
+                    device.cmd_bind_index_buffer(
+                        commands,
+                        indices.data.raw,
+                        indices.offset,
+                        vk::IndexType::UINT32,
+                    );
+                }
                 match calls {
                     Calls::Direct(ranges, instances) => {
                         for range in ranges {
-                            let [count, repeats] = [&range, &instances].map(|range| range.len() as u32);
-                            device.cmd_draw_indexed(commands, count, repeats, range.start, 0, instances.start);
+                            let [count, repeats] = [range, instances].map(|range| range.len() as u32);
+                            device.cmd_draw_indexed(
+                                commands,
+                                count,
+                                repeats,
+                                range.start,
+                                0,
+                                instances.start,
+                            );
                         }
                     }
                     Calls::Indirect(DrawLists { commands: all, counts, lists }) => {
                         const STRIDE: u32 = size_of::<DrawCommand>() as u32;
                         for (list, count) in lists {
-                            let (start, most) = (all.offset + u64::from(list.start) * u64::from(STRIDE), list.len() as u32);
+                            let (start, most) =
+                                (all.offset + u64::from(list.start) * u64::from(STRIDE), list.len() as u32);
                             match counts.as_ref().filter(|_| has_counts) {
                                 Some(counts) => device.cmd_draw_indexed_indirect_count(
-                                    commands, all.data.raw, start, counts.data.raw, counts.offset + 4 * u64::from(count), most, STRIDE),
-                                None => device.cmd_draw_indexed_indirect(commands, all.data.raw, start, most, STRIDE),
+                                    commands,
+                                    all.data.raw,
+                                    start,
+                                    counts.data.raw,
+                                    counts.offset + 4 * u64::from(*count),
+                                    most,
+                                    STRIDE,
+                                ),
+                                None => device.cmd_draw_indexed_indirect(
+                                    commands,
+                                    all.data.raw,
+                                    start,
+                                    most,
+                                    STRIDE,
+                                ),
                             }
                         }
                     }

@@ -63,7 +63,10 @@ impl ImageDesc {
         use vk::ImageUsageFlags as Usage;
         let written_by = match self.format {
             Format::D32_SFLOAT => Usage::DEPTH_STENCIL_ATTACHMENT,
-            Format::R8G8B8A8_SRGB | Format::BC5_UNORM_BLOCK | Format::BC7_UNORM_BLOCK | Format::BC7_SRGB_BLOCK => Usage::empty(),
+            Format::R8G8B8A8_SRGB
+            | Format::BC5_UNORM_BLOCK
+            | Format::BC7_UNORM_BLOCK
+            | Format::BC7_SRGB_BLOCK => Usage::empty(),
             _ if self.mips > 1 => Usage::empty(),
             _ if self.size.z > 1 || self.size.max_element() > max_target_side => Usage::STORAGE,
             _ => Usage::STORAGE | Usage::COLOR_ATTACHMENT,

@@ -69,8 +69,8 @@ impl Slot {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let device = gpu.0.raw.lock();
         let upload_blocks = vec![Buffer::new(gpu, "uploads", UPLOAD_BLOCK_BYTES, MemoryLocation::CpuToGpu)?];
-        let [own, copy] =
-            [MemoryLocation::GpuOnly, MemoryLocation::GpuToCpu].map(|location| Buffer::new(gpu, "tally", 16, location));
+        let [own, copy] = [MemoryLocation::GpuOnly, MemoryLocation::GpuToCpu]
+            .map(|location| Buffer::new(gpu, "tally", 16, location));
         let tally = [own?, copy?];
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.0.adapter.queue_family());
         let queries = vk::QueryPoolCreateInfo::default()
@@ -95,9 +95,9 @@ impl Slot {
                 passes: Vec::new(),
                 held: Vec::new(),
                 tally,
- has_tally: false,
- serial: 0,
- in_flight: false,
+                has_tally: false,
+                serial: 0,
+                in_flight: false,
             })
         }
     }
@@ -132,7 +132,8 @@ impl Slot {
             *tick = *clock;
         }
         let times = self.passes.drain(..).zip(ticks.chunks(2));
-        let times = times.map(|(name, ticks)| PassTime { name, start_ns: ns(ticks[0]), end_ns: ns(ticks[1]) });
+        let times =
+            times.map(|(name, ticks)| PassTime { name, start_ns: ns(ticks[0]), end_ns: ns(ticks[1]) });
         let read = |bytes: &mut [u8]| bytemuck::pod_read_unaligned(&bytes[..8]);
         let tally = if self.has_tally { self.tally[1].mapped(read) } else { [0; 2] };
         Ok(Some(Finished { times: times.collect(), tally }))
@@ -168,7 +169,10 @@ impl Slot {
         if self.has_tally {
             let [own, copy] = self.tally.clone();
             let (from, to, whole) = (own.data.raw, copy.data.raw, vk::BufferCopy::default().size(16));
-            self.synchronize(Uses { images: vec![], buffers: vec![(own, SOURCE_BUFFER), (copy.clone(), TARGET_BUFFER)] });
+            self.synchronize(Uses {
+                images: vec![],
+                buffers: vec![(own, SOURCE_BUFFER), (copy.clone(), TARGET_BUFFER)],
+            });
             // SAFETY: The commands are being recorded, and both buffers have this size.
             unsafe { self.gpu.0.raw.lock().cmd_copy_buffer(self.commands, from, to, &[whole]) };
             self.synchronize(Uses { images: vec![], buffers: vec![(copy, ON_HOST)] });

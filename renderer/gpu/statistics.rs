@@ -27,7 +27,8 @@ impl Graph {
     pub fn shader_statistics(&self) -> Result<Vec<ShaderStatistics>> {
         let Some(source) = &self.gpu.0.compiler.statistics else { return Ok(Vec::new()) };
         let source = source.lock();
-        let text = |text: std::result::Result<&CStr, _>| text.unwrap_or_default().to_string_lossy().into_owned();
+        let text =
+            |text: std::result::Result<&CStr, _>| text.unwrap_or_default().to_string_lossy().into_owned();
         let mut all = Vec::new();
         for (key, pipeline) in self.pipelines.all() {
             let set = key.defines.iter().filter(|(_, value)| *value != 0);
@@ -35,14 +36,18 @@ impl Graph {
             let info = vk::PipelineInfoKHR::default().pipeline(pipeline.raw);
             // SAFETY: The pipeline is alive, and was made to keep its statistics.
             for (index, stage) in (0..).zip(unsafe { source.get_pipeline_executable_properties(&info) }?) {
-                let info = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline.raw).executable_index(index);
+                let info =
+                    vk::PipelineExecutableInfoKHR::default().pipeline(pipeline.raw).executable_index(index);
                 // SAFETY: The same, and the index is one of its own.
                 let figures = unsafe { source.get_pipeline_executable_statistics(&info) }?;
                 all.push(ShaderStatistics {
                     shader: key.shader,
                     variant: variant.clone(),
                     stage: text(stage.name_as_c_str()),
-                    figures: figures.iter().map(|figure| (text(figure.name_as_c_str()), value_of(figure))).collect(),
+                    figures: figures
+                        .iter()
+                        .map(|figure| (text(figure.name_as_c_str()), value_of(figure)))
+                        .collect(),
                 });
             }
         }

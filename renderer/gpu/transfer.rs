@@ -101,7 +101,11 @@ impl Graph {
         let mut copies = Vec::new();
         for (mip, texels) in (0_u32..).zip(mips) {
             let size = (desc.size >> mip).max(UVec3::ONE);
-            let bytes = if is_plain { 4 * size.element_product() } else { 16 * size.map(|side| side.div_ceil(4)).element_product() };
+            let bytes = if is_plain {
+                4 * size.element_product()
+            } else {
+                16 * size.map(|side| side.div_ceil(4)).element_product()
+            };
             assert_eq!(size_of_val(&texels[..]), bytes as usize);
             let source = self.upload(texels)?;
             copies.push((source.data.raw, region(&desc, mip, size).buffer_offset(source.offset)));

@@ -40,7 +40,8 @@ fn check_limits(builder: &SceneBuilder) -> Result<()> {
     limits::TRIANGLES.check(builder.stored_triangle_count())?;
     limits::LIGHTS.check(builder.light_count())?;
     let mut outlines = Outlines::default();
-    let vertices = builder.shapes().flat_map(|(shape, world_from_object)| outlines.corners(shape, world_from_object));
+    let vertices =
+        builder.shapes().flat_map(|(shape, world_from_object)| outlines.corners(shape, world_from_object));
     let cameras = builder.cameras.iter().flat_map(|camera| &camera.keys).map(|key| key.view.position);
     check_points(vertices.chain(cameras.map(|point| point.as_dvec3())))
 }

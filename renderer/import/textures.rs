@@ -96,10 +96,18 @@ pub fn bc7_of_basis(file: &[u8], level: u32, size: UVec2) -> Option<Vec<u8>> {
     /// Where the header lists the levels, in three long words each. The last is the length once unpacked.
     const LEVELS_START: usize = 80;
     let bytes = 16 * size.map(|side| side.div_ceil(4)).element_product() as usize;
-    let unpacked = file.get(LEVELS_START + 24 * level as usize + 16..)?.first_chunk().copied().map(u64::from_le_bytes)?;
+    let unpacked = file
+        .get(LEVELS_START + 24 * level as usize + 16..)?
+        .first_chunk()
+        .copied()
+        .map(u64::from_le_bytes)?;
     let transcode = || {
-        let file = basisu::Transcoder::new(file).ok().filter(|it| level < it.level_count() && unpacked <= bytes as u64);
-        Ok(file.and_then(|file| file.transcode(level, basisu::TargetFormat::Bc7Rgba, basisu::DecodeFlags::NONE).ok()))
+        let file = basisu::Transcoder::new(file)
+            .ok()
+            .filter(|it| level < it.level_count() && unpacked <= bytes as u64);
+        Ok(file.and_then(|file| {
+            file.transcode(level, basisu::TargetFormat::Bc7Rgba, basisu::DecodeFlags::NONE).ok()
+        }))
     };
     guarded(transcode).ok()?.filter(|blocks| blocks.len() == bytes)
 }

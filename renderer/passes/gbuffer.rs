@@ -103,7 +103,8 @@ pub fn draw(
     );
     let depth = Some((&gbuffer.depth, DepthTest::Plain));
     let still = Target { shader: "gbuffer", colors: &colors, depth };
-    let (visible, states) = (context.visible, States { group: &group, state: &|group, _| state(group, false, false) });
+    let (visible, states) =
+        (context.visible, States { group: &group, state: &|group, _| state(group, false, false) });
     geometry.draw_view(graph, still, visible.view, layer.is_some(), states)?;
     // What moves comes last, so that nothing else has to write that it stands still.
     let Some(motion) = &gbuffer.motion else { return Ok(surfaces) };

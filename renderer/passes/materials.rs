@@ -5,8 +5,7 @@ use glam::{Vec2, Vec3, Vec4};
 use crate::Result;
 use crate::gi::{MAX_GLOSSY_ROUGHNESS, MIN_GLOSSY_METALLIC};
 use crate::gpu::{
-    BindGroup, Bindings, Buffer, Format, Graph, Sampled, bind, shader_declarations,
-    shader_struct,
+    BindGroup, Bindings, Buffer, Format, Graph, Sampled, bind, shader_declarations, shader_struct,
 };
 use crate::scene::decals::Decal;
 use crate::scene::{
@@ -148,24 +147,26 @@ pub struct MaterialMaps {
 }
 
 impl BindGroup for MaterialMaps {
-    fn bindings(&self) -> Bindings {
-        let mut all = bind![
-            mappings = self.mappings,
+    fn add_to(&self, all: &mut Bindings) {
+        bind!(@ all mappings = self.mappings,
             HAS_MAPPINGS = self.mappings.is_some(),
             rare = self.rare,
             IS_RARE = self.rare.is_some(),
             HAS_EXTRAS = self.reads_extras,
- NORMALS_LACK_Z = self.textures[Slot::Normal as usize].as_ref().is_some_and(|it| it.0.desc().format == Format::BC5_UNORM_BLOCK)
-        ];
+ NORMALS_LACK_Z = self.textures[Slot::Normal as usize].as_ref().is_some_and(|it| it.0.desc().format == Format::BC5_UNORM_BLOCK));
         for ((switch, name), texture) in Slot::ALL.map(names).into_iter().zip(&self.textures) {
-            all.add(switch, &texture.is_some());
+            all.add(switch, &texture.as_ref().map(|_| true));
             all.add(name, texture);
         }
-        all
     }
 }
 
-pub fn upload(graph: &mut Graph, scene: &Scene, emitters: &Emitters, textures: &[Sampled]) -> Result<Vec<GpuMaterial>> {
+pub fn upload(
+    graph: &mut Graph,
+    scene: &Scene,
+    emitters: &Emitters,
+    textures: &[Sampled],
+) -> Result<Vec<GpuMaterial>> {
     let upload = |(index, material): (u32, &Material)| {
         let maps = MaterialMaps::new(graph, material, scene.shading, textures)?;
         Ok(GpuMaterial::new(
@@ -303,4 +304,3 @@ pub fn has_glossy_surfaces(scene: &Scene) -> bool {
     scene.shading == Shading::Pbr
         && (scene.materials.iter().any(has_gloss) || scene.dressing.decals.all().iter().any(paints_gloss))
 }
-

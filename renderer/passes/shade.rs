@@ -100,7 +100,12 @@ pub fn run(
 ) -> Result<()> {
     let gi = illumination.gi_for(context, &surfaces.gbuffer);
     let indirect = gi.map(|(gi, inputs)| gi.gather(graph, inputs)).transpose()?;
-    let clusters = lights.cull(graph, context.camera, &surfaces.gbuffer, illumination.gi.as_ref().map(|(_, volume)| volume))?;
+    let clusters = lights.cull(
+        graph,
+        context.camera,
+        &surfaces.gbuffer,
+        illumination.gi.as_ref().map(|(_, volume)| volume),
+    )?;
     let brdf_table = (context.scene.shading == Shading::Pbr).then(|| brdf_table(graph)).transpose()?;
     let bindings = bind![
         ..context.camera,

@@ -58,12 +58,7 @@ pub fn draw(
         let mut layer = surfaces.clone();
         // One more is drawn only to be counted.
         for index in 0..max.min(count + 1) {
-            layer = gbuffer::draw(
-                graph,
-                context,
-                drawables,
-                Some(Peel { opaque: surfaces, last: &layer }),
-            )?;
+            layer = gbuffer::draw(graph, context, drawables, Some(Peel { opaque: surfaces, last: &layer }))?;
             if index == count {
                 let bindings = bind![depth = layer.gbuffer.depth, layers_seen, layer = Push(index)];
                 graph.compute("transparency/count", bindings).cover(&blended)?;
@@ -98,7 +93,9 @@ pub fn draw(
 fn covered(context: &FrameContext<'_>, drawables: &Drawables, is_rehearsal: bool) -> Option<[Vec2; 2]> {
     let Drawables { geometry, movables, crowds, materials, .. } = drawables;
     let is_see_through = |material: u32| materials[material as usize].see_through.is_some();
-    if crowds.shows_material(is_see_through) || is_rehearsal && (0..materials.len() as u32).any(is_see_through) {
+    if crowds.shows_material(is_see_through)
+        || is_rehearsal && (0..materials.len() as u32).any(is_see_through)
+    {
         return Some([Vec2::ZERO, Vec2::ONE]);
     }
     let visible = context.visible;

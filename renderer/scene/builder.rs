@@ -324,7 +324,8 @@ impl SceneBuilder {
         self.instances.append(&mut assembly.still_shapes);
         let is_instanced = instances::choose(&self.instances, &self.materials);
         let mut outlines = Outlines::default();
-        let points = self.instances.iter().flat_map(|(shape, _, placement)| outlines.corners(shape, *placement));
+        let points =
+            self.instances.iter().flat_map(|(shape, _, placement)| outlines.corners(shape, *placement));
         let points = points.map(|point| point.as_vec3());
         // Objects count only if they are all there is, so that adding one leaves the bake valid.
         let [frozen, objects] = assembly.centres();
@@ -335,7 +336,9 @@ impl SceneBuilder {
             if centre.is_finite() { (centre / ORIGIN_STEP_M).round() * ORIGIN_STEP_M } else { DVec3::ZERO };
 
         let (mut mesh, mut node_names) = (Mesh::default(), Vec::new());
-        for (((shape, material, world_from_object), name), is_instanced) in self.instances.iter().zip(names).zip(is_instanced) {
+        for (((shape, material, world_from_object), name), is_instanced) in
+            self.instances.iter().zip(names).zip(is_instanced)
+        {
             let scene_from_object = DAffine3::from_translation(-origin) * *world_from_object;
             if is_instanced {
                 mesh.add_instance(&(shape.clone(), *material, scene_from_object), name);
@@ -355,7 +358,9 @@ impl SceneBuilder {
             light.position = (light.position.as_dvec3() - origin).as_vec3();
         }
         let prototypes = mesh.instances.prototypes.iter().map(|prototype| &prototype.mesh);
-        for mesh in [&mesh].into_iter().chain(prototypes).chain(assembly.objects.iter().map(|object| &object.mesh)) {
+        for mesh in
+            [&mesh].into_iter().chain(prototypes).chain(assembly.objects.iter().map(|object| &object.mesh))
+        {
             note_vertex_colors(mesh, &mut self.materials);
         }
         for look in self.dressing.crowds.looks() {
@@ -412,7 +417,8 @@ impl Outlines {
 
     /// The lowest and the highest corner, which are not finite if any point is not. An empty shape has none.
     pub fn corners(&mut self, shape: &Shape, placement: DAffine3) -> impl Iterator<Item = DVec3> + use<> {
-        let (bounds, done) = self.0.entry(shape).or_insert_with(|| (Bounds::around(shape.positions.iter().copied()), 0));
+        let (bounds, done) =
+            self.0.entry(shape).or_insert_with(|| (Bounds::around(shape.positions.iter().copied()), 0));
         let points = if *done < Self::MAX_EXACT_VERTICES { &shape.positions[..] } else { &bounds.corners() };
         *done += points.len();
         let placed = points.iter().map(|point| [placement.transform_point3(point.as_dvec3()); 2]);

@@ -73,7 +73,8 @@ impl Scene {
         let near = |bounds: Bounds| {
             let [first, end] = [bounds.min.x - MAX_FIXTURE_RADIUS_M, bounds.max.x + MAX_FIXTURE_RADIUS_M]
                 .map(|x| lamps.partition_point(|(_, light)| light.position.x < x));
-            (first..end).filter(move |&lamp| bounds.distance_to(lamps[lamp].1.position) < MAX_FIXTURE_RADIUS_M)
+            (first..end)
+                .filter(move |&lamp| bounds.distance_to(lamps[lamp].1.position) < MAX_FIXTURE_RADIUS_M)
         };
         let has_lamp = |bounds: &Bounds| near(*bounds).next().is_some();
         let still = if lamps.is_empty() { Vec::new() } else { self.mesh.triangles_where(has_lamp) };
@@ -92,7 +93,8 @@ impl Scene {
             })
         });
         let casting = still.chain(moving).filter(|wall| self.material_of_wall(wall).casts_shadow);
-        let pairs = casting.flat_map_iter(|wall| near(Bounds::around(wall.corners)).map(move |lamp| (lamp, wall)));
+        let pairs =
+            casting.flat_map_iter(|wall| near(Bounds::around(wall.corners)).map(move |lamp| (lamp, wall)));
         let mut walls = vec![Vec::new(); lamps.len()];
         pairs.collect::<Vec<_>>().into_iter().for_each(|(lamp, wall)| walls[lamp].push(wall));
         walls

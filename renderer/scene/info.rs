@@ -89,7 +89,8 @@ impl Scene {
         let placed = instances.all.iter().map(|instance| &instances.prototype_of(instance).mesh);
         SceneInfo {
             name: self.name.clone(),
-            triangles: self.meshes().map(|mesh| mesh.triangles.len()).sum::<usize>() + instances.triangle_count(),
+            triangles: self.meshes().map(|mesh| mesh.triangles.len()).sum::<usize>()
+                + instances.triangle_count(),
             vertices: self.meshes().chain(placed).map(|mesh| mesh.positions.len()).sum(),
             materials: self.materials.len(),
             textures: self.textures.len(),

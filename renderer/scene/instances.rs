@@ -104,7 +104,9 @@ pub fn choose(placements: &[Placement], materials: &[Material]) -> Vec<bool> {
 pub fn stored_triangles(placements: &[Placement], is_instanced: &[bool]) -> u64 {
     let mut met = rustc_hash::FxHashSet::default();
     let stored = placements.iter().zip(is_instanced);
-    let stored = stored.filter(|((shape, material, _), is_instanced)| !**is_instanced || met.insert((Arc::as_ptr(shape), *material)));
+    let stored = stored.filter(|((shape, material, _), is_instanced)| {
+        !**is_instanced || met.insert((Arc::as_ptr(shape), *material))
+    });
     stored.map(|((shape, ..), _)| shape.triangles.len() as u64).sum()
 }
 
@@ -134,15 +136,16 @@ impl Mesh {
         let Instances { prototypes, all, known } = &mut self.instances;
         let is_mirrored = scene_from_shape.matrix3.determinant() < 0.0;
         let flip = DAffine3::from_scale(DVec3::ONE.with_x(if is_mirrored { -1.0 } else { 1.0 }));
-        let prototype = *known.entry((Arc::as_ptr(shape).addr(), material.0, is_mirrored)).or_insert_with(|| {
-            let mut mesh = Mesh::default();
-            mesh.append(shape, material.0, flip);
-            let mut hasher = blake3::Hasher::new();
-            mesh.hash_into(&mut hasher);
-            let (bounds, hash) = (Bounds::around(mesh.positions.iter().copied()), hasher.finalize());
-            prototypes.push(Prototype { mesh, material: material.0, bounds, hash, shape: shape.clone() });
-            prototypes.len() as u32 - 1
-        });
+        let prototype =
+            *known.entry((Arc::as_ptr(shape).addr(), material.0, is_mirrored)).or_insert_with(|| {
+                let mut mesh = Mesh::default();
+                mesh.append(shape, material.0, flip);
+                let mut hasher = blake3::Hasher::new();
+                mesh.hash_into(&mut hasher);
+                let (bounds, hash) = (Bounds::around(mesh.positions.iter().copied()), hasher.finalize());
+                prototypes.push(Prototype { mesh, material: material.0, bounds, hash, shape: shape.clone() });
+                prototypes.len() as u32 - 1
+            });
         let Prototype { mesh, bounds, .. } = &prototypes[prototype as usize];
         if !mesh.triangles.is_empty() {
             let scene_from_prototype = (*scene_from_shape * flip).as_affine3a();
@@ -185,7 +188,8 @@ impl Mesh {
     pub fn triangles_where(&self, test: impl Fn(&Bounds) -> bool) -> Vec<usize> {
         let near = self.instances.all.iter().enumerate().filter(|(_, instance)| test(&instance.bounds));
         let instanced = near.flat_map(|(index, instance)| {
-            (0..self.instances.prototype_of(instance).mesh.triangles.len()).map(move |at| instanced_triangle(index, at))
+            (0..self.instances.prototype_of(instance).mesh.triangles.len())
+                .map(move |at| instanced_triangle(index, at))
         });
         (0..self.triangles.len()).chain(instanced).collect()
     }
@@ -203,12 +207,19 @@ pub mod tests {
     /// Balls that are turned, stretched and mirrored, between boxes. They are instances if the scene `shares` one shape between them.
     pub fn grove(shares: bool) -> SceneBuilder {
         let (mut scene, mut random) = (SceneBuilder::new("grove"), Random::new(&[7]));
-        let (material, ball) = (scene.material(Material::new(Vec3::ONE)), Arc::new(Shape::sphere(Vec3::ZERO, 0.7)));
+        let (material, ball) =
+            (scene.material(Material::new(Vec3::ONE)), Arc::new(Shape::sphere(Vec3::ZERO, 0.7)));
         for index in 0..121 {
             let mut number = |low: f32, high: f32| f64::from(random.between(low, high));
-            let at = dvec3(f64::from(index % 11) * 2.0 + 1.0, number(0.8, 1.2), f64::from(index / 11) * 2.0 + 1.0);
-            let scale = dvec3(number(0.5, 1.3) * if index % 3 == 0 { -1.0 } else { 1.0 }, number(0.5, 1.3), 1.0);
-            let place = DAffine3::from_scale_rotation_translation(scale, DQuat::from_rotation_y(number(0.0, 6.0)), at);
+            let at =
+                dvec3(f64::from(index % 11) * 2.0 + 1.0, number(0.8, 1.2), f64::from(index / 11) * 2.0 + 1.0);
+            let scale =
+                dvec3(number(0.5, 1.3) * if index % 3 == 0 { -1.0 } else { 1.0 }, number(0.5, 1.3), 1.0);
+            let place = DAffine3::from_scale_rotation_translation(
+                scale,
+                DQuat::from_rotation_y(number(0.0, 6.0)),
+                at,
+            );
             scene.place(if shares { ball.clone() } else { Arc::new(Shape::clone(&ball)) }, material, place);
             if index % 40 == 0 {
                 scene.add(Shape::cuboid(at.as_vec3() - 1.1, at.as_vec3() - 0.8), material);
@@ -222,7 +233,10 @@ pub mod tests {
         let [instanced, copied] = [true, false].map(|shares| grove(shares).build());
         assert_eq!((instanced.mesh.instances.all.len(), instanced.mesh.instances.prototypes.len()), (121, 2));
         assert!(instanced.mesh.triangles.len() == 48 && instanced.mesh.flattened() == copied.mesh);
-        assert_eq!((instanced.digest(), instanced.info().triangles), (copied.digest(), copied.info().triangles));
+        assert_eq!(
+            (instanced.digest(), instanced.info().triangles),
+            (copied.digest(), copied.info().triangles)
+        );
     }
 
     #[test]
@@ -230,7 +244,8 @@ pub mod tests {
         let scenes = [true, false].map(|shares| grove(shares).build());
         let (rays, mut random) = (scenes.each_ref().map(Rays::new), Random::new(&[8]));
         for _ in 0..500 {
-            let [from, to] = [(); 2].map(|()| Vec3::from([22.0, 2.0, 22.0].map(|side| random.between(0.0, side))));
+            let [from, to] =
+                [(); 2].map(|()| Vec3::from([22.0, 2.0, 22.0].map(|side| random.between(0.0, side))));
             let seen = |which: usize| {
                 let (hit, mesh) = (rays[which].nearest(from, to - from, 1.0)?, &scenes[which].mesh);
                 let normals = [mesh.area_normal(hit.triangle), mesh.normal_at(hit.triangle, hit.weights)];
@@ -238,15 +253,26 @@ pub mod tests {
             };
             match (seen(0), seen(1)) {
                 (Some(ours), Some(truth)) => {
-                    assert!((ours.0 - truth.0).abs() < 1e-4 && ours.1[0].dot(truth.1[0]) > 0.999 && ours.1[1].dot(truth.1[1]) > 0.99)
+                    assert!(
+                        (ours.0 - truth.0).abs() < 1e-4
+                            && ours.1[0].dot(truth.1[0]) > 0.999
+                            && ours.1[1].dot(truth.1[1]) > 0.99
+                    )
                 }
                 (ours, truth) => assert_eq!(ours, truth),
             }
         }
         let mesh = &scenes[0].mesh;
-        for triangle in mesh.triangles_where(|bounds| bounds.min.x > 19.0 && bounds.min.z > 17.0).into_iter().skip(48) {
-            let ([a, b, _], centre) = (mesh.corners(triangle), mesh.locate(triangle).2.unwrap().bounds.centre());
-            assert!([a, a.midpoint(b)].iter().all(|&target| rays[0].is_blocked(centre, target - centre, 1.01)));
+        for triangle in
+            mesh.triangles_where(|bounds| bounds.min.x > 19.0 && bounds.min.z > 17.0).into_iter().skip(48)
+        {
+            let ([a, b, _], centre) =
+                (mesh.corners(triangle), mesh.locate(triangle).2.unwrap().bounds.centre());
+            assert!([a, a.midpoint(b)].iter().all(|&target| rays[0].is_blocked(
+                centre,
+                target - centre,
+                1.01
+            )));
         }
     }
 }

@@ -40,12 +40,15 @@ impl Bounds {
 
     /// Whether a triangle may pass through it, by the separating axes of Akenine-Möller.
     pub fn meets(&self, corners: [Vec3; 3]) -> bool {
-        let (half, [a, b, c]) = (self.size().as_dvec3() * 0.501, corners.map(|at| at.as_dvec3() - self.centre().as_dvec3()));
+        let (half, [a, b, c]) =
+            (self.size().as_dvec3() * 0.501, corners.map(|at| at.as_dvec3() - self.centre().as_dvec3()));
         let separates = |axis: glam::DVec3| {
-            let (along, reach) = (glam::DVec3::new(axis.dot(a), axis.dot(b), axis.dot(c)), axis.abs().dot(half));
+            let (along, reach) =
+                (glam::DVec3::new(axis.dot(a), axis.dot(b), axis.dot(c)), axis.abs().dot(half));
             along.min_element() > reach || along.max_element() < -reach
         };
-        let mut across = [b - a, c - b, a - c].into_iter().flat_map(|edge| glam::DVec3::AXES.map(|axis| edge.cross(axis)));
+        let mut across =
+            [b - a, c - b, a - c].into_iter().flat_map(|edge| glam::DVec3::AXES.map(|axis| edge.cross(axis)));
         Self::around(corners).overlaps(self) && !separates((b - a).cross(c - a)) && !across.any(separates)
     }
 
@@ -267,7 +270,8 @@ impl Mesh {
     /// Blended from the vertices, and of any length. It is zero for a mesh that has none.
     pub fn normal_at(&self, triangle: usize, weights: Vec3) -> Vec3 {
         let (mesh, own, instance) = self.locate(triangle);
-        let normal = if mesh.normals.is_empty() { Vec3::ZERO } else { mesh.blend(&mesh.normals, own, weights) };
+        let normal =
+            if mesh.normals.is_empty() { Vec3::ZERO } else { mesh.blend(&mesh.normals, own, weights) };
         instance.map_or(normal, |instance| instance.turn_normal(normal))
     }
 

@@ -189,7 +189,8 @@ impl Scene {
         let cameras: Vec<_> = self.cameras.iter().take(MAX_CAMERAS).collect();
         let eyes: Vec<_> = cameras.iter().map(|camera| self.local_view(&camera.at(0.0)).position).collect();
         let is_near = |bounds: &Bounds| eyes.iter().any(|&eye| bounds.distance_to(eye) < MAX_WALL_M);
-        let is_wall = |&at: &usize| self.material_of(at).is_opaque() && is_near(&Bounds::around(self.mesh.corners(at)));
+        let is_wall =
+            |&at: &usize| self.material_of(at).is_opaque() && is_near(&Bounds::around(self.mesh.corners(at)));
         let near: Vec<usize> = self.mesh.triangles_where(is_near).into_par_iter().filter(is_wall).collect();
         let back_along = |eye: Vec3, way: Vec3| {
             let hits = near.iter().filter_map(|&triangle| {

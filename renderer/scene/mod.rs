@@ -129,7 +129,9 @@ impl Settings {
                 || scene.running_day().is_some()
         };
         let adds_levels = self.fits_levels
-            && (!self.use_bake || has_live_sun() || self.tier == GiTier::Realtime && scene.bake_file.is_none());
+            && (!self.use_bake
+                || has_live_sun()
+                || self.tier == GiTier::Realtime && scene.bake_file.is_none());
         if !self.fits_voxels && !adds_levels {
             return self.clone();
         }
@@ -189,7 +191,9 @@ impl Scene {
             let mut hasher = blake3::Hasher::new();
             hasher.update(format!("{:?} {:?}", self.shading, self.materials).as_bytes());
             self.mesh.hash_into(&mut hasher);
-            hasher.update(bytemuck::cast_slice(&self.mesh.materials)).update(self.mesh.instances.hash().as_bytes());
+            hasher
+                .update(bytemuck::cast_slice(&self.mesh.materials))
+                .update(self.mesh.instances.hash().as_bytes());
             for texture in &self.textures {
                 hasher.update(texture.hash.as_bytes());
             }

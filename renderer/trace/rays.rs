@@ -208,7 +208,9 @@ impl<S: Deref<Target = Scene>> Rays<S> {
     /// Calls `visit` with each instance whose box touches `bounds`.
     pub fn instances_near(&self, bounds: &Bounds, mut visit: impl FnMut(usize)) {
         let Placed { bvh, leaves, instances, .. } = &self.placed;
-        bvh.within(bounds, |leaf| distinct(&leaves[leaf]).filter(|&at| instances[at].1.overlaps(bounds)).for_each(&mut visit));
+        bvh.within(bounds, |leaf| {
+            distinct(&leaves[leaf]).filter(|&at| instances[at].1.overlaps(bounds)).for_each(&mut visit)
+        });
     }
 
     pub fn instanced_triangles_near(&self, instance: usize, bounds: &Bounds, mut visit: impl FnMut(usize)) {
@@ -216,7 +218,8 @@ impl<S: Deref<Target = Scene>> Rays<S> {
         let shared = Bounds { min: own.min.max(bounds.min), max: own.max.min(bounds.max) };
         let Index { bvh, packets, .. } = &self.placed.prototypes[*prototype];
         bvh.within(&shared.moved(*prototype_from_scene), |leaf| {
-            distinct(&packets[leaf].triangles).for_each(|triangle| visit(instanced_triangle(instance, triangle)));
+            distinct(&packets[leaf].triangles)
+                .for_each(|triangle| visit(instanced_triangle(instance, triangle)));
         });
     }
 
@@ -244,42 +247,44 @@ impl<S: Deref<Target = Scene>> Rays<S> {
         let (shear_x, shear_y) = (direction[axes[0]] * per_z, direction[axes[1]] * per_z);
         let mut nearest = None;
         // `first` is the number of the first triangle of the packet's mesh.
-        let mut test = |first: usize, masks: &[Mask], packet: &Packet, corners: &[[Vec4; 3]; 3], mut reach: f32| {
-            let shear = |corner: &[Vec4; 3]| {
-                let z = corner[axes[2]] - origin_z;
-                (corner[axes[0]] - origin_x - z * shear_x, corner[axes[1]] - origin_y - z * shear_y, z)
-            };
-            let (a, b, c) = (shear(&corners[0]), shear(&corners[1]), shear(&corners[2]));
-            let (u, v, w) = (c.0 * b.1 - c.1 * b.0, a.0 * c.1 - a.1 * c.0, b.0 * a.1 - b.1 * a.0);
-            let inside = u.min(v).min(w).cmpge(Vec4::ZERO) | u.max(v).max(w).cmple(Vec4::ZERO);
-            if !inside.any() {
-                return reach;
-            }
-            let sum = u + v + w;
-            let distance = (u * a.2 + v * b.2 + w * c.2) * per_z / sum;
-            let mut lanes = (inside & distance.cmpgt(Vec4::ZERO)).bitmask();
-            while lanes != 0 {
-                let lane = lanes.trailing_zeros() as usize & 3;
-                lanes &= lanes - 1;
-                let weights = Vec3::new(u[lane], v[lane], w[lane]) / sum[lane];
-                // Of coplanar triangles the first wins, not the one that this tree happens to reach first:
-                // an edit reshapes the whole tree, and must not change what rays see far from it.
-                let triangle = first + packet.triangles[lane] as usize;
-                let wins_tie = || nearest.is_some_and(|other: Hit| triangle < other.triangle);
-                let is_nearer = distance[lane] < reach || distance[lane] == reach && wins_tie();
-                // A leaf with few triangles repeats its last.
-                let is_repeat = lane > 0 && packet.triangles[lane - 1] == packet.triangles[lane];
-                let mask = || {
-                    masks.get(packet.masks[lane] as usize)
-                        .map(|mask| (&self.scene.materials[mask.material as usize], mask.lookups.at(weights)))
+        let mut test =
+            |first: usize, masks: &[Mask], packet: &Packet, corners: &[[Vec4; 3]; 3], mut reach: f32| {
+                let shear = |corner: &[Vec4; 3]| {
+                    let z = corner[axes[2]] - origin_z;
+                    (corner[axes[0]] - origin_x - z * shear_x, corner[axes[1]] - origin_y - z * shear_y, z)
                 };
-                if is_nearer && !is_repeat && stops(&Crossing { triangle, mask: mask(), corners, lane }) {
-                    nearest = Some(Hit { triangle, distance: distance[lane], weights });
-                    reach = if ANY { -1.0 } else { distance[lane] };
+                let (a, b, c) = (shear(&corners[0]), shear(&corners[1]), shear(&corners[2]));
+                let (u, v, w) = (c.0 * b.1 - c.1 * b.0, a.0 * c.1 - a.1 * c.0, b.0 * a.1 - b.1 * a.0);
+                let inside = u.min(v).min(w).cmpge(Vec4::ZERO) | u.max(v).max(w).cmple(Vec4::ZERO);
+                if !inside.any() {
+                    return reach;
                 }
-            }
-            reach
-        };
+                let sum = u + v + w;
+                let distance = (u * a.2 + v * b.2 + w * c.2) * per_z / sum;
+                let mut lanes = (inside & distance.cmpgt(Vec4::ZERO)).bitmask();
+                while lanes != 0 {
+                    let lane = lanes.trailing_zeros() as usize & 3;
+                    lanes &= lanes - 1;
+                    let weights = Vec3::new(u[lane], v[lane], w[lane]) / sum[lane];
+                    // Of coplanar triangles the first wins, not the one that this tree happens to reach first:
+                    // an edit reshapes the whole tree, and must not change what rays see far from it.
+                    let triangle = first + packet.triangles[lane] as usize;
+                    let wins_tie = || nearest.is_some_and(|other: Hit| triangle < other.triangle);
+                    let is_nearer = distance[lane] < reach || distance[lane] == reach && wins_tie();
+                    // A leaf with few triangles repeats its last.
+                    let is_repeat = lane > 0 && packet.triangles[lane - 1] == packet.triangles[lane];
+                    let mask = || {
+                        masks.get(packet.masks[lane] as usize).map(|mask| {
+                            (&self.scene.materials[mask.material as usize], mask.lookups.at(weights))
+                        })
+                    };
+                    if is_nearer && !is_repeat && stops(&Crossing { triangle, mask: mask(), corners, lane }) {
+                        nearest = Some(Hit { triangle, distance: distance[lane], weights });
+                        reach = if ANY { -1.0 } else { distance[lane] };
+                    }
+                }
+                reach
+            };
         let (Index { bvh, packets, masks }, mut left) = (&self.own, reach);
         bvh.along(origin, direction, reach, |leaf, reach| {
             left = test(0, masks, &packets[leaf], &packets[leaf].corners, reach);
@@ -290,7 +295,12 @@ impl<S: Deref<Target = Scene>> Rays<S> {
             self.placed.along(origin, direction, left, |instance, masks, packet, reach| {
                 let Affine3A { matrix3, translation } = self.placed.instances[instance].2[0];
                 let place = |[x, y, z]: [Vec4; 3]| {
-                    [0, 1, 2].map(|at| x * matrix3.x_axis[at] + y * matrix3.y_axis[at] + z * matrix3.z_axis[at] + translation[at])
+                    [0, 1, 2].map(|at| {
+                        x * matrix3.x_axis[at]
+                            + y * matrix3.y_axis[at]
+                            + z * matrix3.z_axis[at]
+                            + translation[at]
+                    })
                 };
                 test(instanced_triangle(instance, 0), masks, packet, &packet.corners.map(place), reach)
             });
@@ -333,28 +343,50 @@ impl Placed {
     fn new(scene: &Scene, Instances { prototypes, all, .. }: &Instances) -> Self {
         let (bvh, leaves) = Bvh::new(all.iter().map(|instance| instance.bounds));
         // What rounds a point of the scene moves it this far in a prototype.
-        let (mut margins, rounding) = (vec![0.0_f32; prototypes.len()], clearance(&[scene.bounds.min, scene.bounds.max, Vec3::ZERO]) / 4.0);
+        let (mut margins, rounding) = (
+            vec![0.0_f32; prototypes.len()],
+            clearance(&[scene.bounds.min, scene.bounds.max, Vec3::ZERO]) / 4.0,
+        );
         let place = |instance: &crate::scene::instances::Instance| {
             let (prototype, inverse) = (instance.prototype as usize, instance.scene_from_prototype.inverse());
-            margins[prototype] = margins[prototype].max((inverse.matrix3.abs() * Vec3::splat(rounding)).max_element());
+            margins[prototype] =
+                margins[prototype].max((inverse.matrix3.abs() * Vec3::splat(rounding)).max_element());
             (prototype, instance.bounds, [instance.scene_from_prototype, inverse])
         };
         let instances = all.iter().map(place).collect();
-        let prototypes: Vec<_> = prototypes.iter().zip(margins).map(|(it, margin)| Index::new(scene, &it.mesh, margin)).collect();
-        Self { bvh, leaves, has_masks: prototypes.iter().any(|it| !it.masks.is_empty()), prototypes, instances }
+        let prototypes: Vec<_> =
+            prototypes.iter().zip(margins).map(|(it, margin)| Index::new(scene, &it.mesh, margin)).collect();
+        Self {
+            bvh,
+            leaves,
+            has_masks: prototypes.iter().any(|it| !it.masks.is_empty()),
+            prototypes,
+            instances,
+        }
     }
 
     /// As [`Bvh::along`], for the packets of each instance.
-    fn along(&self, origin: Vec3, direction: Vec3, reach: f32, mut visit: impl FnMut(usize, &[Mask], &Packet, f32) -> f32) {
+    fn along(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        mut visit: impl FnMut(usize, &[Mask], &Packet, f32) -> f32,
+    ) {
         self.bvh.along(origin, direction, reach, |leaf, mut left| {
             for instance in distinct(&self.leaves[leaf]) {
                 let (prototype, _, [_, inverse]) = &self.instances[instance];
                 let Index { bvh, packets, masks } = &self.prototypes[*prototype];
                 if left >= 0.0 {
-                    bvh.along(inverse.transform_point3(origin), inverse.transform_vector3(direction), left, |leaf, reach| {
-                        left = visit(instance, masks, &packets[leaf], reach);
-                        left
-                    });
+                    bvh.along(
+                        inverse.transform_point3(origin),
+                        inverse.transform_vector3(direction),
+                        left,
+                        |leaf, reach| {
+                            left = visit(instance, masks, &packets[leaf], reach);
+                            left
+                        },
+                    );
                 }
             }
             left

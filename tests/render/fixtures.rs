@@ -39,12 +39,14 @@ fn tube(base: Vec3, [lower_m, upper_m]: [f32; 2], height_m: f32) -> Shape {
 fn assert_right(pictures: &(Picture, Picture), limit: f32) {
     let most = 4.0 * pictures.1.mean();
     let patches = |picture: &Picture| {
-        let corners = (0..picture.size().y / 6).flat_map(|y| (0..picture.size().x / 6).map(move |x| (6 * x, 6 * y)));
+        let corners =
+            (0..picture.size().y / 6).flat_map(|y| (0..picture.size().x / 6).map(move |x| (6 * x, 6 * y)));
         Vec::from_iter(corners.map(|(x, y)| patch(picture, x..x + 6, y..y + 6).min(most)))
     };
     let (ours, truth) = (patches(&pictures.0), patches(&pictures.1));
     let ratio = ours.iter().sum::<Vec3>() / truth.iter().sum::<Vec3>();
-    let error = ours.iter().zip(&truth).map(|(a, b)| level((a - b).abs())).sum::<f32>() / level(truth.iter().sum());
+    let error =
+        ours.iter().zip(&truth).map(|(a, b)| level((a - b).abs())).sum::<f32>() / level(truth.iter().sum());
     println!("{ratio} of the truth, and an error of {error}");
     assert!(
         (ratio - 1.0).abs().max_element() < 0.08 && error < limit,

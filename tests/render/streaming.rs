@@ -68,12 +68,15 @@ fn compressed_textures_look_the_same_in_a_quarter_of_the_memory() {
     let mut scene = SceneBuilder::new("tiles");
     let wave = |at: conelight::glam::UVec2| (at.as_vec2() / 23.0).map(f32::sin);
     // Neither side is whole blocks.
-    let color = Texture::from_fn(uvec2(1022, 767), true, Wrap::Repeat, |at| (0.5 + 0.4 * wave(at)).extend(0.2).extend(1.0));
+    let color = Texture::from_fn(uvec2(1022, 767), true, Wrap::Repeat, |at| {
+        (0.5 + 0.4 * wave(at)).extend(0.2).extend(1.0)
+    });
     let bumps = Texture::from_fn(uvec2(1024, 1024), false, Wrap::Repeat, |at| {
         Vec4::from((0.5 + 0.5 * (0.5 * wave(at)).extend(1.0).normalize(), 1.0))
     });
     let [color, bumps] = [color, bumps].map(|texture| scene.texture(texture));
-    let tiles = scene.material(Material::new(Vec3::ONE).textured(Slot::BaseColor, color).textured(Slot::Normal, bumps));
+    let tiles = scene
+        .material(Material::new(Vec3::ONE).textured(Slot::BaseColor, color).textured(Slot::Normal, bumps));
     scene.add(ground(1.0), tiles).light(Light::directional(vec3(0.6, -0.6, 0.2), SUN_LUX));
     let (scene, view) = (Arc::new(scene.build()), look([0.0, 0.3, 0.3], Vec3::ZERO));
     let [mut plain, mut compressed] =

@@ -38,20 +38,31 @@ pub fn run(args: Args) -> Result<Outcome> {
     let all = renderer.shader_statistics()?;
     if all.is_empty() {
         let name = &gpu.info().name;
-        return Err(Error::Device(format!("{name} gives no shader statistics; they need VK_KHR_pipeline_executable_properties")));
+        return Err(Error::Device(format!(
+            "{name} gives no shader statistics; they need VK_KHR_pipeline_executable_properties"
+        )));
     }
-    if args.json { console::print_json(&all) } else { console::print(table(&all)) }
+    if args.json {
+        console::print_json(&all)
+    } else {
+        console::print(table(&all))
+    }
     drop(renderer);
     Ok(console::validation_outcome(&gpu))
 }
 
 fn table(all: &[ShaderStatistics]) -> String {
-    let is_shown = |name: &&String| SHOWN.iter().any(|part| name.to_lowercase().contains(part)) && !name.starts_with("Pre-");
-    let names = std::collections::BTreeSet::from_iter(all.iter().flat_map(|it| it.figures.keys()).filter(is_shown));
+    let is_shown = |name: &&String| {
+        SHOWN.iter().any(|part| name.to_lowercase().contains(part)) && !name.starts_with("Pre-")
+    };
+    let names =
+        std::collections::BTreeSet::from_iter(all.iter().flat_map(|it| it.figures.keys()).filter(is_shown));
     let row = |shader: &str, stage: &str, cell: &dyn Fn(&String) -> String| {
         let cells = String::from_iter(names.iter().map(|name| format!("  {:>1$}", cell(name), name.len())));
         format!("{shader:22} {stage:16}{cells}")
     };
-    let rows = all.iter().map(|it| row(it.shader, &it.stage, &|name| it.figures.get(name).map(f64::to_string).unwrap_or_default()));
+    let rows = all.iter().map(|it| {
+        row(it.shader, &it.stage, &|name| it.figures.get(name).map(f64::to_string).unwrap_or_default())
+    });
     Vec::from_iter([row("shader", "stage", &String::clone)].into_iter().chain(rows)).join("\n")
 }

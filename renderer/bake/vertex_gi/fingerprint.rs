@@ -64,7 +64,9 @@ impl Scene {
         if self.mesh.instances.triangle_count() <= MAX_FLATTENED_TRIANGLES {
             hasher.update(bytemuck::bytes_of(&Fingerprint::of(&self.flattened())));
         } else {
-            hasher.update(bytemuck::bytes_of(&Fingerprint::of(self))).update(self.mesh.instances.hash().as_bytes());
+            hasher
+                .update(bytemuck::bytes_of(&Fingerprint::of(self)))
+                .update(self.mesh.instances.hash().as_bytes());
         }
         for texture in &self.textures {
             hasher.update(texture.hash.as_bytes());

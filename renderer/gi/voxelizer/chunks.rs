@@ -8,13 +8,13 @@ use rayon::prelude::*;
 
 use super::edges::Edges;
 use super::surfel::SurfelBuilder;
-use super::{CHUNK_SIDE, Chunk, ChunkKey, Lattice, Surfel, box_of};
+use super::{CHUNK_SIDE, Chunk, ChunkKey, Imprint, Lattice, Surfel, box_of};
 use crate::Cache;
 use crate::bake::BakedScene;
 use crate::bake::{hash_materials, hash_triangle};
 use crate::gi::Geometry;
 use crate::scene::decals::{Decal, Painter};
-use crate::scene::{Bounds, Scene};
+use crate::scene::{Bounds, Mesh, Scene};
 use crate::trace::Emitters;
 use crate::trace::rays::Rays;
 
@@ -23,15 +23,14 @@ const FORMAT: u32 = 4;
 /// Chunks made between two reports of progress.
 const BATCH: usize = 512;
 
-/// A chunk with no more triangles around it, such as one of a wide ground, is made sooner than it is read.
+/// A chunk with no more triangles around it, such as one of a wide ground, is quick to make when the camera gets there.
 const FEW_TRIANGLES: usize = 4;
 
 /// What decides a chunk.
-enum Source {
-    Nothing,
-    FewTriangles,
-    /// With its key in the cache.
-    Cached(String),
+struct Source {
+    /// Its key in the cache.
+    entry: String,
+    has_few_triangles: bool,
 }
 
 /// Gives any chunk of a scene, on any thread.
@@ -45,6 +44,8 @@ pub struct Voxelizer {
     materials: Vec<u64>,
     rays: OnceLock<Rays<Arc<Scene>>>,
     edges: OnceLock<Edges>,
+    /// Of each of the mesh's own triangles.
+    hashes: OnceLock<Vec<u64>>,
     /// For the decals that last.
     painter: Painter,
 }
@@ -64,6 +65,7 @@ impl Voxelizer {
             materials,
             rays: OnceLock::new(),
             edges: OnceLock::new(),
+            hashes: OnceLock::new(),
         }
     }
 
@@ -86,17 +88,15 @@ impl Voxelizer {
         cells.map(|cell| cell.div_euclid(IVec3::splat(CHUNK_SIDE)))
     }
 
-    /// Fills the cache with every chunk that is worth keeping. Returns how many surfels they have.
+    /// Fills the cache with every chunk that is worth making ahead. Returns how many surfels they have.
     pub fn make_all(&self, levels: u32, progress: &(dyn Fn(f32) + Sync)) -> usize {
         let [first, last] = self.extent(levels - 1);
         let mut keys = Vec::new();
         self.find_occupied(levels - 1, first, last, &mut keys);
-        // Every level asks for every triangle.
-        let triangles = (0..self.scene.mesh.triangles.len()).into_par_iter();
-        let (hashes, mut surfels): (Vec<u64>, _) = (triangles.map(|at| self.hash(at)).collect(), 0);
+        let mut surfels = 0;
         let make = |&key: &ChunkKey| {
-            let Source::Cached(entry) = self.source(key, |triangle| hashes[triangle]) else { return None };
-            Some((key, self.voxels(key, &entry).surfels.len()))
+            let source = self.source(key).filter(|source| !source.has_few_triangles)?;
+            Some((key, self.voxels(key, &source.entry).surfels.len()))
         };
         for level in (0..levels).rev() {
             // Each level has about four times the surface of the last.
@@ -139,45 +139,51 @@ impl Voxelizer {
         count > FEW_TRIANGLES
     }
 
-    fn hash(&self, triangle: usize) -> u64 {
-        hash_triangle(&self.scene.mesh, &self.materials, triangle)
+    fn hashes(&self) -> &[u64] {
+        let hash = |triangle| hash_triangle(&self.scene.mesh, &self.materials, triangle);
+        self.hashes.get_or_init(|| (0..self.scene.mesh.triangles.len()).map(hash).collect())
     }
 
-    fn source(&self, key: ChunkKey, hash: impl Fn(usize) -> u64) -> Source {
-        let (mesh, bounds, own) = (&self.scene.mesh, key.surroundings(self.lattice), key.bounds(self.lattice));
+    /// `None` if nothing touches the chunk.
+    fn source(&self, key: ChunkKey) -> Option<Source> {
+        let (mesh, bounds, own) =
+            (&self.scene.mesh, key.surroundings(self.lattice), key.bounds(self.lattice));
         let (mut triangles, mut instances) = (Vec::new(), Vec::new());
         self.rays().own_triangles_near(&bounds, |triangle| {
             triangles.extend(Bounds::around(mesh.corners(triangle)).overlaps(&bounds).then_some(triangle));
         });
         self.rays().instances_near(&bounds, |instance| instances.push(instance));
-        let meeting = |bounds: Bounds| triangles.iter().filter(move |&&triangle| bounds.meets(mesh.corners(triangle)));
-        if meeting(own).next().is_none() && !instances.iter().any(|&at| mesh.instances.all[at].bounds.overlaps(&own)) {
-            return Source::Nothing;
+        let meeting =
+            |bounds: Bounds| triangles.iter().filter(move |&&triangle| bounds.meets(mesh.corners(triangle)));
+        if meeting(own).next().is_none()
+            && !instances.iter().any(|&at| mesh.instances.all[at].bounds.overlaps(&own))
+        {
+            return None;
         }
-        if instances.is_empty() && meeting(bounds).nth(FEW_TRIANGLES).is_none() {
-            return Source::FewTriangles;
-        }
+        let has_few_triangles = instances.is_empty() && meeting(bounds).nth(FEW_TRIANGLES).is_none();
         // Their order decides between surfaces that coincide.
         triangles.sort_unstable();
         instances.sort_unstable();
-        let hashes = Vec::from_iter(triangles.into_iter().map(hash));
+        let all = self.hashes();
+        let hashes = Vec::from_iter(triangles.into_iter().map(|triangle| all[triangle]));
         let mut hasher = blake3::Hasher::new();
-        hasher.update(format!("{FORMAT} {:?} {key:?}", self.lattice).as_bytes()).update(bytemuck::cast_slice(&hashes));
+        hasher
+            .update(format!("{FORMAT} {:?} {key:?}", self.lattice).as_bytes())
+            .update(bytemuck::cast_slice(&hashes));
         for instance in instances.into_iter().map(|at| &mesh.instances.all[at]) {
             let prototype = mesh.instances.prototype_of(instance);
-            hasher.update(prototype.hash.as_bytes()).update(&self.materials[prototype.material as usize].to_le_bytes());
+            hasher
+                .update(prototype.hash.as_bytes())
+                .update(&self.materials[prototype.material as usize].to_le_bytes());
             hasher.update(bytemuck::cast_slice(&instance.scene_from_prototype.to_cols_array()));
         }
         let name = hasher.finalize().to_hex();
-        Source::Cached(format!("voxels/{}/{}", &name[..1], &name[1..32]))
+        Some(Source { entry: format!("voxels/{}/{}", &name[..1], &name[1..32]), has_few_triangles })
     }
 
     pub fn chunk(&self, key: ChunkKey) -> Chunk {
-        let mut chunk = match self.source(key, |triangle| self.hash(triangle)) {
-            Source::Nothing => return Chunk::default(),
-            Source::FewTriangles => Chunk::make(self, key),
-            Source::Cached(entry) => self.voxels(key, &entry),
-        };
+        let Some(Source { entry, .. }) = self.source(key) else { return Chunk::default() };
+        let mut chunk = self.voxels(key, &entry);
         let position = |surfel: &Surfel| {
             self.lattice.scene_from_cells(
                 key.level,
@@ -196,19 +202,61 @@ impl Voxelizer {
         chunk
     }
 
+    /// The imprint of an object at rest, with its apertures. `hash` is that of its mesh where it stands.
+    pub fn resting_imprint(&self, key: ChunkKey, hash: u64, make: impl FnOnce() -> Imprint) -> Imprint {
+        let around = self.source(key).map(|source| source.entry).unwrap_or_default();
+        let name =
+            blake3::hash(format!("{FORMAT} {:?} {key:?} {hash} {around}", self.lattice).as_bytes()).to_hex();
+        let entry = format!("imprints/{}/{}", &name[..1], &name[1..32]);
+        if let Some([surfels, details, blinded]) = self.cache.get(&entry).map(|bytes| unpacked(&bytes)) {
+            let (surfels, blinded) =
+                (bytemuck::cast_slice(&surfels).into(), bytemuck::cast_slice(&blinded).into());
+            return Imprint { surfels, details, blinded };
+        }
+        let made = make();
+        self.cache.put(
+            &entry,
+            &packed([
+                bytemuck::cast_slice(&made.surfels),
+                &made.details,
+                bytemuck::cast_slice(&made.blinded),
+            ]),
+        );
+        made
+    }
+
+    /// Changes with anything of a mesh that its imprint takes.
+    pub fn hash_of(&self, mesh: &Mesh) -> u64 {
+        let mut hasher = blake3::Hasher::new();
+        mesh.hash_into(&mut hasher);
+        hasher.update(bytemuck::cast_slice(&Vec::from_iter(
+            mesh.materials.iter().map(|&at| self.materials[at as usize]),
+        )));
+        bytemuck::pod_read_unaligned(&hasher.finalize().as_bytes()[..8])
+    }
+
     fn voxels(&self, key: ChunkKey, entry: &str) -> Chunk {
-        if let Some(bytes) = self.cache.get(entry) {
-            let words: Vec<u32> = bytemuck::pod_collect_to_vec(&bytes);
-            let (cells, rest) = words[2..].split_at(words[0] as usize);
-            let (surfels, details) = rest.split_at(words[1] as usize);
-            let (cells, surfels) = (bytemuck::cast_slice(cells).into(), bytemuck::cast_slice(surfels).into());
-            return Chunk { cells, surfels, details: details.into(), baked: Vec::new() };
+        if let Some([cells, surfels, details]) = self.cache.get(entry).map(|bytes| unpacked(&bytes)) {
+            let (cells, surfels) =
+                (bytemuck::cast_slice(&cells).into(), bytemuck::cast_slice(&surfels).into());
+            return Chunk { cells, surfels, details, baked: Vec::new() };
         }
         let chunk = Chunk::make(self, key);
-        let (cells, surfels): (&[u32], &[u32]) =
-            (chunk.cells.as_flattened(), bytemuck::cast_slice(&chunk.surfels));
-        let words = [&[cells.len() as u32, surfels.len() as u32], cells, surfels, &chunk.details].concat();
-        self.cache.put(entry, bytemuck::cast_slice(&words));
+        self.cache.put(
+            entry,
+            &packed([chunk.cells.as_flattened(), bytemuck::cast_slice(&chunk.surfels), &chunk.details]),
+        );
         chunk
     }
+}
+
+/// The lengths of the first two parts, and then all three.
+fn packed([a, b, c]: [&[u32]; 3]) -> Vec<u8> {
+    [&[a.len() as u32, b.len() as u32], a, b, c].map(bytemuck::cast_slice).concat()
+}
+
+fn unpacked(bytes: &[u8]) -> [Vec<u32>; 3] {
+    let (lengths, rest) = bytes.split_at(8);
+    let [a, b] = bytemuck::pod_read_unaligned::<[u32; 2]>(lengths).map(|words| 4 * words as usize);
+    [&rest[..a], &rest[a..a + b], &rest[a + b..]].map(bytemuck::pod_collect_to_vec)
 }

@@ -72,12 +72,17 @@ impl EdgeGrid {
             let all = edges.of(mesh, triangle).map(|id| (ends_of(mesh, id), id));
             let inside = all.filter(|(ends, _)| Bounds::around(*ends).overlaps(&bounds));
             // The order must not depend on the shape of the tree.
-            near.extend(inside.map(|(ends, id)| (Reverse(edges.line_length_m(mesh, id, ends).to_bits()), id)));
+            near.extend(
+                inside.map(|(ends, id)| (Reverse(edges.line_length_m(mesh, id, ends).to_bits()), id)),
+            );
         };
         own.own_triangles_near(&bounds, &mut add);
         let (mut instances, mut triangle_count) = (Vec::new(), 0);
-        own.instances_near(&bounds, |at| instances.push((Reverse(mesh.instances.all[at].bounds.size().max_element().to_bits()), at)));
-        instances.retain(|(Reverse(size_m), _)| f32::from_bits(*size_m) >= rays.lattice.cell_m(rays.key.level));
+        own.instances_near(&bounds, |at| {
+            instances.push((Reverse(mesh.instances.all[at].bounds.size().max_element().to_bits()), at))
+        });
+        instances
+            .retain(|(Reverse(size_m), _)| f32::from_bits(*size_m) >= rays.lattice.cell_m(rays.key.level));
         instances.sort_unstable();
         for (_, instance) in instances {
             if triangle_count < MAX_INSTANCED_TRIANGLES {

@@ -81,7 +81,8 @@ impl Edges {
         let ends = |&id: &EdgeId| {
             [id.1, (id.1 + 1) % 3].map(|corner| vertices[mesh.triangles[id.0][corner] as usize])
         };
-        let prototypes = mesh.instances.prototypes.iter().map(|prototype| Self::new(scene, &prototype.mesh)).collect();
+        let prototypes =
+            mesh.instances.prototypes.iter().map(|prototype| Self::new(scene, &prototype.mesh)).collect();
         let mut edges = Self { others, line_lengths_m: FxHashMap::default(), prototypes };
         let all: Vec<_> = (0..mesh.triangles.len()).flat_map(|triangle| edges.of(mesh, triangle)).collect();
         let lengths_m = line_lengths_m(&mesh.positions, &Vec::from_iter(all.iter().map(ends)));
@@ -97,11 +98,16 @@ impl Edges {
             let [a, b] = ends_of(stored, (own, side));
             instance.map_or(1.0, |_| from.distance(to) / a.distance(b))
         };
-        edges.line_lengths_m.get(&(own, side)).map_or_else(|| from.distance(to), |length_m| length_m * stretch())
+        edges
+            .line_lengths_m
+            .get(&(own, side))
+            .map_or_else(|| from.distance(to), |length_m| length_m * stretch())
     }
 
     fn locate(&self, mesh: &Mesh, triangle: usize) -> (&Self, usize) {
-        let of_prototype = |(instance, own): (usize, _)| (&self.prototypes[mesh.instances.all[instance].prototype as usize], own);
+        let of_prototype = |(instance, own): (usize, _)| {
+            (&self.prototypes[mesh.instances.all[instance].prototype as usize], own)
+        };
         instance_of(triangle).map_or((self, triangle), of_prototype)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, IVec3};
+use glam::{DMat3, DVec3, IVec3};
 
 use super::edges::Edges;
 use super::surfel::OF_OBJECT;
@@ -44,14 +44,20 @@ impl Imprint {
             let corners = mesh.corners(triangle).map(|at| lattice.centres_from_scene(key.level, at));
             links::cut(corner, scene, mesh, triangle, corners, &mut cuts);
             let material = &scene.materials[mesh.materials[triangle] as usize];
+            let [a, b, c] = corners;
+            let (normal, is_opaque) = ((b - a).cross(c - a), material.is_opaque());
             for first in links::crowded(corner, corners) {
                 let parent = (corner + first).as_dvec3() + 0.5;
                 let is_solid = |weights: DVec3| {
-                    material.is_present_at(&scene.textures, &mesh.lookup(triangle, weights.as_vec3()))
+                    is_opaque
+                        || material.is_present_at(&scene.textures, &mesh.lookup(triangle, weights.as_vec3()))
                 };
-                let around = corners.map(|at| at - parent);
-                let is_blinded =
-                    |child: &IVec3| pierced(around, (child - first).as_dvec3() - 0.5).is_some_and(is_solid);
+                let [a, b, c] = corners.map(|at| at - parent);
+                let (sides, volume) =
+                    (DMat3::from_cols(b.cross(c), c.cross(a), a.cross(b)).transpose(), a.dot(normal));
+                let is_blinded = |child: &IVec3| {
+                    pierced(sides * ((child - first).as_dvec3() - 0.5), volume).is_some_and(is_solid)
+                };
                 blinded.extend(box_of(first, first + 1).filter(is_blinded));
             }
         }
@@ -81,10 +87,11 @@ impl Imprint {
     }
 }
 
-/// The barycentric weights at which the line from the origin to `end` passes through a triangle.
-/// Two triangles get opposite volumes for the edge they share, so none slips between them.
-fn pierced([a, b, c]: [DVec3; 3], end: DVec3) -> Option<DVec3> {
-    let volumes = DVec3::new(end.dot(b.cross(c)), end.dot(c.cross(a)), end.dot(a.cross(b)));
-    let (weights, along) = (volumes / volumes.element_sum(), a.dot(b.cross(c)) / volumes.element_sum());
-    (weights.cmpge(DVec3::ZERO).all() && (0.0..=1.0).contains(&along)).then_some(weights)
+/// The barycentric weights at which a line from the origin passes through a triangle, from the `volumes` that it spans
+/// with each edge, and the `volume` that the triangle spans. Two triangles get opposite volumes for the edge they share,
+/// so none slips between them.
+fn pierced(volumes: DVec3, volume: f64) -> Option<DVec3> {
+    let sum = volumes.element_sum();
+    let is_inside = volumes.min_element() >= 0.0 || volumes.max_element() <= 0.0;
+    (is_inside && (0.0..=1.0).contains(&(volume / sum))).then(|| volumes / sum)
 }

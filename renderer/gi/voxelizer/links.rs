@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use glam::{DVec2, DVec3, IVec3, Vec3};
+use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Pane};
 use super::surfel::{Sighting, Surfel, SurfelBuilder};
@@ -34,7 +35,10 @@ const MAX_RASTERISED_TRIANGLES: usize = 16_384;
 pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Mesh) -> Draft {
     let Scene { materials, textures, shading, .. } = builder.scene;
     // Of surfaces that coincide the first wins, and not the one that the tree happens to give first.
-    crossings.sort_unstable_by_key(|it| (cell_index(it.cell), it.link, it.along.to_bits(), it.triangle));
+    let order = |it: &Crossing| {
+        ((cell_index(it.cell) as u64) << 3 | u64::from(it.link)) << 32 | u64::from(it.along.to_bits())
+    };
+    crossings.sort_unstable_by_key(|it| (order(it), it.triangle));
     // A line through an edge meets the triangles on both sides of it.
     crossings.dedup_by(|b, a| {
         (a.cell, a.link) == (b.cell, b.link)
@@ -43,8 +47,7 @@ pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Me
             && mesh.material(a.triangle) == mesh.material(b.triangle)
     });
     let pane_of = |it: &Crossing| {
-        let (triangle, material) =
-            (it.triangle, &materials[mesh.material(it.triangle) as usize]);
+        let (triangle, material) = (it.triangle, &materials[mesh.material(it.triangle) as usize]);
         material.is_translucent().then(|| {
             let at = mesh.lookup(triangle, it.weights);
             let blurred = Reflectance::new(
@@ -63,6 +66,13 @@ pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Me
         scattered: a.scattered * (b.straight + b.scattered) + a.straight * b.scattered,
     };
     let mut draft = Draft::default();
+    // All surfels on one side of a plain, flat triangle are alike.
+    let (mut alike, is_flat_shaded) =
+        (FxHashMap::default(), mesh.normals.is_empty() && mesh.instances.all.is_empty());
+    let is_even = |triangle: usize| {
+        let material = &materials[mesh.material(triangle) as usize];
+        mesh.extras.is_empty() && material.textures.iter().all(Option::is_none)
+    };
     for all in crossings.chunk_by(|a, b| (a.cell, a.link) == (b.cell, b.link)) {
         let pane = all.iter().try_fold(Pane { straight: Vec3::ONE, scattered: Vec3::ZERO }, |sum, it| {
             Some(stack(sum, pane_of(it)?))
@@ -71,13 +81,16 @@ pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Me
             |it: &&Crossing| pane_of(it).is_none_or(|pane| luminance(pane.straight) < DOMINANT_TRANSMITTANCE);
         let &Crossing { cell, link, triangle, weights, along } =
             all.iter().find(dominates).unwrap_or(&all[0]);
-        let sighting = Sighting {
-            mesh,
-            triangle,
-            weights,
-            direction: link_direction(link).as_vec3(),
+        let sighting = Sighting { mesh, triangle, weights, direction: link_direction(link).as_vec3() };
+        let (place, make) = (Surfel::place_of(cell, link, along), || builder.surfel(0, sighting));
+        let surfel = match is_flat_shaded {
+            true => alike
+                .entry((triangle, link))
+                .or_insert_with(|| is_even(triangle).then(make))
+                .unwrap_or_else(make),
+            false => make(),
         };
-        let id = draft.add(builder.surfel(Surfel::place_of(cell, link, along), sighting));
+        let id = draft.add(Surfel { place, ..surfel });
         draft
             .panes
             .extend(pane.filter(|pane| pane.straight + pane.scattered != Vec3::ZERO).map(|pane| (id, pane)));
@@ -100,7 +113,8 @@ impl Links {
     pub fn find<S: Deref<Target = Scene>>(rays: &Rays<S>, lattice: Lattice, key: ChunkKey) -> Option<Self> {
         let (level, corner) = (key.level, key.at * CHUNK_SIDE);
         let (scene, bounds, mut links) = (rays.scene(), key.bounds(lattice), None);
-        let empty = || Self { lattice, level, corner, crossings: Vec::new(), crowded: vec![false; CHUNK_CELLS] };
+        let empty =
+            || Self { lattice, level, corner, crossings: Vec::new(), crowded: vec![false; CHUNK_CELLS] };
         let mut add = |triangle: usize| {
             let links = links.get_or_insert_with(empty);
             let corners = scene.mesh.corners(triangle).map(|at| lattice.centres_from_scene(level, at));
@@ -116,9 +130,12 @@ impl Links {
             return links;
         }
         let mut crossed = Vec::new();
-        for (axis, row) in (0..3).flat_map(|axis| box_of(IVec3::ZERO, (1 - IVec3::AXES[axis]) * (CHUNK_SIDE - 1)).map(move |row| (axis, row))) {
-            let [from, to] = [-2, CHUNK_SIDE + 1]
-                .map(|along| lattice.scene_from_cells(level, (corner + row + IVec3::AXES[axis] * along).as_dvec3() + 0.5));
+        for (axis, row) in (0..3).flat_map(|axis| {
+            box_of(IVec3::ZERO, (1 - IVec3::AXES[axis]) * (CHUNK_SIDE - 1)).map(move |row| (axis, row))
+        }) {
+            let [from, to] = [-2, CHUNK_SIDE + 1].map(|along| {
+                lattice.scene_from_cells(level, (corner + row + IVec3::AXES[axis] * along).as_dvec3() + 0.5)
+            });
             rays.instanced_triangles_along(from, to, |triangle| crossed.push(triangle));
         }
         crossed.sort_unstable();
@@ -149,6 +166,7 @@ pub fn cut(
     found: &mut Vec<Crossing>,
 ) {
     let material = &scene.materials[mesh.material(triangle) as usize];
+    let is_opaque = material.is_opaque();
     for axis in 0..3 {
         let (u, v) = ((axis + 1) % 3, (axis + 2) % 3);
         let [a, b, c] = corners.map(|corner| DVec2::new(corner[u], corner[v]));
@@ -159,6 +177,9 @@ pub fn cut(
             // Two triangles get exactly opposite values for the edge they share, and zero counts as inside.
             let [a, b, c] = [a, b, c].map(|corner| corner - DVec2::new(x.into(), y.into()));
             let edges = DVec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
+            if edges.min_element() < 0.0 && edges.max_element() > 0.0 {
+                continue;
+            }
             let weights = edges / edges.element_sum();
             if !weights.cmpge(DVec3::ZERO).all() {
                 continue;
@@ -170,20 +191,14 @@ pub fn cut(
             let before = (depth.floor() as i32).saturating_sub(corner[axis]);
             let weights = weights.as_vec3();
             if !(-1..CHUNK_SIDE).contains(&before)
-                || !material.is_present_at(&scene.textures, &mesh.lookup(triangle, weights))
+                || !is_opaque && !material.is_present_at(&scene.textures, &mesh.lookup(triangle, weights))
             {
                 continue;
             }
             for (side, along) in [along, 1.0 - along].into_iter().enumerate() {
                 cell[axis] = before + side as i32;
                 if (0..CHUNK_SIDE).contains(&cell[axis]) {
-                    found.push(Crossing {
-                        cell,
-                        link: (2 * axis + side) as u32,
-                        triangle,
-                        weights,
-                        along,
-                    });
+                    found.push(Crossing { cell, link: (2 * axis + side) as u32, triangle, weights, along });
                 }
             }
         }

@@ -109,7 +109,11 @@ fn a_stray_object_a_wide_ground_and_a_long_cable_add_little_to_precompute() {
         source_of(scene, Cache::none()).make_all(3, &|_| ())
     };
     let far = Vec3::splat(400.0);
-    let cable = Shape { positions: vec![Vec3::Y * 4.0, far, far + Vec3::Z * 0.02], triangles: vec![[0, 1, 2]], ..Shape::default() };
+    let cable = Shape {
+        positions: vec![Vec3::Y * 4.0, far, far + Vec3::Z * 0.02],
+        triangles: vec![[0, 1, 2]],
+        ..Shape::default()
+    };
     let ground = Shape::quad(Vec3::new(-400.0, -0.01, -400.0), Vec3::Z * 800.0, Vec3::X * 800.0);
     let alone = surfels_with(None);
     for extra in [Shape::cuboid(far, far + 1.0), ground, cable] {
@@ -120,15 +124,20 @@ fn a_stray_object_a_wide_ground_and_a_long_cable_add_little_to_precompute() {
 
 #[test]
 fn instances_cut_the_links_that_their_copies_do() {
-    let [instanced, copied] = [true, false].map(|shares| source_of(crate::scene::instances::tests::grove(shares), Cache::none()));
+    let [instanced, copied] =
+        [true, false].map(|shares| source_of(crate::scene::instances::tests::grove(shares), Cache::none()));
     for key in (0..5).map(|level| ChunkKey { level, at: IVec3::ZERO }) {
         let [ours, truth] = [&instanced, &copied].map(|source| source.chunk(key));
         let cuts = |chunk: &Chunk| {
-            let solid = chunk.surfels.iter().filter(|it| !it.is_loose() && it.normal & super::surfel::IS_STUB == 0);
+            let solid =
+                chunk.surfels.iter().filter(|it| !it.is_loose() && it.normal & super::surfel::IS_STUB == 0);
             rustc_hash::FxHashSet::from_iter(solid.map(|it| (it.cell(), it.link())))
         };
         assert!(cuts(&truth).len() > 50 && cuts(&ours) == cuts(&truth), "{key:?}");
-        assert!(ours.cells.iter().zip(&truth.cells).all(|(a, b)| (a[0] ^ b[0]) & SEES_PARENT == 0), "{key:?}");
+        assert!(
+            ours.cells.iter().zip(&truth.cells).all(|(a, b)| (a[0] ^ b[0]) & SEES_PARENT == 0),
+            "{key:?}"
+        );
     }
 }
 

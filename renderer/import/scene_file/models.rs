@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use glam::{DAffine3, DVec3};
-use serde_json::Value;
 use rustc_hash::FxHashSet;
+use serde_json::Value;
 
 use super::context::{Context, Up, rotation};
 use super::reader::At;

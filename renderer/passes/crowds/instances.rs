@@ -71,6 +71,8 @@ pub struct CrowdInstances {
     pub lit: Vec<Lit>,
     pub light: Vec<MemberLight>,
     pub has_new_light: bool,
+    /// For each look: its mean area and colour, and its height.
+    pub cross_sections: std::cell::OnceCell<Vec<((f32, glam::Vec3), f32)>>,
     /// The most that the crowd's coordinates are stretched in the scene.
     stretch: f32,
     stance_buffer: Buffer,
@@ -117,6 +119,7 @@ impl CrowdInstances {
             lit: vec![Lit::default(); count],
             light,
             has_new_light: false,
+            cross_sections: Default::default(),
             stretch: (0..3).map(|axis| scene_from_crowd.col(axis).length()).fold(0.0, f32::max),
             stance_buffer,
             light_buffer,

@@ -23,13 +23,11 @@ impl Crowds {
         // The albedo times the area that members show, and that area; and the heights that they span.
         let mut sums = vec![(Vec4::ZERO, f32::MAX, f32::MIN); (SIDE * SIDE) as usize];
         for instances in &self.crowds {
-            let looks = Vec::from_iter(
-                instances
-                    .crowd
-                    .looks
-                    .iter()
-                    .map(|look| (look.cross_section(context.scene), look.clip.bounds.size().y)),
-            );
+            let describe = |look: &crate::scene::crowds::Look| {
+                (look.cross_section(context.scene), look.clip.bounds.size().y)
+            };
+            let looks =
+                instances.cross_sections.get_or_init(|| instances.crowd.looks.iter().map(describe).collect());
             for (member, placed) in instances.crowd.members.iter().zip(&instances.placed) {
                 let (((area, albedo), height), bounds) = (looks[member.look], placed.bounds);
                 let (at, area_m2) = (

@@ -76,22 +76,39 @@ pub struct MeshChunks {
 impl MeshChunks {
     /// With a bake, the chunks are of its tessellated mesh, which has neither instances nor levels of detail.
     pub fn new(scene: Arc<Scene>, bake: Option<Arc<Bake>>, simplifies: bool) -> Self {
-        let vertex_light =
-            bake.as_ref().filter(|_| scene.day.is_none()).map(|bake| bake.vertex_light(scene.sky)).unwrap_or_default();
+        let vertex_light = bake
+            .as_ref()
+            .filter(|_| scene.day.is_none())
+            .map(|bake| bake.vertex_light(scene.sky))
+            .unwrap_or_default();
         let (simplifies, reads_extras) = (simplifies && bake.is_none(), scene.reads_extras());
-        let mut this = Self { scene, meshlets: vec![], placed: vec![], chunks: vec![], reads_extras, bake, vertex_light };
+        let mut this = Self {
+            scene,
+            meshlets: vec![],
+            placed: vec![],
+            chunks: vec![],
+            reads_extras,
+            bake,
+            vertex_light,
+        };
         let own = this.cut(None, simplifies);
-        let prototypes = Vec::from_iter((0..this.mesh(None).instances.prototypes.len()).map(|at| this.cut(Some(at), simplifies)));
-        let instances = this.mesh(None).instances.all.iter().map(|it| prototypes[it.prototype as usize].clone());
+        let prototypes = Vec::from_iter(
+            (0..this.mesh(None).instances.prototypes.len()).map(|at| this.cut(Some(at), simplifies)),
+        );
+        let instances =
+            this.mesh(None).instances.all.iter().map(|it| prototypes[it.prototype as usize].clone());
         let all = [own].into_iter().chain(instances).zip(0..);
-        this.placed = all.flat_map(|(meshlets, instance)| meshlets.map(move |meshlet| Placed { meshlet, instance })).collect();
+        this.placed = all
+            .flat_map(|(meshlets, instance)| meshlets.map(move |meshlet| Placed { meshlet, instance }))
+            .collect();
         this
     }
 
     /// Adds the chunks of the mesh itself or of a prototype, and returns their meshlets.
     fn cut(&mut self, prototype: Option<usize>, simplifies: bool) -> Range<u32> {
         let (mesh, first) = (self.mesh(prototype), self.meshlets.len() as u32);
-        let (most, widest_m) = prototype.map_or((CHUNK_TRIANGLES, ROOM_M), |_| (PROTOTYPE_CHUNK_TRIANGLES, f32::INFINITY));
+        let (most, widest_m) =
+            prototype.map_or((CHUNK_TRIANGLES, ROOM_M), |_| (PROTOTYPE_CHUNK_TRIANGLES, f32::INFINITY));
         let tree = Tree::new(0..mesh.triangles.len(), |at| Bounds::around(mesh.corners(at)), most, widest_m);
         let describe = |leaf: u32| {
             // Within a material, the file's own order usually shares vertices best.
@@ -105,12 +122,19 @@ impl MeshChunks {
                     && !self.scene.materials[material as usize].reads_extras()
                     && vertices_of(mesh, same).len() as f32 <= MAX_VERTICES_PER_TRIANGLE * same.len() as f32;
                 let bounds = Bounds::around(same.iter().flat_map(|&at| mesh.corners(at as usize)));
-                meshlets.push(Meshlet { chunk: self.chunks.len() as u32 + leaf, material, bounds, is_simplified });
+                meshlets.push(Meshlet {
+                    chunk: self.chunks.len() as u32 + leaf,
+                    material,
+                    bounds,
+                    is_simplified,
+                });
                 size[1] += 3 * same.len() as u32 * (1 + u32::from(is_simplified));
             }
             (Chunk { prototype, triangles, first_meshlet: 0, size }, meshlets)
         };
-        for (chunk, meshlets) in (0..tree.leaves.len() as u32).into_par_iter().map(describe).collect::<Vec<_>>() {
+        for (chunk, meshlets) in
+            (0..tree.leaves.len() as u32).into_par_iter().map(describe).collect::<Vec<_>>()
+        {
             self.chunks.push(Chunk { first_meshlet: self.meshlets.len() as u32, ..chunk });
             self.meshlets.extend(meshlets);
         }
@@ -176,20 +200,37 @@ impl MeshChunks {
         let Chunk { prototype, triangles, first_meshlet, .. } = &self.chunks[index as usize];
         let (mesh, mut indices) = (self.mesh(*prototype), Vec::new());
         let vertices = vertices_of(mesh, triangles);
-        let (positions, normals, uvs) = (pick(&mesh.positions, &vertices), pick(&mesh.normals, &vertices), pick(&mesh.uvs, &vertices));
+        let (positions, normals, uvs) =
+            (pick(&mesh.positions, &vertices), pick(&mesh.normals, &vertices), pick(&mesh.uvs, &vertices));
         let levels_of = |(same, meshlet): (&[u32], &Meshlet)| {
             let corners = same.iter().flat_map(|&at| mesh.triangles[at as usize]);
-            let full = Vec::from_iter(corners.map(|vertex| vertices.partition_point(|&earlier| earlier < vertex) as u32));
-            let is_textured = self.scene.materials[meshlet.material as usize].textures.iter().any(Option::is_some);
+            let full = Vec::from_iter(
+                corners.map(|vertex| vertices.partition_point(|&earlier| earlier < vertex) as u32),
+            );
+            let is_textured =
+                self.scene.materials[meshlet.material as usize].textures.iter().any(Option::is_some);
             match meshlet.is_simplified {
-                true => Levels::all(&full, &Surface { positions: &positions, normals: &normals, uvs: &uvs }, is_textured, &mut indices),
+                true => Levels::all(
+                    &full,
+                    &Surface { positions: &positions, normals: &normals, uvs: &uvs },
+                    is_textured,
+                    &mut indices,
+                ),
                 false => Levels::full(&full, &mut indices),
             }
         };
-        let levels = by_material(mesh, triangles).zip(&self.meshlets[*first_meshlet as usize..]).map(levels_of).collect();
-        let parts = self.bake.as_ref().filter(|_| self.follows_sky()).map_or(&[][..], |bake| bake.vertex_parts());
+        let levels = by_material(mesh, triangles)
+            .zip(&self.meshlets[*first_meshlet as usize..])
+            .map(levels_of)
+            .collect();
+        let parts =
+            self.bake.as_ref().filter(|_| self.follows_sky()).map_or(&[][..], |bake| bake.vertex_parts());
         MeshChunk {
-            extras: vertices.iter().filter(|_| self.reads_extras).map(|&at| mesh.extra(at as usize)).collect(),
+            extras: vertices
+                .iter()
+                .filter(|_| self.reads_extras)
+                .map(|&at| mesh.extra(at as usize))
+                .collect(),
             light: pick(&self.vertex_light, &vertices),
             light_parts: pick(parts, &vertices),
             positions,

@@ -13,7 +13,10 @@ use super::pool::Pool;
 use super::projection::{Projection, Viewpoint};
 use super::tree::Tree;
 use crate::Result;
-use crate::gpu::{Buffer, DrawCommand, DrawLists, Glsl, Graph, Image, Push, bind, in_rows, shader_declarations, shader_struct};
+use crate::gpu::{
+    Buffer, DrawCommand, DrawLists, Glsl, Graph, Image, Push, bind, in_rows, shader_declarations,
+    shader_struct,
+};
 use crate::scene::Bounds;
 
 /// Every device takes a workgroup of this size.
@@ -117,19 +120,31 @@ impl Culling {
         let count = source.placed.len() as u32;
         let room = count.saturating_mul(ROOM_VIEWS).min(ROOM_DRAWS).max(count);
         let draw_bytes = u64::from(room) * size_of::<DrawCommand>() as u64;
-        if draw_bytes.max((source.meshlets.len() * size_of::<MeshletLevels>()) as u64) > graph.gpu().max_storage_bytes() {
+        if draw_bytes.max((source.meshlets.len() * size_of::<MeshletLevels>()) as u64)
+            > graph.gpu().max_storage_bytes()
+        {
             return Ok(None);
         }
         let (mut order, mut groups, mut placed) = (Vec::from_iter(0..count as usize), Vec::new(), Vec::new());
         order.sort_by_key(|&at| source.meshlet_of(at).material);
         for same in order.chunk_by(|&a, &b| source.meshlet_of(a).material == source.meshlet_of(b).material) {
-            let tree = Tree::new(same.iter().copied(), |at| source.bounds_of(at), GROUP_MESHLETS as usize, f32::INFINITY);
+            let tree = Tree::new(
+                same.iter().copied(),
+                |at| source.bounds_of(at),
+                GROUP_MESHLETS as usize,
+                f32::INFINITY,
+            );
             for (leaf, bounds) in (0..).zip(tree.leaves.iter().map(|leaf| leaf.bounds)) {
-                let (mut members, first, axis) = (tree.items(leaf).to_vec(), placed.len() as u32, bounds.size().max_position());
+                let (mut members, first, axis) =
+                    (tree.items(leaf).to_vec(), placed.len() as u32, bounds.size().max_position());
                 let along = |at: &u32| source.bounds_of(*at as usize).centre()[axis];
                 members.sort_by(|a, b| along(a).total_cmp(&along(b)).then(a.cmp(b)));
                 placed.extend(members.into_iter().map(|at| source.placed[at as usize]));
-                groups.push(Group { material: source.meshlet_of(same[0]).material, bounds, placed: first..placed.len() as u32 });
+                groups.push(Group {
+                    material: source.meshlet_of(same[0]).material,
+                    bounds,
+                    placed: first..placed.len() as u32,
+                });
             }
         }
         let describe = |(meshlet, index): (&super::chunks::Meshlet, u32)| {
@@ -144,7 +159,8 @@ impl Culling {
             }
         };
         Ok(Some(Self {
-            meshlets: graph.buffer_of("mesh/meshlets", &Vec::from_iter(source.meshlets.iter().zip(0..).map(describe)))?,
+            meshlets: graph
+                .buffer_of("mesh/meshlets", &Vec::from_iter(source.meshlets.iter().zip(0..).map(describe)))?,
             placed: graph.buffer_of("mesh/placed", &placed)?,
             was_seen: graph.buffer_of("mesh/seen", &vec![0_u32; placed.len()])?,
             draws: graph.empty_buffer("mesh/draws", draw_bytes)?,
@@ -158,7 +174,9 @@ impl Culling {
     /// The farthest depth in each cell of the screen, and in cells that are up to eight times as wide.
     pub fn build_pyramid(&mut self, graph: &mut Graph, depth: &Image) -> Result<()> {
         let cells = depth.size().map(|side| side.div_ceil(PYRAMID_CELL as u32));
-        let count = (0..PYRAMID_LEVELS).map(|level| cells.map(|side| side.div_ceil(1 << level)).element_product()).sum::<u32>();
+        let count = (0..PYRAMID_LEVELS)
+            .map(|level| cells.map(|side| side.div_ceil(1 << level)).element_product())
+            .sum::<u32>();
         let kept = self.pyramid.take().filter(|(_, size)| *size == cells).map(|(buffer, _)| buffer);
         let pyramid = kept.map_or_else(|| graph.empty_buffer("mesh/pyramid", 4 * u64::from(count)), Ok)?;
         self.pyramid = Some((pyramid.clone(), cells));
@@ -175,10 +193,12 @@ impl Culling {
         phase: Phase,
         state: impl Fn(u32) -> Option<u32>,
     ) -> Result<(usize, Vec<Batch>)> {
-        let (mut described, mut jobs, mut batches, mut cells, mut draw_count) = (vec![], vec![], vec![], vec![], 0);
+        let (mut described, mut jobs, mut batches, mut cells, mut draw_count) =
+            (vec![], vec![], vec![], vec![], 0);
         for &(view, hider) in views.iter().take(MAX_VIEWS as usize) {
             let found = self.groups_in(view, hider, &state);
-            if draw_count + found.iter().map(|(_, group)| group.placed.len() as u32).sum::<u32>() > self.room {
+            if draw_count + found.iter().map(|(_, group)| group.placed.len() as u32).sum::<u32>() > self.room
+            {
                 break;
             }
             for same in found.chunk_by(|a, b| a.0 == b.0) {
@@ -186,11 +206,20 @@ impl Culling {
                     let (axis, count) = (bounds.size().max_position(), placed.len() as u32);
                     let is_reversed = view.origin[axis] > bounds.centre()[axis];
                     let signed = if is_reversed { -(count as i32) } else { count as i32 };
-                    jobs.push(CulledGroup { first: placed.start, count: signed, first_draw: draw_count, view: described.len() as u32 });
+                    jobs.push(CulledGroup {
+                        first: placed.start,
+                        count: signed,
+                        first_draw: draw_count,
+                        view: described.len() as u32,
+                    });
                     draw_count += count;
                     (draw_count - count..draw_count, jobs.len() as u32 - 1)
                 };
-                let lists = DrawLists { commands: self.draws.clone(), counts: Some(self.counts.clone()), lists: same.iter().map(list).collect() };
+                let lists = DrawLists {
+                    commands: self.draws.clone(),
+                    counts: Some(self.counts.clone()),
+                    lists: same.iter().map(list).collect(),
+                };
                 batches.push(Batch { view: described.len(), state: same[0].0, lists });
             }
             described.push(self.describe(view, hider, simplify_px, &mut cells));
@@ -217,12 +246,20 @@ impl Culling {
     }
 
     /// Each with its state. Those of a state follow each other, and all go roughly from near to far.
-    fn groups_in(&self, view: Viewpoint, hider: Hider<'_>, state: impl Fn(u32) -> Option<u32>) -> Vec<(u32, &Group)> {
+    fn groups_in(
+        &self,
+        view: Viewpoint,
+        hider: Hider<'_>,
+        state: impl Fn(u32) -> Option<u32>,
+    ) -> Vec<(u32, &Group)> {
         let projection = Projection::new(view);
         let may_see = |group: &&Group| {
-            projection.may_hold(&group.bounds) && !matches!(hider, Hider::CoarseDepth(it) if !it.may_see(&group.bounds))
+            projection.may_hold(&group.bounds)
+                && !matches!(hider, Hider::CoarseDepth(it) if !it.may_see(&group.bounds))
         };
-        let mut found = Vec::from_iter(self.groups.iter().filter(may_see).filter_map(|it| Some((state(it.material)?, it))));
+        let mut found = Vec::from_iter(
+            self.groups.iter().filter(may_see).filter_map(|it| Some((state(it.material)?, it))),
+        );
         found.sort_by_cached_key(|(_, group)| group.bounds.distance_to(view.origin).to_bits());
         let mut ranks = rustc_hash::FxHashMap::default();
         found.iter().zip(0..).for_each(|((state, _), rank)| _ = ranks.entry(*state).or_insert(rank));
@@ -230,19 +267,40 @@ impl Culling {
         found
     }
 
-    fn describe(&self, view: Viewpoint, hider: Hider<'_>, simplify_px: f32, cells: &mut Vec<f32>) -> CulledView {
+    fn describe(
+        &self,
+        view: Viewpoint,
+        hider: Hider<'_>,
+        simplify_px: f32,
+        cells: &mut Vec<f32>,
+    ) -> CulledView {
         let Viewpoint { clip_from_relative, origin, reach_m, .. } = view;
         let error_m = view.pixel_m() * simplify_px;
-        let plain = CulledView { clip_from_relative, origin, reach_m, error_m, first_cell: cells.len() as u32, ..CulledView::default() };
+        let plain = CulledView {
+            clip_from_relative,
+            origin,
+            reach_m,
+            error_m,
+            first_cell: cells.len() as u32,
+            ..CulledView::default()
+        };
         let (projection, cell_px, cell_count, level_count) = match (hider, &self.pyramid) {
             (Hider::CoarseDepth(coarse), _) => {
                 cells.extend(coarse.depths());
-                (coarse.projection.clone(), COARSE_DEPTH_SIZE.x / COARSE_DEPTH_CELLS, UVec2::splat(COARSE_DEPTH_CELLS), 1)
+                (
+                    coarse.projection.clone(),
+                    COARSE_DEPTH_SIZE.x / COARSE_DEPTH_CELLS,
+                    UVec2::splat(COARSE_DEPTH_CELLS),
+                    1,
+                )
             }
-            (Hider::Pyramid, Some((_, size))) => (Projection::new(view), PYRAMID_CELL as u32, *size, PYRAMID_LEVELS),
+            (Hider::Pyramid, Some((_, size))) => {
+                (Projection::new(view), PYRAMID_CELL as u32, *size, PYRAMID_LEVELS)
+            }
             _ => return plain,
         };
-        let cells_from_relative = Mat4::from_scale(Vec3::splat((cell_px as f32).recip()).with_z(1.0)) * projection.pixels_from_relative;
+        let cells_from_relative = Mat4::from_scale(Vec3::splat((cell_px as f32).recip()).with_z(1.0))
+            * projection.pixels_from_relative;
         CulledView { cells_from_relative, cell_count: cell_count.as_ivec2(), level_count, ..plain }
     }
 }

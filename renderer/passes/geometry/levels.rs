@@ -31,7 +31,8 @@ pub struct Surface<'a> {
 impl Levels {
     /// Adds the full level to `indices`.
     pub fn full(full: &[u32], indices: &mut Vec<u32>) -> Self {
-        let (first_indices, index_counts) = (UVec4::splat(indices.len() as u32), UVec4::splat(full.len() as u32));
+        let (first_indices, index_counts) =
+            (UVec4::splat(indices.len() as u32), UVec4::splat(full.len() as u32));
         indices.extend(full);
         Self { first_indices, index_counts, errors_m: Vec4::INFINITY.with_x(0.0) }
     }
@@ -40,7 +41,9 @@ impl Levels {
     pub fn all(full: &[u32], surface: &Surface<'_>, is_textured: bool, indices: &mut Vec<u32>) -> Self {
         use meshopt::SimplifyOptions as Options;
         let (mut levels, Surface { positions, normals, uvs }) = (Self::full(full, indices), surface);
-        let Ok(adapter) = meshopt::VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0) else {
+        let Ok(adapter) =
+            meshopt::VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0)
+        else {
             return levels;
         };
         let area_m2 = |indices: &[u32]| area(indices, |at| positions[at]);
@@ -48,18 +51,30 @@ impl Levels {
         let (full_m2, uv_area) = (area_m2(full), area(full, |at| uvs[at].extend(0.0)));
         let uv_weight = if is_textured && uv_area > 0.0 { (full_m2 / uv_area).sqrt() / size_m } else { 0.0 };
         let weights = [NORMAL_WEIGHT, NORMAL_WEIGHT, NORMAL_WEIGHT, uv_weight, uv_weight];
-        let attributes: Vec<_> = normals.iter().zip(*uvs).flat_map(|(n, uv)| [n.x, n.y, n.z, uv.x, uv.y]).collect();
+        let attributes: Vec<_> =
+            normals.iter().zip(*uvs).flat_map(|(n, uv)| [n.x, n.y, n.z, uv.x, uv.y]).collect();
         let (mut last, mut room, locks) = (full.to_vec(), full.len(), vec![false; positions.len()]);
         for level in 1..4 {
             let (aim, mut error_m) = ((last.len() as f32 * AIMED_SHARE) as usize, 0.0);
             let options = Options::LockBorder | Options::ErrorAbsolute | Options::Sparse;
             let next = meshopt::simplify_with_attributes_and_locks(
-                &last, &adapter, &attributes, &weights, size_of_val(&weights), &locks, aim, size_m, options, Some(&mut error_m));
+                &last,
+                &adapter,
+                &attributes,
+                &weights,
+                size_of_val(&weights),
+                &locks,
+                aim,
+                size_m,
+                options,
+                Some(&mut error_m),
+            );
             let is_smaller = next.len() <= room && next.len() as f32 <= MAX_KEPT_SHARE * last.len() as f32;
             if !is_smaller || area_m2(&next) < MIN_AREA_SHARE * full_m2 {
                 break;
             }
-            (levels.first_indices[level], levels.index_counts[level]) = (indices.len() as u32, next.len() as u32);
+            (levels.first_indices[level], levels.index_counts[level]) =
+                (indices.len() as u32, next.len() as u32);
             levels.errors_m[level] = levels.errors_m[level - 1] + error_m;
             indices.extend(&next);
             (room, last) = (room - next.len(), next);

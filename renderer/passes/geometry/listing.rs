@@ -14,14 +14,23 @@ pub type List = Vec<(u32, u32)>;
 
 impl MeshStream {
     /// Roughly from near to far. The boxes around a meshlet pass `may_see` if its own does.
-    pub(super) fn list(&self, view: &Viewpoint, may_see: impl Fn(&Bounds) -> bool, state: impl Fn(u32) -> Option<u32>) -> List {
+    pub(super) fn list(
+        &self,
+        view: &Viewpoint,
+        may_see: impl Fn(&Bounds) -> bool,
+        state: impl Fn(u32) -> Option<u32>,
+    ) -> List {
         let near = self.tree.find(view.origin, &may_see).into_iter().flat_map(|leaf| self.tree.items(leaf));
         let stated = near.filter_map(|&at| Some((at, state(self.source.meshlet_of(at as usize).material)?)));
         stated.filter(|&(at, _)| may_see(&self.source.bounds_of(at as usize))).collect()
     }
 
     /// Streams in as much of the lists as fits, and takes that off them.
-    pub(super) fn next_round(&mut self, graph: &mut Graph, lists: &mut [(Viewpoint, List)]) -> Result<Vec<Batch>> {
+    pub(super) fn next_round(
+        &mut self,
+        graph: &mut Graph,
+        lists: &mut [(Viewpoint, List)],
+    ) -> Result<Vec<Batch>> {
         if !self.pool.fits_all {
             let (mut met, all) = (FxHashSet::default(), lists.iter().flat_map(|(_, list)| list));
             let chunks = all.map(|&(at, _)| self.source.meshlet_of(at as usize).chunk);
@@ -33,18 +42,31 @@ impl MeshStream {
             let (mut states, mut by_state) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
             list.retain(|&(at, state)| {
                 let Some(command) = self.command(view, at as usize) else { return true };
-                by_state.entry(state).or_insert_with(|| { states.push(state); Vec::new() }).push(command);
+                by_state
+                    .entry(state)
+                    .or_insert_with(|| {
+                        states.push(state);
+                        Vec::new()
+                    })
+                    .push(command);
                 false
             });
-            for (state, part) in states.iter().flat_map(|state| by_state[state].chunks(DrawLists::MAX_COMMANDS as usize).map(|part| (*state, part))) {
+            for (state, part) in states.iter().flat_map(|state| {
+                by_state[state].chunks(DrawLists::MAX_COMMANDS as usize).map(|part| (*state, part))
+            }) {
                 runs.push((index, state, commands.len() as u32..(commands.len() + part.len()) as u32));
                 commands.extend_from_slice(part);
             }
         }
         graph.counters.draws += commands.len() as u64;
-        graph.counters.triangles += commands.iter().map(|command| u64::from(command.index_count / 3)).sum::<u64>();
+        graph.counters.triangles +=
+            commands.iter().map(|command| u64::from(command.index_count / 3)).sum::<u64>();
         let commands = graph.upload(&commands)?;
-        let batch = |(view, state, run)| Batch { view, state, lists: DrawLists { commands: commands.clone(), counts: None, lists: vec![(run, 0)] } };
+        let batch = |(view, state, run)| Batch {
+            view,
+            state,
+            lists: DrawLists { commands: commands.clone(), counts: None, lists: vec![(run, 0)] },
+        };
         Ok(runs.into_iter().map(batch).collect())
     }
 
@@ -53,7 +75,14 @@ impl MeshStream {
         let (placed, error_m) = (self.source.placed[at], view.pixel_m() * self.simplify_px);
         let error_m = error_m.x + error_m.y * self.source.bounds_of(at).distance_to(view.origin);
         let stretch = self.source.instance_of(placed).map_or(1.0, |instance| instance.stretch());
-        let (first_index, index_count) = self.pool.levels(self.source.locate(placed.meshlet))?.within(error_m / stretch);
-        Some(DrawCommand { index_count, instance_count: 1, first_index, vertex_offset: 0, first_instance: placed.instance })
+        let (first_index, index_count) =
+            self.pool.levels(self.source.locate(placed.meshlet))?.within(error_m / stretch);
+        Some(DrawCommand {
+            index_count,
+            instance_count: 1,
+            first_index,
+            vertex_offset: 0,
+            first_instance: placed.instance,
+        })
     }
 }

@@ -74,9 +74,15 @@ pub struct MeshStream {
 }
 
 impl MeshStream {
-    pub fn new(graph: &mut Graph, scene: &Arc<Scene>, bake: Option<&Arc<Bake>>, settings: &Settings) -> Result<Self> {
+    pub fn new(
+        graph: &mut Graph,
+        scene: &Arc<Scene>,
+        bake: Option<&Arc<Bake>>,
+        settings: &Settings,
+    ) -> Result<Self> {
         let source = Arc::new(MeshChunks::new(scene.clone(), bake.cloned(), settings.simplify_px > 0.0));
-        let budget_bytes = (u64::from(settings.geometry_mib) << 20).min(graph.gpu().memory_bytes() / MEMORY_PARTS);
+        let budget_bytes =
+            (u64::from(settings.geometry_mib) << 20).min(graph.gpu().memory_bytes() / MEMORY_PARTS);
         let shared = source.clone();
         let mut this = Self {
             pool: Pool::new(graph, &source, budget_bytes)?,
@@ -112,7 +118,10 @@ impl MeshStream {
         self.sky = frame.sky;
         if !self.pool.fits_all && self.preloaded.is_none_or(|last| last.distance(camera) > PRELOAD_M / 8.0) {
             let near = self.tree.find(camera, |bounds| bounds.distance_to(camera) < PRELOAD_M);
-            let near = near.into_iter().flat_map(|leaf| self.tree.items(leaf)).map(|&at| self.source.meshlet_of(at as usize).chunk);
+            let near = near
+                .into_iter()
+                .flat_map(|leaf| self.tree.items(leaf))
+                .map(|&at| self.source.meshlet_of(at as usize).chunk);
             self.loader.expect(near.filter(|&chunk| !self.pool.holds(chunk)).take(MAX_PRELOADED));
             self.preloaded = Some(camera);
         }
@@ -136,7 +145,8 @@ impl MeshStream {
         const ROUGH_SHARE: f32 = 0.03;
         let (size, mut all) = (projection.view.size.as_vec2(), Bounds::EMPTY);
         let on_screen = |bounds: &Bounds| {
-            let Bounds { min, max } = Some(bounds).filter(|it| projection.may_hold(it)).map(|it| projection.seen(it))?;
+            let Bounds { min, max } =
+                Some(bounds).filter(|it| projection.may_hold(it)).map(|it| projection.seen(it))?;
             let [min, max] = [min, max].map(|corner| corner.truncate().clamp(Vec2::ZERO, size).extend(0.0));
             Some(Bounds { min, max })
         };
@@ -147,7 +157,10 @@ impl MeshStream {
                 return false;
             }
             let items = leaf.map_or(&[][..], |leaf| self.see_through.items(leaf));
-            items.iter().filter_map(|&at| on_screen(&self.source.bounds_of(at as usize))).for_each(|seen| all = all.union(&seen));
+            items
+                .iter()
+                .filter_map(|&at| on_screen(&self.source.bounds_of(at as usize)))
+                .for_each(|seen| all = all.union(&seen));
             true
         });
         all
@@ -155,13 +168,21 @@ impl MeshStream {
 
     /// Clears the target, and draws a camera's view into all of it. A `layer` comes after the opaque surfaces, and lies
     /// before them. It may submit.
-    pub fn draw_view(&mut self, graph: &mut Graph, target: Target<'_>, view: Viewpoint, is_layer: bool, states: States<'_>) -> Result<()> {
+    pub fn draw_view(
+        &mut self,
+        graph: &mut Graph,
+        target: Target<'_>,
+        view: Viewpoint,
+        is_layer: bool,
+        states: States<'_>,
+    ) -> Result<()> {
         let whole = [target.whole()];
         if graph.is_rehearsing() {
             return self.rehearse(graph, target, states);
         }
         if self.culling.is_none() {
-            let occlusion = self.occluders.occlusion(CullView { view, eye: view.origin, viewer: Viewer::Camera });
+            let occlusion =
+                self.occluders.occlusion(CullView { view, eye: view.origin, viewer: Viewer::Camera });
             let mut list = self.list(&view, |bounds| occlusion.may_see(bounds), states.group);
             list.retain(|&(at, _)| occlusion.may_see_part_of(&self.source.bounds_of(at as usize)));
             return self.draw_lists(graph, target, &whole, vec![(view, list)], states);
@@ -177,14 +198,21 @@ impl MeshStream {
             if let Some((depth, _)) = target.depth.filter(|_| phase == Phase::Second) {
                 culling.build_pyramid(graph, depth)?;
             }
-            let (_, batches) = culling.cull(graph, (&self.pool, self.simplify_px), &[(view, hider)], phase, states.group)?;
+            let (_, batches) =
+                culling.cull(graph, (&self.pool, self.simplify_px), &[(view, hider)], phase, states.group)?;
             self.draw_batches(graph, target, (&whole, phase != Phase::Second), batches, states.state)?;
         }
         Ok(())
     }
 
     /// Clears the maps' depth, or their colour if the depth is only read, and draws them. It may submit.
-    pub fn draw_maps(&mut self, graph: &mut Graph, target: Target<'_>, maps: &[MapView<'_>], states: States<'_>) -> Result<()> {
+    pub fn draw_maps(
+        &mut self,
+        graph: &mut Graph,
+        target: Target<'_>,
+        maps: &[MapView<'_>],
+        states: States<'_>,
+    ) -> Result<()> {
         if graph.is_rehearsing() {
             return self.rehearse(graph, target, states);
         }
@@ -192,16 +220,29 @@ impl MeshStream {
         let Some(culling) = self.culling.as_ref().filter(|_| maps.len() <= MAX_VIEWS as usize) else {
             let list = |MapView { view, coarse_depth, .. }: &MapView<'_>| {
                 let projection = Projection::new(*view);
-                let may_see = |bounds: &Bounds| projection.may_hold(bounds) && coarse_depth.is_some_and(|it| it.may_see(bounds));
+                let may_see = |bounds: &Bounds| {
+                    projection.may_hold(bounds) && coarse_depth.is_some_and(|it| it.may_see(bounds))
+                };
                 (*view, self.list(view, may_see, states.group))
             };
             return self.draw_lists(graph, target, &regions, maps.iter().map(list).collect(), states);
         };
-        let view = |map: &MapView<'_>| Viewpoint { reach_m: map.coarse_depth.map_or(-1.0, |_| map.view.reach_m), ..map.view };
-        let views = Vec::from_iter(maps.iter().map(|map| (view(map), map.coarse_depth.map_or(Hider::Nothing, Hider::CoarseDepth))));
+        let view = |map: &MapView<'_>| Viewpoint {
+            reach_m: map.coarse_depth.map_or(-1.0, |_| map.view.reach_m),
+            ..map.view
+        };
+        let views = Vec::from_iter(
+            maps.iter().map(|map| (view(map), map.coarse_depth.map_or(Hider::Nothing, Hider::CoarseDepth))),
+        );
         let mut done = 0;
         while done < views.len() {
-            let (count, batches) = culling.cull(graph, (&self.pool, self.simplify_px), &views[done..], Phase::Only, states.group)?;
+            let (count, batches) = culling.cull(
+                graph,
+                (&self.pool, self.simplify_px),
+                &views[done..],
+                Phase::Only,
+                states.group,
+            )?;
             let state = |group: u32, view: usize| (states.state)(group, done + view);
             self.draw_batches(graph, target, (&regions[done..done + count], true), batches, &state)?;
             done += count;
@@ -210,7 +251,14 @@ impl MeshStream {
     }
 
     /// In several rounds if the pool cannot hold all at once.
-    fn draw_lists(&mut self, graph: &mut Graph, target: Target<'_>, regions: &[Region], mut lists: Vec<(Viewpoint, listing::List)>, states: States<'_>) -> Result<()> {
+    fn draw_lists(
+        &mut self,
+        graph: &mut Graph,
+        target: Target<'_>,
+        regions: &[Region],
+        mut lists: Vec<(Viewpoint, listing::List)>,
+        states: States<'_>,
+    ) -> Result<()> {
         for round in 0.. {
             let batches = self.next_round(graph, &mut lists)?;
             if !target.colors.is_empty() {
@@ -244,9 +292,14 @@ impl MeshStream {
     }
 
     fn rehearse(&self, graph: &mut Graph, target: Target<'_>, states: States<'_>) -> Result<()> {
-        let materials = rustc_hash::FxHashSet::from_iter(self.source.meshlets.iter().map(|meshlet| meshlet.material));
+        let materials =
+            rustc_hash::FxHashSet::from_iter(self.source.meshlets.iter().map(|meshlet| meshlet.material));
         let lists = DrawLists { commands: self.pool.indices.clone(), counts: None, lists: Vec::new() };
-        let batches = materials.into_iter().filter_map(states.group).map(|state| Batch { view: 0, state, lists: lists.clone() });
+        let batches = materials.into_iter().filter_map(states.group).map(|state| Batch {
+            view: 0,
+            state,
+            lists: lists.clone(),
+        });
         self.draw_batches(graph, target, (&[target.whole()], false), batches.collect(), states.state)
     }
 

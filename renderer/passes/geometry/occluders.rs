@@ -89,13 +89,16 @@ impl Occluders {
             return lights.iter().map(|light| CoarseDepth::open(light.view)).collect();
         }
         let of_sun = |light: &CullView| {
-            (light.view.is_parallel() && !is_open(light)).then(|| self.bands.take(&Vec::from_iter(light.bands())))
+            (light.view.is_parallel() && !is_open(light))
+                .then(|| self.bands.take(&Vec::from_iter(light.bands())))
         };
         let (of_suns, planes) = (Vec::from_iter(lights.iter().map(of_sun)), &*self.planes);
         let coarse_depth = |(&light, bands): (&CullView, Option<Vec<Arc<Occlusion>>>)| {
             let bands = bands.unwrap_or_else(|| vec![Arc::new(planes.rasterise(light))]);
             let rows = light.view.size.y / bands.len() as u32;
-            CoarseDepth::new(light.view, |pixel| bands[(pixel.y / rows) as usize].depth_at(pixel.with_y(pixel.y % rows)))
+            CoarseDepth::new(light.view, |pixel| {
+                bands[(pixel.y / rows) as usize].depth_at(pixel.with_y(pixel.y % rows))
+            })
         };
         lights.par_iter().zip(of_suns).map(coarse_depth).collect()
     }
@@ -119,7 +122,8 @@ impl Planes {
         tree.walk(eye, |bounds, leaf| {
             let may_see = viewer != Viewer::Unhindered && occlusion.may_see(bounds);
             for &at in leaf.filter(|_| may_see).map_or(&[][..], |leaf| tree.items(leaf)) {
-                let (corners, material) = (scene.mesh.corners(triangles[at as usize]), scene.material_of(triangles[at as usize]));
+                let (corners, material) =
+                    (scene.mesh.corners(triangles[at as usize]), scene.material_of(triangles[at as usize]));
                 let hides = match viewer {
                     Viewer::Camera => !material.is_one_sided || occlusion.faces_the_view(corners),
                     _ => material.casts_shadow,
@@ -139,7 +143,9 @@ fn large_triangles(scene: &Scene) -> Vec<usize> {
     let plane = |triangle: usize| {
         let normal = mesh.area_normal(triangle).normalize_or_zero();
         // To about a degree and a centimetre, in steps that round numbers do not lie between.
-        (normal.extend(normal.dot(mesh.corners(triangle)[0])) * Vec4::new(63.0, 63.0, 63.0, 97.3)).round().as_ivec4()
+        (normal.extend(normal.dot(mesh.corners(triangle)[0])) * Vec4::new(63.0, 63.0, 63.0, 97.3))
+            .round()
+            .as_ivec4()
     };
     let opaque = (0..mesh.triangles.len()).filter(|&triangle| scene.material_of(triangle).is_opaque());
     let mut areas = FxHashMap::<_, f32>::default();
@@ -150,14 +156,16 @@ fn large_triangles(scene: &Scene) -> Vec<usize> {
 
     let by_area = |prototype: &crate::scene::instances::Prototype| {
         let all = (0..prototype.mesh.triangles.len()).map(|at| (prototype.mesh.area_normal(at).length(), at));
-        let mut all = Vec::from_iter(all.filter(|_| scene.materials[prototype.material as usize].is_opaque()));
+        let mut all =
+            Vec::from_iter(all.filter(|_| scene.materials[prototype.material as usize].is_opaque()));
         all.sort_by(|a, b| b.0.total_cmp(&a.0));
         all.truncate(2 * OCCLUDERS_PER_LEAF);
         all
     };
     let of_prototypes = Vec::from_iter(mesh.instances.prototypes.iter().map(by_area));
     for (index, instance) in mesh.instances.all.iter().enumerate() {
-        let own = of_prototypes[instance.prototype as usize].iter().map(|&(_, at)| instanced_triangle(index, at));
+        let own =
+            of_prototypes[instance.prototype as usize].iter().map(|&(_, at)| instanced_triangle(index, at));
         large.extend(own.take_while(|&at| mesh.area_normal(at).length() >= OCCLUDING_TRIANGLE_M2));
     }
     large

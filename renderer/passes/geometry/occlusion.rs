@@ -38,15 +38,12 @@ pub struct Occlusion {
 impl Occlusion {
     pub fn new(view: Viewpoint) -> Self {
         let tile_count = (view.size + TILE - 1) / TILE;
-        Self {
-            projection: Projection::new(view),
-            tile_count,
-            tiles: Vec::new(),
-        }
+        Self { projection: Projection::new(view), tile_count, tiles: Vec::new() }
     }
 
     pub fn may_see(&self, bounds: &Bounds) -> bool {
-        self.projection.may_hold(bounds) && (self.tiles.is_empty() || self.is_open(&self.projection.seen(bounds)))
+        self.projection.may_hold(bounds)
+            && (self.tiles.is_empty() || self.is_open(&self.projection.seen(bounds)))
     }
 
     /// Something at least this near covers a pixel. It is 0 if nothing is known to.
@@ -88,7 +85,11 @@ impl Occlusion {
     pub fn add(&mut self, triangle: [Vec3; 3]) {
         let corners = triangle.map(|corner| self.projection.project(corner));
         let seen = on_screen(&corners, &TRIANGLE_EDGES);
-        let Some([first, last]) = self.tiles_under(&seen).filter(|_| self.tiles.is_empty() || self.is_open(&seen)) else { return };
+        let Some([first, last]) =
+            self.tiles_under(&seen).filter(|_| self.tiles.is_empty() || self.is_open(&seen))
+        else {
+            return;
+        };
         self.tiles.resize(self.tile_count.element_product() as usize, Tile::EMPTY);
         let [a, b, c] = corners.map(|corner| corner.xyw().as_dvec3());
         let volume = a.dot(b.cross(c));

@@ -52,10 +52,9 @@ pub struct Pool {
 }
 
 impl BindGroup for Pool {
-    fn bindings(&self) -> Bindings {
-        let mut all = bind![instances = self.instances, INSTANCED = self.has_instances];
+    fn add_to(&self, all: &mut Bindings) {
+        bind!(@ all instances = self.instances, INSTANCED = self.has_instances);
         self.buffers.iter().for_each(|(kind, buffer)| all.add(ATTRIBUTES[*kind].0, buffer));
-        all
     }
 }
 
@@ -70,7 +69,8 @@ impl Pool {
         let widest = attributes.clone().fold(0, |widest, (_, (.., bytes))| bytes.max(widest));
         let largest_buffer = (totals[0] * widest).max(totals[1] * 4);
         // Only `sky/vertices` reads them as storage buffers.
-        let max_bytes = if follows_sky { graph.gpu().max_storage_bytes() } else { graph.gpu().max_buffer_bytes() };
+        let max_bytes =
+            if follows_sky { graph.gpu().max_storage_bytes() } else { graph.gpu().max_buffer_bytes() };
         let bindable = max_bytes as f64 / largest_buffer as f64;
         let share = (budget_bytes as f64 / total_bytes as f64).min(bindable).min(1.0);
         let capacities = [0, 1].map(|kind| {
@@ -83,8 +83,12 @@ impl Pool {
         for (kind, (_, name, bytes)) in attributes {
             buffers.push((kind, graph.empty_buffer(name, u64::from(capacities[0]) * bytes)?));
         }
-        let transforms = [Affine3A::IDENTITY].into_iter().chain(source.instances().iter().map(|it| it.scene_from_prototype));
-        let rows = transforms.map(|transform| Mat4::from(transform).transpose()).map(|it| [it.x_axis, it.y_axis, it.z_axis]);
+        let transforms = [Affine3A::IDENTITY]
+            .into_iter()
+            .chain(source.instances().iter().map(|it| it.scene_from_prototype));
+        let rows = transforms
+            .map(|transform| Mat4::from(transform).transpose())
+            .map(|it| [it.x_axis, it.y_axis, it.z_axis]);
         Ok(Self {
             instances: graph.buffer_of("mesh/instances", &Vec::from_iter(rows))?,
             has_instances: !source.instances().is_empty(),
@@ -174,7 +178,8 @@ impl Pool {
             let Some(resident) = &mut self.residents[chunk as usize] else { continue };
             self.lit_under = self.lit_under.map(|_| None);
             let (first_vertex, first_index) = (resident.vertices.start, resident.indices.start);
-            let moved = |levels: &Levels| Levels { first_indices: levels.first_indices + first_index, ..*levels };
+            let moved =
+                |levels: &Levels| Levels { first_indices: levels.first_indices + first_index, ..*levels };
             resident.levels = content.levels.iter().map(moved).collect();
             let MeshChunk { positions, normals, uvs, light, extras, light_parts, .. } = &**content;
             let bytes = [

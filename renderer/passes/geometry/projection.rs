@@ -69,7 +69,9 @@ impl Projection {
     pub fn may_hold(&self, bounds: &Bounds) -> bool {
         let (centre, half) = (bounds.centre() - self.view.origin, bounds.size() / 2.0);
         let is_inside = |side: &Vec4| side.dot(centre.extend(1.0)) + side.xyz().abs().dot(half) >= 0.0;
-        self.sides.iter().all(is_inside) && (self.view.reach_m == f32::INFINITY || bounds.distance_to(self.view.origin) <= self.view.reach_m)
+        self.sides.iter().all(is_inside)
+            && (self.view.reach_m == f32::INFINITY
+                || bounds.distance_to(self.view.origin) <= self.view.reach_m)
     }
 
     /// The pixels and depths that a box spans. They may run off the screen, to infinity.

@@ -42,8 +42,10 @@ impl Tree {
             if is_short { &mut centres } else { &mut long }.push((item, bounds.centre()));
         }
         let [few, few_long] = [(centres.len() / 65_536).max(16), (long.len() / 4096).max(2)];
-        let halves =
-            (Split::new(&mut centres, few, leaf_size, widest_m), Split::new(&mut long, few_long, leaf_size, widest_m));
+        let halves = (
+            Split::new(&mut centres, few, leaf_size, widest_m),
+            Split::new(&mut long, few_long, leaf_size, widest_m),
+        );
         let split = match (centres.len(), long.len()) {
             (_, 0) => halves.0,
             (0, _) => halves.1,
@@ -63,7 +65,8 @@ impl Tree {
             return Node::Leaf(self.leaves.len() as u32 - 1);
         };
         let (middle, (low, high)) = (items.start + count, *halves);
-        let halves = [self.grow(bounds_of, items.start..middle, low), self.grow(bounds_of, middle..items.end, high)];
+        let halves =
+            [self.grow(bounds_of, items.start..middle, low), self.grow(bounds_of, middle..items.end, high)];
         Node::Fork(self.bounds(&halves[0]).union(self.bounds(&halves[1])), Box::new(halves))
     }
 
@@ -134,7 +137,10 @@ impl Split {
         let (low, high) = centres.split_at_mut(count);
         Self::At(
             count,
-            Box::new(rayon::join(|| Self::new(low, few, leaf_size, widest_m), || Self::new(high, few, leaf_size, widest_m))),
+            Box::new(rayon::join(
+                || Self::new(low, few, leaf_size, widest_m),
+                || Self::new(high, few, leaf_size, widest_m),
+            )),
         )
     }
 }

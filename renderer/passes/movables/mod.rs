@@ -29,6 +29,7 @@ pub struct Movables {
     /// Empty before the first frame.
     poses: Vec<ObjectPose>,
     bounds: Vec<Bounds>,
+    in_view: Vec<bool>,
     moved: Vec<(u32, Bounds)>,
     extent: Bounds,
 }
@@ -39,6 +40,7 @@ impl Movables {
             vertices: (!scene.objects.is_empty()).then(|| Vertices::new(graph, scene)).transpose()?,
             poses: Vec::new(),
             bounds: vec![Bounds::EMPTY; scene.objects.len()],
+            in_view: Vec::new(),
             moved: Vec::new(),
             extent: scene.bounds,
             scene: scene.clone(),
@@ -46,7 +48,12 @@ impl Movables {
     }
 
     /// Poses the objects that have moved, and those that have just stopped, which clears their motion.
-    pub fn update(&mut self, graph: &mut Graph, poses: &[ObjectPose]) -> Result<()> {
+    pub fn update(
+        &mut self,
+        graph: &mut Graph,
+        poses: &[ObjectPose],
+        frustum: &super::geometry::Projection,
+    ) -> Result<()> {
         let Some(vertices) = &self.vertices else { return Ok(()) };
         let is_first = self.poses.is_empty();
         let mut posed: Vec<_> = self.moved.drain(..).map(|(object, _)| object).collect();
@@ -60,8 +67,9 @@ impl Movables {
             }
         }
         if !self.moved.is_empty() {
-            self.poses = poses.to_vec();
+            poses.clone_into(&mut self.poses);
         }
+        self.in_view = self.bounds.iter().map(|bounds| frustum.may_hold(bounds)).collect();
         posed.extend(self.moved.iter().map(|(object, _)| *object));
         posed.sort_unstable();
         posed.dedup();
@@ -75,7 +83,13 @@ impl Movables {
     }
 
     pub fn objects(&self) -> Objects<'_> {
-        Objects { poses: &self.poses, bounds: &self.bounds, moved: &self.moved, extent: &self.extent }
+        Objects {
+            poses: &self.poses,
+            bounds: &self.bounds,
+            in_view: &self.in_view,
+            moved: &self.moved,
+            extent: &self.extent,
+        }
     }
 
     /// A box around each object.

@@ -7,10 +7,10 @@ mod sprites;
 
 use glam::{UVec2, UVec3, Vec2, Vec3};
 
+use super::FrameContext;
 use super::gbuffer::Surfaces;
 use super::shade::Illumination;
 use super::transparency::Blended;
-use super::FrameContext;
 use crate::gpu::{Buffer, Format, Glsl, Graph, Image, ImageDesc, Push, Target, Triangles};
 use crate::gpu::{bind, bind_group, shader_declarations, shader_struct};
 use crate::zone::Zone;

@@ -21,7 +21,7 @@ use crate::scene::{self, Bounds, LightKind, Scene, limits};
 use crate::zone::Zone;
 use crate::{Error, Result, Settings};
 
-/// Lamps are ranked in every so many frames, and in each while the budget holds some back.
+/// Lamps are weighed in every so many frames.
 const RANKING_FRAMES: u64 = 8;
 /// Only so many of those in view may rise, the nearest by their strength.
 const MAX_RIVALS: usize = 256;
@@ -40,14 +40,15 @@ pub struct ShadowAtlas {
     table: Option<Table>,
     /// What the camera showed when the lamps were last ranked, leaving out its jitter.
     ranked_for: Option<([Vec3; 3], glam::IVec2)>,
-    /// Whether every lamp has the size of map that its rank asks for.
+    /// Whether nothing that their weights depend on has changed since.
     is_ranked: bool,
-    /// Whether the last ranking has left some to wait.
-    is_rising: bool,
+    /// The lamps of the last ranking with their weights, if it has left some to wait.
+    rising: Vec<(usize, f32)>,
     /// The lights whose entries in the table are out of date, and those that may have maps to draw.
     unwritten: BTreeSet<usize>,
     undrawn: BTreeSet<usize>,
     changes: Changes,
+    lists: super::lights::Lists,
 }
 
 impl ShadowAtlas {
@@ -77,7 +78,12 @@ impl ShadowAtlas {
         table.write_coarse_depths(graph, &self.sources, &culled)?;
         for &index in self.changes.lights.clone().iter().chain(&culled) {
             self.sources[index].note_peak(graph.frame());
-            self.reaches[index] = Reach::of(&self.sources[index]);
+            let earlier = std::mem::replace(&mut self.reaches[index], Reach::of(&self.sources[index]));
+            if (earlier.candela > 0.0) != self.sources[index].is_on()
+                || earlier.is_sun == 0 && culled.binary_search(&index).is_ok()
+            {
+                self.lists.get_mut().clear();
+            }
             self.undrawn.insert(index);
         }
         for index in self.changes.lights.clone() {
@@ -93,10 +99,11 @@ impl ShadowAtlas {
         let budget = if is_fresh { u32::MAX } else { settings.shadow_budget };
         let screen = Some(([frame.camera, frame.lens.per_column, frame.lens.per_row], frame.size));
         self.is_ranked &= screen == self.ranked_for && culled.iter().all(|index| self.suns.contains(index));
-        if is_fresh || self.is_rising || !self.is_ranked && graph.frame().is_multiple_of(RANKING_FRAMES) {
-            self.ranked_for = screen;
-            self.rank((frame, graph.frame()), (&drawables.geometry.occluders, &extent), budget, is_fresh);
+        if is_fresh || !self.is_ranked && graph.frame().is_multiple_of(RANKING_FRAMES) {
+            (self.ranked_for, self.is_ranked) = (screen, true);
+            self.rising = self.weigh((frame, graph.frame()), &drawables.geometry.occluders, &extent);
         }
+        self.rank(budget, is_fresh);
         self.draw(graph, frame.camera, budget, drawables)?;
 
         let (shelves, _) = self.store.as_ref().expect(SEATED);
@@ -105,13 +112,26 @@ impl ShadowAtlas {
         table.write_lights(graph, (&self.sources, &self.reaches, &self.suns), shelves, &unwritten)?;
         let suns = self.suns.iter().map(|&index| self.sources[index].aim);
         let stray_m = visible.view.pixel_m() * drawables.geometry.simplify_px;
-        self.table.insert(table).write_view(graph, suns, shelves, (frame.camera, stray_m, settings.shadow_softness), in_view)
+        self.table.insert(table).write_view(
+            graph,
+            suns,
+            shelves,
+            (frame.camera, stray_m, settings.shadow_softness),
+            in_view,
+        )
     }
 
     /// The lights as [`ShadowAtlas::update`] has left them.
     pub fn lights(&self) -> LightTable<'_> {
         let (table, (_, depths)) = self.table.as_ref().zip(self.store.as_ref()).expect("it is updated first");
-        LightTable { table, depths, sources: &self.sources, reaches: &self.reaches, changes: &self.changes }
+        LightTable {
+            table,
+            depths,
+            sources: &self.sources,
+            reaches: &self.reaches,
+            changes: &self.changes,
+            lists: &self.lists,
+        }
     }
 
     /// Draws all that may ever be in a map, in a rehearsal.
@@ -122,7 +142,9 @@ impl ShadowAtlas {
     /// Notes the lights that differ from the last frame's. Those with a new aim lose their maps. Returns the suns that
     /// have turned, and whether any light needs other tiles.
     fn follow(&mut self, lights: &[scene::Light], extent: &Bounds) -> (Vec<usize>, bool) {
-        let mut changed = Vec::from_iter((0..lights.len()).filter(|&at| self.sources.get(at).is_none_or(|it| it.light != lights[at])));
+        let mut changed = Vec::from_iter(
+            (0..lights.len()).filter(|&at| self.sources.get(at).is_none_or(|it| it.light != lights[at])),
+        );
         let is_sun = |index: &usize| lights[*index].kind == LightKind::Directional;
         let has_other_suns = changed.iter().any(|index| is_sun(index) != self.suns.contains(index));
         if has_other_suns {
@@ -158,12 +180,18 @@ impl ShadowAtlas {
     }
 
     /// Gives every light its tiles, in a new atlas if it must.
-    fn seat(&mut self, graph: &mut Graph, settings: &Settings, drawables: &Drawables, is_needed: bool) -> Result<()> {
+    fn seat(
+        &mut self,
+        graph: &mut Graph,
+        settings: &Settings,
+        drawables: &Drawables,
+        is_needed: bool,
+    ) -> Result<()> {
         let max_rows = graph.gpu().max_target_side();
         let page = settings.shadow_size.min(max_rows / 4);
         if !is_needed && self.store.as_ref().is_some_and(|(shelves, _)| shelves.page == page) {
- return Ok(());
-}
+            return Ok(());
+        }
         let maps = |of_suns: bool| {
             let sources = self.sources.iter().filter(|source| source.aim.is_sun() == of_suns);
             sources.map(|source| source.aim.map_count as u32).sum::<u32>()
@@ -183,16 +211,21 @@ impl ShadowAtlas {
             }
         });
         for source in &mut self.sources {
-            let is_wrong = |seat: &super::shelves::Tiles| seat.tiles.len() != source.aim.map_count || (seat.shelf == Shelves::SUNS) != source.aim.is_sun();
- if source.seat.as_ref().is_some_and(is_wrong) {
+            let is_wrong = |seat: &super::shelves::Tiles| {
+                seat.tiles.len() != source.aim.map_count
+                    || (seat.shelf == Shelves::SUNS) != source.aim.is_sun()
+            };
+            if source.seat.as_ref().is_some_and(is_wrong) {
                 source.unseat().into_iter().for_each(|seat| shelves.release(seat));
             }
         }
-        for (index, source) in self.sources.iter_mut().enumerate().filter(|(_, source)| source.seat.is_none()) {
+        for (index, source) in self.sources.iter_mut().enumerate().filter(|(_, source)| source.seat.is_none())
+        {
             let shelf = if source.aim.is_sun() { Shelves::SUNS } else { shelves.smallest() };
             (source.seat, self.is_ranked) = (Some(shelves.take(shelf, source.aim.map_count)), false);
             self.unwritten.insert(index);
             self.undrawn.insert(index);
+            self.rising.clear();
         }
         Ok(())
     }
@@ -202,14 +235,22 @@ impl ShadowAtlas {
     fn cull(&mut self, occluders: &mut Occluders, camera: Vec3, turned: &[usize]) -> Vec<usize> {
         let tile = self.store.as_ref().expect(SEATED).0.shelves[Shelves::SUNS].tile;
         // A sun that has just turned has no maps. It would have turned again by the time that it got there.
-        let resting = self.suns.iter().map(|&index| &self.sources[index]).filter(|it| it.is_on() && !it.maps.is_empty());
+        let resting = self
+            .suns
+            .iter()
+            .map(|&index| &self.sources[index])
+            .filter(|it| it.is_on() && !it.maps.is_empty());
         let ahead = Vec::from_iter(resting.flat_map(|source| source.aim.next_cascades(tile, camera)));
         let (mut maps, mut views) = (Vec::new(), Vec::new());
         for index in BTreeSet::from_iter(self.changes.lights.iter().chain(&self.suns).copied()) {
             for (map, view) in self.sources[index].unculled(tile, camera) {
                 maps.push((index, map));
                 // Its walls would have to be rasterised again in every frame.
-                views.push(if turned.contains(&index) { CullView { viewer: Viewer::Unhindered, ..view } } else { view });
+                views.push(if turned.contains(&index) {
+                    CullView { viewer: Viewer::Unhindered, ..view }
+                } else {
+                    view
+                });
             }
         }
         for (&(index, map), coarse_depth) in maps.iter().zip(occluders.coarse_depths(&views)) {
@@ -223,7 +264,8 @@ impl ShadowAtlas {
         let all = moved.iter().fold(Bounds::EMPTY, |all, (_, swept)| all.union(swept));
         let near = self.reaches.iter().map(Reach::bounds).enumerate().take_while(|_| !moved.is_empty());
         for (index, reach) in near.filter(|(_, reach)| reach.overlaps(&all)) {
-            if self.sources[index].note_moved(moved.iter().filter(|(_, swept)| swept.overlaps(&reach)), frame) {
+            if self.sources[index].note_moved(moved.iter().filter(|(_, swept)| swept.overlaps(&reach)), frame)
+            {
                 self.undrawn.insert(index);
             }
         }
@@ -232,10 +274,15 @@ impl ShadowAtlas {
     /// Returns the entries of those that are on, with the rectangles last.
     fn find_in_view(&mut self, frustum: &Projection) -> Vec<u32> {
         self.is_in_view.clear();
-        self.is_in_view.extend(self.reaches.iter().map(|it| it.low.x <= it.high.x && frustum.may_hold(&it.bounds())));
+        self.is_in_view
+            .extend(self.reaches.iter().map(|it| it.low.x <= it.high.x && frustum.may_hold(&it.bounds())));
         let (mut entries, mut rectangles) = (Vec::new(), Vec::new());
         let one = entry(0, &Reach::default(), 1.0);
-        for ((index, reach), _) in (0..).zip(&self.reaches).zip(&self.is_in_view).filter(|((_, it), seen)| **seen && it.candela > 0.0) {
+        for ((index, reach), _) in (0..)
+            .zip(&self.reaches)
+            .zip(&self.is_in_view)
+            .filter(|((_, it), seen)| **seen && it.candela > 0.0)
+        {
             match reach.is_rectangle {
                 0 => entries.push(one | index),
                 _ => rectangles.push(entry(index, reach, 1.0)),
@@ -245,40 +292,61 @@ impl ShadowAtlas {
         entries
     }
 
-    /// Moves lamps between shelves. With `is_fresh`, what they had before counts for nothing.
-    fn rank(&mut self, (frame, number): (&Frame, u64), (occluders, extent): (&Occluders, &Bounds), budget: u32, is_fresh: bool) {
-        let shelves = &mut self.store.as_mut().expect(SEATED).0;
-        let first = Shelves::SUNS + 1;
-        let capacities: Vec<_> = shelves.shelves[first..shelves.smallest()].iter().map(|shelf| shelf.capacity).collect();
-        (self.is_ranked, self.is_rising) = (true, false);
-        if capacities.is_empty() {
-            return;
+    /// How much the lamps matter that are in view or have large maps. There are none if all maps have one size.
+    fn weigh(
+        &mut self,
+        (frame, number): (&Frame, u64),
+        occluders: &Occluders,
+        extent: &Bounds,
+    ) -> Vec<(usize, f32)> {
+        let high_shelves = Shelves::SUNS + 1..self.store.as_ref().expect(SEATED).0.smallest();
+        if high_shelves.is_empty() {
+            return Vec::new();
         }
-        let mut lamps = Vec::from_iter((0..self.sources.len()).filter(|&at| self.is_in_view[at] && self.reaches[at].is_sun == 0));
+        let mut lamps = Vec::from_iter(
+            (0..self.sources.len()).filter(|&at| self.is_in_view[at] && self.reaches[at].is_sun == 0),
+        );
         if lamps.len() > MAX_RIVALS {
-            let faintness = |at: usize| self.reaches[at].position.distance_squared(frame.camera) / self.sources[at].peak_intensity;
+            let faintness = |at: usize| {
+                self.reaches[at].position.distance_squared(frame.camera) / self.sources[at].peak_intensity
+            };
             let mut keyed = Vec::from_iter(lamps.iter().map(|&at| (faintness(at).to_bits(), at)));
             keyed.select_nth_unstable(MAX_RIVALS);
             lamps = keyed[..MAX_RIVALS].iter().map(|&(_, at)| at).collect();
             lamps.sort_unstable();
         }
         let rivals = lamps.len();
-        let is_high = |at: &usize| (first..shelves.smallest()).contains(&self.sources[*at].seat().shelf);
-        lamps.extend(Vec::from_iter((0..self.sources.len()).filter(|at| is_high(at) && lamps.binary_search(at).is_err())));
+        let is_high = |at: &usize| high_shelves.contains(&self.sources[*at].seat().shelf);
+        lamps.extend(Vec::from_iter(
+            (0..self.sources.len()).filter(|at| is_high(at) && lamps.binary_search(at).is_err()),
+        ));
         lamps.iter().for_each(|&at| self.sources[at].note_peak(number));
 
         let view = Viewpoint { size: ROUGH_SIZE, ..frame.viewpoint() };
         let walls = occluders.occlusion(CullView { view, eye: frame.camera, viewer: Viewer::Camera });
         let sources = Vec::from_iter(lamps.iter().map(|&at| &self.sources[at]));
-        let claim = |(lamp, weight): (&&ShadowedLight, f32)| {
+        lamps.iter().copied().zip(ranking::weights(&sources, rivals, frame, &walls, extent)).collect()
+    }
+
+    /// Moves lamps between shelves. With `is_fresh`, what they had before counts for nothing.
+    fn rank(&mut self, budget: u32, is_fresh: bool) {
+        if self.rising.is_empty() {
+            return;
+        }
+        let (shelves, first) = (&mut self.store.as_mut().expect(SEATED).0, Shelves::SUNS + 1);
+        let capacities: Vec<_> =
+            shelves.shelves[first..shelves.smallest()].iter().map(|shelf| shelf.capacity).collect();
+        let claim = |&(index, weight): &(usize, f32)| {
+            let lamp = &self.sources[index];
             let rank = if is_fresh && weight > 0.0 { capacities.len() } else { lamp.seat().shelf - first };
             Claim { weight, faces: lamp.aim.map_count as u32, rank }
         };
-        let claims: Vec<_> = sources.iter().zip(ranking::weights(&sources, rivals, frame, &walls, extent)).map(claim).collect();
-        let ranks;
-        (ranks, self.is_ranked) = ranking::assign(&claims, &capacities, budget);
-        self.is_rising = !self.is_ranked;
-        let moving = Vec::from_iter(lamps.into_iter().zip(ranks).filter(|&(at, rank)| self.sources[at].seat().shelf != first + rank));
+        let (ranks, is_final) =
+            ranking::assign(&Vec::from_iter(self.rising.iter().map(claim)), &capacities, budget);
+        let lamps = self.rising.iter().map(|&(index, _)| index).zip(ranks);
+        let moving =
+            Vec::from_iter(lamps.filter(|&(at, rank)| self.sources[at].seat().shelf != first + rank));
+        self.rising.retain(|_| !is_final);
         moving.iter().filter_map(|&(at, _)| self.sources[at].unseat()).for_each(|seat| shelves.release(seat));
         for (index, rank) in moving {
             self.sources[index].seat = Some(shelves.take(first + rank, self.sources[index].aim.map_count));
@@ -296,7 +364,9 @@ impl ShadowAtlas {
         drawables: &mut Drawables,
     ) -> Result<()> {
         let (mut due, mut waiting) = (Vec::new(), Vec::new());
-        for (index, source) in self.undrawn.iter().map(|&index| (index, &self.sources[index])).filter(|(_, it)| it.is_on()) {
+        for (index, source) in
+            self.undrawn.iter().map(|&index| (index, &self.sources[index])).filter(|(_, it)| it.is_on())
+        {
             for (number, map) in source.maps.iter().enumerate() {
                 match map.moved.is_empty() {
                     true if map.is_drawn => {}

@@ -48,7 +48,7 @@ impl Changes {
         !self.is_everywhere && self.faces.is_empty() && self.shadows.is_empty()
     }
 
-    pub fn may_touch(&self, bounds: &Bounds) -> bool {
+    pub fn may_touch(&self, bounds: &Bounds, counts_shadows: bool) -> bool {
         let is_shaded = |(face, volumes): &(Rc<Face>, Vec<Bounds>)| {
             face.bounds.overlaps(bounds) && face.coarse_depth.projection.may_hold(bounds) && {
                 let seen = face.coarse_depth.projection.seen(bounds);
@@ -59,6 +59,6 @@ impl Changes {
         };
         self.is_everywhere
             || self.faces.iter().any(|face| face.may_see(bounds))
-            || self.shadows.iter().any(is_shaded)
+            || counts_shadows && self.shadows.iter().any(is_shaded)
     }
 }

@@ -67,7 +67,12 @@ impl Depths {
         };
         for maps in Vec::from_iter(jobs.iter().filter(is_due).map(Job::whole)).chunks(MAPS_PER_PASS) {
             let state = |group: u32, map: usize| draw_state(materials, group, &maps[map].view, true);
-            geometry.draw_maps(graph, self.of_tints(&colors), maps, States { group: &group, state: &state })?;
+            geometry.draw_maps(
+                graph,
+                self.of_tints(&colors),
+                maps,
+                States { group: &group, state: &state },
+            )?;
             if !objects.is_empty() {
                 let mut pass = graph.raster(self.of_tints(&colors));
                 for (index, map) in maps.iter().enumerate().filter(|(_, map)| map.coarse_depth.is_some()) {
@@ -88,15 +93,19 @@ impl Depths {
     pub fn rehearse(&self, graph: &mut Graph, drawables: &mut Drawables) -> Result<()> {
         let Drawables { geometry, movables, crowds, materials, .. } = drawables;
         let view = crate::gi::Frame::default().viewpoint();
-        let (colors, casting, tinting) = (Vec::from_iter(&self.tints), casting(materials), tinting(materials));
-        let tinted = self.tints.as_ref().map(|_| (self.of_tints(&colors), &tinting as &dyn Fn(u32) -> Option<u32>));
+        let (colors, casting, tinting) =
+            (Vec::from_iter(&self.tints), casting(materials), tinting(materials));
+        let tinted =
+            self.tints.as_ref().map(|_| (self.of_tints(&colors), &tinting as &dyn Fn(u32) -> Option<u32>));
         for (target, group) in [(of_depths(&self.atlas), &casting as _)].into_iter().chain(tinted) {
             let state = |group: u32| draw_state(materials, group, &view, !target.colors.is_empty());
             geometry.draw_maps(graph, target, &[], States { group, state: &|group, _| state(group) })?;
             let batch = crowds.in_view(graph)?.filter(|_| target.colors.is_empty());
             let mut pass = graph.raster(target);
             movables.draw(&mut pass, &movables.find(|_| true), group, state)?;
-            batch.iter().try_for_each(|batch| crowds.draw(&mut pass, batch, group, |group, _| state(group)))?;
+            batch
+                .iter()
+                .try_for_each(|batch| crowds.draw(&mut pass, batch, group, |group, _| state(group)))?;
             pass.finish(false)?;
         }
         Ok(())
@@ -221,7 +230,11 @@ fn of_depths(depth: &Image) -> Target<'_> {
 
 /// The group of a material that casts full shadows.
 fn casting(materials: &[GpuMaterial]) -> impl Fn(u32) -> Option<u32> {
-    |index| Some(&materials[index as usize]).filter(|it| it.casts_shadow).map(|it| if it.is_solid { SOLID } else { index })
+    |index| {
+        Some(&materials[index as usize])
+            .filter(|it| it.casts_shadow)
+            .map(|it| if it.is_solid { SOLID } else { index })
+    }
 }
 
 /// That of one that casts tinted ones.

@@ -33,14 +33,20 @@ pub struct Claim {
 
 /// How much each lamp matters on the screen: its shares of all lamps' light at places in view, summed.
 /// Only the first `count` may matter. `walls` has the same view as `frame`, in [`ROUGH_SIZE`].
-pub fn weights(lamps: &[&ShadowedLight], count: usize, frame: &Frame, walls: &Occlusion, extent: &Bounds) -> Vec<f32> {
+pub fn weights(
+    lamps: &[&ShadowedLight],
+    count: usize,
+    frame: &Frame,
+    walls: &Occlusion,
+    extent: &Bounds,
+) -> Vec<f32> {
     let at_peak = |lamp: &ShadowedLight| scene::Light {
         intensity: Vec3::X * lamp.peak_intensity,
         ..lamp.light.clone()
     };
     let in_view: Vec<_> = (lamps[..count].iter().enumerate())
         .filter(|(_, lamp)| lamp.maps.iter().any(|map| walls.may_see(&map.face.bounds)))
- .filter(|(_, lamp)| lamp.aim.casts_shadow && lamp.peak_intensity > 0.0)
+        .filter(|(_, lamp)| lamp.aim.casts_shadow && lamp.peak_intensity > 0.0)
         .map(|(index, lamp)| (index, at_peak(lamp)))
         .collect();
     let mut weights = vec![0.0; lamps.len()];
@@ -61,8 +67,8 @@ pub fn weights(lamps: &[&ShadowedLight], count: usize, frame: &Frame, walls: &Oc
 
 fn places(frame: &Frame, walls: &Occlusion, extent: &Bounds) -> impl Iterator<Item = Vec3> {
     (0..RAYS.element_product()).flat_map(move |index| {
-        let [pixel, rough] =
-            [frame.size.as_uvec2(), ROUGH_SIZE].map(|size| (UVec2::new(index % RAYS.x, index / RAYS.x) * 2 + 1) * size / (2 * RAYS));
+        let [pixel, rough] = [frame.size.as_uvec2(), ROUGH_SIZE]
+            .map(|size| (UVec2::new(index % RAYS.x, index / RAYS.x) * 2 + 1) * size / (2 * RAYS));
         let (origin, ray) = frame.ray_through(pixel.as_vec2());
         let [a, b] = [extent.min, extent.max].map(|corner| (corner - origin) / ray);
         let start_m = a.min(b).max_element().max(0.0);

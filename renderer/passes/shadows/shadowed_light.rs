@@ -52,14 +52,7 @@ impl ShadowedLight {
     /// It starts switched off.
     pub fn new(light: &scene::Light, aim: LightProjection) -> Self {
         let light = scene::Light { intensity: Vec3::ZERO, ..light.clone() };
-        Self {
-            light,
-            aim,
-            seat: None,
-            maps: Vec::new(),
-            peak_intensity: 0.0,
-            peak_frame: 0,
-        }
+        Self { light, aim, seat: None, maps: Vec::new(), peak_intensity: 0.0, peak_frame: 0 }
     }
 
     pub fn is_on(&self) -> bool {

@@ -77,7 +77,12 @@ impl Table {
     }
 
     /// Uploads what the faces of the lamps at `indices` see.
-    pub fn write_coarse_depths(&self, graph: &mut Graph, sources: &[ShadowedLight], indices: &[usize]) -> Result<()> {
+    pub fn write_coarse_depths(
+        &self,
+        graph: &mut Graph,
+        sources: &[ShadowedLight],
+        indices: &[usize],
+    ) -> Result<()> {
         let cube = |&index: &usize| {
             let mut cube = [[CoarseDepth::BLIND; FACE_CELLS]; 6];
             for (number, map) in sources[index].maps.iter().enumerate() {
@@ -112,7 +117,12 @@ impl Table {
         }
         let describe = |&index: &usize| {
             let earlier_suns = suns.iter().take_while(|&&sun| sun < index);
-            self.describe(index, &sources[index], shelves, earlier_suns.map(|&sun| sources[sun].aim.map_count).sum())
+            self.describe(
+                index,
+                &sources[index],
+                shelves,
+                earlier_suns.map(|&sun| sources[sun].aim.map_count).sum(),
+            )
         };
         let runs = Vec::from_iter(indices.chunk_by(|a, b| a + 1 == *b));
         let lights = Vec::from_iter(runs.iter().map(|run| Vec::from_iter(run.iter().map(describe))));
@@ -122,10 +132,17 @@ impl Table {
         graph.write("lights/upload", &self.reaches, &reaches)
     }
 
-    fn describe(&self, index: usize, source: &ShadowedLight, shelves: &Shelves, first_cascade: usize) -> Light {
+    fn describe(
+        &self,
+        index: usize,
+        source: &ShadowedLight,
+        shelves: &Shelves,
+        first_cascade: usize,
+    ) -> Light {
         let (aim, seat) = (&source.aim, source.seat());
         let shelf = &shelves.shelves[seat.shelf];
-        let mut tiles = [0, 0, 0, shelf.first_row | (index as u32) << 16 | u32::from(!aim.casts_shadow) << 31];
+        let mut tiles =
+            [0, 0, 0, shelf.first_row | (index as u32) << 16 | u32::from(!aim.casts_shadow) << 31];
         for (map, tile) in seat.tiles.iter().enumerate() {
             tiles[aim.side(map) / 2] |= tile << (16 * (aim.side(map) % 2));
         }
@@ -133,7 +150,9 @@ impl Table {
             tiles[2] |= (first_cascade << 16 | (aim.map_count - 1) << 24) as u32;
         }
         let mut light = Light { tiles: UVec4::from(tiles), ..aim.light(&source.light, shelf.tile) };
-        if let Some(profile) = self.profiles.0.iter().position(|known| source.light.profile.as_ref() == Some(known)) {
+        if let Some(profile) =
+            self.profiles.0.iter().position(|known| source.light.profile.as_ref() == Some(known))
+        {
             light.half_size.y = profile as f32 + 1.0;
         }
         light

@@ -47,8 +47,7 @@ impl Look {
             let at = self.lookups(corners).at(Vec3::splat(1.0 / 3.0));
             (total + area, color + material.base_color_at(&scene.textures, &at).truncate() * area)
         };
-        let (area, color) =
-            self.triangles(usize::MAX, &scene.materials, |_| true).fold((0.0, Vec3::ZERO), add);
+        let (area, color) = self.triangles(0, &scene.materials, |_| true).fold((0.0, Vec3::ZERO), add);
         (area / 4.0, color / area.max(f32::MIN_POSITIVE))
     }
 

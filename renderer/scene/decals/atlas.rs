@@ -39,7 +39,18 @@ impl Atlas {
         }
         let hash = blake3::hash(&Vec::from_iter(maps.iter().flat_map(|map| *map.hash.as_bytes())));
         let mips = vec![texels].into();
-        Self { texture: Texture { basis: None, size, mips, srgb, wrap: [Wrap::Clamp; 2], is_blocky: false, hash }, sheets }
+        Self {
+            texture: Texture {
+                basis: None,
+                size,
+                mips,
+                srgb,
+                wrap: [Wrap::Clamp; 2],
+                is_blocky: false,
+                hash,
+            },
+            sheets,
+        }
     }
 }
 

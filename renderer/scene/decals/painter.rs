@@ -101,7 +101,11 @@ impl Painter {
                 left &= left - 1;
                 let local = ready.decal_from_offset * (position - ready.decal.centre());
                 let weight = ready.opacity * ready.decal.weight(local, normal);
-                if weight > 0.0 && (ready.decal.is_on_objects || triangle < self.first_movable || crate::scene::instances::instance_of(triangle).is_some()) {
+                if weight > 0.0
+                    && (ready.decal.is_on_objects
+                        || triangle < self.first_movable
+                        || crate::scene::instances::instance_of(triangle).is_some())
+                {
                     let coat = coat.get_or_insert_with(&bare);
                     ready.apply(coat, local.truncate(), weight, self.is_pbr.then_some(normal));
                 }

@@ -127,13 +127,19 @@ impl Draft {
     /// The shapes that nothing moves or bends, and the number of triangles in all others.
     pub fn placements(&self) -> (Vec<(Arc<Shape>, MaterialId, DAffine3)>, u64) {
         let (nodes, mut moves) = (self.world_from_nodes(), Vec::<bool>::new());
-        self.nodes.iter().for_each(|node| moves.push(node.moves() || node.parent.node.is_some_and(|at| moves[at])));
+        self.nodes
+            .iter()
+            .for_each(|node| moves.push(node.moves() || node.parent.node.is_some_and(|at| moves[at])));
         let (mut still, mut others) = (Vec::new(), 0);
         for Body { node, pieces, joints, weights, .. } in &self.bodies {
             if moves[*node] || !joints.is_empty() || !weights.is_empty() {
                 others += pieces.iter().map(|piece| piece.shape.triangles.len() as u64).sum::<u64>();
             } else {
-                still.extend(pieces.iter().map(|it| (it.shape.clone(), it.material, nodes[*node] * it.node_from_shape)));
+                still.extend(
+                    pieces
+                        .iter()
+                        .map(|it| (it.shape.clone(), it.material, nodes[*node] * it.node_from_shape)),
+                );
             }
         }
         (still, others)

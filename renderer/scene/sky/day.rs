@@ -189,7 +189,11 @@ impl Day {
             let hour = midnight + hours[index] + if is_next_day { 24.0 } else { 0.0 };
             let day = Self { site: Site { rotation_deg: 0.0, ..self.site }, ..self.clone() };
             let name = format!("{:?} {} {hour}", day.site, day.weather);
-            let make = Box::new(move || Ok(Plate::of_sky(day.picture(hour, day.weather, CLOUDY_WIDTH))));
+            let key = name.clone();
+            let picture = move || {
+                day.plates.stored(&key, CLOUDY_WIDTH, || day.picture(hour, day.weather, CLOUDY_WIDTH))
+            };
+            let make = Box::new(move || Ok(Plate::of_sky(picture())));
             (Wanted { name, make }, share)
         };
         around(&hours, hour).map(wanted).into()

@@ -4,9 +4,10 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::Plate;
 use super::atmosphere::Atmosphere;
 use super::clouds::Clouds;
+use super::{Panorama, Plate};
+use crate::Cache;
 
 /// It has a pool to itself, so that a frame's own work never queues behind it.
 static AHEAD: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
@@ -24,6 +25,8 @@ type LazyPlate = OnceLock<Result<Arc<Plate>, String>>;
 
 pub struct PlateCache {
     pub air: Atmosphere,
+    /// Where cloudy skies are kept between runs, once a renderer has brought one.
+    store: Mutex<Cache>,
     /// They are small, so all are kept.
     clear: Memo<i32, Plate>,
     /// Only those of the last cover and width.
@@ -56,7 +59,13 @@ impl<K: PartialEq, V> Memo<K, V> {
 impl PlateCache {
     pub fn new(haze_depth: f32) -> Arc<Self> {
         let air = Atmosphere::new(haze_depth);
-        Arc::new(Self { air, clear: Memo::new(), clouds: Memo::new(), in_use: Memo::new() })
+        Arc::new(Self {
+            air,
+            store: Mutex::new(Cache::none()),
+            clear: Memo::new(),
+            clouds: Memo::new(),
+            in_use: Memo::new(),
+        })
     }
 
     pub(super) fn clear(&self, step: i32, make: impl FnOnce() -> Plate) -> Arc<Plate> {
@@ -68,6 +77,28 @@ impl PlateCache {
             self.clouds.all().clear();
             self.clouds.add((cover, width), Clouds::new(cover, width))
         })
+    }
+
+    /// `name` tells all but the air that `make` depends on.
+    pub(super) fn stored(&self, name: &str, width: u32, make: impl FnOnce() -> Panorama) -> Panorama {
+        /// Raise it when the same hour and weather would give another sky.
+        const METHOD: u32 = 1;
+        let key = blake3::hash(format!("{METHOD} {} {width} {name}", self.air.haze_depth).as_bytes());
+        let (entry, store) =
+            (format!("skies/{key}"), self.store.lock().unwrap_or_else(PoisonError::into_inner).clone());
+        let read = |bytes: Vec<u8>| Panorama {
+            size: glam::uvec2(width, width / 2),
+            texels: bytemuck::pod_collect_to_vec(&bytes),
+        };
+        store.get(&entry).map(read).unwrap_or_else(|| {
+            let made = make();
+            store.put(&entry, bytemuck::cast_slice(&made.texels));
+            made
+        })
+    }
+
+    pub fn keep_in(&self, cache: &Cache) {
+        self.store.lock().unwrap_or_else(PoisonError::into_inner).clone_from(cache);
     }
 
     /// Waits for the plates that are wanted `now`, starts on those that are wanted `soon`, and lets go of all others.

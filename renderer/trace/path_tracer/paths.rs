@@ -178,7 +178,6 @@ impl<'a> Tracer<'a> {
                 break;
             }
             throughput *= response / density;
- if total.x > 3000.0 && std::env::var_os("DBG").is_some() { eprintln!("b{bounce} total {total} thr {throughput} r {response} d {density} at {} n {}", at.origin, at.normal); }
             if bounce > 0 && !survives(&mut throughput, sampler) {
                 break;
             }

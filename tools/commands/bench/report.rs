@@ -167,7 +167,7 @@ impl Report {
             warnings: setup.warnings(),
             setup,
             error: None,
- shaders: flight.shaders.clone(),
+            shaders: flight.shaders.clone(),
             frame_ms,
             cpu_ms,
             gpu_ms,
