@@ -222,6 +222,12 @@ impl Clipmap {
             graph,
             if expects_more { (2 * words).max(self.images.side.pow(3)) } else { words },
         )?;
+        if earlier.is_empty() && !self.windows[0].holds_scene() {
+            // The first chunk that is not in the cache would keep a frame waiting for these.
+            let voxelizer = self.voxelizer.clone();
+            let _ =
+                std::thread::Builder::new().name("edge finder".into()).spawn(move || _ = voxelizer.edges());
+        }
         let mut chunks = Vec::new();
         for (key, chunk) in keys.iter().zip(loaded) {
             let room = self.admit(graph, *key, None, &chunk.surfels, chunk.details.len())?;

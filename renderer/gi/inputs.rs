@@ -28,7 +28,7 @@ pub struct Geometry {
 pub struct Objects<'a> {
     pub poses: &'a [ObjectPose],
     pub bounds: &'a [Bounds],
-    /// Whether each is in the camera's frustum.
+    /// Whether each may be in view. It need only be right most of the time.
     pub in_view: &'a [bool],
     /// Those that have moved since the last frame, each with a box around where it was and is.
     pub moved: &'a [(u32, Bounds)],

@@ -22,8 +22,8 @@ use crate::scene::{Bounds, Mesh, Object, ObjectPose};
 /// A moving object is voxelised again in a level when any part of it has gone this many of that
 /// level's cells. One that stops is voxelised exactly where it is.
 pub const MAX_LAG_CELLS: f32 = 0.3;
-/// One that is outside the frustum may lag this many times as far.
-const UNSEEN_LAG: f32 = 4.0;
+/// One that the camera cannot see may lag this many times as far.
+const UNSEEN_LAG: f32 = 5.0;
 /// Fewer plain imprints are made sooner than a thread is woken.
 const MIN_JOBS_PER_TASK: usize = 256;
 /// Light near a moving object is remembered while the object goes this share of its width.
@@ -156,22 +156,23 @@ impl ObjectVoxels {
                 let reach = RUN_CELLS as f32 + 2.0;
                 let [first, last] =
                     [low - reach, high + reach].map(|at| (at / CHUNK_SIDE as f32).floor().as_ivec3());
-                let index =
-                    |at: IVec3| at.x + chunks * (at.y + chunks * (at.z + chunks * window.level as i32));
-                listed.extend(
-                    box_of(first.max(IVec3::ZERO), last.min(IVec3::splat(chunks - 1)))
-                        .map(|at| (index(at), held)),
-                );
+                let (first, last) = (first.max(IVec3::ZERO), last.min(IVec3::splat(chunks - 1)));
+                for z in first.z..=last.z {
+                    for y in first.y..=last.y {
+                        let row = chunks * (y + chunks * (z + chunks * window.level as i32));
+                        listed.extend((first.x..=last.x).map(|x| ((row + x) as usize, held)));
+                    }
+                }
             }
         }
-        listed.sort_by_key(|&(index, _)| index);
-        let mut first = 0;
-        let first_of = |chunk: i32| {
-            first += listed[first..].iter().take_while(|&&(index, _)| index < chunk).count();
-            first as u32
-        };
-        let first_boxes: Vec<_> = (0..=chunks.pow(3) * clipmap.windows.len() as i32).map(first_of).collect();
-        let boxes: Vec<_> = listed.iter().map(|&(_, held)| held).collect();
+        let mut first_boxes = vec![0_u32; chunks.pow(3) as usize * clipmap.windows.len() + 1];
+        listed.iter().for_each(|&(chunk, _)| first_boxes[chunk] += 1);
+        (1..first_boxes.len()).for_each(|chunk| first_boxes[chunk] += first_boxes[chunk - 1]);
+        let mut boxes = vec![ObjectBox::default(); listed.len()];
+        for &(chunk, held) in listed.iter().rev() {
+            first_boxes[chunk] -= 1;
+            boxes[first_boxes[chunk] as usize] = held;
+        }
         Ok(ObjectBindings {
             patches: self.patches.table().clone(),
             first_boxes: graph.upload(&first_boxes)?,
@@ -217,8 +218,12 @@ impl ObjectVoxels {
         let least = if jobs.iter().all(is_plain) { MIN_JOBS_PER_TASK } else { 4 };
         let imprints: Vec<_> = jobs.par_iter().with_min_len(least).map(imprint).collect();
         let replaced: FxHashSet<_> = jobs.iter().collect();
+        let mut is_replaced = vec![false; self.tracked.len()];
+        jobs.iter().for_each(|&(object, _)| is_replaced[object as usize] = true);
         clipmap.residency.evict(|resident| {
-            resident.owner.is_some_and(|owner| replaced.contains(&(owner.object, resident.key)))
+            resident.owner.is_some_and(|owner| {
+                is_replaced[owner.object as usize] && replaced.contains(&(owner.object, resident.key))
+            })
         });
         for (&(object, key), imprint) in jobs.iter().zip(imprints) {
             let is_moving = self.tracked[object as usize].speed > 0.0;

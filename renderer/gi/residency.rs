@@ -1,13 +1,13 @@
 //! Which surfels are in the clipmap, where they lie, and whose turn it is in each pass.
 
-use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use glam::{IVec3, UVec3};
 use range_alloc::RangeAllocator;
 use rustc_hash::FxHashSet;
 
-use super::voxelizer::{CHUNK_SIDE, ChunkKey, Surfel, box_of};
+use super::voxelizer::{CHUNK_SIDE, ChunkKey, Surfel};
 use super::window::Window;
 use crate::Result;
 use crate::gpu::{Buffer, Graph, Push, bind_group, in_rows, shader_declarations, shader_struct};
@@ -164,9 +164,13 @@ impl Resident {
     fn runs(&self, windows: &[Window], covered: bool) -> Vec<Range<u32>> {
         let finer = self.key.level.checked_sub(1).map(|level| &windows[level as usize]);
         let mut runs = Vec::<Range<u32>>::new();
-        let children = box_of(self.key.at * 2, self.key.at * 2 + 1);
+        let is_covered = |octant: i32| {
+            finer.is_some_and(|finer| {
+                finer.contains(self.key.at * 2 + (IVec3::new(octant, octant >> 1, octant >> 2) & 1))
+            })
+        };
         // No finer surfels stand for the loose ones.
-        let coverage = children.map(|child| finer.is_some_and(|finer| finer.contains(child))).chain([false]);
+        let coverage = (0..8).map(is_covered).chain([false]);
         for (is_covered, ends) in coverage.zip(self.octants.windows(2)) {
             if is_covered == covered {
                 match runs.last_mut() {
@@ -364,14 +368,15 @@ impl Residency {
             let youth = if count < YOUNG_TURNS { YOUNG_PRIORITY } else { 1 };
             (frame + 1 - next_frame) * if resident.dirty_until > frame { DIRTY_PRIORITY } else { youth }
         };
-        let mut queue: Vec<_> =
-            self.residents.iter_mut().map(|resident| (urgency(resident), resident)).collect();
-        queue.sort_by_key(|(urgency, resident)| (Reverse(*urgency), resident.key.level));
-        let mut spent = 0;
-        for (_, resident) in queue {
-            if spent >= budget as usize {
-                break;
-            }
+        // The most urgent comes first, then the finest, then the oldest.
+        let rank = |(index, resident): (u64, &mut Resident)| {
+            urgency(resident).min(u32::MAX.into()) << 32
+                | u64::from(255 - resident.key.level) << 24
+                | (0xff_ffff - index)
+        };
+        let (mut queue, mut spent) = (BinaryHeap::from_iter((0..).zip(&mut self.residents).map(rank)), 0);
+        while let Some(rank) = queue.pop().filter(|_| spent < budget as usize) {
+            let resident = &mut self.residents[(!rank & 0xff_ffff) as usize];
             let Turns { count, next_frame } = *turns(resident);
             let waited = if count == 0 { 0 } else { (frame + 1 - next_frame) as u32 };
             spent += take(resident, Page { turn: count, waited, ..Page::default() });

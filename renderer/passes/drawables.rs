@@ -49,7 +49,9 @@ impl Drawables {
     ) -> Result<()> {
         let (_zone, frame) = (Zone::new("movables"), &context.camera.frame);
         let needs_light = |bounds: &Bounds| gi.is_none_or(|gi| gi.fades_in(frame.camera, bounds));
-        self.movables.update(graph, poses, context.visible)?;
+        self.movables.update(graph, poses, |bounds| {
+            context.visible.may_hold(bounds) && !self.geometry.walls.hide(bounds)
+        })?;
         if let Some(probes) = &mut probes {
             probes.follow_sky(frame.sky);
             probes.update(graph, &self.movables, |bounds| {

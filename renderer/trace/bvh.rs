@@ -204,6 +204,51 @@ impl Bvh {
     }
 }
 
+/// For each child of each node, the wrapping sum of some value over its leaves.
+pub struct Sums(Vec<[u64; 4]>);
+
+impl Bvh {
+    pub fn sums(&self, of_leaf: impl Fn(usize) -> u64) -> Sums {
+        let mut sums = vec![[0_u64; 4]; self.nodes.len()];
+        // Children come after their parents.
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            sums[index] = std::array::from_fn(|lane| match node.children[lane] {
+                _ if node.planes[0][lane] > node.planes[3][lane] => 0,
+                link if link & LEAF == 0 => sums[link as usize].into_iter().fold(0, u64::wrapping_add),
+                link => of_leaf((link & !LEAF) as usize),
+            });
+        }
+        Sums(sums)
+    }
+
+    /// Returns the sum over the children that lie wholly in `bounds`, if there are any, and calls `visit` with each
+    /// other leaf that touches it.
+    pub fn sum_within(
+        &self,
+        bounds: &Bounds,
+        Sums(sums): &Sums,
+        mut visit: impl FnMut(usize),
+    ) -> Option<u64> {
+        let [low, high] = [bounds.min, bounds.max].map(|corner| corner.to_array().map(Vec4::splat));
+        let (mut sum, mut open) = (None, Vec::from_iter(self.nodes.first().map(|_| 0)));
+        while let Some(index) = open.pop() {
+            let Node { planes, children } = &self.nodes[index];
+            let overlaps = |axis: usize| planes[axis].cmple(high[axis]) & planes[axis + 3].cmpge(low[axis]);
+            let is_inside = |axis: usize| planes[axis].cmpge(low[axis]) & planes[axis + 3].cmple(high[axis]);
+            let (touching, inside) =
+                (overlaps(0) & overlaps(1) & overlaps(2), is_inside(0) & is_inside(1) & is_inside(2));
+            for lane in (0..4).filter(|&lane| touching.test(lane)) {
+                match children[lane] {
+                    _ if inside.test(lane) => sum = Some(sums[index][lane].wrapping_add(sum.unwrap_or(0))),
+                    link if link & LEAF == 0 => open.push(link as usize),
+                    link => visit((link & !LEAF) as usize),
+                }
+            }
+        }
+        sum
+    }
+}
+
 impl Node {
     /// Unused lanes are inside-out boxes that nothing hits. They never link upwards, so that even a ray
     /// that is not a number cannot loop.

@@ -1,6 +1,6 @@
 //! Exact rays on the CPU: the BVH, light sampling and the path tracer.
 
-mod bvh;
+pub(crate) mod bvh;
 mod emitters;
 pub(crate) mod lights;
 pub(crate) mod path_tracer;

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use glam::{Affine3A, Vec3, Vec4};
 
-use super::bvh::Bvh;
+use super::bvh::{Bvh, Sums};
 use crate::scene::instances::{Instances, instance_of, instanced_triangle};
 use crate::scene::{Bounds, Lookup, Lookups, Material, Mesh, Scene};
 
@@ -203,6 +203,28 @@ impl<S: Deref<Target = Scene>> Rays<S> {
     /// The same, leaving out instances.
     pub fn own_triangles_near(&self, bounds: &Bounds, mut visit: impl FnMut(usize)) {
         self.own.bvh.within(bounds, |leaf| distinct(&self.own.packets[leaf].triangles).for_each(&mut visit));
+    }
+
+    /// For [`Rays::sum_near`], with a value for each of the mesh's own triangles.
+    pub fn sums(&self, values: &[u64]) -> Sums {
+        self.own.bvh.sums(|leaf| {
+            distinct(&self.own.packets[leaf].triangles).map(|at| values[at]).fold(0, u64::wrapping_add)
+        })
+    }
+
+    /// As [`Rays::own_triangles_near`], but of many that lie well inside it only returns the sum of their values.
+    pub fn sum_near(
+        &self,
+        bounds: &Bounds,
+        sums: &Sums,
+        mut visit: impl FnMut(usize, [Vec3; 3]),
+    ) -> Option<u64> {
+        self.own.bvh.sum_within(bounds, sums, |leaf| {
+            let Packet { corners, triangles, .. } = &self.own.packets[leaf];
+            for (lane, triangle) in distinct(triangles).enumerate() {
+                visit(triangle, corners.map(|corner| Vec3::from(corner.map(|axis| axis[lane]))));
+            }
+        })
     }
 
     /// Calls `visit` with each instance whose box touches `bounds`.

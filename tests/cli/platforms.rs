@@ -81,3 +81,33 @@ fn a_folder_of_shaders_must_hold_some_and_the_report_tells_which_ran() {
     folder.write("mine/post/tonemap.comp", format!("{shader}// Changed.\n"));
     assert_ne!(hash("mine"), built_in);
 }
+
+/// AMD's compiler runs with no card.
+#[test]
+fn no_shader_spills_or_uses_scratch_memory_on_navi_21() {
+    let folder = Folder::new();
+    let drivers = std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|entry| entry.unwrap().path());
+    let radv = drivers
+        .into_iter()
+        .find(|path| path.to_string_lossy().contains("radeon"))
+        .expect("RADV is installed");
+    for scene in ["courtyard", "loft", "gallery", "tower:floors=1,lamps=60"] {
+        let mut command = folder.command(&format!(
+            "shaders {scene} --json --size 64x36 --set gi.voxel_size=0.5 --set fog.density=0.01"
+        ));
+        let printed =
+            exits_with(0, command.env("VK_ICD_FILENAMES", &radv).env("RADV_FORCE_FAMILY", "navi21"));
+        let shaders: Vec<serde_json::Value> = serde_json::from_str(&printed.out).unwrap();
+        assert!(
+            shaders
+                .iter()
+                .any(|it| it["shader"] == "gi/trace" && it["figures"]["VGPRs"].as_f64() > Some(8.0))
+        );
+        for shader in shaders {
+            let figures = ["Spilled VGPRs", "Spilled SGPRs", "Scratch size"]
+                .map(|name| shader["figures"][name].as_f64());
+            assert_eq!(figures, [Some(0.0); 3], "{scene}: {shader}");
+        }
+    }
+    folder.assert_fails(3, "shaders cornell --device llvmpipe --size 8x8", &["no shader statistics"]);
+}

@@ -38,8 +38,7 @@ fn balls_and_a_floor_match_the_path_tracer_from_rough_to_polished() {
     let pictures = Studio::new(scene.build(), "")
         .sized(192, 108)
         .both(look([0.0, 1.2, 2.2], [0.0, 0.2, -0.8]), Output::Specular);
-    pictures.0.save("/tmp/m/g0.exr").unwrap();
-    pictures.1.save("/tmp/m/g1.exr").unwrap();
+
     assert_near(level(pictures.0.mean()), level(pictures.1.mean()), 0.1);
     assert_alike(&pictures, 0.15, f32::INFINITY);
 }

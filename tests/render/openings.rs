@@ -153,3 +153,16 @@ fn a_wall_with_bent_normals_gets_and_gives_the_light_that_it_should() {
         assert_alike(&pictures, limit, f32::INFINITY);
     }
 }
+
+#[test]
+fn a_sheet_a_centimetre_before_a_wall_gives_all_its_light() {
+    let mut scene = lambert_scene();
+    let (wall, glow) =
+        (grey(&mut scene, 0.5), scene.material(Material::new(Vec3::ZERO).emission(Vec3::splat(200.0))));
+    scene.add(room([-3.0, 0.0, -2.0], [3.0, 3.0, 3.0]), wall);
+    scene.add(Shape::quad(vec3(-2.8, 1.5, -1.99), Vec3::X * 5.625, Vec3::Y * 0.75), glow);
+    let (ours, truth) = Studio::new(scene.build(), LIVE)
+        .sized(48, 27)
+        .both(look([0.0, 1.2, 2.2], [0.0, 0.2, -0.8]), Output::Gi);
+    assert_near(level(ours.mean()), level(truth.mean()), 0.08);
+}

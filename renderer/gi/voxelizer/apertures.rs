@@ -137,7 +137,14 @@ impl Apertures<'_> {
         }
         let is_in_slit = |hit: &Struck<'_>| {
             let holds = |slit: &Opening| (hit.position - slit.middle).dot(slit.across).abs() < slit.width;
-            candidate.slits.iter().any(|slit| hit.normal.dot(slit.across).abs() > 0.9 && holds(slit))
+            // A sheet just before a wall has a slit behind it, but its front and the wall beside it are in the open.
+            let faces_a_side = |slit: &Opening| {
+                !self.rays.is_clear(hit.position, self.rays.clip(hit.position, hit.normal * 2.0 * slit.width))
+            };
+            candidate
+                .slits
+                .iter()
+                .any(|slit| hit.normal.dot(slit.across).abs() > 0.9 && holds(slit) && faces_a_side(slit))
         };
         let is_louvre = paths_per_bin > 0.0;
         let own = blockers.on_link(cell, link);

@@ -16,22 +16,16 @@ use crate::gi::Geometry;
 use crate::scene::decals::{Decal, Painter};
 use crate::scene::{Bounds, Mesh, Scene};
 use crate::trace::Emitters;
+use crate::trace::bvh::Sums;
 use crate::trace::rays::Rays;
 
 /// Part of every cache key. Raise it when the same scene would give other chunks.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 /// Chunks made between two reports of progress.
 const BATCH: usize = 512;
 
 /// A chunk with no more triangles around it, such as one of a wide ground, is quick to make when the camera gets there.
 const FEW_TRIANGLES: usize = 4;
-
-/// What decides a chunk.
-struct Source {
-    /// Its key in the cache.
-    entry: String,
-    has_few_triangles: bool,
-}
 
 /// Gives any chunk of a scene, on any thread.
 pub struct Voxelizer {
@@ -44,8 +38,8 @@ pub struct Voxelizer {
     materials: Vec<u64>,
     rays: OnceLock<Rays<Arc<Scene>>>,
     edges: OnceLock<Edges>,
-    /// Of each of the mesh's own triangles.
-    hashes: OnceLock<Vec<u64>>,
+    /// Of each of the mesh's own triangles, and their sums over the tree.
+    hashes: OnceLock<(Vec<u64>, Sums)>,
     /// For the decals that last.
     painter: Painter,
 }
@@ -74,7 +68,7 @@ impl Voxelizer {
         self.rays.get_or_init(|| Rays::new(self.scene.clone()))
     }
 
-    pub(super) fn edges(&self) -> &Edges {
+    pub fn edges(&self) -> &Edges {
         self.edges.get_or_init(|| Edges::new(&self.scene, &self.scene.mesh))
     }
 
@@ -95,8 +89,8 @@ impl Voxelizer {
         self.find_occupied(levels - 1, first, last, &mut keys);
         let mut surfels = 0;
         let make = |&key: &ChunkKey| {
-            let source = self.source(key).filter(|source| !source.has_few_triangles)?;
-            Some((key, self.voxels(key, &source.entry).surfels.len()))
+            let entry = self.entry(key).filter(|_| self.has_geometry(&key.surroundings(self.lattice)))?;
+            Some((key, self.voxels(key, &entry).surfels.len()))
         };
         for level in (0..levels).rev() {
             // Each level has about four times the surface of the last.
@@ -139,37 +133,38 @@ impl Voxelizer {
         count > FEW_TRIANGLES
     }
 
-    fn hashes(&self) -> &[u64] {
-        let hash = |triangle| hash_triangle(&self.scene.mesh, &self.materials, triangle);
-        self.hashes.get_or_init(|| (0..self.scene.mesh.triangles.len()).map(hash).collect())
-    }
-
-    /// `None` if nothing touches the chunk.
-    fn source(&self, key: ChunkKey) -> Option<Source> {
+    /// The chunk's key in the cache, or `None` if nothing touches it. It does not depend on the shape of the tree, and
+    /// takes little longer for a chunk with many triangles.
+    fn entry(&self, key: ChunkKey) -> Option<String> {
         let (mesh, bounds, own) =
             (&self.scene.mesh, key.surroundings(self.lattice), key.bounds(self.lattice));
-        let (mut triangles, mut instances) = (Vec::new(), Vec::new());
-        self.rays().own_triangles_near(&bounds, |triangle| {
-            triangles.extend(Bounds::around(mesh.corners(triangle)).overlaps(&bounds).then_some(triangle));
+        let (hashes, sums) = self.hashes.get_or_init(|| {
+            let hashes =
+                Vec::from_iter((0..mesh.triangles.len()).map(|at| hash_triangle(mesh, &self.materials, at)));
+            let sums = self.rays().sums(&hashes);
+            (hashes, sums)
         });
+        let (mut is_touched, mut sum, mut instances) = (false, 0_u64, Vec::new());
         self.rays().instances_near(&bounds, |instance| instances.push(instance));
-        let meeting =
-            |bounds: Bounds| triangles.iter().filter(move |&&triangle| bounds.meets(mesh.corners(triangle)));
-        if meeting(own).next().is_none()
-            && !instances.iter().any(|&at| mesh.instances.all[at].bounds.overlaps(&own))
-        {
+        is_touched |= instances.iter().any(|&at| mesh.instances.all[at].bounds.overlaps(&own));
+        let inside =
+            self.rays().sum_near(&own, sums, |_, corners| is_touched = is_touched || own.meets(corners));
+        if !is_touched && inside.is_none() {
             return None;
         }
-        let has_few_triangles = instances.is_empty() && meeting(bounds).nth(FEW_TRIANGLES).is_none();
-        // Their order decides between surfaces that coincide.
-        triangles.sort_unstable();
+        let inside = self.rays().sum_near(&bounds, sums, |triangle, corners| {
+            sum = sum.wrapping_add(if Bounds::around(corners).overlaps(&bounds) {
+                hashes[triangle]
+            } else {
+                0
+            });
+        });
         instances.sort_unstable();
-        let all = self.hashes();
-        let hashes = Vec::from_iter(triangles.into_iter().map(|triangle| all[triangle]));
         let mut hasher = blake3::Hasher::new();
-        hasher
-            .update(format!("{FORMAT} {:?} {key:?}", self.lattice).as_bytes())
-            .update(bytemuck::cast_slice(&hashes));
+        hasher.update(
+            format!("{FORMAT} {:?} {key:?} {}", self.lattice, sum.wrapping_add(inside.unwrap_or(0)))
+                .as_bytes(),
+        );
         for instance in instances.into_iter().map(|at| &mesh.instances.all[at]) {
             let prototype = mesh.instances.prototype_of(instance);
             hasher
@@ -178,11 +173,11 @@ impl Voxelizer {
             hasher.update(bytemuck::cast_slice(&instance.scene_from_prototype.to_cols_array()));
         }
         let name = hasher.finalize().to_hex();
-        Some(Source { entry: format!("voxels/{}/{}", &name[..1], &name[1..32]), has_few_triangles })
+        Some(format!("voxels/{}/{}", &name[..1], &name[1..32]))
     }
 
     pub fn chunk(&self, key: ChunkKey) -> Chunk {
-        let Some(Source { entry, .. }) = self.source(key) else { return Chunk::default() };
+        let Some(entry) = self.entry(key) else { return Chunk::default() };
         let mut chunk = self.voxels(key, &entry);
         let position = |surfel: &Surfel| {
             self.lattice.scene_from_cells(
@@ -204,7 +199,7 @@ impl Voxelizer {
 
     /// The imprint of an object at rest, with its apertures. `hash` is that of its mesh where it stands.
     pub fn resting_imprint(&self, key: ChunkKey, hash: u64, make: impl FnOnce() -> Imprint) -> Imprint {
-        let around = self.source(key).map(|source| source.entry).unwrap_or_default();
+        let around = self.entry(key).unwrap_or_default();
         let name =
             blake3::hash(format!("{FORMAT} {:?} {key:?} {hash} {around}", self.lattice).as_bytes()).to_hex();
         let entry = format!("imprints/{}/{}", &name[..1], &name[1..32]);

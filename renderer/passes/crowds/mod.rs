@@ -84,6 +84,11 @@ struct Kind {
     look: u16,
 }
 
+/// Whether a number of [`Crowds::moved`] is one, and not an object's.
+pub fn is_crowd(mover: u32) -> bool {
+    mover > u32::MAX / 2
+}
+
 impl Crowds {
     pub fn update(
         &mut self,

@@ -10,6 +10,7 @@ mod occlusion;
 mod pool;
 mod projection;
 mod tree;
+mod walls;
 
 use std::sync::Arc;
 
@@ -24,16 +25,18 @@ use chunks::{MeshChunk, MeshChunks};
 pub use coarse_depth::{COARSE_DEPTH_CELLS, COARSE_DEPTH_SIZE, CoarseDepth};
 use culling::{Batch, Culling, Hider, MAX_VIEWS, Phase};
 pub use occluders::{CullView, Occluders, Viewer};
-pub use occlusion::Occlusion;
 use pool::Pool;
 pub use projection::{Projection, Viewpoint};
 use tree::Tree;
+pub use walls::Walls;
 
 /// Geometry takes at most one part in this many of a device's memory.
 const MEMORY_PARTS: u64 = 3;
 /// While streaming, chunks this near the camera are made in the background, whether they show or not.
 const PRELOAD_M: f32 = 12.0;
 const MAX_PRELOADED: usize = 256;
+/// With no more objects and lights, keeping all up to date costs less than finding the hidden ones.
+const FEW_THINGS: usize = 10;
 /// A level that fits is uploaded so many chunks at a time.
 const CHUNKS_PER_UPLOAD: usize = 256;
 
@@ -64,6 +67,7 @@ pub struct MeshStream {
     /// Only if the pool holds the whole level.
     culling: Option<Culling>,
     pub occluders: Occluders,
+    pub walls: Walls,
     has_occlusion: bool,
     /// It is 0 if no meshlet has levels of detail.
     pub simplify_px: f32,
@@ -90,6 +94,7 @@ impl MeshStream {
             see_through: source.tree(|material| scene.materials[material as usize].is_translucent()),
             loader: Prefetcher::new("mesh loader", move |chunk| shared.chunk(chunk)),
             culling: None,
+            walls: Walls::default(),
             occluders: Occluders::new(scene, settings.occlusion_culling),
             has_occlusion: settings.occlusion_culling,
             simplify_px: if source.is_simplified() { settings.simplify_px } else { 0.0 },
@@ -124,6 +129,9 @@ impl MeshStream {
                 .map(|&at| self.source.meshlet_of(at as usize).chunk);
             self.loader.expect(near.filter(|&chunk| !self.pool.holds(chunk)).take(MAX_PRELOADED));
             self.preloaded = Some(camera);
+        }
+        if self.source.scene.objects.len() + self.source.scene.light_count() > FEW_THINGS {
+            self.walls.follow(frame, &self.occluders);
         }
         Projection::new(frame.viewpoint())
     }

@@ -29,7 +29,7 @@ impl Tile {
 
 #[derive(Clone)]
 pub struct Occlusion {
-    projection: Projection,
+    pub projection: Projection,
     tile_count: UVec2,
     /// There are none until a triangle is added.
     tiles: Vec<Tile>,

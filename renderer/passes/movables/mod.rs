@@ -52,7 +52,7 @@ impl Movables {
         &mut self,
         graph: &mut Graph,
         poses: &[ObjectPose],
-        frustum: &super::geometry::Projection,
+        may_show: impl Fn(&Bounds) -> bool,
     ) -> Result<()> {
         let Some(vertices) = &self.vertices else { return Ok(()) };
         let is_first = self.poses.is_empty();
@@ -69,7 +69,7 @@ impl Movables {
         if !self.moved.is_empty() {
             poses.clone_into(&mut self.poses);
         }
-        self.in_view = self.bounds.iter().map(|bounds| frustum.may_hold(bounds)).collect();
+        self.in_view = self.bounds.iter().map(may_show).collect();
         posed.extend(self.moved.iter().map(|(object, _)| *object));
         posed.sort_unstable();
         posed.dedup();

@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::changes::Changes;
 use super::drawing::{Depths, Job};
-use super::ranking::{self, Claim, ROUGH_SIZE};
+use super::ranking::{self, Claim};
 use super::reach::Reach;
 use super::shadowed_light::ShadowedLight;
 use super::shelves::{Demand, Shelves};
@@ -15,7 +15,8 @@ use super::views::LightProjection;
 use super::{CASCADE_REACH_M, LightTable, MAX_CASCADES};
 use crate::gi::Frame;
 use crate::gpu::Graph;
-use crate::passes::geometry::{CullView, Occluders, Projection, Viewer, Viewpoint};
+use crate::passes::crowds::is_crowd;
+use crate::passes::geometry::{CullView, Occluders, Projection, Viewer, Walls};
 use crate::passes::{Drawables, FrameContext};
 use crate::scene::{self, Bounds, LightKind, Scene, limits};
 use crate::zone::Zone;
@@ -23,6 +24,9 @@ use crate::{Error, Result, Settings};
 
 /// Lamps are weighed in every so many frames.
 const RANKING_FRAMES: u64 = 8;
+/// How far a crowd's member goes in a frame, as a rule. A cascade takes crowds up again when that makes a texel.
+const MEMBER_STEP_M: f32 = 0.025;
+const MAX_RESTING_FRAMES: u64 = 8;
 /// Only so many of those in view may rise, the nearest by their strength.
 const MAX_RIVALS: usize = 256;
 
@@ -101,10 +105,10 @@ impl ShadowAtlas {
         self.is_ranked &= screen == self.ranked_for && culled.iter().all(|index| self.suns.contains(index));
         if is_fresh || !self.is_ranked && graph.frame().is_multiple_of(RANKING_FRAMES) {
             (self.ranked_for, self.is_ranked) = (screen, true);
-            self.rising = self.weigh((frame, graph.frame()), &drawables.geometry.occluders, &extent);
+            self.rising = self.weigh((frame, graph.frame()), &drawables.geometry.walls, &extent);
         }
         self.rank(budget, is_fresh);
-        self.draw(graph, frame.camera, budget, drawables)?;
+        self.draw(graph, (frame.camera, visible), (budget, is_fresh), drawables)?;
 
         let (shelves, _) = self.store.as_ref().expect(SEATED);
         self.unwritten.extend(self.suns.iter().filter(|_| needs_seats));
@@ -293,12 +297,7 @@ impl ShadowAtlas {
     }
 
     /// How much the lamps matter that are in view or have large maps. There are none if all maps have one size.
-    fn weigh(
-        &mut self,
-        (frame, number): (&Frame, u64),
-        occluders: &Occluders,
-        extent: &Bounds,
-    ) -> Vec<(usize, f32)> {
+    fn weigh(&mut self, (frame, number): (&Frame, u64), walls: &Walls, extent: &Bounds) -> Vec<(usize, f32)> {
         let high_shelves = Shelves::SUNS + 1..self.store.as_ref().expect(SEATED).0.smallest();
         if high_shelves.is_empty() {
             return Vec::new();
@@ -322,10 +321,8 @@ impl ShadowAtlas {
         ));
         lamps.iter().for_each(|&at| self.sources[at].note_peak(number));
 
-        let view = Viewpoint { size: ROUGH_SIZE, ..frame.viewpoint() };
-        let walls = occluders.occlusion(CullView { view, eye: frame.camera, viewer: Viewer::Camera });
         let sources = Vec::from_iter(lamps.iter().map(|&at| &self.sources[at]));
-        lamps.iter().copied().zip(ranking::weights(&sources, rivals, frame, &walls, extent)).collect()
+        lamps.iter().copied().zip(ranking::weights(&sources, rivals, frame, walls, extent)).collect()
     }
 
     /// Moves lamps between shelves. With `is_fresh`, what they had before counts for nothing.
@@ -355,33 +352,46 @@ impl ShadowAtlas {
         }
     }
 
-    /// Objects that have moved are drawn at once for the lights on the screen, and into `budget` other maps.
+    /// Objects that have moved are drawn at once for the maps on the screen, and into `budget` other maps.
     fn draw(
         &mut self,
         graph: &mut Graph,
-        camera: Vec3,
-        budget: u32,
+        (camera, frustum): (Vec3, &Projection),
+        (budget, is_fresh): (u32, bool),
         drawables: &mut Drawables,
     ) -> Result<()> {
-        let (mut due, mut waiting) = (Vec::new(), Vec::new());
+        let (mut due, mut waiting, mut resting) = (Vec::new(), Vec::new(), Vec::new());
+        let (shelves, depths) = self.store.as_ref().expect(SEATED);
         for (index, source) in
             self.undrawn.iter().map(|&index| (index, &self.sources[index])).filter(|(_, it)| it.is_on())
         {
             for (number, map) in source.maps.iter().enumerate() {
+                let may_show =
+                    || frustum.may_hold(&map.face.bounds) && !drawables.geometry.walls.hide(&map.face.bounds);
+                let can_rest = || {
+                    let texel_m = source
+                        .aim
+                        .view(number, shelves.region(source.seat(), number).size.x, camera)
+                        .pixel_m()
+                        .x;
+                    let frames = ((texel_m / MEMBER_STEP_M) as u64).min(MAX_RESTING_FRAMES);
+                    map.moved.keys().all(|&mover| is_crowd(mover))
+                        && graph.frame() + 1 < map.stale_since + frames
+                };
                 match map.moved.is_empty() {
-                    true if map.is_drawn => {}
-                    false if map.is_drawn && !self.is_in_view[index] => {
-                        waiting.push((map.stale_since, (index, number)))
-                    }
-                    _ => due.push((index, number)),
+                    _ if !map.is_drawn => due.push((index, number)),
+                    true => {}
+                    false if !is_fresh && source.aim.is_sun() && can_rest() => resting.push(index),
+                    false if source.aim.is_sun() || may_show() => due.push((index, number)),
+                    false => waiting.push((map.stale_since, (index, number))),
                 }
             }
         }
         waiting.sort_unstable();
-        self.undrawn = waiting.iter().skip(budget as usize).map(|(_, (index, _))| *index).collect();
+        self.undrawn =
+            waiting.iter().skip(budget as usize).map(|(_, (index, _))| *index).chain(resting).collect();
         due.extend(waiting.into_iter().take(budget as usize).map(|(_, map)| map));
 
-        let (shelves, depths) = self.store.as_ref().expect(SEATED);
         let job = |&(index, number): &(usize, usize)| {
             let source = &self.sources[index];
             let region = shelves.region(source.seat(), number);

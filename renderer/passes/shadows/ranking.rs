@@ -4,13 +4,11 @@ use glam::{UVec2, Vec3};
 
 use super::shadowed_light::ShadowedLight;
 use crate::gi::Frame;
-use crate::passes::geometry::Occlusion;
+use crate::passes::geometry::Walls;
 use crate::scene::{self, Bounds};
 
 /// Lamps are judged at places along this many rays from the camera.
 const RAYS: UVec2 = UVec2::new(8, 5);
-/// The walls that end them are rasterised in this size.
-pub const ROUGH_SIZE: UVec2 = UVec2::new(512, 80);
 /// How far along each ray they lie, on the way to a wall that is known only roughly.
 const STOPS: [f32; 2] = [0.4, 0.85];
 /// Where no wall is known, a ray ends here at the latest.
@@ -32,12 +30,12 @@ pub struct Claim {
 }
 
 /// How much each lamp matters on the screen: its shares of all lamps' light at places in view, summed.
-/// Only the first `count` may matter. `walls` has the same view as `frame`, in [`ROUGH_SIZE`].
+/// Only the first `count` may matter.
 pub fn weights(
     lamps: &[&ShadowedLight],
     count: usize,
     frame: &Frame,
-    walls: &Occlusion,
+    walls: &Walls,
     extent: &Bounds,
 ) -> Vec<f32> {
     let at_peak = |lamp: &ShadowedLight| scene::Light {
@@ -45,7 +43,7 @@ pub fn weights(
         ..lamp.light.clone()
     };
     let in_view: Vec<_> = (lamps[..count].iter().enumerate())
-        .filter(|(_, lamp)| lamp.maps.iter().any(|map| walls.may_see(&map.face.bounds)))
+        .filter(|(_, lamp)| lamp.maps.iter().any(|map| !walls.hide(&map.face.bounds)))
         .filter(|(_, lamp)| lamp.aim.casts_shadow && lamp.peak_intensity > 0.0)
         .map(|(index, lamp)| (index, at_peak(lamp)))
         .collect();
@@ -65,17 +63,16 @@ pub fn weights(
     weights
 }
 
-fn places(frame: &Frame, walls: &Occlusion, extent: &Bounds) -> impl Iterator<Item = Vec3> {
+fn places(frame: &Frame, walls: &Walls, extent: &Bounds) -> impl Iterator<Item = Vec3> {
     (0..RAYS.element_product()).flat_map(move |index| {
-        let [pixel, rough] = [frame.size.as_uvec2(), ROUGH_SIZE]
-            .map(|size| (UVec2::new(index % RAYS.x, index / RAYS.x) * 2 + 1) * size / (2 * RAYS));
-        let (origin, ray) = frame.ray_through(pixel.as_vec2());
+        let place = (UVec2::new(index % RAYS.x, index / RAYS.x).as_vec2() + 0.5) / RAYS.as_vec2();
+        let (origin, ray) = frame.ray_through(place * frame.size.as_vec2());
         let [a, b] = [extent.min, extent.max].map(|corner| (corner - origin) / ray);
         let start_m = a.min(b).max_element().max(0.0);
         let end_m = a
             .max(b)
             .min_element()
-            .min(frame.metres_from_clip(walls.depth_at(rough)))
+            .min(frame.metres_from_clip(walls.depth_at(place)))
             .min(start_m + FARTHEST_M);
         let stops = STOPS.into_iter().filter(move |_| start_m <= end_m);
         stops.map(move |share| origin + ray * (start_m + (end_m - start_m) * share))
