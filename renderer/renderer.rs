@@ -64,13 +64,6 @@ impl Renderer {
         )
     }
 
-    /// As [`Renderer::start`], but the device is given no work. It is for [`Renderer::shader_statistics`] from a
-    /// driver that can compile but not draw.
-    pub fn dry(gpu: &Gpu, scene: impl Into<Arc<Scene>>, settings: Settings, cache: &Cache) -> Result<Self> {
-        let graph = Graph::new(gpu, passes::first_sources(cache)?)?.without_submissions();
-        Self::with(graph, scene.into(), settings, Baking::new(cache, false), &|_| ())
-    }
-
     fn with(
         mut graph: Graph,
         scene: Arc<Scene>,

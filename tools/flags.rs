@@ -162,12 +162,16 @@ pub struct DeviceFlags {
 
 impl DeviceFlags {
     pub fn open(&self, renderdoc: bool) -> Result<Gpu> {
+        self.open_with(|options| options.renderdoc = renderdoc)
+    }
+
+    pub fn open_with(&self, choose: impl FnOnce(&mut GpuOptions)) -> Result<Gpu> {
         if self.tracy {
             conelight::start_tracy();
         }
         let mut options = GpuOptions::default();
         (options.device, options.validate) = (self.device.clone(), self.validate);
-        options.renderdoc = renderdoc;
+        choose(&mut options);
         options.memory_limit = self.memory_limit.map(|mib| u64::from(mib) << 20);
         Gpu::new(&options)
     }

@@ -305,9 +305,11 @@ impl Clipmap {
         else {
             return;
         };
+        // A camera seldom goes through a wall.
+        let wall = self.voxelizer.rays().nearest_solid(camera, step, LOOK_AHEAD_FRAMES);
+        let way = step * wall.map_or(LOOK_AHEAD_FRAMES, |hit| hit.distance / 2.0);
         let soon = |level: u32| {
-            let way = (step * LOOK_AHEAD_FRAMES)
-                .clamp_length_max(LOOK_AHEAD_CELLS * self.voxelizer.lattice.cell_m(level));
+            let way = way.clamp_length_max(LOOK_AHEAD_CELLS * self.voxelizer.lattice.cell_m(level));
             self.window(camera + way, level)
         };
         self.coming = (0..self.images.levels).map(soon).collect();

@@ -21,6 +21,8 @@ const MIN_LIGHTS: u32 = 32;
 /// The occluders of all fixtures that one frame has room for.
 const ALL_OCCLUDERS: usize = 8192;
 const MAX_BOXES: usize = 64;
+/// A glowing piece has this many times as many points as a fixture has virtual lights.
+const POINTS_PER_LIGHT: u32 = 4;
 /// A virtual light stands for a patch that is about this many finest cells wide.
 const PATCH_CELLS: f32 = 0.3;
 
@@ -39,6 +41,8 @@ struct Fixture {
     /// For a lamp, this and its lights are for 1 cd. It is `None` if there is no fixture.
     trapped_lumens: Option<f32>,
     lights: Vec<VirtualLight>,
+    /// For a still piece that is in no fixture: points all over it, each made when it is first picked.
+    points: Vec<Option<EmitterSample>>,
     /// Around its lights.
     lit: Option<Bounds>,
     occluders: Vec<[Vec3; 3]>,
@@ -118,7 +122,8 @@ impl Fixtures {
             if fixture.is_stale
                 && (is_urgent || !has_met || fixture.bounds.is_none() || turn.is_multiple_of(LOOK_FRAMES))
             {
-                has_changed |= std::mem::take(fixture).trapped_lumens.is_some();
+                let Fixture { trapped_lumens, points, .. } = std::mem::take(fixture);
+                (has_changed, fixture.points) = (has_changed || trapped_lumens.is_some(), points);
             }
         }
         if self.is_unsteady {
@@ -188,9 +193,7 @@ impl Fixtures {
             }
 
             let glow = |index: u32, count: u32| {
-                let pick =
-                    Pick { chance: 1.0, share: (index as f32 + 0.5) / count as f32, serial: index, ..pick };
-                emitters.point(voxelizer.rays(), poses, pick, 0.0)
+                emitters.point(voxelizer.rays(), poses, pick.stratum(index, count), 0.0)
             };
             let (fixture, bulb, candela) = match pick
                 .source
@@ -206,12 +209,13 @@ impl Fixtures {
                 fixture.fill(voxelizer, objects, bulb, count);
             }
             if fixture.trapped_lumens.is_none() {
-                return EmitterSample::of_point(&emitters.point(
-                    voxelizer.rays(),
-                    poses,
-                    pick,
-                    lattice.finest_m,
-                ));
+                let point = |pick: Pick| {
+                    EmitterSample::of_point(&emitters.point(voxelizer.rays(), poses, pick, lattice.finest_m))
+                };
+                return match emitters.is_movable(pick.source) {
+                    true => point(pick),
+                    false => fixture.kept_point(pick, POINTS_PER_LIGHT * most, point),
+                };
             }
             // Picks of one source follow each other.
             if listed.is_none_or(|(source, _)| source != pick.source) {
@@ -258,6 +262,21 @@ impl Fixtures {
 }
 
 impl Fixture {
+    /// The one of `count` points that stands for `pick`.
+    fn kept_point(
+        &mut self,
+        pick: Pick,
+        count: u32,
+        make: impl FnOnce(Pick) -> EmitterSample,
+    ) -> EmitterSample {
+        if self.points.len() != count as usize {
+            self.points = vec![None; count as usize];
+        }
+        let index = ((pick.share * count as f32) as u32).min(count - 1);
+        let point = *self.points[index as usize].get_or_insert_with(|| make(pick.stratum(index, count)));
+        EmitterSample { intensity_cd: point.intensity_cd / pick.chance, ..point }
+    }
+
     /// Finds out whether the bulb is in a fixture, if that is not known, and then makes `count` lights.
     fn fill(&mut self, voxelizer: &Voxelizer, objects: Objects<'_>, bulb: Bulb<'_>, count: u32) -> bool {
         const OUTLINE_POINTS: u32 = 8;

@@ -32,9 +32,13 @@ impl Lighting {
     /// Returns whether the light on any surfel may have changed in this frame.
     pub fn mark_stale(clipmap: &mut Clipmap, lights: &dyn Lights, frame: u64) -> bool {
         let (lattice, mut has_any) = (clipmap.voxelizer.lattice, false);
+        // The objects in a chunk share its answer.
+        let mut known = rustc_hash::FxHashMap::default();
         for resident in clipmap.residency.residents.iter_mut().filter(|_| lights.has_changed()) {
+            let (key, counts_shadows) = (resident.key, !resident.is_fleeting(frame));
+            let has_changed = || lights.has_changed_in(&key.bounds(lattice), counts_shadows);
             if resident.direct == Direct::Fresh
-                && lights.has_changed_in(&resident.key.bounds(lattice), !resident.is_fleeting(frame))
+                && *known.entry((key, counts_shadows)).or_insert_with(has_changed)
             {
                 resident.direct = Direct::StaleSince(frame);
             }

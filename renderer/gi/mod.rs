@@ -229,8 +229,8 @@ impl VoxelGi {
     /// Whether a surface in the box may take some of its light from beyond the volume.
     pub fn fades_in(&self, camera: Vec3, bounds: &Bounds) -> bool {
         let top = self.clipmap.top_window(self.centre.unwrap_or(camera));
-        let inner_m = top.reach_m - FADE_CELLS * self.clipmap.voxelizer.lattice.cell_m(top.level);
-        ((bounds.centre() - top.centre).abs() + bounds.size() / 2.0).cmpgt(inner_m).any()
+        let inner = top.unfaded(self.clipmap.voxelizer.lattice);
+        inner.union(bounds) != inner
     }
 
     fn at_fresh_rate(&self, cones: u32) -> u32 {

@@ -24,6 +24,8 @@ use crate::scene::{Bounds, Mesh, Object, ObjectPose};
 pub const MAX_LAG_CELLS: f32 = 0.3;
 /// One that the camera cannot see may lag this many times as far.
 const UNSEEN_LAG: f32 = 5.0;
+/// So many times as far in a level under a finer one, where only cones that have widened meet it.
+const COVERED_LAG: f32 = 3.0;
 /// Fewer plain imprints are made sooner than a thread is woken.
 const MIN_JOBS_PER_TASK: usize = 256;
 /// Light near a moving object is remembered while the object goes this share of its width.
@@ -277,12 +279,21 @@ impl ObjectVoxels {
     ) -> Vec<(u32, ChunkKey)> {
         let (lattice, arrived): (_, FxHashSet<_>) =
             (clipmap.voxelizer.lattice, arrivals.keys.iter().collect());
-        let mut jobs = Vec::new();
+        let (mut jobs, inner) =
+            (Vec::new(), Vec::from_iter(clipmap.windows.iter().map(|window| window.unfaded(lattice))));
         for (object, Tracked { now, speed, imprinted, .. }) in (0..).zip(&mut self.tracked) {
             for (window, (imprinted, was_moving)) in clipmap.windows.iter().zip(imprinted) {
                 let is_due = match (&*now, &*imprinted) {
                     (Some(now), Some(then)) => {
-                        let lag = if in_view[object as usize] { 1.0 } else { UNSEEN_LAG };
+                        let finer = inner.get((window.level as usize).wrapping_sub(1));
+                        let is_covered = finer.is_some_and(|finer| finer.union(&now.bounds) == *finer);
+                        let lag = if !in_view[object as usize] {
+                            UNSEEN_LAG
+                        } else if is_covered {
+                            COVERED_LAG
+                        } else {
+                            1.0
+                        };
                         let max_lag_m = lag * MAX_LAG_CELLS * lattice.cell_m(window.level);
                         let has_stopped = *speed == 0.0 && (*was_moving || !Arc::ptr_eq(now, then));
                         has_stopped || *speed > 0.0 && now.distance_to(then) > max_lag_m

@@ -157,34 +157,36 @@ impl Resident {
 
     /// Whether any of its surfels is not under a finer level.
     pub fn is_open(&self, windows: &[Window]) -> bool {
-        self.runs(windows, false).iter().any(|run| !run.is_empty())
+        self.runs(windows, false).any(|run| !run.is_empty())
     }
 
     /// The runs of surfels that a finer level covers, or those that it does not.
-    fn runs(&self, windows: &[Window], covered: bool) -> Vec<Range<u32>> {
+    fn runs(&self, windows: &[Window], covered: bool) -> impl Iterator<Item = Range<u32>> + use<> {
         let finer = self.key.level.checked_sub(1).map(|level| &windows[level as usize]);
-        let mut runs = Vec::<Range<u32>>::new();
-        let is_covered = |octant: i32| {
-            finer.is_some_and(|finer| {
-                finer.contains(self.key.at * 2 + (IVec3::new(octant, octant >> 1, octant >> 2) & 1))
-            })
-        };
-        // No finer surfels stand for the loose ones.
-        let coverage = (0..8).map(is_covered).chain([false]);
-        for (is_covered, ends) in coverage.zip(self.octants.windows(2)) {
-            if is_covered == covered {
-                match runs.last_mut() {
-                    Some(last) if last.end == ends[0] => last.end = ends[1],
-                    _ => runs.push(ends[0]..ends[1]),
-                }
-            }
-        }
-        runs
+        // No finer surfels stand for the loose ones, which are the ninth part.
+        let all_covered = finer.map_or(0, |finer| finer.octants_of(self.key.at));
+        let (mut left, octants) = (if covered { all_covered } else { all_covered ^ 0x1ff }, self.octants);
+        std::iter::from_fn(move || {
+            let first = (left != 0).then(|| left.trailing_zeros())?;
+            let end = first + (left >> first).trailing_ones();
+            left = left >> end << end;
+            Some(octants[first as usize]..octants[end as usize])
+        })
     }
 
-    fn pages(&self, windows: &[Window], runs: &[Range<u32>], like: Page, pages: &mut Vec<Page>) {
+    /// Returns how many surfels they have.
+    fn pages(
+        &self,
+        windows: &[Window],
+        runs: impl IntoIterator<Item = Range<u32>>,
+        like: Page,
+        pages: &mut Vec<Page>,
+    ) -> usize {
         let like = Page { turn: self.first_turn.wrapping_add(like.turn), ..like };
-        pages.extend(runs.iter().flat_map(|run| like.split(self.key, windows, run.clone())));
+        runs.into_iter()
+            .inspect(|run| pages.extend(like.split(self.key, windows, run.clone())))
+            .map(|run| run.len())
+            .sum()
     }
 }
 
@@ -298,14 +300,12 @@ impl Residency {
                 if objects_only && resident.owner.is_none() {
                     return 0;
                 }
-                let (open, all) = (resident.runs(windows, false), [resident.all()]);
-                resident.pages(
-                    windows,
-                    if like.turn % COVERED_TURNS == 0 { &all } else { &open },
-                    like,
-                    &mut pages,
-                );
-                open.iter().map(Range::len).sum()
+                let open = resident.runs(windows, false);
+                if like.turn % COVERED_TURNS != 0 {
+                    return resident.pages(windows, open, like, &mut pages);
+                }
+                resident.pages(windows, [resident.all()], like, &mut pages);
+                open.map(|run| run.len()).sum()
             },
         );
         pages
@@ -318,11 +318,7 @@ impl Residency {
             frame,
             budget,
             |resident| &mut resident.filtered,
-            |resident, like| {
-                let runs = resident.runs(windows, true);
-                resident.pages(windows, &runs, like, &mut pages);
-                runs.iter().map(Range::len).sum()
-            },
+            |resident, like| resident.pages(windows, resident.runs(windows, true), like, &mut pages),
         );
         pages
     }

@@ -65,8 +65,24 @@ impl Window {
         Bounds { min: first.min, max: last.max }
     }
 
+    /// Where none of the next level shows.
+    pub fn unfaded(&self, lattice: Lattice) -> Bounds {
+        let inner_m = self.reach_m - FADE_CELLS * lattice.cell_m(self.level);
+        Bounds { min: self.centre - inner_m, max: self.centre + inner_m }
+    }
+
     pub fn contains(&self, chunk: IVec3) -> bool {
         chunk.cmpge(self.first_chunk).all() && chunk.cmplt(self.first_chunk + self.chunks).all()
+    }
+
+    /// A bit for each eighth of a chunk of the next level that it holds.
+    pub fn octants_of(&self, parent: IVec3) -> u32 {
+        let holds = |child: IVec3| {
+            (child.cmpge(self.first_chunk) & child.cmplt(self.first_chunk + self.chunks)).bitmask()
+        };
+        let [low, high] = [parent * 2, parent * 2 + 1].map(holds);
+        let along = |axis: u32, lows: u32| ((low >> axis & 1) * lows) | ((high >> axis & 1) * (lows ^ 0xff));
+        along(0, 0x55) & along(1, 0x33) & along(2, 0x0f)
     }
 
     pub fn keys(self) -> impl Iterator<Item = ChunkKey> {

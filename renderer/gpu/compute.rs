@@ -66,7 +66,7 @@ impl Compute<'_> {
 
     fn run_between(self, first: UVec3, invocations: UVec3, counts_groups: bool) -> Result<()> {
         let Self { graph, shader, label, bindings } = self;
-        if invocations.min_element() == 0 || graph.is_rehearsing() {
+        if invocations.min_element() == 0 || graph.is_dry() {
             foresee(graph, shader, None, &bindings);
             return Ok(());
         }
@@ -93,7 +93,7 @@ impl Compute<'_> {
     pub fn run_indirect(self, counts: &Buffer, index: u32) -> Result<()> {
         let Self { graph, shader, label, bindings } = self;
         let (raw, offset) = (counts.data.raw, counts.range(16 * u64::from(index), 16).offset);
-        if graph.is_rehearsing() {
+        if graph.is_dry() {
             foresee(graph, shader, None, &bindings);
             return Ok(());
         }

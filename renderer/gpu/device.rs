@@ -27,6 +27,9 @@ pub struct GpuOptions {
     pub memory_limit: Option<u64>,
     /// Loads RenderDoc, which must be installed, for [`Renderer::capture`](crate::Renderer::capture).
     pub renderdoc: bool,
+    /// Renderers take no device memory and draw nothing. That is enough for
+    /// [`Renderer::shader_statistics`](crate::Renderer::shader_statistics), and a driver can do it with no card.
+    pub compiles_only: bool,
 }
 
 /// An open Vulkan device. Clones share it.
@@ -79,7 +82,8 @@ impl Gpu {
 
     /// The size of its largest heap, or the limit that it was opened with.
     pub(crate) fn memory_bytes(&self) -> u64 {
-        self.info().memory_bytes.min(self.0.memory.max_bytes())
+        if self.0.compiles_only { u64::from(u32::MAX) } else { self.info().memory_bytes }
+            .min(self.0.memory.max_bytes())
     }
 
     pub(crate) fn max_buffer_bytes(&self) -> u64 {
@@ -147,6 +151,7 @@ pub struct Device {
     pub compiler: Arc<Compiler>,
     pub memory: ManuallyDrop<Memory>,
     samplers: RefCell<FxHashMap<Sampler, vk::Sampler>>,
+    pub compiles_only: bool,
     pub instance: Instance,
 }
 
@@ -177,6 +182,7 @@ impl Device {
             compiler,
             memory: ManuallyDrop::new(memory),
             samplers: RefCell::default(),
+            compiles_only: options.compiles_only,
             instance,
         })
     }
@@ -223,8 +229,10 @@ impl Device {
     }
 
     pub fn wait_idle(&self) {
-        // SAFETY: The device is not `Send`, so no other thread uses its queue. A lost device is idle.
-        let _ = unsafe { self.raw.lock().device_wait_idle() };
+        if !self.compiles_only {
+            // SAFETY: The device is not `Send`, so no other thread uses its queue. A lost device is idle.
+            let _ = unsafe { self.raw.lock().device_wait_idle() };
+        }
     }
 }
 

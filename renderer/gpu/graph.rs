@@ -14,8 +14,8 @@ use super::prepared::Plans;
 use super::resource::{Buffer, Image, ImageData, ImageDesc};
 use super::shader::ShaderSources;
 use super::slot::{Finished, Slot, Uses};
-use crate::Result;
 use crate::counters::Counters;
+use crate::{Error, Result};
 
 pub(super) const FRAMES_IN_FLIGHT: usize = 2;
 
@@ -50,8 +50,6 @@ pub struct Graph {
     is_rehearsing: bool,
     /// Whether the rehearsal since the passes last started again is still to come.
     needs_rehearsal: bool,
-    /// If not, commands are recorded and thrown away.
-    submits: bool,
     pub(super) plans: Plans,
     pub(super) pipelines: Pipelines,
     pool: FxHashMap<String, Pooled>,
@@ -70,14 +68,17 @@ impl Graph {
             gpu: gpu.clone(),
             counters: Counters::default(),
             states: FxHashMap::default(),
-            slots: (0..FRAMES_IN_FLIGHT).map(|_| Slot::new(gpu)).collect::<Result<_>>()?,
+            slots: (0..FRAMES_IN_FLIGHT)
+                .filter(|_| !gpu.0.compiles_only)
+                .map(|_| Slot::new(gpu))
+                .collect::<Result<_>>()?,
             recording: false,
             keeps_uploads: false,
             scissor: None,
             frame: 0,
             is_rehearsing: false,
             needs_rehearsal: true,
-            submits: true,
+
             plans: Plans::default(),
             pipelines: Pipelines::new(gpu, sources)?,
             pool: FxHashMap::default(),
@@ -87,11 +88,6 @@ impl Graph {
             clock: 0,
             waited: Duration::ZERO,
         })
-    }
-
-    /// One that gives the device no work, for a driver that only compiles.
-    pub fn without_submissions(self) -> Self {
-        Self { submits: false, ..self }
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -148,8 +144,16 @@ impl Graph {
         self.is_rehearsing
     }
 
+    /// Whether passes record no commands.
+    pub(super) fn is_dry(&self) -> bool {
+        self.is_rehearsing || self.slots.is_empty()
+    }
+
     /// Two words that shaders add the draws and the triangles to that they have let pass.
     pub fn tally(&mut self) -> Result<Buffer> {
+        if self.is_dry() {
+            return Ok(Buffer::stand_in(&self.gpu, 16));
+        }
         let (tally, is_new) = self.slot()?.tally();
         if is_new {
             self.write("cull", &tally, &[(0, &[0_u32; 4][..])])?;
@@ -164,7 +168,7 @@ impl Graph {
         uses: Uses,
         commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<()> {
-        if self.is_rehearsing { Ok(()) } else { self.slot()?.record(name, uses, commands) }
+        if self.is_dry() { Ok(()) } else { self.slot()?.record(name, uses, commands) }
     }
 
     /// A cube map that lives as long as its handles. Copies and clears are not for it.
@@ -245,7 +249,7 @@ impl Graph {
     /// Submits what has been recorded, and waits until the device has done all of it.
     pub fn wait(&mut self) -> Result<()> {
         self.submit(None)?;
-        (0..FRAMES_IN_FLIGHT).try_for_each(|index| self.finish(index))
+        (0..self.slots.len()).try_for_each(|index| self.finish(index))
     }
 
     /// The pass times of submissions that have finished since the last call, each with its frame.
@@ -266,6 +270,9 @@ impl Graph {
 
     /// The slot being recorded. The first use after a submission waits for the older frame in flight.
     pub(super) fn slot(&mut self) -> Result<&mut Slot> {
+        if self.slots.is_empty() {
+            return Err(Error::Input("this device was opened only to compile shaders".into()));
+        }
         if !self.recording {
             self.finish(0)?;
             let serial = self.slots.iter().map(|slot| slot.serial + 1).max().unwrap_or_default();
@@ -278,9 +285,7 @@ impl Graph {
     pub(super) fn submit(&mut self, present: Option<vk::Semaphore>) -> Result<()> {
         self.keeps_uploads = false;
         if std::mem::take(&mut self.recording) {
-            if self.submits {
-                self.slots[0].submit(present)?
-            }
+            self.slots[0].submit(present)?;
             self.submitted[0] = self.frame;
             self.slots.rotate_left(1);
             self.submitted.rotate_left(1);

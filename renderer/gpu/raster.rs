@@ -219,7 +219,7 @@ impl Raster<'_> {
         bindings.add_group("vertices", &vertices);
         let formats = colors.iter().map(|color| color.desc().format).collect();
         let state = RasterState { formats, depth_test: depth.map(|(_, test)| test), culls_backs };
-        if self.graph.is_rehearsing() {
+        if self.graph.is_dry() {
             foresee(self.graph, shader, Some(state), &bindings);
             return Ok(());
         }

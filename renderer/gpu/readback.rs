@@ -33,7 +33,7 @@ impl<Note> Readback<Note> {
 
     /// Comes after the passes that write the open buffer.
     pub fn send(&mut self, graph: &mut Graph, note: Note) -> Result<()> {
-        if let Some(buffer) = self.spare.pop().filter(|_| !graph.is_rehearsing()) {
+        if let Some(buffer) = self.spare.pop().filter(|_| !graph.is_dry()) {
             graph.slot()?.synchronize(Uses { images: vec![], buffers: vec![(buffer.clone(), ON_HOST)] });
             self.sent.push_back((graph.frame(), buffer, note));
         }
@@ -42,7 +42,9 @@ impl<Note> Readback<Note> {
 
     /// The results that are due. Recording this frame has already had to wait for the frames that sent them.
     pub fn receive<T: Pod>(&mut self, graph: &mut Graph) -> Result<Vec<(Note, Vec<T>)>> {
-        graph.slot()?;
+        if !self.sent.is_empty() {
+            graph.slot()?;
+        }
         let mut received = Vec::new();
         while let Some((frame, buffer, note)) =
             self.sent.pop_front_if(|(frame, ..)| *frame + DELAY_FRAMES <= graph.frame())

@@ -115,6 +115,9 @@ impl Image {
         };
         assert!(desc.size.min_element() > 0, "{name} is empty");
         Error::check_limit(format_args!("a side of {name}"), desc.size.max_element(), limit)?;
+        if device.compiles_only {
+            return Ok(Self::stand_in(gpu, desc));
+        }
         let info = vk::ImageCreateInfo::default()
             .image_type(kind)
             .format(desc.format)
@@ -150,7 +153,7 @@ impl Image {
         Self(Rc::new(ImageData::wrap(device, "window", desc, raw, false)))
     }
 
-    /// For a rehearsal. It has no memory, and no command may use it.
+    /// It has no memory, and no command may use it.
     pub(super) fn stand_in(gpu: &Gpu, desc: ImageDesc) -> Self {
         Self(Rc::new(ImageData::wrap(&gpu.0, "", desc, vk::Image::null(), false)))
     }
@@ -207,6 +210,9 @@ impl Buffer {
         use vk::BufferUsageFlags as Usage;
         let device = &gpu.0;
         device.memory.check_size(name, bytes)?;
+        if device.compiles_only {
+            return Ok(Self::stand_in(gpu, bytes));
+        }
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
         let info = vk::BufferCreateInfo::default()
             .size(bytes.max(16))
@@ -228,6 +234,13 @@ impl Buffer {
         };
         device.name(data.raw, name);
         Ok(Self { data: Rc::new(data), offset: 0, bytes: info.size })
+    }
+
+    /// It has no memory, and no command may use it.
+    pub(super) fn stand_in(gpu: &Gpu, bytes: u64) -> Self {
+        let (name, raw, state, allocation) = Default::default();
+        let data = BufferData { device: gpu.0.clone(), name, raw, state, allocation };
+        Self { data: Rc::new(data), offset: 0, bytes: bytes.max(16) }
     }
 
     pub(super) fn range(&self, offset: u64, bytes: u64) -> Self {

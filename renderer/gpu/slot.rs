@@ -185,6 +185,7 @@ impl Slot {
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.commands)];
         let info = vk::SubmitInfo2::default().command_buffer_infos(&commands);
         let info = info.wait_semaphore_infos(wait.as_slice()).signal_semaphore_infos(signal.as_slice());
+
         // SAFETY: The commands are being recorded, and `held` keeps all they use until `finish`.
         unsafe {
             device.raw.lock().end_command_buffer(self.commands)?;

@@ -34,6 +34,9 @@ pub(super) const TARGET_BUFFER: Use = Use { layout: Layout::UNDEFINED, ..TARGET 
 impl Graph {
     /// Data that this frame's passes can read as a uniform or storage buffer. It is gone afterwards.
     pub fn upload<T: Pod>(&mut self, data: &[T]) -> Result<Buffer> {
+        if self.is_dry() {
+            return Ok(Buffer::stand_in(&self.gpu, size_of_val(data) as u64));
+        }
         self.slot()?.upload(bytemuck::cast_slice(data))
     }
 
@@ -92,7 +95,7 @@ impl Graph {
     /// A texture with all its mips, in RGBA8 or in blocks of 16 bytes. It may call [`Graph::make_room`].
     pub fn texture<T: Pod>(&mut self, name: &str, desc: ImageDesc, mips: &[Vec<T>]) -> Result<Image> {
         assert_eq!(mips.len(), desc.mips as usize);
-        if self.is_rehearsing() {
+        if self.is_dry() {
             return Ok(Image::stand_in(&self.gpu, desc));
         }
         let is_plain = matches!(desc.format, vk::Format::R8G8B8A8_SRGB | vk::Format::R8G8B8A8_UNORM);
@@ -138,7 +141,11 @@ impl Graph {
 
     /// Submits what has piled up, which keeps staging memory bounded. Earlier uploads must not be used afterwards.
     pub fn make_room(&mut self) -> Result<()> {
-        if self.slot()?.is_crowded() && !self.keeps_uploads { self.submit(None) } else { Ok(()) }
+        if !self.is_dry() && self.slot()?.is_crowded() && !self.keeps_uploads {
+            self.submit(None)
+        } else {
+            Ok(())
+        }
     }
 
     /// Makes [`Graph::make_room`] do nothing for the rest of the frame.

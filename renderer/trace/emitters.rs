@@ -51,6 +51,13 @@ pub struct Pick {
     pub serial: u32,
 }
 
+impl Pick {
+    /// The middle of one of `count` equal parts of the same source, if that were the only one.
+    pub fn stratum(self, index: u32, count: u32) -> Self {
+        Self { chance: 1.0, share: (index as f32 + 0.5) / count as f32, serial: index, ..self }
+    }
+}
+
 pub struct Emitters {
     pieces: Vec<Piece>,
     is_sampled: Vec<bool>,
@@ -140,6 +147,10 @@ impl Emitters {
                 .map_or(max_clear_m, |hit| hit.distance / 2.0),
             is_movable: piece.object.is_some(),
         }
+    }
+
+    pub fn is_movable(&self, piece: usize) -> bool {
+        self.pieces[piece].object.is_some()
     }
 
     /// Whether a piece is part of the object.

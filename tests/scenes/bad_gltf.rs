@@ -203,14 +203,18 @@ fn bad_contents_of_buffers_and_images_are_refused() {
 
 #[test]
 fn instances_over_the_triangle_limit_are_refused() {
-    const INSTANCES: usize = 1001;
+    const INSTANCES: usize = 40_001;
     let mut model = Model::square();
     let indices = model.accessor(&vec![0_u8; 3 * 50_000], U8, "SCALAR");
     let model = model
         .with(&format!("{PRIMITIVE}/indices"), indices)
         .with("/nodes", vec![json!({ "mesh": 0 }); INSTANCES])
         .with("/scenes/0/nodes", Vec::from_iter(0..INSTANCES));
-    Folder::new().assert_refused("crowd.glb", model.glb(), "50050000 triangles; the limit is 50000000");
+    Folder::new().assert_refused(
+        "crowd.glb",
+        model.glb(),
+        "2000050000 triangles with all instances; the limit is 2000000000",
+    );
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn endless_entries_and_names_get_a_short_refusal() {
     for (text, cause) in [
         (many("[[camera]]\n"), "line 10002: there are 10001 `camera` entries; the limit is 10000"),
         (many("[[model]]\npath = 'tower'\n"), "10001 `model` entries"),
-        (many("[[model_light]]\nname = 'a'\n"), "the limit is 640"),
+        (many("[[model_light]]\nname = 'a'\n") + &"[[model_light]]\n".repeat(240), "the limit is 10240"),
         (format!("version = 1\n{} = 1", "k".repeat(1 << 20)), "unknown key `kkk"),
         (format!("version = 1\nmodel.path = '{}'", "../".repeat(1 << 20)), "a path has 3145728 bytes"),
     ] {
@@ -84,8 +84,8 @@ fn endless_entries_and_names_get_a_short_refusal() {
 #[test]
 fn too_many_lights_and_endless_nesting_are_refused() {
     let folder = folder_with_wall();
-    let lamps = "[[light]]\ntype = 'point'\nposition = [0, 0, 0]\nintensity = 1\n".repeat(640);
-    folder.assert_refused("bad.toml", format!("{STUDIO}{lamps}"), "641 lights; the limit is 640");
+    let lamps = "[[light]]\ntype = 'point'\nposition = [0, 0, 0]\nintensity = 1\n".repeat(10_240);
+    folder.assert_refused("bad.toml", format!("{STUDIO}{lamps}"), "10241 lights; the limit is 10240");
     folder.assert_refused("bad.toml", format!("version = 1\nsky = {}", "[".repeat(50_000)), "line 2: ");
     folder.assert_refused("bad.toml", format!("version = 1\nsettings{} = 1", ".a".repeat(50_000)), "line ");
 }

@@ -30,8 +30,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (scene, settings, _) = flags::open_scene(&args.scene, |scene| args.settings.settings(scene))?;
-    let (camera, gpu) = (scene.camera(args.view.camera.as_deref())?.clone(), args.device.open(false)?);
-    let mut renderer = Renderer::dry(&gpu, scene, settings, &Cache::user())?;
+    let (camera, gpu) = (
+        scene.camera(args.view.camera.as_deref())?.clone(),
+        args.device.open_with(|options| options.compiles_only = true)?,
+    );
+    let mut renderer = Renderer::start(&gpu, scene, settings, &Cache::user())?;
     for time_s in (0..FRAMES).map(|frame| frame as f32 * Shot::STEP_S) {
         renderer.draw(&Shot::new(camera.at(time_s), args.view.size(), Output::Final).at(time_s))?;
     }

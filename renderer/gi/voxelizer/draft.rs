@@ -81,14 +81,10 @@ impl Draft {
 
     /// The surfels in Morton order of their cells and then by link, with the loose ones last, and their details.
     pub fn pack(self) -> (Vec<Surfel>, Vec<u32>) {
-        let morton = |cell: IVec3| {
-            let spread = (cell | cell << 4_i32) & 0b1100_0011;
-            ((spread | spread << 2_i32) & 0b10_0100_1001).dot(IVec3::new(1, 2, 4))
-        };
         let mut order: Vec<SurfelId> = (0..self.surfels.len()).collect();
         order.sort_by_cached_key(|&id| {
             let surfel = &self.surfels[id];
-            u32::from(surfel.is_loose()) << 15 | (morton(surfel.cell()) as u32) << 3 | surfel.link()
+            u32::from(surfel.is_loose()) << 15 | morton(surfel.cell()) << 3 | surfel.link()
         });
         let mut places = vec![0; order.len()];
         order.iter().zip(0_u32..).for_each(|(&id, place)| places[id] = place);
@@ -143,4 +139,9 @@ impl Draft {
         }
         (surfels, words)
     }
+}
+
+pub fn morton(cell: IVec3) -> u32 {
+    let spread = (cell | cell << 4_i32) & 0b1100_0011;
+    ((spread | spread << 2_i32) & 0b10_0100_1001).dot(IVec3::new(1, 2, 4)) as u32
 }

@@ -62,7 +62,7 @@ impl Imprint {
             }
         }
         let builder = source.builder(key.level);
-        let mut draft = links::draft(cuts, builder, mesh);
+        let mut draft = links::draft(&cuts, builder, mesh);
         if let Some((Outline { rays, edges }, budget)) = outline {
             let layers = [(mesh, rays), (&scene.mesh, source.rays())];
             let rays = CellRays::new(&layers, lattice, key);

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use glam::{DVec2, DVec3, IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::draft::{Draft, Pane};
+use super::draft::{Draft, Pane, morton};
 use super::surfel::{Sighting, Surfel, SurfelBuilder};
 use super::{CHUNK_CELLS, CHUNK_SIDE, ChunkKey, Lattice, box_of, cell_index, link_direction};
 use crate::color::luminance;
@@ -32,13 +32,17 @@ const DOMINANT_TRANSMITTANCE: f32 = 0.5;
 const MAX_RASTERISED_TRIANGLES: usize = 16_384;
 
 /// One surfel for each link that has crossings.
-pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Mesh) -> Draft {
+pub fn draft(crossings: &[Crossing], builder: SurfelBuilder<'_>, mesh: &Mesh) -> Draft {
     let Scene { materials, textures, shading, .. } = builder.scene;
     // Of surfaces that coincide the first wins, and not the one that the tree happens to give first.
-    let order = |it: &Crossing| {
-        ((cell_index(it.cell) as u64) << 3 | u64::from(it.link)) << 32 | u64::from(it.along.to_bits())
-    };
-    crossings.sort_unstable_by_key(|it| (order(it), it.triangle));
+    let order =
+        |it: &Crossing| u64::from(morton(it.cell) << 3 | it.link) << 32 | u64::from(it.along.to_bits());
+    let mut keys = Vec::from_iter((0_u32..).zip(crossings).map(|(index, it)| (order(it), index)));
+    keys.sort_unstable_by_key(|&(order, _)| order);
+    for tied in keys.chunk_by_mut(|a, b| a.0 == b.0) {
+        tied.sort_unstable_by_key(|&(_, index)| crossings[index as usize].triangle);
+    }
+    let mut crossings = Vec::from_iter(keys.into_iter().map(|(_, index)| crossings[index as usize]));
     // A line through an edge meets the triangles on both sides of it.
     crossings.dedup_by(|b, a| {
         (a.cell, a.link) == (b.cell, b.link)
@@ -65,7 +69,7 @@ pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Me
         straight: a.straight * b.straight,
         scattered: a.scattered * (b.straight + b.scattered) + a.straight * b.scattered,
     };
-    let mut draft = Draft::default();
+    let mut draft = Draft { surfels: Vec::with_capacity(crossings.len()), ..Draft::default() };
     // All surfels on one side of a plain, flat triangle are alike.
     let (mut alike, is_flat_shaded) =
         (FxHashMap::default(), mesh.normals.is_empty() && mesh.instances.all.is_empty());
@@ -80,7 +84,7 @@ pub fn draft(mut crossings: Vec<Crossing>, builder: SurfelBuilder<'_>, mesh: &Me
         let dominates =
             |it: &&Crossing| pane_of(it).is_none_or(|pane| luminance(pane.straight) < DOMINANT_TRANSMITTANCE);
         let &Crossing { cell, link, triangle, weights, along } =
-            all.iter().find(dominates).unwrap_or(&all[0]);
+            all.iter().take_while(|_| all.len() > 1).find(dominates).unwrap_or(&all[0]);
         let sighting = Sighting { mesh, triangle, weights, direction: link_direction(link).as_vec3() };
         let (place, make) = (Surfel::place_of(cell, link, along), || builder.surfel(0, sighting));
         let surfel = match is_flat_shaded {

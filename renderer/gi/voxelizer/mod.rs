@@ -146,10 +146,10 @@ pub struct Chunk {
 impl Chunk {
     fn make(source: &Voxelizer, key: ChunkKey) -> Self {
         let (lattice, still) = (source.lattice, (&source.scene.mesh, source.rays()));
-        let Some(mut links) = Links::find(still.1, lattice, key) else { return Self::default() };
+        let Some(links) = Links::find(still.1, lattice, key) else { return Self::default() };
         let layers = [still];
         let (rays, builder) = (CellRays::new(&layers, lattice, key), source.builder(key.level));
-        let mut draft = links::draft(std::mem::take(&mut links.crossings), builder, still.0);
+        let mut draft = links::draft(&links.crossings, builder, still.0);
         let edges = EdgeGrid::new(&rays, still, source.edges());
         edges.iter().for_each(|edges| Apertures { rays: &rays, edges, builder }.add_to(&mut draft, BUDGET));
         let (surfels, details) = draft.pack();

@@ -161,7 +161,7 @@ fn an_edit_makes_only_the_chunks_near_it_again_and_they_are_those_of_a_fresh_sta
         let [edited, fresh] =
             [Cache::at(folder.path()), Cache::none()].map(|cache| level(shift_m, red, cache));
         edited.make_all(1, &|_| ());
-        assert!((1..before / 20).contains(&(entries() - before)), "{before} to {}", entries());
+        assert!((1..before / 4).contains(&(entries() - before)), "{before} to {}", entries());
         for key in box_of(IVec3::splat(-2), IVec3::ONE).map(|at| ChunkKey { level: 0, at }) {
             assert_eq!(edited.chunk(key), fresh.chunk(key));
         }

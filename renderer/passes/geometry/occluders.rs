@@ -1,6 +1,5 @@
 //! The large planes of a scene, and what they hide from a light or a camera, found on the CPU.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use glam::{UVec2, Vec3, Vec4};
@@ -13,7 +12,7 @@ use super::projection::Viewpoint;
 use super::tree::{ROOM_M, Tree};
 use crate::Scene;
 use crate::gpu::Region;
-use crate::prefetch::Prefetcher;
+
 use crate::scene::Bounds;
 use crate::scene::instances::instanced_triangle;
 
@@ -35,19 +34,9 @@ pub struct CullView {
 }
 
 impl CullView {
-    fn bands(self) -> impl Iterator<Item = Self> {
-        let size = self.view.size / UVec2::new(1, SUN_BANDS);
-        let band = move |index: u32| Region { corner: UVec2::Y * size * index, size };
-        (0..SUN_BANDS).map(move |index| Self { view: self.view.part(band(index)), ..self })
-    }
-}
-
-impl Eq for CullView {}
-
-impl Hash for CullView {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        // Adding zero turns -0 into the 0 that it equals.
-        (self.view.clip_from_relative.w_axis + 0.0).to_array().map(f32::to_bits).hash(state);
+    fn band(self, index: u32, count: u32) -> Self {
+        let size = self.view.size / UVec2::new(1, count);
+        Self { view: self.view.part(Region { corner: UVec2::Y * size * index, size }), ..self }
     }
 }
 
@@ -61,10 +50,11 @@ pub enum Viewer {
     Unhindered,
 }
 
+/// From the scene's own mesh, whose walls have not been cut up for the bake.
 pub struct Occluders {
-    planes: Arc<Planes>,
-    /// Of suns' views.
-    bands: Prefetcher<CullView, Occlusion>,
+    scene: Arc<Scene>,
+    triangles: Vec<usize>,
+    tree: Tree,
 }
 
 impl Occluders {
@@ -73,51 +63,27 @@ impl Occluders {
         let triangles = if is_on { large_triangles(scene) } else { Vec::new() };
         let bounds_of = |at: usize| Bounds::around(scene.mesh.corners(triangles[at]));
         let tree = Tree::new(0..triangles.len(), bounds_of, OCCLUDERS_PER_LEAF, ROOM_M);
-        let planes = Arc::new(Planes { scene: scene.clone(), triangles, tree });
-        let shared = planes.clone();
-        Self { planes, bands: Prefetcher::new("cascade culling", move |band| shared.rasterise(band)) }
-    }
-
-    pub fn occlusion(&self, view: CullView) -> Occlusion {
-        self.planes.rasterise(view)
+        Self { scene: scene.clone(), triangles, tree }
     }
 
     /// The space that each light's view may see, found on all cores.
-    pub fn coarse_depths(&mut self, lights: &[CullView]) -> Vec<CoarseDepth> {
-        let is_open = |light: &CullView| light.viewer == Viewer::Unhindered;
-        if lights.iter().all(is_open) {
+    pub fn coarse_depths(&self, lights: &[CullView]) -> Vec<CoarseDepth> {
+        if lights.iter().all(|light| light.viewer == Viewer::Unhindered) {
             return lights.iter().map(|light| CoarseDepth::open(light.view)).collect();
         }
-        let of_sun = |light: &CullView| {
-            (light.view.is_parallel() && !is_open(light))
-                .then(|| self.bands.take(&Vec::from_iter(light.bands())))
-        };
-        let (of_suns, planes) = (Vec::from_iter(lights.iter().map(of_sun)), &*self.planes);
-        let coarse_depth = |(&light, bands): (&CullView, Option<Vec<Arc<Occlusion>>>)| {
-            let bands = bands.unwrap_or_else(|| vec![Arc::new(planes.rasterise(light))]);
-            let rows = light.view.size.y / bands.len() as u32;
+        let coarse_depth = |light: &CullView| {
+            let count = if light.view.is_parallel() { SUN_BANDS } else { 1 };
+            let bands: Vec<_> =
+                (0..count).into_par_iter().map(|index| self.occlusion(light.band(index, count))).collect();
+            let rows = light.view.size.y / count;
             CoarseDepth::new(light.view, |pixel| {
                 bands[(pixel.y / rows) as usize].depth_at(pixel.with_y(pixel.y % rows))
             })
         };
-        lights.par_iter().zip(of_suns).map(coarse_depth).collect()
+        lights.par_iter().map(coarse_depth).collect()
     }
 
-    /// Has these views of suns culled in the background, and forgets all others.
-    pub fn expect(&mut self, suns: &[CullView]) {
-        self.bands.expect(suns.iter().flat_map(|sun| sun.bands()));
-    }
-}
-
-/// From the scene's own mesh, whose walls have not been cut up for the bake.
-struct Planes {
-    scene: Arc<Scene>,
-    triangles: Vec<usize>,
-    tree: Tree,
-}
-
-impl Planes {
-    fn rasterise(&self, CullView { view, eye, viewer }: CullView) -> Occlusion {
+    pub fn occlusion(&self, CullView { view, eye, viewer }: CullView) -> Occlusion {
         let (Self { scene, triangles, tree }, mut occlusion) = (self, Occlusion::new(view));
         tree.walk(eye, |bounds, leaf| {
             let may_see = viewer != Viewer::Unhindered && occlusion.may_see(bounds);

@@ -78,7 +78,7 @@ impl ShadowAtlas {
         let (turned, needs_seats) = self.follow(lights, &extent);
         self.seat(graph, settings, drawables, needs_seats)?;
         let mut table = self.table.take().map_or_else(|| Table::new(graph, lights.len()), Ok)?;
-        let culled = self.cull(&mut drawables.geometry.occluders, frame.camera, &turned);
+        let culled = self.cull(&drawables.geometry.occluders, frame.camera, &turned);
         table.write_coarse_depths(graph, &self.sources, &culled)?;
         for &index in self.changes.lights.clone().iter().chain(&culled) {
             self.sources[index].note_peak(graph.frame());
@@ -235,16 +235,8 @@ impl ShadowAtlas {
     }
 
     /// Finds what each map that has a new view sees. Returns the lights that have such maps.
-    /// The views that cascades will take next are culled in the background.
-    fn cull(&mut self, occluders: &mut Occluders, camera: Vec3, turned: &[usize]) -> Vec<usize> {
+    fn cull(&mut self, occluders: &Occluders, camera: Vec3, turned: &[usize]) -> Vec<usize> {
         let tile = self.store.as_ref().expect(SEATED).0.shelves[Shelves::SUNS].tile;
-        // A sun that has just turned has no maps. It would have turned again by the time that it got there.
-        let resting = self
-            .suns
-            .iter()
-            .map(|&index| &self.sources[index])
-            .filter(|it| it.is_on() && !it.maps.is_empty());
-        let ahead = Vec::from_iter(resting.flat_map(|source| source.aim.next_cascades(tile, camera)));
         let (mut maps, mut views) = (Vec::new(), Vec::new());
         for index in BTreeSet::from_iter(self.changes.lights.iter().chain(&self.suns).copied()) {
             for (map, view) in self.sources[index].unculled(tile, camera) {
@@ -260,7 +252,7 @@ impl ShadowAtlas {
         for (&(index, map), coarse_depth) in maps.iter().zip(occluders.coarse_depths(&views)) {
             self.sources[index].set_face(map, coarse_depth);
         }
-        occluders.expect(&ahead);
+
         maps.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect()
     }
 

@@ -13,8 +13,6 @@ use crate::scene::{self, Bounds, LightKind};
 
 /// A cascade is this much wider than its reach, and stays put until the camera has used that up.
 const CASCADE_SLACK: f32 = 1.25;
-/// Its next place is culled from when the camera has this share of a step left to go.
-const FORESIGHT: f32 = 0.25;
 
 /// A spot that is wider than this would spend most of one map on its edge.
 const WIDEST_SPOT: f32 = 62.0_f32.to_radians();
@@ -144,18 +142,6 @@ impl LightProjection {
         (self.axes.transpose() * (camera - self.position)).truncate()
     }
 
-    /// The places that a sun's cascades are about to take, should the camera go on towards their edges.
-    pub fn next_cascades(&self, tile: u32, camera: Vec3) -> impl Iterator<Item = CullView> {
-        let moving = if self.is_sun() { self.partial_cascades() } else { 0 };
-        (0..moving).flat_map(|map| [(map, 0), (map, 1)]).filter_map(move |(map, axis)| {
-            let step_m = cascade_measures(self.reach_m(map), tile).1;
-            let steps = self.aside(camera)[axis] / step_m;
-            let off_centre = steps - steps.round();
-            let beyond = camera + self.axes.col(axis) * step_m * (off_centre.signum() - off_centre);
-            (off_centre.abs() > 0.5 - FORESIGHT).then(|| self.cull_view(map, tile, beyond))
-        })
-    }
-
     /// What a map of `tile` texels shows.
     pub fn view(&self, map: usize, tile: u32, camera: Vec3) -> Viewpoint {
         let rows = if self.is_sun() {
@@ -241,29 +227,4 @@ fn cascade_measures(reach_m: f32, tile: u32) -> (f32, f32) {
 /// How much wider than what it has to show a map of `tile` texels is. `borderOf` is its twin.
 fn with_border(tile: u32) -> f32 {
     1.0 / (1.0 - 2.0 * BORDER / tile as f32).max(1.0 / COARSE_DEPTH_MARGIN)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_place_of_a_cascade_is_foreseen_before_a_walking_camera_takes_it_there() {
-        let sun = scene::Light::directional(Vec3::new(0.3, -0.8, 0.5), Vec3::ONE);
-        let aim =
-            LightProjection::new(&sun, &Bounds { min: Vec3::splat(-150.0), max: Vec3::splat(150.0) }, 4);
-        let camera =
-            |step: u16| Vec3::new(-70.0, 2.0, 60.0) + Vec3::new(0.011, 0.0, -0.007) * f32::from(step);
-        let mut moves = 0;
-        for step in 1..12_000 {
-            let (before, now) = (camera(step - 1), camera(step));
-            let ahead = Vec::from_iter(aim.next_cascades(2048, before));
-            for map in 0..aim.map_count {
-                let [old, new] = [before, now].map(|camera| aim.cull_view(map, 2048, camera));
-                assert!(!ahead.contains(&old) && (new == old || ahead.contains(&new)), "{step}, {map}");
-                moves += usize::from(new != old);
-            }
-        }
-        assert!(moves > 50, "{moves}");
-    }
 }
