@@ -46,15 +46,9 @@ vec3 passedShare(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_ligh
 
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThanEqual(pixel, frame.size))) return;
-    float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
-    if (depth_m == FAR) {
-        imageStore(hdr, pixel, vec4(frame.sky * skySeen(-towardsCamera(positionAt(frame.lens, pixel, 1.0))), -FAR));
-#ifdef INSPECT
-        imageStore(inspected, pixel, vec4(0.0));
-#endif
-        return;
-    }
+    // Early returns would take the scalar registers that the shadows need. What is stored beyond the picture is dropped.
+    float depth_m = metresFromDepth(texelFetch(depth, min(pixel, frame.size - 1), 0).r);
+    bool is_lit = depth_m < FAR && all(lessThan(pixel, frame.size));
     uvec4 bits = imageLoad(surfaces, pixel);
     Surface surface = unpackSurface(bits);
 #if HAS_STYLES
@@ -63,7 +57,7 @@ void main() {
     const uint style = 0u;
 #endif
     uvec2 glowing = imageLoad(glow, pixel).xy;
-    vec3 position = positionAt(frame.lens, pixel, depth_m);
+    vec3 position = positionAt(frame.lens, pixel, is_lit ? depth_m : 1.0);
     vec3 to_camera = towardsCamera(position);
 #if HAS_FRESNEL
     vec4 dielectric = texelFetch(fresnel, pixel, 0);
@@ -92,7 +86,7 @@ void main() {
     vec3 direct = vec3(0.0), specular = vec3(0.0);
 #if CULLED
     LightCursor plain = listAt(pixel, depth_m, UNSHADOWED);
-    for (uint entry = nextLight(plain); entry != NO_LIGHT; entry = nextLight(plain)) {
+    for (uint entry = is_lit ? nextLight(plain) : NO_LIGHT; entry != NO_LIGHT; entry = nextLight(plain)) {
         Light light = lightOf(entry);
         vec3 to_light;
         float distance_m;
@@ -103,7 +97,7 @@ void main() {
     }
 #endif
     LightCursor cursor = listAt(pixel, depth_m, SHADOWED);
-    uint entry = nextLight(cursor);
+    uint entry = is_lit ? nextLight(cursor) : NO_LIGHT;
     for (; (entry & IS_RECTANGLE) == 0u; entry = nextLight(cursor)) {
         Light light = lightOf(entry);
         vec3 to_light;
@@ -166,9 +160,11 @@ void main() {
         is_altered = true;
     }
 #endif
-    imageStore(hdr, pixel, vec4(min(radiance, FAR), surface.is_sampled_emitter || is_altered ? -depth_m : depth_m));
+    bool is_sky = depth_m == FAR;
+    if (is_sky) radiance = frame.sky * skySeen(-to_camera);
+    imageStore(hdr, pixel, vec4(min(radiance, FAR), is_sky || surface.is_sampled_emitter || is_altered ? -depth_m : depth_m));
 #if PROBED
-    if (pixel == frame.probe) probed_lux = vec2(luminance(direct), luminance(gi)) * PI;
+    if (pixel == frame.probe && !is_sky) probed_lux = vec2(luminance(direct), luminance(gi)) * PI;
 #endif
 
 #ifdef INSPECT
@@ -179,6 +175,6 @@ void main() {
                : INSPECT == OUTPUT_DEPTH ? vec3(depth_m)
                : INSPECT == OUTPUT_LUX ? colorOfLux(luminance(direct + gi) * PI)
                : specular;
-    imageStore(inspected, pixel, vec4(shown, 1.0));
+    imageStore(inspected, pixel, is_sky ? vec4(0.0) : vec4(shown, 1.0));
 #endif
 }

@@ -208,8 +208,8 @@ impl VoxelGi {
         self.objects.iter().try_for_each(|voxels| voxels.write(graph, &volume, &self.clipmap, &changes))?;
         let budget = settings.relight.max(traced_pixels / PIXELS_PER_RELIGHT);
         self.lighting.run(graph, &mut self.clipmap, &volume, (lights, &self.fixtures), budget)?;
-        if sky_scales[1] != Vec3::ONE {
-            sky_rescale::scale_surfels(graph, &volume, &self.clipmap)?;
+        if self.sky_rescale.is_some() {
+            sky_rescale::scale_surfels(graph, &volume, &self.clipmap, sky_scales[1] != Vec3::ONE)?;
         }
         let emitters = self.gradient_emitters.upload(graph, frame.camera)?;
         let repeatable = Volume { emitters, ..volume.clone() };
@@ -259,6 +259,7 @@ impl VoxelGi {
             clock: TemporalGradient::clock(graph),
             has_recent_change: self.gradient.has_recent_change().into(),
             pixel_sky_scale,
+            keeps_bake: (settings.tier == GiTier::Hybrid).into(),
             surfel_sky_scale,
             ..VolumeUniforms::default()
         };

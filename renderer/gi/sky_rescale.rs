@@ -37,9 +37,10 @@ impl SkyRescale {
     }
 }
 
-pub fn scale_surfels(graph: &mut Graph, volume: &Volume, clipmap: &Clipmap) -> Result<()> {
+/// Unless it `is_due`, it only has its pipeline compiled.
+pub fn scale_surfels(graph: &mut Graph, volume: &Volume, clipmap: &Clipmap, is_due: bool) -> Result<()> {
     let like = Page { turn: graph.frame() as u32, ..Page::default() };
-    let residents = clipmap.residency.residents.iter();
+    let residents = clipmap.residency.residents.iter().take_while(|_| is_due);
     let pages = residents.flat_map(|resident| like.split(resident.key, &clipmap.windows, resident.all()));
     let pages = Pages::upload(graph, &Vec::from_iter(pages))?;
     graph.compute("gi/sky_rescale", bind![..volume, ..pages]).label("gi/drift").run(pages.invocations())

@@ -53,7 +53,9 @@ shader_struct! {
         /// Whether a light or an object has changed lately.
         pub has_recent_change: u32,
         /// What the sky's part of remembered light is multiplied by in this frame.
-        pub pixel_sky_scale: Vec3, pub unused_0: f32,
+        pub pixel_sky_scale: Vec3,
+        /// Whether still surfels trace no cones, as in the hybrid tier.
+        pub keeps_bake: u32,
         pub surfel_sky_scale: Vec3,
         pub fixture_boxes: u32,
     }

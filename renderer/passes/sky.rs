@@ -198,6 +198,7 @@ impl SkyPass {
                 self.cubes.insert(Cubes { images, hash: None, bodies, stars })
             }
         };
+        let is_first = cubes.hash.is_none();
         if cubes.hash.replace(map.hash) == Some(map.hash) {
             return Ok(cubes);
         }
@@ -205,19 +206,24 @@ impl SkyPass {
         for (index, layer) in map.layers.iter().enumerate() {
             (blend.weights[index], blend.turns[index]) = (layer.weight, layer.turn);
         }
-        for (kind, cube) in cubes.images.iter().enumerate() {
-            let plate = |index: usize| plates.get(index).map(|plate| Sampled(plate[kind].clone(), AROUND));
+        let mut draw = |kind: usize, count: usize, side: u32| {
+            let plate = |index: usize| {
+                plates.iter().cycle().take(count).nth(index).map(|plate| Sampled(plate[kind].clone(), AROUND))
+            };
             let bind = bind![
-                cube,
+                cube = cubes.images[kind],
                 blend = Push(blend),
-                PLATES = plates.len() as u32,
+                PLATES = count as u32,
                 plate_0 = plate(0),
                 plate_1 = plate(1),
                 plate_2 = plate(2),
                 plate_3 = plate(3)
             ];
-            graph.compute("sky/cube", bind).run(UVec3::new(side(kind), side(kind), 6))?;
-        }
+            graph.compute("sky/cube", bind).run(UVec3::new(side, side, 6))
+        };
+        (0..NAMES.len()).try_for_each(|kind| draw(kind, plates.len(), side(kind)))?;
+        // Other hours blend other numbers of plates. With no size, this only has their pipelines compiled.
+        (1..=blend.weights.len()).filter(|_| is_first).try_for_each(|count| draw(0, count, 0))?;
         Ok(cubes)
     }
 }

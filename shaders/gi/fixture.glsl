@@ -58,6 +58,11 @@ bool isInFixture(vec3 position, bool is_asked) {
     return is_inside;
 }
 
+// Baked light that stays as it is has the bounces within a fixture, which its virtual lights give already.
+bool isCountedTwice(vec3 position, uint place) {
+    return HAS_FIXTURES != 0 && isInFixture(position, volume.keeps_bake != 0u && (place & OF_OBJECT) == 0u);
+}
+
 // Close to a light, its depth map cannot tell the inside of a shade from the wall behind it. Its triangles can.
 bool needsOccluders(EmitterSample light, float hop_m) { return light.occluders != 0u && hop_m < depthMetres(2u); }
 

@@ -116,7 +116,7 @@ vec3 directLight(Surfel surfel, uint word) {
             lux = shadowedLight(surfel, word, page, light, int(entry.y) < 0 && surfel.casts_shadow);
             is_guarded = castsShadow(light);
         }
-        float guard_m = is_guarded && maxComponent(lux) > 0.0 ? min(max(GUARDED_CELLS * cellMetres(surfel.level), unresolved_m), distance_m) : 0.0;
+        float guard_m = is_guarded && maxComponent(lux) > 0.0 ? min(max(GUARDED_CELLS * cellMetres(surfel.level), min(unresolved_m, 0.5 * distance_m)), distance_m) : 0.0;
         Cone guard = traverseDda(surfel.level, surfel.cell, position, to_light, 1e-6, guard_m, AS_GUARD);
         // A surface that the light is in front of, such as the ceiling behind a lamp, casts no shadow here.
         vec3 source = cellsFromMetres(guard.level, position + to_light * min(distance_m, 1e4));
@@ -153,5 +153,6 @@ void main() {
 #endif
     imageStore(direct_light, surfel.texel, uvec4(packRgbe(direct)));
     if (bounced.a < 0.0 && hasFinerCells(surfel)) return;
+    bounced *= float(!isCountedTwice(metresFromCells(surfel.level, surfel.position), surfel.place));
     imageStore(radiance, surfel.texel, recordOf(surfel, surfel.emission + surfel.albedo * (direct + bounced.rgb)));
 }

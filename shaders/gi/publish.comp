@@ -2,6 +2,7 @@
 // Turns surfels' new bounced light into radiance. It is apart from `bounce`, so that no cone's
 // result depends on which other cones have finished.
 #define RADIANCE_ACCESS
+#include "gi/fixture.glsl"
 #include "gi/surfel.glsl"
 
 // Averages with the surfels beside this one on the same surface. Their cells are linked to its own,
@@ -38,5 +39,6 @@ void main() {
         surfel.emission += tintOf(imageLoad(surfels, surfel.texel), 1u) * behind;
     }
 #endif
-    imageStore(radiance, surfel.texel, recordOf(surfel, surfel.emission + surfel.albedo * (direct + smoothed(surfel, bounced.rgb))));
+    vec3 indirect = isCountedTwice(metresFromCells(surfel.level, surfel.position), surfel.place) ? vec3(0.0) : smoothed(surfel, bounced.rgb);
+    imageStore(radiance, surfel.texel, recordOf(surfel, surfel.emission + surfel.albedo * (direct + indirect)));
 }

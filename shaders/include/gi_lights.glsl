@@ -21,7 +21,7 @@ vec3 passedShare(Light light, vec3 position, vec3 normal, float clear_m, vec3 ow
 // How far towards a light its shadows may have missed a wall.
 float unresolvedMetres(Light light, vec3 position) {
     float texel_m = HAS_COARSE_MAPS != 0 ? texelMetres(light, position) : 0.0;
-    return texel_m > COARSE_TEXEL_M ? 4.0 * texel_m : 0.0;
+    return texel_m > COARSE_TEXEL_M ? GUARDED_TEXELS * texel_m : 0.0;
 }
 
 // 0 for a light with no area.

@@ -39,19 +39,22 @@ float seamReach(vec3 position, float radius, float texel_m) {
 // A map cannot tell the edge of a roof's shadow from the foot of the wall under that roof, behind which there must be no
 // penumbra. The screen can: this says whether it shows that nothing stands on the surface as far as `way` leads.
 bool isOpenAlong(vec3 position, vec3 normal, vec3 way) {
-    // The pixel in which the way ends may still show the floor before a wall.
-    const float MORE_PIXELS = 1.5;
+    // Vertices are snapped to a grid, so a floor may show a little beyond its wall.
+    const float MORE_PIXELS = 0.25;
     vec3 from = project(frame.lens, position), to = project(frame.lens, position + way);
     to.xy += (to.xy - from.xy) * (MORE_PIXELS / max(distance(to.xy, from.xy), 1e-6));
-    // One that runs along the screen's edge is judged there.
-    vec2 inside = clamp(to.xy, vec2(0.5), vec2(frame.size) - 0.5);
-    to.xy = distance(inside, to.xy) < 0.6 * distance(from.xy, to.xy) ? inside : to.xy;
-    ivec2 pixel = clamp(ivec2(to.xy), ivec2(0), frame.size - 1);
-    float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
-    float height_m = dot(positionAt(frame.lens, pixel, min(depth_m, 1e9)) - position, normal), pixel_m = pixelMetres(from.z);
-    bool is_level = dot(unpackSurface(imageLoad(surfaces, pixel)).flat_normal, normal) > 0.95;
-    // A layer does not show the opaque walls.
-    return isOnScreen(to) && (depth_m == FAR ? IS_LAYER == 0 : height_m < (is_level ? 0.3 * length(way) + pixel_m : -0.1 * pixel_m));
+    float pixel_m = pixelMetres(from.z), rise_m = 0.3 * length(way) + pixel_m;
+    bool is_open = isOnScreen(to);
+    // If the way ends behind a wall's foot, so does one of the four pixels around that place.
+    for (int corner = 0; corner < 4 && is_open; ++corner) {
+        ivec2 pixel = clamp(ivec2(floor(to.xy - 0.5)) + ivec2(corner & 1, corner >> 1), ivec2(0), frame.size - 1);
+        float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
+        float height_m = dot(positionAt(frame.lens, pixel, min(depth_m, 1e9)) - position, normal);
+        bool is_level = dot(unpackSurface(imageLoad(surfaces, pixel)).flat_normal, normal) > 0.95;
+        // A layer does not show the opaque walls.
+        is_open = depth_m == FAR ? IS_LAYER == 0 : height_m < (is_level ? rise_m : -0.1 * pixel_m);
+    }
+    return is_open;
 }
 
 float filterRadius(Light light) { return min(shadows.softness, borderOf(light)); }
@@ -73,8 +76,12 @@ vec4 filteredTaps(ShadowPoint point, float radius, out vec2 towards_lit) {
 float litHalfOf(Light light, vec3 position, vec3 normal, vec3 to_light, float distance_m) {
     ShadowPoint clear = locateShadow(light, position, normal, normal + freeWay(position, normal) * 2.0, 0.0);
     bool is_blocked = isBlockedNearby(position, to_light, min(seamReach(position, filterRadius(light), clear.texel_m), 0.9 * distance_m));
-    vec2 towards_lit;
-    return is_blocked ? 0.0 : smoothstep(0.5, 1.0, filteredTaps(clear, filterRadius(light), towards_lit).a);
+    float sum = 0.0;
+    for (int pair = 0; pair < 6; ++pair) {
+        vec2 offset = pair < 2 ? POISSON_RIM[pair & 1] : pair < 4 ? POISSON_INSIDE[pair & 1].xy : POISSON_INSIDE[pair & 1].zw;
+        sum += shadowTap(clear, offset * filterRadius(light)) + shadowTap(clear, -offset * filterRadius(light));
+    }
+    return float(!is_blocked) * smoothstep(0.5, 1.0, sum / 12.0);
 }
 
 // The share of a light that gets to a surface, which itself lets `own` through. Alpha has it without tints.

@@ -9,8 +9,8 @@
 
 layout(local_size_x = LANES) in;
 
-// How far above a witness its cone starts, and for how many of the map's texels it runs.
-const float LIFT_CELLS = 0.05, GUARDED_TEXELS = 4.0;
+// How far above a witness its cone starts.
+const float LIFT_CELLS = 0.05;
 
 bool isBlocked(Witness witness, Light light) {
     int level = levelHolding(witness.position, 0.5);
@@ -20,8 +20,8 @@ bool isBlocked(Witness witness, Light light) {
     vec3 to_light = normalize(light.position - origin);
     float reach_m = is_found ? GUARDED_TEXELS * texelMetres(light, origin) : 0.0;
     Cone cone = traverseDda(level, cell, origin, to_light, 1e-6, min(reach_m, 0.5 * distance(light.position, origin)), AS_SHADOW_RAY);
-    return dot(to_light, witness.normal) <= 0.0
-        || (is_found && cone.ending == ENDED_ON_SURFACE && (imageLoad(surfels, cone.surfel).z & CASTS_NO_SHADOW) == 0u && !isSeeThrough(cone.surfel));
+    return dot(to_light, witness.normal) <= 0.0 || !is_found
+        || (cone.ending == ENDED_ON_SURFACE && (imageLoad(surfels, cone.surfel).z & CASTS_NO_SHADOW) == 0u && !isSeeThrough(cone.surfel));
 }
 
 void main() {

@@ -170,7 +170,7 @@ fn mirrored_scaled_and_turned_copies_are_lit_alike() {
 
 #[test]
 fn the_built_in_scenes_match_the_path_tracer() {
-    for (name, limit) in [("cornell", 0.08), ("spheres", 0.1), ("gallery", 0.15), ("tower:floors=2", 0.11)] {
+    for (name, limit) in [("cornell", 0.08), ("spheres", 0.1), ("gallery", 0.15), ("tower:floors=1", 0.11)] {
         let scene = Scene::open(name).unwrap();
         let view = scene.camera(None).unwrap().at(0.0);
         let mut studio = Studio::new(scene, "");

@@ -198,7 +198,10 @@ fn large_maps_follow_the_camera_within_the_budget_and_then_rest() {
         (1..=20).map(|stride| step(&mut studio, above(20 + 4 * stride)).1.shadow_maps).collect();
     drawn.extend((0..60).map(|_| step(&mut studio, above(100)).1.shadow_maps));
     // One lamp rises, and on each shelf below it may push one down.
-    assert!(drawn[0] > 0 && drawn.iter().all(|&maps| maps <= 20) && drawn[79] == 0, "{drawn:?}");
+    assert!(
+        drawn[..8].iter().any(|&maps| maps > 0) && drawn.iter().all(|&maps| maps <= 20) && drawn[79] == 0,
+        "{drawn:?}"
+    );
     // The row repeats itself, so the picture is the same if the same lamps have the large maps.
     assert_alike(&(step(&mut studio, above(100)).0, first), 0.01, 0.2);
 }
@@ -213,7 +216,7 @@ fn a_scene_with_too_many_lights_is_refused() {
             .unwrap()
             .to_string()
     };
-    assert!(refusal(Light::point(Vec3::Y, Vec3::ONE), 5000).contains("5000 lights; the limit is"));
+    assert!(refusal(Light::point(Vec3::Y, Vec3::ONE), 10_241).contains("10241 lights; the limit is"));
     assert!(refusal(Light::directional(Vec3::NEG_Y, Vec3::ONE), 33).contains("33 directional lights"));
 }
 

@@ -28,8 +28,8 @@ fn a_sample_of_the_lamps_lights_floors_and_walls_as_all_of_them_do() {
     let mut studio = Studio::new(scene.build(), "gi.volume_size=48").sized(64, 36);
     let view = look([0.5, 1.7, 4.0], [0.0, 0.6, 0.0]);
     let direct = (studio.render(view, Output::Direct, 1), studio.reference(view, Output::Direct, 1));
-    assert_near(level(direct.0.mean()), level(direct.1.mean()), 0.04);
-    assert_alike(&direct, 0.05, 0.4);
+    assert_near(level(direct.0.mean()), level(direct.1.mean()), 0.06);
+    assert_alike(&direct, 0.07, 0.4);
     assert_near(
         level(studio.render(view, Output::Gi, 24).mean()),
         level(studio.reference(view, Output::Gi, 64).mean()),

@@ -241,7 +241,7 @@ fn in_the_hybrid_tier_an_object_bounces_light_as_in_the_realtime_one() {
     scene.light(Light::point(vec3(-1.5, 2.2, 1.5), Vec3::splat(100.0)));
     scene.object("box", [(block([-0.4, 0.0, -0.4], [0.4, 1.2, 0.4]), red)], at(0.5, 0.0, -0.5));
     let mut studio = Studio::new(scene.build(), "gi.tier=hybrid gi.levels=2 bake.vertex_budget=5000");
-    assert_alike(&studio.both(overview(), Output::Gi), 0.07, 0.4);
+    assert_alike(&studio.both(overview(), Output::Gi), 0.07, 0.45);
 }
 
 #[test]

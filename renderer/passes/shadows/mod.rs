@@ -37,8 +37,9 @@ const MAX_UNCULLED: usize = 3;
 /// light's weight as a 16-bit float.
 const IS_RECTANGLE: u32 = 1 << 15;
 const NO_LIGHT: u32 = u32::MAX;
-/// A map whose texels are wider may miss a whole room, so the voxels are asked as well.
-const COARSE_TEXEL_M: f32 = 0.5;
+/// A map whose texels are wider may miss a wall, so the voxels are asked as well, for so many of its texels.
+const COARSE_TEXEL_M: f32 = 0.25;
+const GUARDED_TEXELS: f32 = 16.0;
 
 const SUN: u32 = 0;
 const SPOT: u32 = 1;
@@ -98,6 +99,6 @@ pub veil: super::materials::Veil,
 
 shader_declarations! {
     mod clusters;
-    const SUN, SPOT, RECTANGLE, BORDER, COARSE_DEPTH_MARGIN, COARSE_DEPTH_CELLS, PROFILE_SIZE, IS_RECTANGLE, NO_LIGHT, COARSE_TEXEL_M;
+    const SUN, SPOT, RECTANGLE, BORDER, COARSE_DEPTH_MARGIN, COARSE_DEPTH_CELLS, PROFILE_SIZE, IS_RECTANGLE, NO_LIGHT, COARSE_TEXEL_M, GUARDED_TEXELS;
     struct Light, Reach, Shadows, Caster;
 }
