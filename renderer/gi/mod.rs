@@ -182,7 +182,7 @@ impl VoxelGi {
         self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
         self.rim.follow(graph, &self.clipmap)?;
         let changes = match &mut self.objects {
-            Some(voxels) => voxels.plan(graph, &mut self.clipmap, objects, &arrivals)?,
+            Some(voxels) => voxels.plan(graph, &mut self.clipmap, objects, frame.camera, &arrivals)?,
             None => Changes::default(),
         };
         let voxelizer = self.clipmap.voxelizer.clone();
@@ -213,7 +213,9 @@ impl VoxelGi {
         }
         let emitters = self.gradient_emitters.upload(graph, frame.camera)?;
         let repeatable = Volume { emitters, ..volume.clone() };
-        temporal_gradient::invalidate(graph, &volume, &changes.invalidations)?;
+        if self.objects.is_some() {
+            temporal_gradient::invalidate(graph, &volume, &changes.invalidations)?;
+        }
         self.gradient.measure(graph, &mut self.clipmap, &repeatable, sky, self.age < BUILDING_FRAMES)?;
         let budget = self.at_fresh_rate(settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE));
         self.bounce.run(graph, &mut self.clipmap, &volume, sky, settings.tier, budget)?;

@@ -22,8 +22,9 @@ use crate::scene::{Bounds, Mesh, Object, ObjectPose};
 /// A moving object is voxelised again in a level when any part of it has gone this many of that
 /// level's cells. One that stops is voxelised exactly where it is.
 pub const MAX_LAG_CELLS: f32 = 0.3;
-/// One that the camera cannot see may lag this many times as far.
+/// One that the camera cannot see may lag this many times as far, or by this share of its distance.
 const UNSEEN_LAG: f32 = 5.0;
+const UNSEEN_LAG_ANGLE: f32 = 0.1;
 /// So many times as far in a level under a finer one, where only cones that have widened meet it.
 const COVERED_LAG: f32 = 3.0;
 /// Fewer plain imprints are made sooner than a thread is woken.
@@ -140,29 +141,27 @@ impl ObjectVoxels {
 
     /// It lists for each chunk the boxes of the objects that the rays of its apertures might meet.
     pub fn bindings(&self, graph: &mut Graph, clipmap: &Clipmap) -> Result<ObjectBindings> {
-        let (lattice, mut listed) = (clipmap.voxelizer.lattice, Vec::new());
+        let (lattice, mut listed) = (clipmap.voxelizer.lattice, Vec::with_capacity(16 * self.tracked.len()));
         let chunks = clipmap.windows[0].chunks;
         for window in &clipmap.windows {
+            let corner = lattice.scene_from_cells(window.level, window.first_cell().as_dvec3());
+            let per_metre = lattice.cell_m(window.level).recip();
             for posed in
                 self.tracked.iter().filter_map(|tracked| tracked.imprinted[window.level as usize].0.as_ref())
             {
-                let [low, high] = [posed.bounds.min, posed.bounds.max].map(|corner| {
-                    (lattice.cells_from_scene(window.level, corner) - window.first_cell().as_dvec3())
-                        .as_vec3()
-                });
+                let [low, high] = [posed.bounds.min, posed.bounds.max].map(|at| (at - corner) * per_metre);
                 let held = ObjectBox {
                     centre: low.midpoint(high),
                     half_size: (high - low) / 2.0,
                     ..ObjectBox::default()
                 };
                 let reach = RUN_CELLS as f32 + 2.0;
-                let [first, last] =
-                    [low - reach, high + reach].map(|at| (at / CHUNK_SIDE as f32).floor().as_ivec3());
-                let (first, last) = (first.max(IVec3::ZERO), last.min(IVec3::splat(chunks - 1)));
-                for z in first.z..=last.z {
-                    for y in first.y..=last.y {
+                let first = ((low - reach) / CHUNK_SIDE as f32).as_ivec3().max(IVec3::ZERO);
+                let end = ((high + reach) / CHUNK_SIDE as f32 + 1.0).as_ivec3().min(IVec3::splat(chunks));
+                for z in first.z..end.z {
+                    for y in first.y..end.y {
                         let row = chunks * (y + chunks * (z + chunks * window.level as i32));
-                        listed.extend((first.x..=last.x).map(|x| ((row + x) as usize, held)));
+                        listed.extend((first.x..end.x).map(|x| ((row + x) as usize, held)));
                     }
                 }
             }
@@ -188,12 +187,13 @@ impl ObjectVoxels {
         graph: &mut Graph,
         clipmap: &mut Clipmap,
         objects: Objects<'_>,
+        camera: Vec3,
         arrivals: &Arrivals,
     ) -> Result<Changes> {
         self.patches.evict_outside(&clipmap.windows);
         self.follow(&clipmap.voxelizer, &clipmap.windows, objects);
         let mut changes = Changes::default();
-        let jobs = self.jobs(clipmap, objects.in_view, arrivals, &mut changes);
+        let jobs = self.jobs(clipmap, (camera, objects.in_view), arrivals, &mut changes);
         if jobs.is_empty() {
             return Ok(changes);
         }
@@ -273,7 +273,7 @@ impl ObjectVoxels {
     fn jobs(
         &mut self,
         clipmap: &Clipmap,
-        in_view: &[bool],
+        (camera, in_view): (Vec3, &[bool]),
         arrivals: &Arrivals,
         changes: &mut Changes,
     ) -> Vec<(u32, ChunkKey)> {
@@ -294,7 +294,12 @@ impl ObjectVoxels {
                         } else {
                             1.0
                         };
-                        let max_lag_m = lag * MAX_LAG_CELLS * lattice.cell_m(window.level);
+                        let aside_m = if in_view[object as usize] {
+                            0.0
+                        } else {
+                            UNSEEN_LAG_ANGLE * now.bounds.distance_to(camera)
+                        };
+                        let max_lag_m = aside_m.max(lag * MAX_LAG_CELLS * lattice.cell_m(window.level));
                         let has_stopped = *speed == 0.0 && (*was_moving || !Arc::ptr_eq(now, then));
                         has_stopped || *speed > 0.0 && now.distance_to(then) > max_lag_m
                     }

@@ -14,7 +14,9 @@ use super::voxelizer::{
 };
 use super::window::Window;
 use crate::Result;
-use crate::gpu::{Format, Graph, Image, ImageDesc, Push, bind, shader_declarations, shader_struct};
+use crate::gpu::{
+    Format, Graph, Image, ImageDesc, Push, bind, in_passes, shader_declarations, shader_struct,
+};
 
 /// In a cell's first surfel: the rest is where its row of the table starts.
 pub const IS_PATCHED: u32 = 1 << 31;
@@ -174,12 +176,12 @@ impl Patches {
         rewrites: &Rewrites,
     ) -> Result<()> {
         const MAX_CELLS: usize = 1 << 20;
-        for cells in rewrites.cells.chunks(MAX_CELLS) {
+        for cells in in_passes(&rewrites.cells, MAX_CELLS) {
             let bind =
                 bind![..volume, cell_patches = graph.upload(cells)?, patch_count = Push(cells.len() as u32)];
             graph.compute("gi/patch", bind).run(UVec3::new(cells.len() as u32, 1, 1))?;
         }
-        for keys in rewrites.fenced.chunks(CHUNKS_PER_PASS) {
+        for keys in in_passes(&rewrites.fenced, CHUNKS_PER_PASS) {
             let (mut fenced, mut words, mut fences) = (Vec::new(), Vec::new(), Vec::new());
             for key in keys {
                 let (chunk, first_fence) = (clipmap.held(key).0, fences.len() as u32);

@@ -13,7 +13,9 @@ use super::voxelizer::{ChunkKey, Lattice};
 use super::window::Window;
 use super::{Sky, Volume};
 use crate::Result;
-use crate::gpu::{Format, Graph, Image, ImageDesc, Readback, bind, shader_declarations, shader_struct};
+use crate::gpu::{
+    Format, Graph, Image, ImageDesc, Readback, bind, in_passes, shader_declarations, shader_struct,
+};
 use crate::scene::Bounds;
 
 /// Cells along each side of a block of the grid. A chunk has a block for each surfel of a page.
@@ -148,7 +150,7 @@ impl TemporalGradient {
 /// Shortens the history around moving objects.
 pub fn invalidate(graph: &mut Graph, volume: &Volume, boxes: &[Invalidation]) -> Result<()> {
     const MAX_IN_A_PASS: usize = 32_768;
-    boxes.chunks(MAX_IN_A_PASS).try_for_each(|boxes| {
+    in_passes(boxes, MAX_IN_A_PASS).try_for_each(|boxes| {
         let bindings = bind![..volume, invalidations = graph.upload(boxes)?];
         graph.compute("gi/invalidate", bindings).label("gi/wake").run(UVec3::new(
             boxes.len() as u32 * PAGE_SURFELS,

@@ -121,3 +121,8 @@ pub fn in_rows(count: u32, size: u32) -> UVec3 {
     let rows = count.div_ceil(MAX_IN_A_ROW);
     UVec3::new(count.div_ceil(rows.max(1)) * size, rows, 1)
 }
+
+/// Splits work into passes. There is one even for no work, so that its pipeline is compiled ahead.
+pub fn in_passes<T>(work: &[T], most: usize) -> impl Iterator<Item = &[T]> {
+    work.chunks(most).chain(work.is_empty().then_some(work))
+}

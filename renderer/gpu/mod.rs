@@ -33,7 +33,7 @@ pub use ash::vk::Format;
 pub use bindings::{BindGroup, Bindings, Glsl, Push, Sampled};
 pub(crate) use bindings::{bind, bind_group};
 pub use capture::Capture;
-pub use compute::in_rows;
+pub use compute::{in_passes, in_rows};
 pub use device::{Gpu, GpuOptions, Sampler};
 pub use graph::{Graph, PingPong};
 pub use pipeline::DepthTest;

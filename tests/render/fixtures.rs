@@ -102,7 +102,12 @@ fn a_glowing_bulb_in_a_shade_lights_the_room() {
     scene
         .add(tube(vec3(-0.5, 1.2, -1.2), [0.16, 0.1], 0.25), linen)
         .add(block([-0.52, 1.31, -1.22], [-0.48, 1.35, -1.18]), glow);
-    assert_right(&both(scene, LIVE), 0.21);
+    let mut studio = Studio::new(scene.build(), LIVE).sized(96, 54);
+    // Much of this error is the path tracer's noise.
+    assert_right(
+        &(studio.render(overview(), Output::Gi, 90), studio.reference(overview(), Output::Gi, 128)),
+        0.21,
+    );
 }
 
 #[test]

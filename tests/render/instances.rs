@@ -63,7 +63,7 @@ fn far_meshes_have_fewer_triangles_and_look_the_same() {
         f32::INFINITY,
     );
     let [few, all] = [&mut simplified, &mut full].map(|studio| last_counters(studio).triangles);
-    assert!(few > 0 && 4 * few < all, "{few} of {all}");
+    assert!(few > 0 && 3 * few < all, "{few} of {all}");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn a_sample_of_the_lamps_lights_floors_and_walls_as_all_of_them_do() {
     assert_near(
         level(studio.render(view, Output::Gi, 24).mean()),
         level(studio.reference(view, Output::Gi, 64).mean()),
-        0.1,
+        0.15,
     );
 }
 

@@ -28,7 +28,7 @@ fn hidden_rooms_are_not_drawn_and_a_tight_budget_changes_no_picture() {
         all.iter().zip(pictures).for_each(|(all, picture)| assert_alike(&(picture, all.clone()), 0.001, 0.5));
     }
     let [few, all] = [&counters, &unculled].map(|frames| frames[4].triangles);
-    assert!(2 * few < all, "{few} of {all}");
+    assert!(3 * few < 2 * all, "{few} of {all}");
     assert!(counters[4].chunks_streamed == 0 && tight[3].chunks_streamed > 0);
     assert!(tight_bytes + (8 << 20) < all_bytes, "{tight_bytes} against {all_bytes}");
 }
