@@ -12,10 +12,12 @@ const float CONES_PER_STEADY_FRAME = 0.5;
 
 void main() {
     Surfel surfel = ownSurfel();
-    vec4 history = imageLoad(bounced_light, surfel.texel);
-    if (!surfel.exists || (history.a < 0.0 && hasFinerCells(surfel))) return;
+    if (!surfel.exists || (imageLoad(bounced_light, surfel.texel).a < 0.0 && hasFinerCells(surfel))) return;
     vec4 sampled = sampleBounce(surfel, surfel.turn);
+    // These are read again, so that they take no registers from the cones.
+    vec4 history = imageLoad(bounced_light, surfel.texel);
     vec3 light = sampled.rgb;
+    surfel = ownSurfel();
     // One NaN would stay in the mean for good, and spread.
     if (!(luminance(light) < FAR)) return;
     // Early cones saw fewer bounces. With the weight c / (n + c), what is missing of the light shrinks

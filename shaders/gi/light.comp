@@ -86,29 +86,38 @@ float chanceOf(uvec2 entry, float per_importance, Surfel surfel, vec3 position) 
 }
 #endif
 
+// The surfel is read again for each step, so that it takes no registers in between.
 vec3 directLight(Surfel surfel, uint word) {
     vec3 position = metresFromCells(surfel.level, surfel.position), sum = vec3(0.0);
     Page page = ownPage();
     // A chunk may have hundreds of lights, of which few reach one surfel. So they are sifted in batches,
     // first by their reach and then by their shadows, in loops of their own that trace no cone.
-    uint batch[8], held = 0u;
+    // A batch is a stack of their places in the list, in 16 bits each.
+    const uint BATCH = 8u;
+    uvec4 batch = uvec4(0u);
+    uint held = 0u;
     float per_importance = chancePerImportance(surfel, position);
     for (uint left = light_lists[surfel.source].x; left + held > 0u;) {
-        for (bool refills = held == 0u; refills && left > 0u && held < batch.length(); --left) {
+        surfel = ownSurfel();
+        position = metresFromCells(surfel.level, surfel.position);
+        for (bool refills = held == 0u; refills && left > 0u && held < BATCH; --left) {
             uvec2 entry = light_lists[surfel.source + left];
             // As a loop, it costs a software device nothing for the lamps that are not picked.
             for (bool is_picked = unit(hash(surfel.seed) + left * GOLDEN_STEP) * 0.9999 < chanceOf(entry, per_importance, surfel, position); is_picked; is_picked = false) {
                 Light light = lightAt(entry.x);
                 bool is_ahead = isDistant(light) || dot(light.position - position, surfel.normal) > 0.0;
-                batch[held] = left;
-                held += uint(is_ahead && mayReach(light, position, vec3(SAMPLE_CELLS * cellMetres(surfel.level))));
+                bool is_held = is_ahead && mayReach(light, position, vec3(SAMPLE_CELLS * cellMetres(surfel.level)));
+                batch = is_held ? batch << 16 | uvec4(left, batch.xyz >> 16) : batch;
+                held += uint(is_held);
             }
         }
         vec3 lux = vec3(0.0), to_light = surfel.normal;
         float distance_m = 0.0, unresolved_m = 0.0;
         bool is_guarded = false;
         while (held > 0u && maxComponent(lux) == 0.0) {
-            uvec2 entry = light_lists[surfel.source + batch[--held]];
+            uvec2 entry = light_lists[surfel.source + (batch.x & 0xffffu)];
+            batch = batch >> 16 | uvec4(batch.yzw << 16, 0u);
+            held -= 1u;
             Light light = lightAt(entry.x);
             light.intensity *= abs(uintBitsToFloat(entry.y)) / chanceOf(entry, per_importance, surfel, position);
             unresolved_m = unresolvedMetres(light, position);
@@ -116,6 +125,8 @@ vec3 directLight(Surfel surfel, uint word) {
             lux = shadowedLight(surfel, word, page, light, int(entry.y) < 0 && surfel.casts_shadow);
             is_guarded = castsShadow(light);
         }
+        surfel = ownSurfel();
+        position = metresFromCells(surfel.level, surfel.position);
         float guard_m = is_guarded && maxComponent(lux) > 0.0 ? min(max(GUARDED_CELLS * cellMetres(surfel.level), min(unresolved_m, 0.5 * distance_m)), distance_m) : 0.0;
         Cone guard = traverseDda(surfel.level, surfel.cell, position, to_light, 1e-6, guard_m, AS_GUARD);
         // A surface that the light is in front of, such as the ceiling behind a lamp, casts no shadow here.
@@ -146,6 +157,7 @@ void main() {
     if (!surfel.exists) return;
     uint word = imageLoad(cells, texelOf(surfel.level, surfel.cell)).x;
     vec3 direct = (surfel.sees & SEES_MEAN) == SEES_MEAN ? vec3(0.0) : directLight(surfel, word);
+    surfel = ownSurfel();
     vec4 bounced = imageLoad(bounced_light, surfel.texel);
 #if !HAS_BAKE
     if (bounced.a == 0.0 && surfel.turn == 0u) bounced = inheritedLight(surfel, word);

@@ -48,49 +48,57 @@ void addSample(inout History sum, vec3 light, vec3 direction, vec3 normal) {
     sum.moment += (direction - normal * cosine) * (luminance(light) / max(cosine, MIN_COSINE));
 }
 
+// The history is read only now, so that it takes no registers from the cones.
+void addToHistory(ivec2 texel, History sampled, float near_luminance, uint spent) {
+    History history = unpackHistory(imageLoad(diffuse_history, texel));
+    // What is this near is lit much as the pixel is.
+    sampled.from_sky += near_luminance * shareOf(history.from_sky, history.light);
+    history.cones = max(min(history.cones + 1.0, volume.history_cones), 1.0);
+    history.light = mix(history.light, sampled.light, 1.0 / history.cones);
+    history.moment = mix(history.moment, sampled.moment, 1.0 / history.cones);
+    history.from_sky = mix(history.from_sky, sampled.from_sky, 1.0 / history.cones);
+    imageStore(diffuse_history, texel, packHistory(history));
+    imageStore(taps, texel, packTap(withDiffuse(unpackTap(imageLoad(taps, texel), texel), history), texel));
+    imageStore(cost, texel, uvec4(spent));
+}
+
 void main() {
     ivec2 texel;
     if (!ownTexel(list, texel)) return;
     Tap tap = unpackTap(imageLoad(taps, texel), texel);
-    History history = unpackHistory(imageLoad(diffuse_history, texel));
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), normal = surface.smooth_normal;
-    float pixel_m = pixelMetres(tap.depth_m);
 
-    uint turn = frame.index >> uint(isSettled(history, volume.settled_cones));
-    uint place = hilbertIndex(texel), order = (place + turn) * GOLDEN_STEP;
+    uint turn = frame.index >> uint(isSettled(unpackHistory(imageLoad(diffuse_history, texel)), volume.settled_cones));
+    uint place = hilbertIndex(texel), spent = 0u;
     int level = min(levelAt(position, pixelNoise(texel, turn)), LEVELS - 1);
     vec3 cell;
     if (!findStartCell(level, tap.pixel, position, surface.flat_normal, cell)) return;
     uint cones = volume.cones + (list == FRESH_LIST ? min(volume.spare_cones / lists[list].w, MAX_EXTRA_CONES) : 0u);
-    uint steps = 0u;
 
-    History sum = History(vec3(0.0), vec3(0.0), float(cones), 0.0);
+    // Packed, these take fewer registers while a cone is traced.
+    uvec3 start = uvec3(texel.x | texel.y << 16, int(dot(cell, vec3(1.0, 256.0, 65536.0))) | level << 24, packNormal(surface.flat_normal, 15));
     for (uint cone = 0u; cone < cones; ++cone) {
-        vec2 point = unit(place * ROOTS_STEP + (turn * volume.cones - cone) * R2_STEP);
-        vec3 direction = cosineDirection(normal, point), light;
+        cell = vec3(ivec3(start.yyy >> uvec3(0, 8, 16) & 255u));
+        level = int(start.y >> 24);
+        uint order = (place + turn) * GOLDEN_STEP;
+        vec3 direction = cosineDirection(normal, unit(place * ROOTS_STEP + (turn * volume.cones - cone) * R2_STEP)), light;
         bool is_near = false;
 #if CONTACT
-        is_near = traceContact(position, surface.flat_normal, direction, CONTACT_CELLS * cellMetres(level), pixel_m, unit(order + cone * R2_STEP.x), light);
+        float pixel_m = pixelMetres(dot(position, frame.lens.forward));
+        is_near = traceContact(position, unpackNormal(start.z, 15), direction, CONTACT_CELLS * cellMetres(level), pixel_m, unit(order + cone * R2_STEP.x), light);
 #endif
         Cone path = traverseDda(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR, AS_GATHERER);
         float free_m = path.ending == ENDED_ON_SURFACE ? path.distance_m : FAR;
         light = is_near ? light : radianceSeen(path, direction) * throughThicket(position, direction, free_m, unit(order + cone * R2_STEP.y));
+        History sum = History(vec3(0.0), vec3(0.0), 1.0, is_near ? 0.0 : skyPartOf(light, path, direction));
+        float near_luminance = is_near ? luminance(light) : 0.0;
         addSample(sum, light, direction, normal);
-        // What is this near is lit much as the pixel is.
-        sum.from_sky += is_near ? luminance(light) * shareOf(history.from_sky, history.light) : skyPartOf(light, path, direction);
-        steps += path.steps;
+        spent += 1u + (path.steps << 8);
 #if HAS_EMITTERS
         light = sampleEmittersRis(level, cell, position, normal, order + cone * ROOTS_STEP.x, false, direction);
         addSample(sum, light, direction, normal);
 #endif
+        addToHistory(ivec2(start.x & 0xffffu, start.x >> 16), sum, near_luminance, spent);
     }
-    history.cones = max(min(history.cones + sum.cones, volume.history_cones), sum.cones);
-    float kept = 1.0 - sum.cones / history.cones;
-    history.light = history.light * kept + sum.light / history.cones;
-    history.moment = history.moment * kept + sum.moment / history.cones;
-    history.from_sky = history.from_sky * kept + sum.from_sky / history.cones;
-    imageStore(diffuse_history, texel, packHistory(history));
-    imageStore(taps, texel, packTap(withDiffuse(tap, history), texel));
-    imageStore(cost, texel, uvec4(cones | steps << 8));
 }
