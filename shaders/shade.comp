@@ -36,7 +36,7 @@ vec3 passedShare(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_ligh
     const float SNAP_PIXELS = 1.0 / 32.0;
     vec3 to_camera = towardsCamera(position);
     position += to_camera * (SNAP_PIXELS * pixelMetres(length(position)) / max(dot(normal, to_camera), 0.02) * float(dot(normal, to_camera) > 0.0));
-    vec4 sharp = shadowAt(light, position, normal, own, to_light, distance_m, noise);
+    vec4 sharp = shadowAt(light, position, normal, own, to_light, distance_m, noise, false);
 #if HAS_SIZES
     return softShadowAt(light, position, normal, own, to_light, sharp, noise);
 #else

@@ -134,6 +134,8 @@ impl Pipeline {
 
     fn check_limits(&self, key: &PipelineKey) -> Result<()> {
         use vk::DescriptorType as Kind;
+        /// Lavapipe 22 writes past an array of its own if a branch depends only on a fourth one.
+        const MAX_UNIFORM_BUFFERS: u32 = 3;
         let limits = &self.device.limits;
         let bound = |kind: Kind| {
             let stages = self.bindings.chunk_by(|a, b| a.stage == b.stage);
@@ -145,7 +147,7 @@ impl Pipeline {
         [
             ("sampled images", bound(Kind::COMBINED_IMAGE_SAMPLER), sampled),
             ("storage images", bound(Kind::STORAGE_IMAGE), limits.max_per_stage_descriptor_storage_images),
-            ("uniform buffers", bound(Kind::UNIFORM_BUFFER), limits.max_per_stage_descriptor_uniform_buffers),
+            ("uniform buffers", bound(Kind::UNIFORM_BUFFER), MAX_UNIFORM_BUFFERS),
             ("storage buffers", bound(Kind::STORAGE_BUFFER), limits.max_per_stage_descriptor_storage_buffers),
             ("colour targets", targets, limits.max_color_attachments),
             (

@@ -1,6 +1,7 @@
 #version 460
 // The mean light that the fog scatters along a pixel's ray. It scatters evenly, so a light of E lux adds E / 4π.
 // The camera sees every point that is sampled, so none lies behind a wall.
+#define STORES_LIGHTS
 #include "include/ambience.glsl"
 #include "include/frame.glsl"
 #include "include/lights.glsl"

@@ -102,8 +102,7 @@ vec3 directLight(Surfel surfel, uint word) {
         position = metresFromCells(surfel.level, surfel.position);
         for (bool refills = held == 0u; refills && left > 0u && held < BATCH; --left) {
             uvec2 entry = light_lists[surfel.source + left];
-            // As a loop, it costs a software device nothing for the lamps that are not picked.
-            for (bool is_picked = unit(hash(surfel.seed) + left * GOLDEN_STEP) * 0.9999 < chanceOf(entry, per_importance, surfel, position); is_picked; is_picked = false) {
+            if (unit(hash(surfel.seed) + left * GOLDEN_STEP) * 0.9999 < chanceOf(entry, per_importance, surfel, position)) {
                 Light light = lightAt(entry.x);
                 bool is_ahead = isDistant(light) || dot(light.position - position, surfel.normal) > 0.0;
                 bool is_held = is_ahead && mayReach(light, position, vec3(SAMPLE_CELLS * cellMetres(surfel.level)));

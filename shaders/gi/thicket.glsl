@@ -3,7 +3,7 @@
 
 #if HAS_THICKET
 layout(rgba32ui) uniform readonly uimage2D thicket;
-layout(std140) uniform ThicketBlock { vec4 thicket_placement; };
+layout(std140) readonly buffer ThicketBlock { vec4 thicket_placement; };
 
 const int THICKET_STEPS = 4;
 // It starts this far out, so that none of them stands in its own way. The screen has what is nearer.

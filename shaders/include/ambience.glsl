@@ -2,8 +2,8 @@
 #include "shared.glsl"
 #include "include/math.glsl"
 
-layout(std140) uniform AmbientBlock { AmbientBox ambient_boxes[MAX_VOLUMES + 1u]; };
-layout(std140) uniform FogBlock { Fog fog; };
+layout(std140) readonly buffer AmbientBlock { AmbientBox ambient_boxes[MAX_VOLUMES + 1u]; };
+layout(std140) readonly buffer FogBlock { Fog fog; };
 
 // The light that the fog scatters towards the camera, on a coarse grid of the screen.
 uniform sampler2D fog_light;

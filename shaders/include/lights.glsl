@@ -3,8 +3,8 @@
 #include "include/math.glsl"
 #include "lights/tint_depth.glsl"
 
-#if HAS_FEW_LIGHTS
-// All invocations read the same one, which a uniform buffer does best.
+#if HAS_FEW_LIGHTS && !defined(STORES_LIGHTS)
+// All invocations read the same one, which a uniform buffer does best. A shader that has none to spare says so.
 layout(std140) uniform LightBlock { Light lights[3]; };
 #else
 layout(std430) readonly buffer LightBlock { Light lights[]; };

@@ -77,8 +77,7 @@ void main() {
     vec2 far = vec2(0.0);
     for (uint index = own; index < count; index += LANES) {
         uint entry = lights_in_view[index];
-        // As a loop, it costs a software device nothing for the lamps of other rooms.
-        for (bool is_near = importanceOf(indexOf(entry), centre, half_size, 0.0) > 0.0; is_near; is_near = false) {
+        if (importanceOf(indexOf(entry), centre, half_size, 0.0) > 0.0) {
             bool is_reached = mayReach(lightOf(entry), centre, half_size);
             float importance = is_reached ? farImportance(entry, centre, half_size) : 0.0;
             mark(index, is_reached);
@@ -95,7 +94,7 @@ void main() {
     int row = int(gl_WorkGroupID.y) * ((frame.size.x - 1) / (LIGHT_TILE * BLOCK_TILES) + 1) + int(gl_WorkGroupID.x);
     if (own == 0u) imageStore(block_lists, ivec2(0, row), uvec4(total));
     for (uint index = own; index < count; index += LANES) {
-        for (bool is_kept = isMarked(index); is_kept; is_kept = false) {
+        if (isMarked(index)) {
             uint entry = lights_in_view[index];
             entry = weighed(entry, blockWeight(entry, farImportance(entry, centre, half_size) * per_importance));
             imageStore(block_lists, ivec2(1u + rankOf(index), row), uvec4(entry));

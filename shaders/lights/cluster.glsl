@@ -143,7 +143,7 @@ vec2 shadowAt(Witness witness, Light light) {
     vec3 to_light;
     float distance_m;
     arrivingLight(light, witness.position, to_light, distance_m);
-    float lit = litHalfOf(light, witness.position, witness.normal, to_light, distance_m) * step(0.0, dot(witness.normal, to_light));
+    float lit = shadowAt(light, witness.position, witness.normal, vec3(0.0), to_light, distance_m, 0.0, true).a * step(0.0, dot(witness.normal, to_light));
     vec4 tap = tintedTap(locateShadow(light, witness.position, witness.normal, witness.normal, 0.0), vec2(0.0));
     return vec2(lit, maxComponent(tap.rgb) * tap.a == 0.0);
 }

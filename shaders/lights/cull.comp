@@ -45,8 +45,7 @@ uint pickLights(Cluster cluster, int row) {
     for (uint index = own; index < count; index += LANES) {
         uint entry = blockEntry(row, index);
         float importance = importanceIn(cluster, entry);
-        // As a loop, it costs a software device nothing where it is left out.
-        for (bool sifts = importance > 0.0 && count <= MAX_SIFTED; sifts; sifts = false) {
+        if (importance > 0.0 && count <= MAX_SIFTED) {
             Light light = lightOf(entry);
             importance *= float(maxHeight(cluster, light) > 0.0 && mayReach(light, cluster.centre, cluster.half_size));
         }
@@ -63,9 +62,9 @@ uint pickLights(Cluster cluster, int row) {
     }
     uint total = countMarks(count);
     for (uint index = own; index < count; index += LANES) {
-        for (bool is_kept = isMarked(index) && rankOf(index) < LISTED; is_kept; is_kept = false) {
+        if (isMarked(index) && rankOf(index) < LISTED) {
             uint entry = blockEntry(row, index);
-            for (bool weighs = per_importance > 0.0; weighs; weighs = false) entry = weighed(entry, clusterWeight(cluster, entry, per_importance));
+            if (per_importance > 0.0) entry = weighed(entry, clusterWeight(cluster, entry, per_importance));
             entries[rankOf(index)] = entry;
         }
     }

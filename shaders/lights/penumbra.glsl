@@ -57,7 +57,8 @@ vec3 softShadowAt(Light light, vec3 position, vec3 normal, vec3 own, vec3 to_lig
     float soft = lit.a / float(2 * PENUMBRA_PAIRS);
     // The mean of the lit taps lies less than half as far out as the last of them.
     vec3 way = normalize(towards_lit + 1e-12) * (width_m / max(dot(normal, to_light), MIN_SHADOW_COSINE) + 3.0 * centre.texel_m);
-    bool is_open = isOpenAlong(position, normal, way) && isOpenAlong(position, normal, 0.5 * way);
+    bool is_open = true;
+    for (float share = softness > 0.0 ? 1.0 : 0.0; share > 0.0 && is_open; share -= 0.5) is_open = isOpenAlong(position, normal, share * way, false, true);
     soft = is_open ? soft : sees_centre ? max(2.0 * soft - 1.0, 0.0) : 0.0;
     return mix(sharp.rgb, soft * tintOfTaps(light, centre, lit, own), softness);
 }

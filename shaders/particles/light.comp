@@ -1,6 +1,7 @@
 #version 460
 // Lights each quad that shows. A particle scatters evenly in all directions, so it sends out its albedo
 // times the mean radiance around it, to which a light of E lux adds E / 4π.
+#define STORES_LIGHTS
 #include "include/ambience.glsl"
 #include "include/frame.glsl"
 #include "include/lights.glsl"

@@ -2,7 +2,7 @@
 #include "include/math.glsl"
 
 struct Star { vec3 direction; vec3 lux; };
-layout(std140) uniform BodiesBlock { SkyBodies sky_bodies; };
+layout(std140) readonly buffer BodiesBlock { SkyBodies sky_bodies; };
 layout(std430) readonly buffer StarBlock { Star sky_stars[]; };
 
 vec3 starsTowards(vec3 direction) {

@@ -107,8 +107,8 @@ fn no_shader_spills_or_uses_scratch_memory_on_navi_21() {
             let figures = ["Spilled VGPRs", "Spilled SGPRs", "Scratch size"]
                 .map(|name| shader["figures"][name].as_f64());
             assert_eq!(figures, [Some(0.0); 3], "{scene}: {shader}");
-let is_gi = shader["shader"].as_str().unwrap().starts_with("gi/");
-assert!(!is_gi || shader["figures"]["VGPRs"].as_f64() <= Some(96.0), "{scene}: {shader}");
+            let is_gi = shader["shader"].as_str().unwrap().starts_with("gi/");
+            assert!(!is_gi || shader["figures"]["VGPRs"].as_f64() <= Some(96.0), "{scene}: {shader}");
         }
     }
     folder.assert_fails(3, "shaders cornell --device llvmpipe --size 8x8", &["no shader statistics"]);

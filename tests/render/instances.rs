@@ -91,7 +91,8 @@ fn no_frame_of_a_tour_waits_for_a_pipeline_that_was_not_foreseen() {
     for name in ["loft", "courtyard", "tower:floors=2"] {
         let scene = Arc::new(Scene::open(name).unwrap());
         let path = scene.camera(Some("tour")).unwrap().clone();
-        let mut studio = Studio::new(scene, "gi.voxel_size=0.5 gi.volume_size=48 shadow.size=512");
+        let mut studio =
+            Studio::new(scene, "gi.voxel_size=0.5 gi.volume_size=48 shadow.size=512 fog.density=0.01");
         for time_s in (0..12).map(|step| path.duration_s() * step as f32 / 12.0) {
             studio
                 .renderer
