@@ -51,10 +51,7 @@ fn a_bad_effect_is_refused_with_its_line() {
         (format!("{lamp}toggles = [1]"), "unknown key `toggles`"),
         (format!("{lamp}strength = [1, 0]"), "`strength` does nothing without `duration`"),
         (lamp.replace("point", "directional"), "cannot be directional"),
-        (
-            format!("{lamp}[[effect.light]]\n{}", format!("type = 'point'\nintensity = 1\n{}", copies(5120))),
-            "it has 10242 lights",
-        ),
+        (format!("{lamp}{lamp}{}", copies(5120)), "it has 10242 lights"),
         (format!("[[effect.emitter]]\nburst = 400000\n{}", copies(2)), "it has 1200000 particles"),
     ] {
         folder.assert_refused("bad.toml", format!("{START}{effect}name = 'fire'\n{keys}"), cause);
