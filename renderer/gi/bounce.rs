@@ -9,7 +9,7 @@ use crate::gpu::{Graph, bind};
 use crate::{GiTier, Result};
 
 /// Where light changes, surfels trace up to this many more budgets of cones in a frame. They are
-/// saved up: one in every so many frames, and so many at most.
+/// saved up: one in every so many frames, or in each while an emitter moves, and so many at most.
 const MAX_SPARE_BUDGETS: u32 = 3;
 const FRAMES_PER_SPARE_BUDGET: u32 = 4;
 const SAVED_BUDGETS: u32 = 64;
@@ -28,10 +28,11 @@ impl Bounce {
         volume: &Volume,
         sky: Sky<'_>,
         tier: GiTier,
-        budget: u32,
+        (budget, has_moving_emitter): (u32, bool),
     ) -> Result<()> {
         let (Clipmap { residency, windows, .. }, frame) = (clipmap, graph.frame());
-        self.spare_cones.earn(budget / FRAMES_PER_SPARE_BUDGET, SAVED_BUDGETS * FRAMES_PER_SPARE_BUDGET);
+        let frames = if has_moving_emitter { 1 } else { FRAMES_PER_SPARE_BUDGET };
+        self.spare_cones.earn(budget / frames, SAVED_BUDGETS * frames);
         let spare = residency.dirty_count(frame).min(MAX_SPARE_BUDGETS * budget).min(self.spare_cones.left());
         self.spare_cones.spend(spare);
         let budget = budget + spare + residency.untraced_count();

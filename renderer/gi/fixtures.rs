@@ -181,7 +181,7 @@ impl Fixtures {
         sources.extend(&glows.placed);
 
         let (mut occluders, mut listed) = (Vec::new(), None);
-        let sample = |pick: Pick| {
+        let mut sample = |pick: Pick| {
             if pick.source >= first_glow {
                 let pick = Pick { source: pick.source - first_glow, ..pick };
                 return EmitterSample::of_point(&EmitterPoint::of_glow(
@@ -212,9 +212,9 @@ impl Fixtures {
                 let point = |pick: Pick| {
                     EmitterSample::of_point(&emitters.point(voxelizer.rays(), poses, pick, lattice.finest_m))
                 };
-                return match emitters.is_movable(pick.source) {
-                    true => point(pick),
-                    false => fixture.kept_point(pick, POINTS_PER_LIGHT * most, point),
+                return match emitters.object_of(pick.source) {
+                    Some(_) => point(pick),
+                    None => fixture.kept_point(pick, POINTS_PER_LIGHT * most, point),
                 };
             }
             // Picks of one source follow each other.
@@ -242,7 +242,10 @@ impl Fixtures {
         let mut samples: Vec<_> =
             pick_sources(sources.into_iter(), viewer, (EMITTER_SAMPLES as usize, round))
                 .into_iter()
-                .map(sample)
+                .map(|pick| {
+                    let step_m = emitters.object_of(pick.source).map_or(0.0, |object| objects.step_m(object));
+                    EmitterSample { step_m, ..sample(pick) }
+                })
                 .collect();
         self.has_had_any |= samples.iter().any(|sample| sample.tangent != 0);
         if self.has_had_any || glows.may_exist() {

@@ -61,7 +61,7 @@ const PIXELS_PER_BOUNCE_CONE: u32 = 8;
 /// One surfel is lit again for this many traced pixels, if that is more than `gi.relight`.
 const PIXELS_PER_RELIGHT: u32 = 4;
 /// Bounds what a quick turn of the camera can add to a frame's time.
-const PIXELS_PER_SPARE_CONE: u32 = 6;
+const PIXELS_PER_SPARE_CONE: u32 = 4;
 /// After this many frames of history, a pixel traces in every other frame.
 const SETTLED_FRAMES: u32 = 24;
 /// No pixel settles in a volume younger than this, or it would remember the dimmer light for longer.
@@ -218,7 +218,15 @@ impl VoxelGi {
         }
         self.gradient.measure(graph, &mut self.clipmap, &repeatable, sky, self.age < BUILDING_FRAMES)?;
         let budget = self.at_fresh_rate(settings.bounce_cones.max(traced_pixels / PIXELS_PER_BOUNCE_CONE));
-        self.bounce.run(graph, &mut self.clipmap, &volume, sky, settings.tier, budget)?;
+        let has_moving_emitter = points.samples.iter().any(|sample| sample.step_m > 0.0);
+        self.bounce.run(
+            graph,
+            &mut self.clipmap,
+            &volume,
+            sky,
+            settings.tier,
+            (budget, has_moving_emitter),
+        )?;
         self.dense.iter_mut().try_for_each(|dense| dense.fill(graph, &volume, &self.clipmap))?;
         Ok(volume)
     }

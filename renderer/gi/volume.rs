@@ -73,7 +73,9 @@ shader_struct! {
         pub tangent: u32,
         pub depths: UVec4,
         /// How many triangles its fixture has, and from bit 16 on where they start.
-        pub occluders: u32, pub unused_0: u32, pub unused_1: u32, pub unused_2: u32,
+        pub occluders: u32,
+        /// How far it has moved since the last frame.
+        pub step_m: f32, pub unused_0: u32, pub unused_1: u32,
     }
 }
 

@@ -159,19 +159,25 @@ fn antialias(
     let blends = context.shot.output == Output::Final && context.settings.antialiasing;
     let exposed =
         graph.ping_pong("post/exposed", ImageDesc::flat(Format::R16G16B16A16_SFLOAT, source.size()))?;
-    let bindings = bind![
-        ..context.camera,
-        ..gbuffer,
-        source,
-        exposure = exposure.current,
-        exposed = exposed.current,
-        ANTIALIAS = blends,
-        previous = blends.then_some(Sampled(exposed.previous, Sampler::Linear)),
-        previous_exposure = blends.then_some(&exposure.previous),
-        unsteady = unsteady.filter(|_| blends),
-        HAS_UNSTEADY = unsteady.is_some(),
-    ];
-    graph.compute("post/antialias", bindings).cover(source)?;
+    let bindings = |unsteady: Option<&Image>| {
+        bind![
+            ..context.camera,
+            ..gbuffer,
+            source,
+            exposure = exposure.current,
+            exposed = exposed.current,
+            ANTIALIAS = blends,
+            previous = blends.then_some(Sampled(exposed.previous.clone(), Sampler::Linear)),
+            previous_exposure = blends.then_some(&exposure.previous),
+            unsteady = unsteady.filter(|_| blends),
+            HAS_UNSTEADY = unsteady.is_some(),
+        ]
+    };
+    if context.camera.frame.has_history == 0 && !context.scene.dressing.particles.is_empty() {
+        // Particles come and go. With no size, this only has the other pipeline compiled.
+        graph.compute("post/antialias", bindings(unsteady.xor(Some(source)))).run(glam::UVec3::ZERO)?;
+    }
+    graph.compute("post/antialias", bindings(unsteady)).cover(source)?;
     Ok(exposed.current)
 }
 

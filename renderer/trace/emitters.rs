@@ -149,8 +149,9 @@ impl Emitters {
         }
     }
 
-    pub fn is_movable(&self, piece: usize) -> bool {
-        self.pieces[piece].object.is_some()
+    /// The movable object that a piece is part of.
+    pub fn object_of(&self, piece: usize) -> Option<usize> {
+        self.pieces.get(piece)?.object
     }
 
     /// Whether a piece is part of the object.

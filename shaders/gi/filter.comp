@@ -16,11 +16,13 @@ layout(rgba32ui) uniform writeonly uimage2D filtered;
 // The last round's gap in texels for a blur of 1. The rounds before it narrow evenly down to 1.
 const float USUAL_GAP = LISTED != 0 ? 2.0 : 8.0;
 // The noise between neighbouring means, relative to their level, that calls for a blur of 1.
-const float USUAL_NOISE = 0.3;
+const float USUAL_NOISE = 0.4;
+// In the last round, at a blur of 1, a texel counts half if its contrast with this one is the inverse of this.
+const float USUAL_STOPPING = 12.0;
 
 Tap own;
 vec3 position, plane, light, moment;
-float total, blur, reach_m;
+float total, blur, reach_m, stopping;
 
 // A diffuse texel weighs less if it is much noisier than this one, and a glossy one if its lobe differs.
 float trust(float other_blur) {
@@ -36,7 +38,8 @@ vec2 include(ivec2 texel, float share) {
     float alike = tap.blur > 0.0 ? likeness(position, plane, own.normal, pixelMetres(own.depth_m), other, tap.normal) : 0.0;
     // On a surface seen at a slant, the same gap would span far more of it in one direction.
     float nearness = 1.0 / (1.0 + square(dot(other - position, other - position) / square(reach_m)));
-    float weight = tap.blur > 0.0 ? alike * share * nearness * trust(tap.blur) : 0.0;
+    float contrast = (luminance(tap.light) - luminance(own.light)) / (luminance(tap.light) + luminance(own.light) + 1e-30);
+    float weight = tap.blur > 0.0 ? alike * share * nearness * trust(tap.blur) / (1.0 + square(contrast * stopping)) : 0.0;
     light += tap.light * weight;
     moment += tap.moment * (luminance(tap.light) * weight);
     blur += tap.blur * weight;
@@ -70,6 +73,9 @@ void main() {
     float widest = USUAL_GAP * (own.blur > 0.0 ? own.blur : 1.0), share = min(widest * 0.5, 1.0);
     int gap = int(pow(max(widest, 1.0), stage) + 0.5);
     reach_m = 3.0 * max(widest, 2.0) * BLOCK * pixelMetres(max(own.depth_m, NEAR_M));
+    // What the earlier rounds have left of a contrast is detail, unless the mean is young or noisy.
+    float noisiness = max(own.blur / blurForTexels(), 0.1);
+    stopping = LISTED == 0 && own.blur > 0.0 ? stage * USUAL_STOPPING / square(noisiness * max(noisiness, 1.0)) : 0.0;
     vec2 variance = includePair(texel, ivec2(gap, 0), 0.8 * share) + includePair(texel, ivec2(0, gap), 0.8 * share)
                   + includePair(texel, ivec2(gap, gap), 0.6 * share) + includePair(texel, ivec2(gap, -gap), 0.6 * share);
 

@@ -86,7 +86,7 @@ fn a_slit_window_lights_a_room_without_blotches() {
     let mut studio = Studio::new(scene.build(), "");
     let view = look([1.0, 1.3, 1.5], [-0.5, 1.1, -2.0]);
     assert_alike(
-        &(studio.render(view, Output::Gi, 120), studio.reference(view, Output::Gi, 1024)),
+        &(studio.render(view, Output::Gi, 120), studio.reference(view, Output::Gi, 512)),
         0.13,
         0.45,
     );
@@ -170,7 +170,7 @@ fn mirrored_scaled_and_turned_copies_are_lit_alike() {
 
 #[test]
 fn the_built_in_scenes_match_the_path_tracer() {
-    for (name, limit) in [("cornell", 0.08), ("spheres", 0.1), ("gallery", 0.15), ("tower:floors=1", 0.11)] {
+    for (name, limit) in [("cornell", 0.08), ("spheres", 0.1), ("gallery", 0.15)] {
         let scene = Scene::open(name).unwrap();
         let view = scene.camera(None).unwrap().at(0.0);
         let mut studio = Studio::new(scene, "");

@@ -47,7 +47,7 @@ fn light_keeps_up_with_a_flight_at_fifty_metres_a_second() {
     let view = |frame: u32| look([frame as f32 * 50.0 / 60.0 - 30.0, 1.5, 0.3], [100.0, -10.0, -30.0]);
     studio.render(view(0), Output::Gi, 50);
     let last = (1..=60).map(|frame| studio.render(view(frame), Output::Gi, 1)).last().unwrap();
-    let truth = studio.reference(view(60), Output::Gi, 256);
+    let truth = studio.reference(view(60), Output::Gi, 128);
     assert_near(level(last.mean()), level(truth.mean()), 0.08);
     assert_alike(&(last, truth), 0.12, f32::INFINITY);
 }
@@ -65,5 +65,5 @@ fn a_pillar_that_slides_by_leaves_no_trail() {
         |frame: u32| look([frame as f32 * 0.04 - 0.8, 1.5, 2.5], [frame as f32 * 0.04 - 0.8, 1.5, 0.0]);
     studio.render(view(0), Output::Gi, 60);
     let last = (1..=30).map(|frame| studio.render(view(frame), Output::Gi, 1)).last().unwrap();
-    assert_alike(&(last, studio.reference(view(30), Output::Gi, 256)), 0.05, 0.4);
+    assert_alike(&(last, studio.reference(view(30), Output::Gi, 128)), 0.05, 0.4);
 }

@@ -66,7 +66,9 @@ fn both(scene: SceneBuilder, settings: &str) -> (Picture, Picture) {
 
 #[test]
 fn a_red_can_tints_the_light_of_its_lamp_in_every_tier() {
-    for settings in [LIVE, "gi.tier=baked", "gi.tier=hybrid gi.levels=2"] {
+    for settings in
+        [LIVE, "gi.tier=baked bake.vertex_budget=5000", "gi.tier=hybrid gi.levels=2 bake.vertex_budget=5000"]
+    {
         let mut scene = dim_room();
         let red = scene.material(Material::new(vec3(0.85, 0.4, 0.2)));
         scene

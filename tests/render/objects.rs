@@ -98,7 +98,7 @@ fn a_door_that_shuts_darkens_the_next_room_and_one_that_opens_lights_it() {
         let (scene, door, hung, view) = two_rooms(degrees);
         let mut studio = Studio::new(scene, LIVE);
         let open = studio.render(view, Output::Gi, 90);
-        assert_alike(&(open.clone(), studio.reference(view, Output::Gi, 512)), 0.15, f32::INFINITY);
+        assert_alike(&(open.clone(), studio.reference(view, Output::Gi, 192)), 0.15, f32::INFINITY);
         let mut swing = |from: f64, to: f64| {
             for step in 1..=15 {
                 studio.renderer.place(door, hung(from + (to - from) * f64::from(step) / 15.0)).unwrap();

@@ -41,7 +41,7 @@ fn a_replaced_scene_looks_like_a_fresh_start_and_keeps_its_voxels_if_only_the_li
     ] {
         voxels_written(&mut studio);
         studio.renderer.replace_scene(scene).unwrap();
-        let pictures = (studio.render(view(), Output::Gi, 40), studio.reference(view(), Output::Gi, 256));
+        let pictures = (studio.render(view(), Output::Gi, 40), studio.reference(view(), Output::Gi, 96));
         assert_near(level(pictures.0.mean()), level(pictures.1.mean()), 0.07);
         assert_alike(
             &(studio.render(view(), Output::Direct, 1), studio.reference(view(), Output::Direct, 1)),

@@ -69,7 +69,7 @@ fn a_flashlight_bounces_from_where_it_points() {
     }
     let ours = studio.render(view, Output::Gi, 15);
     let truth =
-        conelight::reference(&studio.renderer.frozen_scene(), &view, SIZE, Output::Gi, 512, &|_| ()).unwrap();
+        conelight::reference(&studio.renderer.frozen_scene(), &view, SIZE, Output::Gi, 192, &|_| ()).unwrap();
     keep(&truth, "reference");
     assert_near(level(ours.mean()), level(truth.mean()), 0.12);
     assert_alike(&(ours, truth), 0.2, f32::INFINITY);

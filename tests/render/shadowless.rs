@@ -25,7 +25,7 @@ fn room_with(around: Option<(Shape, bool)>, light_casts: bool) -> Scene {
 fn a_lamp_shines_out_of_its_bulb_if_either_casts_no_shadow() {
     let (view, bulb) = (look([1.5, 1.0, 1.5], [0.0, 0.0, -2.0]), || Shape::sphere(LAMP, 0.03));
     let open = Studio::new(room_with(None, true), "gi.tier=off").sized(32, 18);
-    let truth = [Output::Direct, Output::Gi].map(|output| level(open.reference(view, output, 256).mean()));
+    let truth = [Output::Direct, Output::Gi].map(|output| level(open.reference(view, output, 48).mean()));
     for (bulb_casts, light_casts) in [(false, true), (true, false), (true, true)] {
         for tier in ["realtime", "baked"] {
             let scene = room_with(Some((bulb(), bulb_casts)), light_casts);

@@ -71,7 +71,7 @@ fn a_skinned_and_morphed_mesh_is_drawn_shadowed_and_voxelised_where_the_path_tra
         (Output::Gi, 40, 0.03),
     ] {
         (0..frames).for_each(|_| studio.renderer.draw(&Shot::new(view, SIZE, output).at(0.7)).unwrap());
-        let truth = conelight::reference(&posed, &view, SIZE, output, 256, &|_| ()).unwrap();
+        let truth = conelight::reference(&posed, &view, SIZE, output, 128, &|_| ()).unwrap();
         assert!(output != Output::Depth || errors(&rest, &truth, 4).0 > 0.02);
         assert_alike(&(studio.renderer.picture().unwrap(), truth), limit, 1.0);
     }

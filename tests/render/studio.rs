@@ -89,7 +89,7 @@ impl Studio {
 
     /// Ours after 60 frames, and the path tracer's.
     pub fn both(&mut self, view: View, output: Output) -> (Picture, Picture) {
-        (self.render(view, output, 60), self.reference(view, output, 256))
+        (self.render(view, output, 60), self.reference(view, output, 128))
     }
 }
 

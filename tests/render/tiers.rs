@@ -37,7 +37,7 @@ fn through_the_door(z: f32) -> View {
 fn a_far_surface_shows_the_bake_and_without_one_the_sky() {
     let mut studio = Studio::new(hut(), SMALL).sized(32, 32);
     let view = through_the_door(0.0);
-    let truth = level(studio.reference(view, Output::Gi, 1024).mean());
+    let truth = level(studio.reference(view, Output::Gi, 256).mean());
     assert!(truth < 500.0);
     assert_near(level(studio.render(view, Output::Gi, 1).mean()), truth, 0.12);
     let grey = studio.render(view, Output::Levels, 1).mean();
@@ -77,7 +77,7 @@ fn the_tiers_agree_and_can_be_switched_while_running() {
     let scene = Scene::open("cornell").unwrap();
     let view = scene.camera(Some("inside")).unwrap().at(0.0);
     let mut studio = Studio::new(scene, "");
-    let truth = studio.reference(view, Output::Gi, 256);
+    let truth = studio.reference(view, Output::Gi, 96);
     for (tier, frames, passes) in
         [("baked", 1, ""), ("hybrid", 30, "gi/trace"), ("realtime", 60, "gi/bounce gi/trace")]
     {

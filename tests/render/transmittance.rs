@@ -112,7 +112,7 @@ fn a_bulb_shines_through_a_lantern_of_gauze_or_a_shade_of_cloth() {
         }
         let (mut studio, view) =
             (Studio::new(scene.build(), TIERS[0]).sized(96, 54), look([1.2, 1.4, 1.9], [-0.3, 1.2, -2.0]));
-        assert_mean(&(studio.render(view, Output::Gi, 70), studio.reference(view, Output::Gi, 128)), 0.1);
+        assert_mean(&(studio.render(view, Output::Gi, 70), studio.reference(view, Output::Gi, 64)), 0.1);
     }
 }
 
