@@ -76,6 +76,8 @@ pub struct Fixtures {
     pub has_had_any: bool,
     /// The glows as they were when they last changed.
     glows: Vec<(Vec3, f32)>,
+    /// How far each object has moved in this frame and the two before.
+    steps_m: Vec<[f32; 3]>,
 }
 
 impl Fixtures {
@@ -87,6 +89,12 @@ impl Fixtures {
         lights: &dyn Lights,
         frame: u64,
     ) -> bool {
+        self.steps_m.resize(objects.bounds.len(), [0.0; 3]);
+        self.steps_m.iter_mut().for_each(|steps| *steps = [0.0, steps[0], steps[1]]);
+        for (object, swept) in objects.moved {
+            self.steps_m[*object as usize][0] =
+                (swept.size() - objects.bounds[*object as usize].size()).length();
+        }
         let mut has_changed = false;
         let all = (self.lamps.len() != lights.count()).then(|| Vec::from_iter(0..lights.count()));
         self.lamps.resize_with(lights.count(), || None);
@@ -243,8 +251,9 @@ impl Fixtures {
             pick_sources(sources.into_iter(), viewer, (EMITTER_SAMPLES as usize, round))
                 .into_iter()
                 .map(|pick| {
-                    let step_m = emitters.object_of(pick.source).map_or(0.0, |object| objects.step_m(object));
-                    EmitterSample { step_m, ..sample(pick) }
+                    let [step_m, _, earlier_m] =
+                        emitters.object_of(pick.source).map_or([0.0; 3], |object| self.steps_m[object]);
+                    EmitterSample { step_m, step_change_m: (step_m - earlier_m).abs(), ..sample(pick) }
                 })
                 .collect();
         self.has_had_any |= samples.iter().any(|sample| sample.tangent != 0);

@@ -30,7 +30,7 @@ pub struct Objects<'a> {
     pub bounds: &'a [Bounds],
     /// Whether each may be in view. It need only be right most of the time.
     pub in_view: &'a [bool],
-    /// Those that have moved since the last frame, in their order, each with a box around where it was and is.
+    /// Those that have moved since the last frame, each with a box around where it was and is.
     pub moved: &'a [(u32, Bounds)],
     /// Around all the geometry.
     pub extent: &'a Bounds,
@@ -126,11 +126,3 @@ impl GBuffer {
 
 /// For each pixel, two RGBE colours: the diffuse irradiance / π, and the radiance that its specular lobe sees.
 pub struct IndirectLight(pub Image);
-
-impl Objects<'_> {
-    /// How far an object's box has moved in this frame.
-    pub(super) fn step_m(&self, object: usize) -> f32 {
-        let moved = self.moved.binary_search_by_key(&(object as u32), |(object, _)| *object);
-        moved.map_or(0.0, |at| (self.moved[at].1.size() - self.bounds[object].size()).length())
-    }
-}

@@ -120,6 +120,8 @@ pub struct VoxelGi {
     centre: Option<Vec3>,
     /// Frames since most of the volume was new.
     age: u32,
+    /// Frames since the camera last moved with its history.
+    resting_frames: u32,
 }
 
 impl VoxelGi {
@@ -147,6 +149,7 @@ impl VoxelGi {
             trusts_screen: !scene.has_altered_bounces(),
             centre: None,
             age: 0,
+            resting_frames: u32::MAX,
         })
     }
 
@@ -180,6 +183,11 @@ impl VoxelGi {
         let arrivals = self.clipmap.scroll(graph, centre)?;
         let is_fresh = forgets || 2 * arrivals.surfel_count() > self.clipmap.residency.surfel_count(|_| true);
         self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
+        self.resting_frames = match frame.has_history {
+            0 => u32::MAX,
+            _ if frame.previous.position != Vec3::ZERO || frame.previous.forward != frame.lens.forward => 0,
+            _ => self.resting_frames.saturating_add(1),
+        };
         self.rim.follow(graph, &self.clipmap)?;
         let changes = match &mut self.objects {
             Some(voxels) => voxels.plan(graph, &mut self.clipmap, objects, frame.camera, &arrivals)?,
@@ -304,6 +312,7 @@ impl VoxelGi {
             follows_sky: self.rim.follows_sky(),
             has_emitters: !points.samples.is_empty(),
             has_fixtures: self.fixtures.has_had_any,
+            resting_frames: self.resting_frames,
         })
     }
 }

@@ -74,8 +74,8 @@ shader_struct! {
         pub depths: UVec4,
         /// How many triangles its fixture has, and from bit 16 on where they start.
         pub occluders: u32,
-        /// How far it has moved since the last frame.
-        pub step_m: f32, pub unused_0: u32, pub unused_1: u32,
+        /// How far it has moved since the last frame, and by how much that differs from its step of two frames ago.
+        pub step_m: f32, pub step_change_m: f32, pub unused_1: u32,
     }
 }
 
@@ -95,6 +95,8 @@ pub struct Volume {
     pub(super) follows_sky: bool,
     pub(super) has_emitters: bool,
     pub(super) has_fixtures: bool,
+    /// Since the camera last moved.
+    pub(super) resting_frames: u32,
 }
 
 bind_group!(

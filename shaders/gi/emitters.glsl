@@ -10,8 +10,8 @@ const float FLEETING_STEP = 0.02;
 
 // An estimate of irradiance / π. Resampled importance sampling (RIS) picks one of a few points on emitters, and
 // a shadow ray goes to it. `choice` is uniform in all its bits. A surfel leaves out what photons have carried.
-// Alpha is the share of it that no mean should remember.
-vec4 sampleEmittersRis(int level, vec3 cell, vec3 position, vec3 normal, uint choice, bool is_surfel, out vec3 to_emitter) {
+// `fleeting` has the share of it that no mean should remember, and by how much that has just changed, as two halves.
+vec3 sampleEmittersRis(int level, vec3 cell, vec3 position, vec3 normal, uint choice, bool is_surfel, out vec3 to_emitter, out uint fleeting) {
     const uint STRIDE = EMITTER_SAMPLES / RIS_CANDIDATES;
     uint first = uint(unit(choice) * float(STRIDE));
     float total = 0.0, dice = unit(hash(choice));
@@ -46,7 +46,7 @@ vec4 sampleEmittersRis(int level, vec3 cell, vec3 position, vec3 normal, uint ch
     target = emitter.tangent != 0u && !is_decided ? clearPoint(emitter, (position - emitter.position) / hop_m, hop_m) : target;
 #endif
     float distance_m = max(distance(target, position), 1e-6);
-    float fleeting = saturate(emitter.step_m / (FLEETING_STEP * distance_m));
+    fleeting = packHalf2x16(min(vec2(emitter.step_m, emitter.step_change_m) / (FLEETING_STEP * distance_m), 1.0));
     to_emitter = (target - position) / distance_m;
     Cone ray = traverseDda(level, cell, position, to_emitter, 1e-6, total > 0.0 && !is_decided ? distance_m : 0.0, AS_SHADOW_RAY);
     vec3 goal = cellsFromMetres(ray.level, target), rest = goal - ray.cell - 0.5;
@@ -56,5 +56,5 @@ vec4 sampleEmittersRis(int level, vec3 cell, vec3 position, vec3 normal, uint ch
                     || (ray.ending == ENDED_AT_REACH && length(cross(rest, to_emitter)) < 2.5)
                     || (ray.ending == ENDED_ON_SURFACE && maxComponent(abs(rest)) < 2.0);
     bool is_lit = luminance(color) > 0.0 && (is_decided || (has_arrived && blockingLinkNearby(ray.level, ray.cell, goal, true, false) == NO_LINK));
-    return is_lit ? vec4(color * (ray.weight * total / (luminance(color) * PI * float(RIS_CANDIDATES))), fleeting) : vec4(0.0);
+    return is_lit ? color * (ray.weight * total / (luminance(color) * PI * float(RIS_CANDIDATES))) : vec3(0.0);
 }

@@ -7,8 +7,8 @@ layout(local_size_x = 8, local_size_y = 8) in;
 #endif
 #include "gi/list.glsl"
 
-// From 0 for the first round to 1 for the last.
-layout(push_constant) uniform RoundBlock { float stage; };
+// The stage goes from 0 for the first round to 1 for the last. `shown_noise` is the share of the noise that neighbours show.
+layout(push_constant) uniform RoundBlock { float stage, shown_noise; };
 layout(rgba32ui) uniform readonly uimage2D surfaces;
 layout(rgba32ui) uniform readonly uimage2D source;
 layout(rgba32ui) uniform writeonly uimage2D filtered;
@@ -18,7 +18,7 @@ const float USUAL_GAP = LISTED != 0 ? 2.0 : 8.0;
 // The noise between neighbouring means, relative to their level, that calls for a blur of 1.
 const float USUAL_NOISE = 0.4;
 // In the last round, at a blur of 1, a texel counts half if its contrast with this one is the inverse of this.
-const float USUAL_STOPPING = 12.0;
+const float USUAL_STOPPING = 14.0;
 
 Tap own;
 vec3 position, plane, light, moment;
@@ -84,7 +84,7 @@ void main() {
 #if MEASURES
         // Light that comes from a small bright patch is far noisier than the count of cones tells.
         float noise = sqrt(variance.x / max(variance.y, 1e-6)) * max(luminance(own.light), 1e-15) / max(luminance(light) / total, 1e-15);
-        float needed = blurForTexels() * pow(max(noise, 1e-6) / USUAL_NOISE, 0.6);
+        float needed = blurForTexels() * pow(max(noise / shown_noise, 1e-6) / USUAL_NOISE, 0.6);
         blur = variance.y > 0.5 ? clamp(needed, 0.35 * blur, 2.0 * blur) : blur;
 #endif
         own.moment = moment / max(luminance(light), 1e-30);

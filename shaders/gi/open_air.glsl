@@ -48,7 +48,8 @@ vec3 sampleSurroundings(int level, vec3 cell, vec3 position, vec2 point, uint ch
 #if HAS_EMITTERS
     // Over all normals, the mean of irradiance / π is the mean radiance.
     vec3 to_emitter;
-    light += sampleEmittersRis(level, cell, position, direction, choice, false, to_emitter).rgb;
+    uint fleeting;
+    light += sampleEmittersRis(level, cell, position, direction, choice, false, to_emitter, fleeting);
 #endif
     return light;
 }

@@ -45,7 +45,8 @@ vec4 sampleBounce(Surfel surfel, uint turn) {
 #endif
 #if HAS_EMITTERS
     // A path sees emitters as often as it gets out into the open.
-    vec3 from_emitter = sampleEmittersRis(surfel.level, cell, position, surfel.shading_normal, ~surfel.seed + turn * GOLDEN_STEP, true, direction).rgb;
+    uint fleeting;
+    vec3 from_emitter = sampleEmittersRis(surfel.level, cell, position, surfel.shading_normal, ~surfel.seed + turn * GOLDEN_STEP, true, direction, fleeting);
     light += is_traced ? from_emitter : vec3(0.0);
 #endif
     return vec4(light, from_sky);

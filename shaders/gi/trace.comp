@@ -18,8 +18,9 @@ const int CONTACT_STEPS = 4;
 // A newly uncovered pixel traces up to this many more cones, as far as the frame has any to spare.
 const uint MAX_EXTRA_CONES = 3u;
 
-// A surfel has no detail, so its light counts as no more than this many cones.
-const float SURFEL_CONES = 2.0;
+
+// A history that is wrong by this share keeps one cone, and one that is less wrong more.
+const float MAX_MISPLACED = 0.3;
 
 // Marches the start of a ray through the depth buffer. A hit replaces the cone, so nothing darkens twice.
 bool traceContact(vec3 position, vec3 normal, vec3 direction, float reach_m, float pixel_m, float noise, out vec3 seen) {
@@ -52,11 +53,13 @@ void addSample(inout History sum, vec3 light, vec3 direction, vec3 normal) {
 }
 
 // The history is read only now, so that it takes no registers from the cones. What is `fleeting` shows in this frame alone.
-void addToHistory(ivec2 texel, History sampled, History fleeting, float near_luminance, uint spent) {
+// When an emitter starts or stops, the history has a `misplaced` luminance too much or too little.
+void addToHistory(ivec2 texel, History sampled, History fleeting, float misplaced, float near_luminance, uint spent) {
     History history = unpackHistory(imageLoad(diffuse_history, texel));
     // What is this near is lit much as the pixel is.
     sampled.from_sky += near_luminance * shareOf(history.from_sky, history.light);
-    history.cones = max(min(history.cones + 1.0, volume.history_cones), 1.0);
+    float max_cones = misplaced > 0.0 ? MAX_MISPLACED * luminance(history.light) / misplaced : FAR;
+    history.cones = max(min(history.cones + 1.0, min(volume.history_cones, max_cones)), 1.0);
     history.light = mix(history.light, sampled.light, 1.0 / history.cones);
     history.moment = mix(history.moment, sampled.moment, 1.0 / history.cones);
     history.from_sky = mix(history.from_sky, sampled.from_sky, 1.0 / history.cones);
@@ -69,22 +72,6 @@ void addToHistory(ivec2 texel, History sampled, History fleeting, float near_lum
     imageStore(cost, texel, uvec4(spent));
 }
 
-// A pixel with no history starts from the light of the surfel below its cell, if that lies on a like surface.
-void startFromSurfel(ivec2 texel, int level, vec3 cell, vec3 normal) {
-    ivec3 place = texelOf(level, cell);
-    vec3 size = abs(normal);
-    uint axis = size.x == maxComponent(size) ? 0u : size.y == maxComponent(size) ? 1u : 2u, word = imageLoad(cells, place).x;
-    uint link = 2u * axis + uint(dot(normal, linkDirection(2u * axis)) > 0.0);
-    ivec2 surfel = surfelAt(place, word, link);
-    vec4 light = imageLoad(bounced_light, surfel);
-    bool is_like = (word >> link & 1u) != 0u && dot(planeNormal(imageLoad(radiance, surfel).y), normal) > 0.9;
-    float from_sky = 0.0;
-#if SKY_CHANGES
-    from_sky = luminance(light.rgb) * imageLoad(bounced_shares, surfel).x;
-#endif
-    if (is_like) imageStore(diffuse_history, texel, packHistory(History(light.rgb, vec3(0.0), min(0.5 * abs(light.a), SURFEL_CONES), from_sky)));
-}
-
 void main() {
     ivec2 texel;
     if (!ownTexel(list, texel)) return;
@@ -92,15 +79,13 @@ void main() {
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), normal = surface.smooth_normal;
 
-    History history = unpackHistory(imageLoad(diffuse_history, texel));
-    uint turn = frame.index >> uint(isSettled(history, volume.settled_cones));
+    uint turn = frame.index >> uint(isSettled(unpackHistory(imageLoad(diffuse_history, texel)), volume.settled_cones));
     uint place = hilbertIndex(texel), spent = 0u;
     int level = min(levelAt(position, pixelNoise(texel, turn)), LEVELS - 1);
     vec3 cell;
     if (!findStartCell(level, tap.pixel, position, surface.flat_normal, cell)) return;
     uint cones = volume.cones + (list == FRESH_LIST ? min(volume.spare_cones / lists[list].w, MAX_EXTRA_CONES) : 0u);
 
-    if (history.cones == 0.0) startFromSurfel(texel, level, cell, surface.flat_normal);
     // Packed, these take fewer registers while a cone is traced.
     uvec3 start = uvec3(texel.x | texel.y << 16, int(dot(cell, vec3(1.0, 256.0, 65536.0))) | level << 24, packNormal(surface.flat_normal, 15));
     for (uint cone = 0u; cone < cones; ++cone) {
@@ -121,11 +106,14 @@ void main() {
         addSample(sum, light, direction, normal);
         spent += 1u + (path.steps << 8);
         History fleeting = History(vec3(0.0), vec3(0.0), 0.0, 0.0);
+        float misplaced = 0.0;
 #if HAS_EMITTERS
-        vec4 emitted = sampleEmittersRis(level, cell, position, normal, order + cone * ROOTS_STEP.x, false, direction);
-        addSample(sum, emitted.rgb * (1.0 - emitted.a), direction, normal);
-        addSample(fleeting, emitted.rgb * emitted.a, direction, normal);
+        uint shares;
+        light = sampleEmittersRis(level, cell, position, normal, order + cone * ROOTS_STEP.x, false, direction, shares);
+        addSample(sum, light * (1.0 - unpackHalf2x16(shares).x), direction, normal);
+        addSample(fleeting, light * unpackHalf2x16(shares).x, direction, normal);
+        misplaced = luminance(light) * unpackHalf2x16(shares).y;
 #endif
-        addToHistory(ivec2(start.x & 0xffffu, start.x >> 16), sum, fleeting, near_luminance, spent);
+        addToHistory(ivec2(start.x & 0xffffu, start.x >> 16), sum, fleeting, misplaced, near_luminance, spent);
     }
 }

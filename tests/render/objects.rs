@@ -63,6 +63,26 @@ fn a_moved_glowing_cube_equals_its_static_twin_and_leaves_no_light_behind() {
 }
 
 #[test]
+fn the_light_of_a_fast_glowing_cube_keeps_up_with_it_as_it_starts_flies_and_stops() {
+    let mut scene = lit_room();
+    let glow = scene.material(Material::new(Vec3::ZERO).emission(Vec3::splat(500.0)));
+    let cube = scene.object("cube", [(block([-0.1; 3], [0.1; 3]), glow)], at(-1.5, 0.7, -1.0));
+    let mut studio = Studio::new(scene.build(), LIVE).sized(64, 36);
+    studio.render(overview(), Output::Gi, 60);
+    for frame in 1..=21_u8 {
+        studio.renderer.place(cube, at(0.15 * f64::from(frame.min(20)) - 1.5, 0.7, -1.0)).unwrap();
+        let ours = studio.render(overview(), Output::Gi, 1);
+        if [2, 20, 21].contains(&frame) {
+            let scene = studio.renderer.frozen_scene();
+            let truth =
+                conelight::reference(&scene, &overview(), studio.size, Output::Gi, 32, &|_| ()).unwrap();
+            assert_near(level(ours.mean()), level(truth.mean()), 0.12);
+            assert_alike(&(ours, truth), 0.17, f32::INFINITY);
+        }
+    }
+}
+
+#[test]
 fn a_turned_stretched_and_mirrored_object_is_lit_and_bounces_as_its_static_twin() {
     let turn = DQuat::from_scaled_axis(dvec3(0.3, 0.7, 0.2));
     let place = DAffine3::from_scale_rotation_translation(dvec3(-1.6, 0.7, 1.0), turn, dvec3(0.6, 0.7, -0.4));
