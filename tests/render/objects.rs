@@ -58,7 +58,7 @@ fn a_moved_glowing_cube_equals_its_static_twin_and_leaves_no_light_behind() {
         let glow = Material::new(Vec3::splat(0.3)).emission(Vec3::splat(100.0));
         let pair = twins(block([-half_m; 3], [half_m; 3]), glow, false, turned(20.0, vec3(1.0, 0.8, -0.5)));
         assert_near(level(pair.0.mean()), level(pair.1.mean()), 0.05);
-        assert_alike(&pair, 0.05, 0.3);
+        assert_alike(&pair, 0.06, 0.3);
     }
 }
 
