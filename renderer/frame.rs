@@ -10,7 +10,7 @@ use crate::{Output, Result, Shot};
 
 /// Returns an sRGB image if `for_display` or for the `final` output, and a linear one otherwise.
 pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display: bool) -> Result<Image> {
-    let RenderScene { scene, settings, drawables, shadows, gi, probes, .. } = it;
+    let RenderScene { scene, settings, drawables, shadows, gi, probes, mirrors, .. } = it;
     let view = scene.local_view(&shot.view);
     let daylight = it.sky.advance(scene, shot.time_s, &mut it.warnings)?;
     let mut pose = scene.pose(shot.time_s, &it.controls, &view);
@@ -22,6 +22,9 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
     let visible = drawables.geometry.follow(&camera.frame);
     let frame = &FrameContext { scene, settings, shot, camera: &camera, visible: &visible };
     drawables.update(graph, frame, &pose.objects, gi.as_ref(), probes.as_mut())?;
+    if let Some(mirrors) = mirrors.as_ref().filter(|_| !drawables.movables.moved().is_empty()) {
+        mirrors.follow(graph, &drawables.movables)?;
+    }
     shadows.update(graph, frame, &pose.lights, drawables)?;
     let surfaces = gbuffer::draw_opaque(graph, frame, drawables)?;
     decals::paint(graph, frame, &surfaces)?;
@@ -37,6 +40,7 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
         sky,
         gi: gi.as_ref().zip(volume.transpose()?),
         probes: probes.as_ref(),
+        mirrors: mirrors.as_ref().filter(|_| settings.reflections),
         ambience: ambience::upload(graph, frame)?,
         previous_hdr: &hdr.previous,
     };

@@ -10,6 +10,7 @@ use crate::passes::camera::CameraTrack;
 use crate::passes::geometry::MeshStream;
 use crate::passes::materials::{self, has_glossy_surfaces};
 use crate::passes::meters::Meters;
+use crate::passes::mirrors::{Mirrors, has_mirrors};
 use crate::passes::movables::ProbeLight;
 use crate::passes::shadows::ShadowAtlas;
 use crate::passes::sky::SkyPass;
@@ -31,6 +32,8 @@ pub struct RenderScene {
     pub probes: Option<ProbeLight>,
     pub shadows: ShadowAtlas,
     pub gi: Option<VoxelGi>,
+    /// Only if a surface is smooth enough.
+    pub mirrors: Option<Mirrors>,
     pub sky: SkyPass,
     pub meters: Meters,
     pub warnings: Vec<String>,
@@ -57,8 +60,10 @@ impl RenderScene {
         let geometry = MeshStream::new(graph, &scene, baking.bake(), &settings)?;
         let textures = textures::upload_all(graph, &scene, &settings, &baking.cache, &mut warnings)?;
         let materials = materials::upload(graph, &scene, &emitters, &textures)?;
+        let mirrors = Mirrors::new(graph, &scene, &mut warnings)?;
         graph.forget_states();
         Ok(Self {
+            mirrors,
             controls: Controls::default(),
             camera: CameraTrack::new(graph)?,
             drawables: Drawables::new(graph, &scene, geometry, materials)?,
@@ -120,6 +125,10 @@ impl RenderScene {
             self.shadows = ShadowAtlas::default();
         }
         self.drawables.is_glossy = has_glossy_surfaces(&self.scene);
+        if has_mirrors(&self.scene) != has_mirrors(&earlier) {
+            self.mirrors = Mirrors::new(graph, &self.scene, &mut self.warnings)?;
+            self.drawables.movables.forget();
+        }
         self.gi.iter_mut().for_each(|gi| gi.relight(&self.scene, graph.frame()));
         Ok(())
     }

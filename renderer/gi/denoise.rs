@@ -5,11 +5,6 @@ use super::{IndirectLight, ScreenInputs};
 use crate::Result;
 use crate::gpu::{Format, Graph, Image, ImageDesc, Push, bind};
 
-/// A moving camera resamples the history, and neighbours then differ by only this share of their noise. New cones end
-/// that in so many frames.
-const RESAMPLED_NOISE: f32 = 0.5;
-const RESAMPLED_FRAMES: f32 = 48.0;
-
 /// The first round also measures the noise, which sets the width of the others.
 pub fn filter_diffuse(
     graph: &mut Graph,
@@ -18,12 +13,10 @@ pub fn filter_diffuse(
     taps: &Image,
     rounds: u32,
 ) -> Result<Image> {
-    let ScreenInputs { camera, gbuffer, volume, .. } = inputs;
-    let rest = (volume.resting_frames as f32 / RESAMPLED_FRAMES).min(1.0);
-    let shown_noise = RESAMPLED_NOISE + (1.0 - RESAMPLED_NOISE) * rest;
+    let ScreenInputs { camera, gbuffer, .. } = inputs;
     (0..rounds).try_fold(taps.clone(), |source, round| {
         let filtered = grid.taps(graph, if (rounds - round) % 2 == 1 { "diffuse" } else { "scratch" })?;
-        let stage = Push([round as f32 / (rounds - 1).max(1) as f32, shown_noise]);
+        let stage = Push(round as f32 / (rounds - 1).max(1) as f32);
         let bindings = bind![
             ..camera,
             ..gbuffer,
@@ -48,9 +41,7 @@ pub fn filter_glossy(
 ) -> Result<Image> {
     let (ScreenInputs { camera, gbuffer, .. }, scratch) = (inputs, grid.taps(graph, "glossy_scratch")?);
     graph.clear("gi/reflect", &scratch)?;
-    for (source, filtered, stage) in
-        [(&taps, &scratch, Push([0.0_f32, 1.0])), (&scratch, &taps, Push([1.0, 1.0]))]
-    {
+    for (source, filtered, stage) in [(&taps, &scratch, Push(0.0_f32)), (&scratch, &taps, Push(1.0))] {
         let bindings = bind![
             ..camera,
             ..gbuffer,
@@ -89,6 +80,6 @@ pub fn upsample(
         indirect,
         GLOSSY = glossy_taps.is_some()
     ];
-    graph.compute("gi/upsample", bindings).cover(&indirect)?;
+    graph.compute("gi/upsample", bindings).cover(taps)?;
     Ok(IndirectLight(indirect))
 }

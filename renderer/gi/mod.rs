@@ -6,8 +6,10 @@
 mod bounce;
 mod camera;
 mod clipmap;
+mod demand;
 mod denoise;
 mod fixtures;
+mod guide;
 mod inputs;
 mod lighting;
 mod objects;
@@ -36,7 +38,9 @@ use crate::{Cache, GiTier, Output, Progress, Result, Settings};
 use bounce::Bounce;
 pub use camera::{Frame, FrameCamera, Lens, NEAR_M};
 use clipmap::Clipmap;
+use demand::Demand;
 use fixtures::Fixtures;
+use guide::Guides;
 pub use inputs::*;
 use lighting::Lighting;
 use objects::{Changes, MAX_LAG_CELLS, ObjectVoxels};
@@ -60,15 +64,13 @@ const FRESH_FRAMES: f32 = 48.0;
 const PIXELS_PER_BOUNCE_CONE: u32 = 8;
 /// One surfel is lit again for this many traced pixels, if that is more than `gi.relight`.
 const PIXELS_PER_RELIGHT: u32 = 4;
-/// Bounds what a quick turn of the camera can add to a frame's time.
-const PIXELS_PER_SPARE_CONE: u32 = 4;
 /// After this many frames of history, a pixel traces in every other frame.
 const SETTLED_FRAMES: u32 = 24;
 /// No pixel settles in a volume younger than this, or it would remember the dimmer light for longer.
 const BUILDING_FRAMES: u32 = 96;
 
 shader_declarations! {
-    mod camera, voxelizer, residency, clipmap, lighting, objects, occluders, patches, photons, temporal_gradient, volume, screen;
+    mod camera, voxelizer, residency, clipmap, guide, lighting, objects, occluders, patches, photons, temporal_gradient, volume, screen;
     const FADE_CELLS, MAX_LAG_CELLS, MAX_GLOSSY_ROUGHNESS, MIN_GLOSSY_METALLIC;
 }
 
@@ -102,6 +104,8 @@ pub struct VoxelGi {
     objects: Option<ObjectVoxels>,
     lighting: Lighting,
     bounce: Bounce,
+    demand: Demand,
+    guides: Guides,
     gradient: TemporalGradient,
     /// The points on emitters that the gradient's cones aim at, which stay the same until an emitter moves.
     gradient_emitters: EmitterSamples,
@@ -120,8 +124,6 @@ pub struct VoxelGi {
     centre: Option<Vec3>,
     /// Frames since most of the volume was new.
     age: u32,
-    /// Frames since the camera last moved with its history.
-    resting_frames: u32,
 }
 
 impl VoxelGi {
@@ -135,6 +137,8 @@ impl VoxelGi {
             objects: objects.transpose()?,
             lighting: Lighting::default(),
             bounce: Bounce::default(),
+            demand: Demand::new(graph, levels, side)?,
+            guides: Guides::new(graph, levels)?,
             gradient: TemporalGradient::new(graph, levels, side)?,
             gradient_emitters: EmitterSamples::default(),
             fixtures: Fixtures::default(),
@@ -149,7 +153,6 @@ impl VoxelGi {
             trusts_screen: !scene.has_altered_bounces(),
             centre: None,
             age: 0,
-            resting_frames: u32::MAX,
         })
     }
 
@@ -178,16 +181,12 @@ impl VoxelGi {
         if forgets {
             self.clipmap.forget_light(graph, settings.tier == GiTier::Realtime)?;
         }
+        self.demand.prioritise(graph, &mut self.clipmap)?;
         self.clipmap.extend_to(objects.extent);
         let centre = *self.centre.insert(self.centre.filter(|_| settings.is_frozen).unwrap_or(frame.camera));
         let arrivals = self.clipmap.scroll(graph, centre)?;
         let is_fresh = forgets || 2 * arrivals.surfel_count() > self.clipmap.residency.surfel_count(|_| true);
         self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
-        self.resting_frames = match frame.has_history {
-            0 => u32::MAX,
-            _ if frame.previous.position != Vec3::ZERO || frame.previous.forward != frame.lens.forward => 0,
-            _ => self.resting_frames.saturating_add(1),
-        };
         self.rim.follow(graph, &self.clipmap)?;
         let changes = match &mut self.objects {
             Some(voxels) => voxels.plan(graph, &mut self.clipmap, objects, frame.camera, &arrivals)?,
@@ -212,6 +211,7 @@ impl VoxelGi {
         let volume =
             Volume { thicket: thicket.cloned(), ..self.volume(graph, uniforms, &points, frame.camera)? };
 
+        self.guides.refresh(graph)?;
         self.clipmap.scatter(graph, &volume, &arrivals)?;
         self.objects.iter().try_for_each(|voxels| voxels.write(graph, &volume, &self.clipmap, &changes))?;
         let budget = settings.relight.max(traced_pixels / PIXELS_PER_RELIGHT);
@@ -272,7 +272,8 @@ impl VoxelGi {
             // While the bounces build up, pixels remember only the later half of what they saw.
             history_cones: ((self.age / 2 + 4).min(settings.history_frames) * settings.cones) as f32,
             settled_cones: if is_building_up { f32::MAX } else { (SETTLED_FRAMES * settings.cones) as f32 },
-            spare_cones: self.at_fresh_rate(traced_pixels / PIXELS_PER_SPARE_CONE),
+            // A quick turn of the camera at most doubles the cones.
+            spare_cones: traced_pixels,
             dense_unit: self.dense.as_ref().map_or(1.0, |dense| dense.unit),
             clock: TemporalGradient::clock(graph),
             has_recent_change: self.gradient.has_recent_change().into(),
@@ -307,12 +308,13 @@ impl VoxelGi {
                 .map(|objects| objects.bindings(graph, &self.clipmap))
                 .transpose()?,
             thicket: None,
+            guides: self.guides.clone(),
             portals: self.rim.portals.clone(),
             steady_since: self.gradient.steady_since.clone(),
             follows_sky: self.rim.follows_sky(),
             has_emitters: !points.samples.is_empty(),
             has_fixtures: self.fixtures.has_had_any,
-            resting_frames: self.resting_frames,
+            demand: self.demand.counts.clone(),
         })
     }
 }

@@ -121,6 +121,8 @@ pub struct Resident {
     pub key: ChunkKey,
     pub owner: Option<Owner>,
     pub direct: Direct,
+    /// How many times as often as an unseen one it traces.
+    pub priority: f32,
     room: Range<u32>,
     details: Range<u32>,
     /// Where each octant's surfels start in the pool, then the loose ones, and their end.
@@ -252,6 +254,7 @@ impl Residency {
             key,
             owner,
             direct: Direct::Missing,
+            priority: 1.0,
             room,
             details,
             octants: std::array::from_fn(start_of),
@@ -295,7 +298,7 @@ impl Residency {
         self.take_turns(
             frame,
             budget,
-            |resident| &mut resident.traced,
+            |resident| (resident.priority, &mut resident.traced),
             |resident, like| {
                 if objects_only && resident.owner.is_none() {
                     return 0;
@@ -317,7 +320,7 @@ impl Residency {
         self.take_turns(
             frame,
             budget,
-            |resident| &mut resident.filtered,
+            |resident| (1.0, &mut resident.filtered),
             |resident, like| resident.pages(windows, resident.runs(windows, true), like, &mut pages),
         );
         pages
@@ -329,7 +332,7 @@ impl Residency {
         self.take_turns(
             frame,
             budget,
-            |resident| &mut resident.measured,
+            |resident| (1.0, &mut resident.measured),
             |resident, like| {
                 let (key, all) = (resident.key, resident.all());
                 // A few cones tell too little, and an object that moves has nothing to compare with.
@@ -351,18 +354,19 @@ impl Residency {
         pages
     }
 
-    /// `take` gets a resident and a page with its turn, and returns how much of the budget that spends.
+    /// `turns` gives a resident's priority in this pass too. `take` gets a resident and a page with its turn, and returns how much of the budget that spends.
     fn take_turns(
         &mut self,
         frame: u64,
         budget: u32,
-        turns: impl Fn(&mut Resident) -> &mut Turns,
+        turns: impl Fn(&mut Resident) -> (f32, &mut Turns),
         mut take: impl FnMut(&Resident, Page) -> usize,
     ) {
         let urgency = |resident: &mut Resident| {
-            let Turns { count, next_frame } = *turns(resident);
+            let (priority, &mut Turns { count, next_frame }) = turns(resident);
             let youth = if count < YOUNG_TURNS { YOUNG_PRIORITY } else { 1 };
-            (frame + 1 - next_frame) * if resident.dirty_until > frame { DIRTY_PRIORITY } else { youth }
+            let haste = if resident.dirty_until > frame { DIRTY_PRIORITY } else { youth };
+            (frame + 1 - next_frame) * haste * (4.0 * priority) as u64
         };
         // The most urgent comes first, then the finest, then the oldest.
         let rank = |(index, resident): (u64, &mut Resident)| {
@@ -373,10 +377,10 @@ impl Residency {
         let (mut queue, mut spent) = (BinaryHeap::from_iter((0..).zip(&mut self.residents).map(rank)), 0);
         while let Some(rank) = queue.pop().filter(|_| spent < budget as usize) {
             let resident = &mut self.residents[(!rank & 0xff_ffff) as usize];
-            let Turns { count, next_frame } = *turns(resident);
+            let Turns { count, next_frame } = *turns(resident).1;
             let waited = if count == 0 { 0 } else { (frame + 1 - next_frame) as u32 };
             spent += take(resident, Page { turn: count, waited, ..Page::default() });
-            *turns(resident) =
+            *turns(resident).1 =
                 Turns { count: count.checked_add(1).unwrap_or(2 * YOUNG_TURNS), next_frame: frame + 1 };
         }
     }

@@ -4,6 +4,7 @@ use glam::{IVec3, UVec4, Vec3};
 
 use super::Thicket;
 use super::clipmap::{Clipmap, ClipmapImages};
+use super::guide::Guides;
 use super::objects::ObjectBindings;
 use super::window::Window;
 use crate::Result;
@@ -89,14 +90,14 @@ pub struct Volume {
     pub(super) clipmap: ClipmapImages,
     pub(super) objects: Option<ObjectBindings>,
     pub(super) thicket: Option<Thicket>,
+    pub(super) guides: Guides,
     pub(super) portals: Image,
     pub(super) steady_since: Image,
     /// Whether the portals keep the sky's light apart.
     pub(super) follows_sky: bool,
     pub(super) has_emitters: bool,
     pub(super) has_fixtures: bool,
-    /// Since the camera last moved.
-    pub(super) resting_frames: u32,
+    pub(super) demand: Buffer,
 }
 
 bind_group!(
@@ -111,6 +112,8 @@ bind_group!(
     HAS_FIXTURES = it.has_fixtures,
     ..it.objects,
     ..it.thicket,
+    ..it.guides,
+    demand = it.demand,
     HAS_OBJECTS = it.objects.is_some(),
 );
 

@@ -12,7 +12,8 @@ use crate::gpu::{
     Buffer, Format, Glsl, Graph, ImageDesc, Push, Sampled, Sampler, bind, bind_group, shader_declarations,
     shader_struct,
 };
-use crate::scene::decals::{Atlas, Blend, DECAL_DEPTH_FADE, Decal, MAX_DECALS};
+use crate::scene::Atlas;
+use crate::scene::decals::{Blend, DECAL_DEPTH_FADE, Decal, MAX_DECALS};
 use crate::scene::{Bounds, Shading, Texture};
 use crate::{Result, Scene};
 

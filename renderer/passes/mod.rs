@@ -10,6 +10,7 @@ pub mod gbuffer;
 pub mod geometry;
 pub mod materials;
 pub mod meters;
+pub mod mirrors;
 pub mod movables;
 pub mod overlay;
 pub mod particles;

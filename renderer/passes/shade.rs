@@ -6,6 +6,7 @@ use super::FrameContext;
 use super::ambience::Ambience;
 use super::gbuffer::Surfaces;
 use super::meters::MeterReport;
+use super::mirrors::Mirrors;
 use super::movables::ProbeLight;
 use super::shadows::{LightTable, ShadowAtlas};
 use crate::gi::{self, GBuffer, ScreenInputs, Sky, Volume, VoxelGi};
@@ -23,6 +24,7 @@ pub struct Illumination<'a> {
     pub gi: Option<(&'a VoxelGi, Volume)>,
     /// Only with a bake.
     pub probes: Option<&'a ProbeLight>,
+    pub mirrors: Option<&'a Mirrors>,
     pub ambience: Ambience,
     pub previous_hdr: &'a Image,
 }
@@ -40,7 +42,7 @@ impl<'a> Illumination<'a> {
     }
 }
 
-fn glsl() -> String {
+pub(super) fn glsl() -> String {
     let colors = Output::LUX_SCALE.map(|(lux, _)| Output::color_of_lux(lux).to_array());
     let colors = colors.map(|[red, green, blue]| format!("vec3({red:?}, {green:?}, {blue:?})")).join(", ");
     let least = Output::LUX_SCALE[0].0;
@@ -100,6 +102,10 @@ pub fn run(
 ) -> Result<()> {
     let gi = illumination.gi_for(context, &surfaces.gbuffer);
     let indirect = gi.map(|(gi, inputs)| gi.gather(graph, inputs)).transpose()?;
+    if let (Some(mirrors), Some((_, inputs)), Some(indirect)) = (illumination.mirrors, gi, &indirect) {
+        let brdf_table = brdf_table(graph)?;
+        mirrors.trace(graph, context.scene, inputs, (lights, &brdf_table), indirect)?;
+    }
     let clusters = lights.cull(
         graph,
         context.camera,

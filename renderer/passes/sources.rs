@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::{ambience, crowds, materials, movables, shadows, sky};
+use super::{ambience, crowds, materials, mirrors, movables, shadows, sky};
 use crate::gi;
 use crate::gpu::{SHARED_GLSL, ShaderSources};
 use crate::import::read_text;
@@ -87,6 +87,7 @@ fn shared_glsl() -> String {
     let parts = [
         gi::glsl(),
         materials::glsl(),
+        mirrors::glsl(),
         movables::glsl(),
         crowds::glsl(),
         shadows::glsl(),

@@ -1,5 +1,6 @@
 //! What a level is: geometry, materials, lights and cameras. Nothing here uses Vulkan or reads a file.
 
+mod atlas;
 mod builder;
 mod bulk;
 mod camera;
@@ -30,6 +31,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec3};
 
+pub(crate) use atlas::Atlas;
 pub(crate) use builder::Outlines;
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};

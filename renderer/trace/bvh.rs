@@ -12,7 +12,7 @@ use obvhs::bvh2::{Bvh2, builder::build_bvh2};
 use crate::scene::Bounds;
 
 /// Marks a child that is a leaf. The other bits are the leaf's index.
-const LEAF: u32 = 1 << 31;
+pub const LEAF: u32 = 1 << 31;
 /// Boxes grow by this share of their coordinates, and rays by this share of their length, so that
 /// rounding in the box test never hides a triangle that the exact test would hit.
 const SLACK: f32 = 1e-6;
@@ -25,10 +25,10 @@ const MAX_IN_A_PART: usize = 1 << 17;
 /// An item's index and its box.
 type Item = (u32, Bounds);
 
-struct Node {
+pub struct Node {
     /// The minima along x, y and z, then the maxima. Each lane is a child.
-    planes: [Vec4; 6],
-    children: [u32; 4],
+    pub planes: [Vec4; 6],
+    pub children: [u32; 4],
 }
 
 /// Boxes over items that the caller tests, up to four to a leaf.
@@ -41,6 +41,16 @@ impl Bvh {
     /// Returns the tree and each leaf's items. A leaf with fewer than four repeats its last.
     pub fn new(boxes: impl Iterator<Item = Bounds>) -> (Self, Vec<[u32; 4]>) {
         Self::in_parts((0..).zip(boxes).collect(), MAX_IN_A_PART)
+    }
+
+    /// The same with one item in each leaf.
+    pub fn of_single_items(boxes: impl Iterator<Item = Bounds>) -> (Self, Vec<[u32; 4]>) {
+        Self::whole(&Vec::from_iter((0..).zip(boxes)), 1)
+    }
+
+    /// The root is first, and children come after their parents.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
     }
 
     fn in_parts(mut items: Vec<Item>, max_in_a_part: usize) -> (Self, Vec<[u32; 4]>) {

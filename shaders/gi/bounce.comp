@@ -2,6 +2,7 @@
 // Traces one cone from each surfel of the listed pages, and adds it to the surfel's running mean.
 #define BOUNCED_ACCESS
 #define SHARES_ACCESS
+#define TRAINS_GUIDES
 #include "gi/surfel_cone.glsl"
 #include "gi/steady.glsl"
 

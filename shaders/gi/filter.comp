@@ -7,8 +7,8 @@ layout(local_size_x = 8, local_size_y = 8) in;
 #endif
 #include "gi/list.glsl"
 
-// The stage goes from 0 for the first round to 1 for the last. `shown_noise` is the share of the noise that neighbours show.
-layout(push_constant) uniform RoundBlock { float stage, shown_noise; };
+// The stage goes from 0 for the first round to 1 for the last.
+layout(push_constant) uniform RoundBlock { float stage; };
 layout(rgba32ui) uniform readonly uimage2D surfaces;
 layout(rgba32ui) uniform readonly uimage2D source;
 layout(rgba32ui) uniform writeonly uimage2D filtered;
@@ -16,9 +16,13 @@ layout(rgba32ui) uniform writeonly uimage2D filtered;
 // The last round's gap in texels for a blur of 1. The rounds before it narrow evenly down to 1.
 const float USUAL_GAP = LISTED != 0 ? 2.0 : 8.0;
 // The noise between neighbouring means, relative to their level, that calls for a blur of 1.
-const float USUAL_NOISE = 0.4;
-// In the last round, at a blur of 1, a texel counts half if its contrast with this one is the inverse of this.
-const float USUAL_STOPPING = 14.0;
+const float USUAL_NOISE = 0.25;
+// At a blur of 1, a texel counts half if its contrast with this one is the inverse of these, in the first and the last round.
+const vec2 USUAL_STOPPING = vec2(2.2, 16.0);
+// A filter whose widest gap is no more than this needs one round less.
+const float THREE_ROUND_GAP = 6.0;
+
+const Tolerance TOLERANCE = Tolerance(0.13, 0.55, 2.2);
 
 Tap own;
 vec3 position, plane, light, moment;
@@ -27,7 +31,7 @@ float total, blur, reach_m, stopping;
 // A diffuse texel weighs less if it is much noisier than this one, and a glossy one if its lobe differs.
 float trust(float other_blur) {
     float ratio = own.blur > 0.0 ? own.blur / other_blur : 1.0;
-    return LISTED != 0 ? square(min(ratio, 1.0 / ratio)) : min(stage == 0.0 ? ratio : 2.0 * ratio, stage == 0.0 ? 4.0 : 1.0);
+    return LISTED != 0 ? square(min(ratio, 1.0 / ratio)) : min(stage == 0.0 ? ratio : 2.7 * ratio, stage == 0.0 ? 4.0 : 1.4);
 }
 
 // Adds a texel. Returns its luminance, and how alike its surface is.
@@ -35,7 +39,7 @@ vec2 include(ivec2 texel, float share) {
     texel = clamp(texel, ivec2(0), tapCount() - 1);
     Tap tap = unpackTap(imageLoad(source, texel), texel);
     vec3 other = positionAt(frame.lens, tap.pixel, tap.depth_m);
-    float alike = tap.blur > 0.0 ? likeness(position, plane, own.normal, pixelMetres(own.depth_m), other, tap.normal) : 0.0;
+    float alike = tap.blur > 0.0 ? likeness(position, plane, own.normal, pixelMetres(own.depth_m), other, tap.normal, TOLERANCE) : 0.0;
     // On a surface seen at a slant, the same gap would span far more of it in one direction.
     float nearness = 1.0 / (1.0 + square(dot(other - position, other - position) / square(reach_m)));
     float contrast = (luminance(tap.light) - luminance(own.light)) / (luminance(tap.light) + luminance(own.light) + 1e-30);
@@ -70,12 +74,17 @@ void main() {
     moment = own.moment * luminance(light);
     blur = own.blur;
 
-    float widest = USUAL_GAP * (own.blur > 0.0 ? own.blur : 1.0), share = min(widest * 0.5, 1.0);
-    int gap = int(pow(max(widest, 1.0), stage) + 0.5);
-    reach_m = 3.0 * max(widest, 2.0) * BLOCK * pixelMetres(max(own.depth_m, NEAR_M));
+    float widest = USUAL_GAP * (own.blur > 0.0 ? own.blur : 1.0), share = min(widest * 0.8, 1.0) * (LISTED != 0 ? 1.0 : mix(0.7, 0.5, stage));
+    bool is_narrow = LISTED == 0 && widest <= THREE_ROUND_GAP && stage > 0.0 && stage < 1.0;
+    if (is_narrow && stage < 0.5) {
+        imageStore(filtered, texel, imageLoad(source, texel));
+        return;
+    }
+    int gap = int(pow(max(widest, 1.0), is_narrow ? 0.5 : stage) + 0.5);
+    reach_m = (LISTED != 0 ? 3.0 : 1.6) * max(widest, 2.0) * BLOCK * pixelMetres(max(own.depth_m, NEAR_M));
     // What the earlier rounds have left of a contrast is detail, unless the mean is young or noisy.
     float noisiness = max(own.blur / blurForTexels(), 0.1);
-    stopping = LISTED == 0 && own.blur > 0.0 ? stage * USUAL_STOPPING / square(noisiness * max(noisiness, 1.0)) : 0.0;
+    stopping = LISTED == 0 && own.blur > 0.0 ? mix(USUAL_STOPPING.x, USUAL_STOPPING.y, stage) / (noisiness * pow(max(noisiness, 1.0), 1.5)) : 0.0;
     vec2 variance = includePair(texel, ivec2(gap, 0), 0.8 * share) + includePair(texel, ivec2(0, gap), 0.8 * share)
                   + includePair(texel, ivec2(gap, gap), 0.6 * share) + includePair(texel, ivec2(gap, -gap), 0.6 * share);
 
@@ -84,8 +93,8 @@ void main() {
 #if MEASURES
         // Light that comes from a small bright patch is far noisier than the count of cones tells.
         float noise = sqrt(variance.x / max(variance.y, 1e-6)) * max(luminance(own.light), 1e-15) / max(luminance(light) / total, 1e-15);
-        float needed = blurForTexels() * pow(max(noise / shown_noise, 1e-6) / USUAL_NOISE, 0.6);
-        blur = variance.y > 0.5 ? clamp(needed, 0.35 * blur, 2.0 * blur) : blur;
+        float needed = blurForTexels() * pow(max(noise, 1e-6) / USUAL_NOISE, 0.55);
+        blur = variance.y > 0.5 ? clamp(needed, 0.47 * blur, 1.45 * blur) : blur;
 #endif
         own.moment = moment / max(luminance(light), 1e-30);
         own.light = light / total;

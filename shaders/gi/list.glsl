@@ -16,10 +16,16 @@ ivec2 listPlace(uint list, uint index) {
     return ivec2(index - row * width, row + list * uint(min(tapCount().x, tapCount().y)));
 }
 
-// For a pass that is dispatched by `list`.
-bool ownTexel(uint list, out ivec2 texel) {
+// For a pass that is dispatched by `list`. The texel is listed in one frame of 2 to the power of `rests`.
+bool ownTexel(uint list, out ivec2 texel, out uint rests) {
     uint index = gl_WorkGroupID.y * LIST_ROW + gl_GlobalInvocationID.x, count = lists[list].w;
     uint entry = imageLoad(listed, listPlace(list, min(index, count - 1u))).x;
-    texel = ivec2(entry & 0xffffu, entry >> 16);
+    texel = ivec2(entry & 0xffffu, entry >> 16 & 0x3fffu);
+    rests = entry >> 30;
     return index < count;
+}
+
+bool ownTexel(uint list, out ivec2 texel) {
+    uint rests;
+    return ownTexel(list, texel, rests);
 }

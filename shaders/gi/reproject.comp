@@ -17,47 +17,59 @@ layout(rgba32ui) uniform writeonly uimage2D glossy_history;
 layout(r32ui) uniform writeonly uimage2D cost;
 
 // A pixel with fewer cones than this has just been uncovered.
-const float FRESH_CONES = 3.5;
+const float FRESH_CONES = 5.0;
+// One that slides over the screen by so many pixels a frame settles even while the bounces build up, with this many cones.
+// That leaves the frame's cones to those that are uncovered meanwhile.
+const float SLIDING_PIXELS = 0.05, SLIDING_CONES = 32.0;
+// One that has this share of the longest history, while nothing changes, traces in one frame of four.
+const float FULL_HISTORY = 0.9;
 // A moving surface remembers its light for as long as it takes to go this far, or at least these frames.
 const float REMEMBERED_M = 0.3, MIN_FRAMES = 4.0;
 
-void enlist(uint list, ivec2 texel) {
+void enlist(uint list, ivec2 texel, uint rests) {
     uint index = atomicAdd(lists[list].w, 1u);
     if (index % LIST_ROW == 0u) atomicAdd(lists[list].y, 1u);
-    imageStore(listed, listPlace(list, index), uvec4(texel.x | texel.y << 16));
+    imageStore(listed, listPlace(list, index), uvec4(uint(texel.x | texel.y << 16) | rests << 30));
 }
 
 History plus(History sum, History history, float weight) {
-    return History(sum.light + history.light * weight, sum.moment + history.moment * weight, sum.cones + history.cones * weight, sum.from_sky + history.from_sky * weight);
+    return History(sum.light + history.light * weight, sum.moment + history.moment * weight, sum.cones + history.cones * weight, sum.from_sky + history.from_sky * weight,
+                   sum.offset + history.offset * weight);
 }
 
-// Blends the four means around `from`, in texels, that lay on this surface. They have no cones if none did.
+// Blends those of the four means around `from`, in pixels, that lay on this surface. They have no cones if none did.
+//
+// Bilinear weights would blur a long history by a little more in every frame. So the mean that lies nearest counts far more,
+// and the result remembers how far off it is, which the next frames make up for.
 void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out History diffuse, out History glossy) {
-    // A texel that is hardly under `from` still serves if it is the only one on this surface.
-    const float MIN_WEIGHT = 1e-4;
-    const History NONE = History(vec3(0.0), vec3(0.0), 0.0, 0.0);
-    diffuse = glossy = NONE;
+    // A mean that lies this many texels away counts a quarter.
+    const float REACH = 0.3;
+    const Tolerance TOLERANCE = Tolerance(0.1, 0.4, 3.5);
+    diffuse = glossy = NO_HISTORY;
     vec2 totals = vec2(1e-30);
     for (int corner = 0; corner < 4; ++corner) {
-        ivec2 side = ivec2(corner & 1, corner >> 1), texel = ivec2(floor(from)) + side;
+        ivec2 texel = ivec2(floor((from - float(USUAL_PIXEL)) / BLOCK)) + ivec2(corner & 1, corner >> 1);
         ivec2 inside = clamp(texel, ivec2(0), tapCount() - 1);
         Tap tap = unpackTap(imageLoad(previous_taps, inside), inside);
         vec3 earlier = positionAt(frame.previous, tap.pixel, tap.depth_m);
-        bool fits = texel == inside && frame.has_history != 0u && likeness(position, surface.flat_normal, surface.smooth_normal, pixel_m, earlier, tap.normal) > 0.15;
-        vec2 shares = mix(1.0 - fract(from), fract(from), vec2(side));
-        float weight = fits ? max(shares.x * shares.y, MIN_WEIGHT) : 0.0;
+        bool fits = texel == inside && frame.has_history != 0u && likeness(position, surface.flat_normal, surface.smooth_normal, pixel_m, earlier, tap.normal, TOLERANCE) > 0.15;
 
         History history = unpackHistory(imageLoad(previous_history, inside));
-        diffuse = plus(diffuse, history, weight);
+        vec2 apart = (vec2(tap.pixel) - from) / BLOCK;
+        history.offset += apart;
+        float weight = fits ? 1.0 / square(1.0 + dot(history.offset, history.offset) / square(REACH)) : 0.0;
+        // At rest a texel keeps its own mean, wherever that lies.
+        weight *= dot(apart, apart) < 1e-4 ? 1e6 : 1.0;
+        diffuse = plus(diffuse, history, history.cones > 0.0 ? weight : 0.0);
         totals.x += history.cones > 0.0 ? weight : 0.0;
 #if GLOSSY
         history = unpackHistory(imageLoad(previous_glossy_history, inside));
-        glossy = plus(glossy, History(history.light, vec3(0.0), history.cones, 0.0), weight);
+        glossy = plus(glossy, History(history.light, vec3(0.0), history.cones, 0.0, vec2(0.0)), weight);
         totals.y += history.cones > 0.0 ? weight : 0.0;
 #endif
     }
-    diffuse = plus(NONE, diffuse, 1.0 / totals.x);
-    glossy = plus(NONE, glossy, 1.0 / totals.y);
+    diffuse = plus(NO_HISTORY, diffuse, 1.0 / totals.x);
+    glossy = plus(NO_HISTORY, glossy, 1.0 / totals.y);
 }
 
 // The most frames of history that still hold for a surface.
@@ -87,12 +99,13 @@ void main() {
     History diffuse, glossy;
     vec4 motion_vector = motionVectorAt(pixel);
     vec3 earlier = position + motion_vector.xyz;
-    blendHistory(vec2(texel) + motionOf(earlier, pixel) / BLOCK, earlier, surface, pixelMetres(depth_m), diffuse, glossy);
+    vec2 slide = motionOf(earlier, pixel);
+    blendHistory(vec2(pixel) + slide + 1e-3, earlier, surface, pixelMetres(depth_m), diffuse, glossy);
 #if SKY_CHANGES
     // Reflections are taken to have as much of the sky in them as the diffuse light.
     float sky_share = shareOf(diffuse.from_sky, diffuse.light);
     vec3 drift = 1.0 + sky_share * (volume.pixel_sky_scale - 1.0);
-    diffuse = History(diffuse.light * drift, diffuse.moment * luminance(drift), diffuse.cones, sky_share * luminance(diffuse.light * volume.pixel_sky_scale));
+    diffuse = History(diffuse.light * drift, diffuse.moment * luminance(drift), diffuse.cones, sky_share * luminance(diffuse.light * volume.pixel_sky_scale), diffuse.offset);
     glossy.light *= drift;
 #endif
     float frames = validFrames(position, surface.flat_normal, motion_vector);
@@ -104,11 +117,14 @@ void main() {
     imageStore(diffuse_history, texel, is_surface ? packHistory(diffuse) : uvec4(0u));
     imageStore(cost, texel, uvec4(0u));
     bool is_traced = is_surface && levelWeight(LEVELS - 1, position) > 0.0;
-    bool has_turn = !isSettled(diffuse, volume.settled_cones) || ((uint(texel.x + texel.y) + frame.index) & 1u) == 0u;
-    if (is_traced && has_turn) enlist(diffuse.cones < FRESH_CONES ? FRESH_LIST : DIFFUSE_LIST, texel);
+    float cones = diffuse.cones / float(volume.cones);
+    bool is_settled = diffuse.cones >= volume.settled_cones, is_full = diffuse.cones >= FULL_HISTORY * volume.history_cones;
+    uint rests = uint(is_settled || (length(slide) > SLIDING_PIXELS && cones >= SLIDING_CONES)) + uint(is_settled && is_full && volume.has_recent_change == 0u);
+    bool has_turn = ((uint(texel.x + texel.y + 2 * (texel.y & 1)) + frame.index) & ((1u << rests) - 1u)) == 0u;
+    if (is_traced && has_turn) enlist(cones < FRESH_CONES ? FRESH_LIST : DIFFUSE_LIST, texel, rests);
 #if GLOSSY
     bool is_glossy = is_traced && glossyShare(surface) > 0.0;
     imageStore(glossy_history, texel, is_glossy ? packHistory(glossy) : uvec4(0u));
-    if (is_glossy) enlist(GLOSSY_LIST, texel);
+    if (is_glossy) enlist(GLOSSY_LIST, texel, 0u);
 #endif
 }

@@ -1,13 +1,8 @@
-// What the screen knows better than the voxels: where cones may start, and the detail near them.
+// What the screen knows better than the voxels: which pixels to trace for, and where their cones may start.
+#include "gi/seen.glsl"
 #include "gi/tap.glsl"
 #include "gi/volume.glsl"
 #include "include/motion.glsl"
-
-uniform sampler2D depth;
-layout(rgba32ui) uniform readonly uimage2D surfaces;
-layout(rgba32f) uniform readonly image2D previous_hdr;
-
-float depthAt(ivec2 pixel) { return metresFromDepth(texelFetch(depth, clamp(pixel, ivec2(0), frame.size - 1), 0).r); }
 
 // The pixel that a texel traces for. That is its block's usual one, unless an edge runs through the
 // block: then it is the nearest corner on the black squares of a chessboard, and the farthest on the
@@ -61,12 +56,4 @@ bool findStartCell(int level, ivec2 pixel, vec3 position, vec3 normal, out vec3 
         next = cell + linkDirection(link);
     }
     return is_found;
-}
-
-// What the last frame showed at a point, if it showed that point.
-bool earlierRadiance(vec3 position, float tolerance_m, bool wants_emitters, out vec3 seen) {
-    vec3 projected = project(frame.previous, position);
-    vec4 texel = imageLoad(previous_hdr, clamp(ivec2(projected.xy), ivec2(0), frame.size - 1));
-    seen = texel.rgb;
-    return frame.has_history != 0u && isOnScreen(projected) && abs((wants_emitters ? abs(texel.a) : texel.a) - projected.z) < tolerance_m;
 }

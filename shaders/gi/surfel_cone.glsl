@@ -1,11 +1,13 @@
 // One sample of the light that bounces onto a surfel.
 #include "gi/surfel.glsl"
 #include "gi/emitters.glsl"
+#include "gi/guide.glsl"
 
 // Irradiance / π, with the luminance of the sky's part in alpha. Each `turn` gives another cone.
 vec4 sampleBounce(Surfel surfel, uint turn) {
     vec3 position = metresFromCells(surfel.level, surfel.position), cell = surfel.cell;
-    vec3 direction = cosineDirection(surfel.shading_normal, unit(uvec2(surfel.seed, hash(surfel.seed)) + turn * R2_STEP));
+    vec2 point = unit(uvec2(surfel.seed, hash(surfel.seed)) + turn * R2_STEP);
+    vec3 direction = directionAround(surfel.shading_normal, point);
     uint sees = 0u;
 #if HAS_DETAILS
     // The vertex of a path sees the next one, or what lies along the path's last ray.
@@ -34,6 +36,11 @@ vec4 sampleBounce(Surfel surfel, uint turn) {
     }
 #endif
     vec3 light = sees == SEES_MEAN ? vec3(0.0) : radianceSeen(path, direction);
+#ifdef TRAINS_GUIDES
+    vec4 mean = imageLoad(bounced_light, surfel.texel);
+    GuideChoice choice = choiceOf(unit(uvec2(surfel.seed, hash(surfel.seed)) + turn * R2_STEP), 1.0);
+    trainGuide(guideOf(surfel.level, surfel.cell, surfel.shading_normal), choice, luminance(light), sees == 0u && abs(mean.a) >= 2.0 ? luminance(mean.rgb) : 0.0);
+#endif
     float from_sky = skyPartOf(light, path, direction);
 #if HAS_DETAILS
     for (uint index = 1u, count = sees == SEES_MEAN ? surfel.sees >> 2 : 0u; index <= count; ++index) {

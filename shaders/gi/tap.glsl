@@ -39,13 +39,20 @@ float blurForTexels() {
 
 ivec2 tapCount() { return (frame.size + BLOCK - 1) / BLOCK; }
 
-// From 1 for a tap on the same smooth surface, to nearly 0 for one that lies off the plane by more
-// than a small angle or faces another way. The plane is the triangle's, and the facing the vertices'.
-float likeness(vec3 position, vec3 plane, vec3 normal, float pixel_m, vec3 other_position, vec3 other_normal) {
-    // Where the two differ the surface is curved, and its facets must not show.
-    float tolerated_sine = 0.15 + distance(plane, normal);
+struct Tolerance {
+    // The sine of the angle by which a tap may lie off the plane, and how much that grows where the plane and the normal
+    // differ. The surface is curved there, and its facets must not show.
+    float sine, per_curve;
+    // At 1, a tap that is turned by 23° counts half. That angle shrinks with the root of this.
+    float strictness;
+};
+
+// From 1 for a tap on the same smooth surface, to nearly 0 for one that lies off the plane or faces another way. The plane
+// is the triangle's, and the facing the vertices'.
+float likeness(vec3 position, vec3 plane, vec3 normal, float pixel_m, vec3 other_position, vec3 other_normal, Tolerance tolerance) {
+    float tolerated_sine = tolerance.sine + tolerance.per_curve * distance(plane, normal);
     vec3 offset = other_position - position;
     float off_plane = square(dot(offset, plane)) / (square(tolerated_sine) * dot(offset, offset) + square(0.5 * pixel_m));
-    float facing = max(dot(normal, other_normal), 0.0);
+    float facing = saturate(1.0 - tolerance.strictness * (1.0 - dot(normal, other_normal)));
     return square(square(square(facing))) / (1.0 + off_plane * off_plane);
 }

@@ -1,7 +1,9 @@
 #version 460
 // Traces guarded cones for a list of pixels, and adds them to each pixel's mean.
 layout(local_size_x = 64) in;
+#include "gi/demand.glsl"
 #include "gi/emitters.glsl"
+#include "gi/guide.glsl"
 #include "gi/list.glsl"
 #include "gi/history.glsl"
 #include "gi/screen.glsl"
@@ -16,8 +18,9 @@ layout(r32ui) uniform writeonly uimage2D cost;
 const float CONTACT_CELLS = 2.0;
 const int CONTACT_STEPS = 4;
 // A newly uncovered pixel traces up to this many more cones, as far as the frame has any to spare.
-const uint MAX_EXTRA_CONES = 3u;
-
+const uint MAX_EXTRA_CONES = 11u;
+// A mean of fewer cones is too noisy to tell a bright cone by.
+const float MIN_TRAINING_CONES = 4.0;
 
 // A history that is wrong by this share keeps one cone, and one that is less wrong more.
 const float MAX_MISPLACED = 0.3;
@@ -63,6 +66,7 @@ void addToHistory(ivec2 texel, History sampled, History fleeting, float misplace
     history.light = mix(history.light, sampled.light, 1.0 / history.cones);
     history.moment = mix(history.moment, sampled.moment, 1.0 / history.cones);
     history.from_sky = mix(history.from_sky, sampled.from_sky, 1.0 / history.cones);
+    history.offset *= 1.0 - 1.0 / history.cones;
     // A settled pixel would lack it in every other frame.
     history.cones = luminance(fleeting.light) > 0.0 ? min(history.cones, 0.5 * volume.settled_cones) : history.cones;
     imageStore(diffuse_history, texel, packHistory(history));
@@ -74,38 +78,47 @@ void addToHistory(ivec2 texel, History sampled, History fleeting, float misplace
 
 void main() {
     ivec2 texel;
-    if (!ownTexel(list, texel)) return;
+    uint rests;
+    if (!ownTexel(list, texel, rests)) return;
     Tap tap = unpackTap(imageLoad(taps, texel), texel);
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), normal = surface.smooth_normal;
 
-    uint turn = frame.index >> uint(isSettled(unpackHistory(imageLoad(diffuse_history, texel)), volume.settled_cones));
+    uint turn = frame.index >> rests;
     uint place = hilbertIndex(texel), spent = 0u;
     int level = min(levelAt(position, pixelNoise(texel, turn)), LEVELS - 1);
     vec3 cell;
     if (!findStartCell(level, tap.pixel, position, surface.flat_normal, cell)) return;
     uint cones = volume.cones + (list == FRESH_LIST ? min(volume.spare_cones / lists[list].w, MAX_EXTRA_CONES) : 0u);
 
+    uint first = turn * (volume.cones + (list == FRESH_LIST ? MAX_EXTRA_CONES : 0u));
     // Packed, these take fewer registers while a cone is traced.
     uvec3 start = uvec3(texel.x | texel.y << 16, int(dot(cell, vec3(1.0, 256.0, 65536.0))) | level << 24, packNormal(surface.flat_normal, 15));
     for (uint cone = 0u; cone < cones; ++cone) {
         cell = vec3(ivec3(start.yyy >> uvec3(0, 8, 16) & 255u));
         level = int(start.y >> 24);
         uint order = (place + turn) * GOLDEN_STEP;
-        vec3 direction = cosineDirection(normal, unit(place * ROOTS_STEP + (turn * volume.cones - cone) * R2_STEP)), light;
+        GuideChoice choice;
+        vec3 direction = guidedDirection(guideOf(level, cell, normal), normal, unit(place * ROOTS_STEP + (first + cone) * R2_STEP), choice), light;
         bool is_near = false;
 #if CONTACT
         float pixel_m = pixelMetres(dot(position, frame.lens.forward));
         is_near = traceContact(position, unpackNormal(start.z, 15), direction, CONTACT_CELLS * cellMetres(level), pixel_m, unit(order + cone * R2_STEP.x), light);
 #endif
         Cone path = traverseDda(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR, AS_GATHERER);
+        if (path.ending == ENDED_ON_SURFACE && (place + turn) % DEMAND_STRIDE == 0u) noteDemand(path.level, path.cell);
         float free_m = path.ending == ENDED_ON_SURFACE ? path.distance_m : FAR;
         light = is_near ? light : radianceSeen(path, direction) * throughThicket(position, direction, free_m, unit(order + cone * R2_STEP.y));
-        History sum = History(vec3(0.0), vec3(0.0), 1.0, is_near ? 0.0 : skyPartOf(light, path, direction));
+        History earlier = unpackHistory(imageLoad(diffuse_history, ivec2(start.x & 0xffffu, start.x >> 16)));
+        uint guide = guideOf(int(start.y >> 24), vec3(ivec3(start.yyy >> uvec3(0, 8, 16) & 255u)), normal);
+        trainGuide(guide, choice, luminance(light), earlier.cones >= MIN_TRAINING_CONES ? luminance(earlier.light) : 0.0);
+        light *= weightOfChoice(choice);
+        path.weight *= weightOfChoice(choice);
+        History sum = History(vec3(0.0), vec3(0.0), 1.0, is_near ? 0.0 : skyPartOf(light, path, direction), vec2(0.0));
         float near_luminance = is_near ? luminance(light) : 0.0;
         addSample(sum, light, direction, normal);
         spent += 1u + (path.steps << 8);
-        History fleeting = History(vec3(0.0), vec3(0.0), 0.0, 0.0);
+        History fleeting = NO_HISTORY;
         float misplaced = 0.0;
 #if HAS_EMITTERS
         uint shares;

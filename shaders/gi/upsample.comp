@@ -12,52 +12,88 @@ layout(rgba32ui) uniform readonly uimage2D taps;
 layout(rgba32ui) uniform readonly uimage2D glossy_taps;
 layout(rg32ui) uniform writeonly uimage2D indirect;
 
-void main() {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThanEqual(pixel, frame.size))) return;
-    float depth_m = metresFromDepth(texelFetch(depth, pixel, 0).r);
-    if (depth_m == FAR) return;
-    Surface surface = unpackSurface(imageLoad(surfaces, pixel));
-    vec3 position = positionAt(frame.lens, pixel, depth_m);
+// The sky counts as this far, which keeps the sums finite.
+const float SKY_M = 1e9;
+const Tolerance TOLERANCE = Tolerance(0.09, 0.2, 3.5);
+// A texel counts half if its depth differs by so many times its width.
+const float HALF_WEIGHT_TEXELS = 1.7;
 
-    vec3 light = vec3(0.0), moment = vec3(0.0), reflected = vec3(0.0);
-    float total = 1e-30, glossy_total = 1e-30;
-    vec2 among = (vec2(pixel - USUAL_PIXEL) + 0.001) / BLOCK, blend = fract(among);
-    // The four texels around the pixel usually do. A thin thing may need the five before them too.
-    float best = 0.0;
-    for (int index = 0; index < (BLOCK == 1 ? 1 : best > 0.01 ? 4 : 9); ++index) {
-        ivec2 side = index < 4 ? ivec2(index & 1, index >> 1) : index < 7 ? ivec2(index - 5, -1) : ivec2(-1, index - 7);
-        ivec2 texel = clamp(ivec2(floor(among)) + side, ivec2(0), tapCount() - 1);
-        Tap tap = unpackTap(imageLoad(taps, texel), texel);
-        vec3 other = positionAt(frame.lens, tap.pixel, tap.depth_m);
-        vec2 shares = max(1.0 - abs(vec2(side) - blend), 0.0) + 0.02;
-        float weight = square(likeness(position, surface.flat_normal, surface.smooth_normal, pixelMetres(depth_m), other, tap.normal));
-        // At a silhouette the plane is seen edge-on, and holds whatever lies far behind it too.
-        weight /= 1.0 + square(square(square((tap.depth_m - depth_m) / (12.0 * BLOCK * pixelMetres(depth_m)))));
-        // Where no texel is like this pixel, those that are near it and face its way are taken.
-        weight += 1e-6 * square(1.01 + dot(tap.normal, surface.smooth_normal)) / (1.0 + square(100.0 * (tap.depth_m / depth_m - 1.0)));
-        weight *= float(tap.blur > 0.0);
-        best = max(best, weight);
-        weight *= shares.x * shares.y;
-        light += tap.light * weight;
-        moment += tap.moment * weight;
-        total += weight;
+// A traced pixel, unpacked once for all the pixels around it.
+struct Source {
+    vec3 position, normal, light, moment, reflected;
+    float depth_m, has_light, has_reflection;
+};
+
+Source sourceAt(ivec2 texel) {
+    texel = clamp(texel, ivec2(0), tapCount() - 1);
+    Tap tap = unpackTap(imageLoad(taps, texel), texel);
 #if GLOSSY
-        Tap glossy = unpackTap(imageLoad(glossy_taps, texel), texel);
-        weight *= float(glossy.blur > 0.0);
-        reflected += glossy.light * weight;
-        glossy_total += weight;
-#endif
-    }
-    moment = moment / total - surface.smooth_normal * dot(moment / total, surface.smooth_normal);
-    light *= tiltFactor(moment, surface.smooth_normal, surface.normal) / total;
-    reflected = mix(light, reflected / glossy_total, glossy_total > 0.01 * total ? glossyShare(surface) : 0.0);
-
-#if HAS_BAKE
-    vec3 beyond = unpackRgbe(imageLoad(glow, pixel).y);
+    Tap glossy = unpackTap(imageLoad(glossy_taps, texel), texel);
 #else
-    vec3 beyond = volume.sky * skyOnSurface(surface.normal);
+    Tap glossy = unpackTap(uvec4(0u), texel);
 #endif
-    float live = smoothstep(0.0, 1.0, levelWeight(LEVELS - 1, position));
-    imageStore(indirect, pixel, uvec4(packRgbe(mix(beyond, light, live)), packRgbe(mix(beyond, reflected, live)), 0u, 0u));
+    return Source(positionAt(frame.lens, tap.pixel, tap.depth_m), tap.normal, tap.light, tap.moment, glossy.light, tap.depth_m, float(tap.blur > 0.0), float(glossy.blur > 0.0));
+}
+
+Surface surface;
+vec3 position, light, moment, reflected, facing;
+float depth_m, total, glossy_total, best;
+
+void include(Source source, vec2 away) {
+    float weight = square(likeness(position, surface.flat_normal, surface.smooth_normal, pixelMetres(depth_m), source.position, source.normal, TOLERANCE));
+    // At a silhouette the plane is seen edge-on, and holds whatever lies far behind it too.
+    float steps = min(square((source.depth_m - depth_m) * (1.0 / (HALF_WEIGHT_TEXELS * BLOCK * pixelMetres(depth_m)))), 1e4);
+    // Where no texel is like this pixel, those that are near it and face its way are taken.
+    weight = (weight + 3e-6 * square(1.01 + dot(source.normal, surface.smooth_normal)) * (1.0 + steps * steps * steps)) / (1.0 + square(steps * steps));
+    weight *= source.has_light;
+    best = max(best, weight);
+    vec2 shares = max(1.0 - abs(away), 0.0) + 0.3;
+    weight *= shares.x * shares.y;
+    light += source.light * weight;
+    moment += source.moment * weight;
+    facing += source.normal * weight;
+    total += weight;
+    reflected += source.reflected * (weight * source.has_reflection);
+    glossy_total += weight * source.has_reflection;
+}
+
+// Each invocation has the pixels between four texels.
+void main() {
+    ivec2 texel = ivec2(gl_GlobalInvocationID.xy), usual = texel * BLOCK + USUAL_PIXEL;
+    Source own = sourceAt(texel);
+#if BLOCK > 1
+    Source right = sourceAt(texel + ivec2(1, 0)), below = sourceAt(texel + ivec2(0, 1)), across = sourceAt(texel + 1);
+#endif
+    ivec2 first = usual * min(texel, 1), end = min(usual + BLOCK, frame.size);
+    for (ivec2 pixel = first; pixel.y < end.y && first.x < end.x; pixel = pixel.x + 1 < end.x ? pixel + ivec2(1, 0) : ivec2(first.x, pixel.y + 1)) {
+        depth_m = min(metresFromDepth(texelFetch(depth, pixel, 0).r), SKY_M);
+        surface = unpackSurface(imageLoad(surfaces, pixel));
+        position = positionAt(frame.lens, pixel, depth_m);
+        light = moment = reflected = facing = vec3(0.0);
+        total = glossy_total = 1e-30;
+        best = float(depth_m == SKY_M);
+        vec2 blend = max(vec2(pixel - usual), 0.0) / BLOCK;
+        include(own, blend);
+#if BLOCK > 1
+        include(right, blend - vec2(1.0, 0.0));
+        include(below, blend - vec2(0.0, 1.0));
+        include(across, blend - 1.0);
+        // A thin thing may need the five texels before those too.
+        for (int index = 0; index < 5 && best <= 0.003; ++index) {
+            ivec2 side = index < 3 ? ivec2(index - 1, -1) : ivec2(-1, index - 3);
+            include(sourceAt(texel + side), blend - vec2(side));
+        }
+#endif
+        // The moment takes the light from the way that the texels face to the way that this pixel does.
+        facing = normalize(facing / total + 1e-6 * surface.smooth_normal);
+        light *= tiltFactor((moment - facing * dot(moment, facing)) / total, facing, surface.normal) / total;
+        reflected = mix(light, reflected / glossy_total, glossy_total > 0.01 * total ? glossyShare(surface) : 0.0);
+#if HAS_BAKE
+        vec3 beyond = unpackRgbe(imageLoad(glow, pixel).y);
+#else
+        vec3 beyond = volume.sky * skyOnSurface(surface.normal);
+#endif
+        float live = smoothstep(0.0, 1.0, levelWeight(LEVELS - 1, position));
+        imageStore(indirect, pixel, uvec4(packRgbe(mix(beyond, light, live)), packRgbe(mix(beyond, reflected, live)), 0u, 0u));
+    }
 }

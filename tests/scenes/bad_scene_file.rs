@@ -85,7 +85,11 @@ fn endless_entries_and_names_get_a_short_refusal() {
 fn too_many_lights_and_endless_nesting_are_refused() {
     let folder = folder_with_wall();
     let lamps = "[[light]]\ntype = 'point'\nposition = [0, 0, 0]\nintensity = 1\n".repeat(10_000);
-    folder.assert_refused("bad.toml", format!("{STUDIO}{lamps}"), "10001 `light` entries; the limit is 10000");
+    folder.assert_refused(
+        "bad.toml",
+        format!("{STUDIO}{lamps}"),
+        "10001 `light` entries; the limit is 10000",
+    );
     folder.assert_refused("bad.toml", format!("version = 1\nsky = {}", "[".repeat(50_000)), "line 2: ");
     folder.assert_refused("bad.toml", format!("version = 1\nsettings{} = 1", ".a".repeat(50_000)), "line ");
 }

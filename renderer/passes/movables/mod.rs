@@ -10,7 +10,7 @@ use glam::Vec3;
 
 use crate::Result;
 use crate::gi::Objects;
-use crate::gpu::{DrawState, Graph, Raster, Triangles, shader_declarations};
+use crate::gpu::{DrawState, Graph, Raster, Triangles, bind_group, shader_declarations};
 use crate::scene::{Bounds, ObjectPose, Scene};
 pub use probes::ProbeLight;
 use vertices::Vertices;
@@ -33,6 +33,8 @@ pub struct Movables {
     moved: Vec<(u32, Bounds)>,
     extent: Bounds,
 }
+
+bind_group!(Movables, |it| ..it.vertices);
 
 impl Movables {
     pub fn new(graph: &mut Graph, scene: &Arc<Scene>) -> Result<Self> {

@@ -1,6 +1,5 @@
 //! Boxes that project a picture onto the surfaces inside them.
 
-mod atlas;
 mod glow;
 mod painter;
 
@@ -11,7 +10,6 @@ use super::texture::TextureSet;
 use super::{Bounds, SceneBuilder, Texture};
 use crate::Error;
 use crate::schema::{choice, declare};
-pub use atlas::Atlas;
 pub use painter::{Coat, Painter};
 
 /// Every tile of the screen tests each one that may show.

@@ -1,4 +1,4 @@
-//! Many pictures in one, so that one pass can paint all decals.
+//! Many pictures in one, so that one pass can read them all.
 
 use std::cmp::Reverse;
 
