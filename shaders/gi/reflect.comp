@@ -31,14 +31,9 @@ void main() {
     ivec2 texel;
     if (!ownTexel(GLOSSY_LIST, texel)) return;
     Tap tap = unpackTap(imageLoad(taps, texel), texel);
-    History history = unpackHistory(imageLoad(glossy_history, texel));
     Surface surface = unpackSurface(imageLoad(surfaces, tap.pixel));
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), to_viewer = raisedView(surface.normal, towardsCamera(position));
     float alpha = alphaOf(surface.roughness);
-    // History stays on the surface, but a reflection slides over it as the camera moves. It is
-    // kept for as long as that takes to cross the lobe.
-    float slide = length(cross(towardsCamera(position), towardsLens(frame.previous, position)));
-    history.cones = min(history.cones, min((alpha + frame.pixel_angle) / max(slide, 1e-9), volume.history_cones));
 
     uint place = hilbertIndex(texel);
     vec2 point = unit(place * ROOTS_STEP + frame.index * R2_STEP);
@@ -48,11 +43,19 @@ void main() {
     direction = normalize(direction + surface.flat_normal * max(0.01 - dot(direction, surface.flat_normal), 0.0));
     int level = min(levelAt(position, pixelNoise(texel, frame.index)), LEVELS - 1);
     vec3 cell;
-    if (findStartCell(level, tap.pixel, position, surface.flat_normal, cell) && weight > 0.0) {
-        vec3 light = traceReflection(level, cell, position, direction, alpha, unit((place + frame.index) * GOLDEN_STEP));
-        history.cones += weight;
-        history.light = mix(history.light, light, weight / history.cones);
-    }
+    bool has_cone = findStartCell(level, tap.pixel, position, surface.flat_normal, cell) && weight > 0.0;
+    vec3 light = vec3(0.0);
+    if (has_cone) light = traceReflection(level, cell, position, direction, alpha, unit((place + frame.index) * GOLDEN_STEP));
+
+    // These are read only now, so that they take no registers from the cone.
+    tap = unpackTap(imageLoad(taps, texel), texel);
+    History history = unpackHistory(imageLoad(glossy_history, texel));
+    // History stays on the surface, but a reflection slides over it as the camera moves. It is
+    // kept for as long as that takes to cross the lobe.
+    float slide = length(cross(towardsCamera(position), towardsLens(frame.previous, position)));
+    history.cones = min(history.cones, min((alpha + frame.pixel_angle) / max(slide, 1e-9), volume.history_cones));
+    history.cones += has_cone ? weight : 0.0;
+    history.light = mix(history.light, light, has_cone ? weight / history.cones : 0.0);
     // The filter may be a fraction of the lobe wide, and less as the mean settles.
     float blur = history.cones > 0.0 ? max(0.1 * alpha / (frame.pixel_angle * BLOCK * sqrt(history.cones)), 0.02) : 0.0;
     imageStore(glossy_history, texel, packHistory(history));

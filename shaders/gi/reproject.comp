@@ -40,19 +40,21 @@ History plus(History sum, History history, float weight) {
 // Blends those of the four means around `from`, in pixels, that lay on this surface. They have no cones if none did.
 //
 // Bilinear weights would blur a long history by a little more in every frame. So the mean that lies nearest counts far more,
-// and the result remembers how far off it is, which the next frames make up for.
-void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out History diffuse, out History glossy) {
+// and the result remembers how far off it is, which the next frames make up for. Returns whether any lay about as deep.
+bool blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out History diffuse, out History glossy) {
     // A mean that lies this many texels away counts a quarter.
     const float REACH = 0.3;
     const Tolerance TOLERANCE = Tolerance(0.1, 0.4, 3.5);
     diffuse = glossy = NO_HISTORY;
     vec2 totals = vec2(1e-30);
+    bool was_in_view = false;
     for (int corner = 0; corner < 4; ++corner) {
         ivec2 texel = ivec2(floor((from - float(USUAL_PIXEL)) / BLOCK)) + ivec2(corner & 1, corner >> 1);
         ivec2 inside = clamp(texel, ivec2(0), tapCount() - 1);
         Tap tap = unpackTap(imageLoad(previous_taps, inside), inside);
         vec3 earlier = positionAt(frame.previous, tap.pixel, tap.depth_m);
         bool fits = texel == inside && frame.has_history != 0u && likeness(position, surface.flat_normal, surface.smooth_normal, pixel_m, earlier, tap.normal, TOLERANCE) > 0.15;
+        was_in_view = was_in_view || (texel == inside && frame.has_history != 0u && distance(position, earlier) < 8.0 * BLOCK * pixel_m);
 
         History history = unpackHistory(imageLoad(previous_history, inside));
         vec2 apart = (vec2(tap.pixel) - from) / BLOCK;
@@ -70,6 +72,7 @@ void blendHistory(vec2 from, vec3 position, Surface surface, float pixel_m, out 
     }
     diffuse = plus(NO_HISTORY, diffuse, 1.0 / totals.x);
     glossy = plus(NO_HISTORY, glossy, 1.0 / totals.y);
+    return was_in_view;
 }
 
 // The most frames of history that still hold for a surface.
@@ -100,7 +103,7 @@ void main() {
     vec4 motion_vector = motionVectorAt(pixel);
     vec3 earlier = position + motion_vector.xyz;
     vec2 slide = motionOf(earlier, pixel);
-    blendHistory(vec2(pixel) + slide + 1e-3, earlier, surface, pixelMetres(depth_m), diffuse, glossy);
+    bool was_in_view = blendHistory(vec2(pixel) + slide + 1e-3, earlier, surface, pixelMetres(depth_m), diffuse, glossy);
 #if SKY_CHANGES
     // Reflections are taken to have as much of the sky in them as the diffuse light.
     float sky_share = shareOf(diffuse.from_sky, diffuse.light);
@@ -121,7 +124,9 @@ void main() {
     bool is_settled = diffuse.cones >= volume.settled_cones, is_full = diffuse.cones >= FULL_HISTORY * volume.history_cones;
     uint rests = uint(is_settled || (length(slide) > SLIDING_PIXELS && cones >= SLIDING_CONES)) + uint(is_settled && is_full && volume.has_recent_change == 0u);
     bool has_turn = ((uint(texel.x + texel.y + 2 * (texel.y & 1)) + frame.index) & ((1u << rests) - 1u)) == 0u;
-    if (is_traced && has_turn) enlist(cones < FRESH_CONES ? FRESH_LIST : DIFFUSE_LIST, texel, rests);
+    // Among leaves and at edges, many a history lasts for one frame only. That is not worth more cones.
+    bool is_fresh = cones < FRESH_CONES && (cones > 0.0 || !was_in_view);
+    if (is_traced && has_turn) enlist(is_fresh ? FRESH_LIST : DIFFUSE_LIST, texel, rests);
 #if GLOSSY
     bool is_glossy = is_traced && glossyShare(surface) > 0.0;
     imageStore(glossy_history, texel, is_glossy ? packHistory(glossy) : uvec4(0u));

@@ -24,6 +24,8 @@ vec4 sampleBounce(Surfel surfel, uint turn) {
 #else
     const bool is_outside = false;
 #endif
+    // Its guide and its bin, which take one register in this form.
+    uint trained = sees == 0u ? guideOf(surfel.level, cell, surfel.shading_normal) << 6 | choiceOf(point, 1.0) & 63u : ~0u;
     bool is_traced = (sees & SEES_SURFEL) == 0u && !is_outside;
     Cone path = traverseDda(surfel.level, cell, position, direction, volume.spread, is_traced ? FAR : -FAR, AS_GATHERER);
 #if HAS_DETAILS
@@ -36,11 +38,6 @@ vec4 sampleBounce(Surfel surfel, uint turn) {
     }
 #endif
     vec3 light = sees == SEES_MEAN ? vec3(0.0) : radianceSeen(path, direction);
-#ifdef TRAINS_GUIDES
-    vec4 mean = imageLoad(bounced_light, surfel.texel);
-    GuideChoice choice = choiceOf(unit(uvec2(surfel.seed, hash(surfel.seed)) + turn * R2_STEP), 1.0);
-    trainGuide(guideOf(surfel.level, surfel.cell, surfel.shading_normal), choice, luminance(light), sees == 0u && abs(mean.a) >= 2.0 ? luminance(mean.rgb) : 0.0);
-#endif
     float from_sky = skyPartOf(light, path, direction);
 #if HAS_DETAILS
     for (uint index = 1u, count = sees == SEES_MEAN ? surfel.sees >> 2 : 0u; index <= count; ++index) {
@@ -49,6 +46,10 @@ vec4 sampleBounce(Surfel surfel, uint turn) {
         light += part;
         from_sky += skyPartOf(part, path, direction);
     }
+#endif
+#ifdef TRAINS_GUIDES
+    vec4 mean = imageLoad(bounced_light, surfel.texel);
+    trainGuide(trained >> 6, choiceOf(vec2(0.0), 1.0) | trained & 63u, luminance(light), trained != ~0u && abs(mean.a) >= 2.0 ? luminance(mean.rgb) : 0.0);
 #endif
 #if HAS_EMITTERS
     // A path sees emitters as often as it gets out into the open.

@@ -13,7 +13,7 @@ layout(push_constant) uniform ListChoice { uint list; };
 layout(rgba32ui) uniform uimage2D taps;
 layout(rgba32ui) uniform uimage2D diffuse_history;
 // Cones, and their steps from bit 8 on.
-layout(r32ui) uniform writeonly uimage2D cost;
+layout(r32ui) uniform uimage2D cost;
 
 const float CONTACT_CELLS = 2.0;
 const int CONTACT_STEPS = 4;
@@ -57,10 +57,8 @@ void addSample(inout History sum, vec3 light, vec3 direction, vec3 normal) {
 
 // The history is read only now, so that it takes no registers from the cones. What is `fleeting` shows in this frame alone.
 // When an emitter starts or stops, the history has a `misplaced` luminance too much or too little.
-void addToHistory(ivec2 texel, History sampled, History fleeting, float misplaced, float near_luminance, uint spent) {
+void addToHistory(ivec2 texel, History sampled, History fleeting, float misplaced) {
     History history = unpackHistory(imageLoad(diffuse_history, texel));
-    // What is this near is lit much as the pixel is.
-    sampled.from_sky += near_luminance * shareOf(history.from_sky, history.light);
     float max_cones = misplaced > 0.0 ? MAX_MISPLACED * luminance(history.light) / misplaced : FAR;
     history.cones = max(min(history.cones + 1.0, min(volume.history_cones, max_cones)), 1.0);
     history.light = mix(history.light, sampled.light, 1.0 / history.cones);
@@ -73,8 +71,9 @@ void addToHistory(ivec2 texel, History sampled, History fleeting, float misplace
     history.light += fleeting.light;
     history.moment += fleeting.moment;
     imageStore(taps, texel, packTap(withDiffuse(unpackTap(imageLoad(taps, texel), texel), history), texel));
-    imageStore(cost, texel, uvec4(spent));
 }
+
+ivec2 texelIn(uvec3 start) { return ivec2(start.x & 0xffffu, start.x >> 16); }
 
 void main() {
     ivec2 texel;
@@ -85,7 +84,7 @@ void main() {
     vec3 position = positionAt(frame.lens, tap.pixel, tap.depth_m), normal = surface.smooth_normal;
 
     uint turn = frame.index >> rests;
-    uint place = hilbertIndex(texel), spent = 0u;
+    uint place = hilbertIndex(texel);
     int level = min(levelAt(position, pixelNoise(texel, turn)), LEVELS - 1);
     vec3 cell;
     if (!findStartCell(level, tap.pixel, position, surface.flat_normal, cell)) return;
@@ -105,28 +104,32 @@ void main() {
         float pixel_m = pixelMetres(dot(position, frame.lens.forward));
         is_near = traceContact(position, unpackNormal(start.z, 15), direction, CONTACT_CELLS * cellMetres(level), pixel_m, unit(order + cone * R2_STEP.x), light);
 #endif
+        uint near_light = packRgbe(is_near ? light : vec3(0.0));
         Cone path = traverseDda(level, cell, position, direction, volume.spread, is_near ? 0.0 : FAR, AS_GATHERER);
         if (path.ending == ENDED_ON_SURFACE && (place + turn) % DEMAND_STRIDE == 0u) noteDemand(path.level, path.cell);
         float free_m = path.ending == ENDED_ON_SURFACE ? path.distance_m : FAR;
-        light = is_near ? light : radianceSeen(path, direction) * throughThicket(position, direction, free_m, unit(order + cone * R2_STEP.y));
-        History earlier = unpackHistory(imageLoad(diffuse_history, ivec2(start.x & 0xffffu, start.x >> 16)));
+        light = is_near ? unpackRgbe(near_light) : radianceSeen(path, direction) * throughThicket(position, direction, free_m, unit(order + cone * R2_STEP.y));
+        History earlier = unpackHistory(imageLoad(diffuse_history, texelIn(start)));
         uint guide = guideOf(int(start.y >> 24), vec3(ivec3(start.yyy >> uvec3(0, 8, 16) & 255u)), normal);
         trainGuide(guide, choice, luminance(light), earlier.cones >= MIN_TRAINING_CONES ? luminance(earlier.light) : 0.0);
         light *= weightOfChoice(choice);
         path.weight *= weightOfChoice(choice);
-        History sum = History(vec3(0.0), vec3(0.0), 1.0, is_near ? 0.0 : skyPartOf(light, path, direction), vec2(0.0));
-        float near_luminance = is_near ? luminance(light) : 0.0;
-        addSample(sum, light, direction, normal);
-        spent += 1u + (path.steps << 8);
-        History fleeting = NO_HISTORY;
+        imageStore(cost, texelIn(start), imageLoad(cost, texelIn(start)) + 1u + (path.steps << 8));
+        // What is this near is lit much as the pixel is.
+        float from_sky = is_near ? luminance(light) * shareOf(earlier.from_sky, earlier.light) : skyPartOf(light, path, direction);
+        History sum = History(vec3(0.0), vec3(0.0), 1.0, from_sky, vec2(0.0)), fleeting = NO_HISTORY;
         float misplaced = 0.0;
 #if HAS_EMITTERS
+        uvec2 kept = uvec2(packRgbe(light), packNormal(direction, 15));
         uint shares;
         light = sampleEmittersRis(level, cell, position, normal, order + cone * ROOTS_STEP.x, false, direction, shares);
         addSample(sum, light * (1.0 - unpackHalf2x16(shares).x), direction, normal);
         addSample(fleeting, light * unpackHalf2x16(shares).x, direction, normal);
         misplaced = luminance(light) * unpackHalf2x16(shares).y;
+        light = unpackRgbe(kept.x);
+        direction = unpackNormal(kept.y, 15);
 #endif
-        addToHistory(ivec2(start.x & 0xffffu, start.x >> 16), sum, fleeting, misplaced, near_luminance, spent);
+        addSample(sum, light, direction, normal);
+        addToHistory(texelIn(start), sum, fleeting, misplaced);
     }
 }

@@ -18,43 +18,45 @@ const Tolerance TOLERANCE = Tolerance(0.09, 0.2, 3.5);
 // A texel counts half if its depth differs by so many times its width.
 const float HALF_WEIGHT_TEXELS = 1.7;
 
-// A traced pixel, unpacked once for all the pixels around it.
+// A traced pixel, loaded once for all the pixels around it. It stays packed, which takes fewer registers.
 struct Source {
-    vec3 position, normal, light, moment, reflected;
-    float depth_m, has_light, has_reflection;
+    uvec4 tap;
+    // 0 if it has no glossy light.
+    uint reflected;
 };
 
+ivec2 inGrid(ivec2 texel) { return clamp(texel, ivec2(0), tapCount() - 1); }
+
 Source sourceAt(ivec2 texel) {
-    texel = clamp(texel, ivec2(0), tapCount() - 1);
-    Tap tap = unpackTap(imageLoad(taps, texel), texel);
+    uvec4 glossy = uvec4(0u);
 #if GLOSSY
-    Tap glossy = unpackTap(imageLoad(glossy_taps, texel), texel);
-#else
-    Tap glossy = unpackTap(uvec4(0u), texel);
+    glossy = imageLoad(glossy_taps, inGrid(texel));
 #endif
-    return Source(positionAt(frame.lens, tap.pixel, tap.depth_m), tap.normal, tap.light, tap.moment, glossy.light, tap.depth_m, float(tap.blur > 0.0), float(glossy.blur > 0.0));
+    return Source(imageLoad(taps, inGrid(texel)), unpackTap(glossy, texel).blur > 0.0 ? glossy.z : 0u);
 }
 
 Surface surface;
 vec3 position, light, moment, reflected, facing;
 float depth_m, total, glossy_total, best;
+vec2 blend;
 
-void include(Source source, vec2 away) {
-    float weight = square(likeness(position, surface.flat_normal, surface.smooth_normal, pixelMetres(depth_m), source.position, source.normal, TOLERANCE));
+void include(Source source, ivec2 side) {
+    Tap tap = unpackTap(source.tap, inGrid(ivec2(gl_GlobalInvocationID.xy) + side));
+    float weight = square(likeness(position, surface.flat_normal, surface.smooth_normal, pixelMetres(depth_m), positionAt(frame.lens, tap.pixel, tap.depth_m), tap.normal, TOLERANCE));
     // At a silhouette the plane is seen edge-on, and holds whatever lies far behind it too.
-    float steps = min(square((source.depth_m - depth_m) * (1.0 / (HALF_WEIGHT_TEXELS * BLOCK * pixelMetres(depth_m)))), 1e4);
+    float steps = min(square((tap.depth_m - depth_m) * (1.0 / (HALF_WEIGHT_TEXELS * BLOCK * pixelMetres(depth_m)))), 1e4);
     // Where no texel is like this pixel, those that are near it and face its way are taken.
-    weight = (weight + 3e-6 * square(1.01 + dot(source.normal, surface.smooth_normal)) * (1.0 + steps * steps * steps)) / (1.0 + square(steps * steps));
-    weight *= source.has_light;
+    weight = (weight + 3e-6 * square(1.01 + dot(tap.normal, surface.smooth_normal)) * (1.0 + steps * steps * steps)) / (1.0 + square(steps * steps));
+    weight = tap.blur > 0.0 ? weight : 0.0;
     best = max(best, weight);
-    vec2 shares = max(1.0 - abs(away), 0.0) + 0.3;
+    vec2 shares = max(1.0 - abs(blend - vec2(side)), 0.0) + 0.3;
     weight *= shares.x * shares.y;
-    light += source.light * weight;
-    moment += source.moment * weight;
-    facing += source.normal * weight;
+    light += tap.light * weight;
+    moment += tap.moment * weight;
+    facing += tap.normal * weight;
     total += weight;
-    reflected += source.reflected * (weight * source.has_reflection);
-    glossy_total += weight * source.has_reflection;
+    reflected += unpackRgbe(source.reflected) * weight;
+    glossy_total += source.reflected != 0u ? weight : 0.0;
 }
 
 // Each invocation has the pixels between four texels.
@@ -62,7 +64,7 @@ void main() {
     ivec2 texel = ivec2(gl_GlobalInvocationID.xy), usual = texel * BLOCK + USUAL_PIXEL;
     Source own = sourceAt(texel);
 #if BLOCK > 1
-    Source right = sourceAt(texel + ivec2(1, 0)), below = sourceAt(texel + ivec2(0, 1)), across = sourceAt(texel + 1);
+    Source right = sourceAt(texel + ivec2(1, 0)), below = sourceAt(texel + ivec2(0, 1));
 #endif
     ivec2 first = usual * min(texel, 1), end = min(usual + BLOCK, frame.size);
     for (ivec2 pixel = first; pixel.y < end.y && first.x < end.x; pixel = pixel.x + 1 < end.x ? pixel + ivec2(1, 0) : ivec2(first.x, pixel.y + 1)) {
@@ -72,18 +74,21 @@ void main() {
         light = moment = reflected = facing = vec3(0.0);
         total = glossy_total = 1e-30;
         best = float(depth_m == SKY_M);
-        vec2 blend = max(vec2(pixel - usual), 0.0) / BLOCK;
-        include(own, blend);
+        blend = max(vec2(pixel - usual), 0.0) / BLOCK;
+        include(own, ivec2(0));
 #if BLOCK > 1
-        include(right, blend - vec2(1.0, 0.0));
-        include(below, blend - vec2(0.0, 1.0));
-        include(across, blend - 1.0);
+        include(right, ivec2(1, 0));
+        include(below, ivec2(0, 1));
+        // Holding this one too would cost a GPU a wave.
+        include(sourceAt(texel + 1), ivec2(1));
         // A thin thing may need the five texels before those too.
         for (int index = 0; index < 5 && best <= 0.003; ++index) {
             ivec2 side = index < 3 ? ivec2(index - 1, -1) : ivec2(-1, index - 3);
-            include(sourceAt(texel + side), blend - vec2(side));
+            include(sourceAt(texel + side), side);
         }
 #endif
+        // It is read again, so that it takes fewer registers in between.
+        surface = unpackSurface(imageLoad(surfaces, pixel));
         // The moment takes the light from the way that the texels face to the way that this pixel does.
         facing = normalize(facing / total + 1e-6 * surface.smooth_normal);
         light *= tiltFactor((moment - facing * dot(moment, facing)) / total, facing, surface.normal) / total;

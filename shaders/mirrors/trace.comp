@@ -93,16 +93,13 @@ void main() {
         bool passes = left > 1 && maxComponent(surface.passed) > 0.0;
         float mirrored = left > 1 && !passes ? surface.metallic * mirrorShare(surface.roughness) : 0.0;
         first_m = left == MAX_SURFACES && !is_sky && !passes && mirrored == 0.0 ? hit.distance_m : first_m;
-        vec3 shown = is_sky ? volume.sky * skyMirrored(direction) : surface.emission * surface.coverage;
-        if (!is_sky && surface.coverage * (1.0 - mirrored) * maxComponent(surface.base_color) > 0.0) {
-            vec3 light = lightOn(position, surface, direction, unpackRgbe(imageLoad(indirect, pixel).x));
-            shown += albedoOf(surface, direction) * light * (surface.coverage * (1.0 - mirrored));
-        }
-        seen += throughput * shown;
+        seen += throughput * (is_sky ? volume.sky * skyMirrored(direction) : surface.emission * surface.coverage);
+        vec3 lit_share = is_sky ? vec3(0.0) : throughput * albedoOf(surface, direction) * (surface.coverage * (1.0 - mirrored));
         throughput *= is_sky ? vec3(0.0) : passes ? surface.passed : schlick(vec4(surface.base_color, 1.0), saturate(-dot(direction, surface.normal))) * mirrored;
+        vec3 met = position, arrival = direction, turned = reflect(direction, surface.normal);
         position += surface.flat_normal * (liftMetres(position) * (passes ? -1.0 : 1.0));
-        vec3 turned = reflect(direction, surface.normal);
         direction = passes ? direction : normalize(turned + surface.flat_normal * max(0.01 - dot(turned, surface.flat_normal), 0.0));
+        if (maxComponent(lit_share) > 0.0) seen += lit_share * lightOn(met, surface, arrival, unpackRgbe(imageLoad(indirect, pixel).x));
     }
     seen = withScreen(seen, start, first_direction, first_m);
     uvec2 gathered = imageLoad(indirect, pixel).xy;
