@@ -16,9 +16,9 @@ use crate::gpu::{Buffer, Graph, Push, bind_group, in_rows, shader_declarations, 
 pub const PAGE_SURFELS: u32 = 64;
 /// A chunk is in a hurry for its first turns, and counts as having waited this many times longer.
 const YOUNG_TURNS: u32 = 4;
-const YOUNG_PRIORITY: u64 = 4;
+const YOUNG_PRIORITY: f32 = 4.0;
 /// So is one whose light has just changed much, for this many frames.
-const DIRTY_PRIORITY: u64 = 8;
+const DIRTY_PRIORITY: f32 = 32.0;
 const DIRTY_FRAMES: u64 = 8;
 /// Surfels under a finer level take their light from it. The few that find nothing there need
 /// cones of their own, so all are looked at on every so many turns.
@@ -364,9 +364,10 @@ impl Residency {
     ) {
         let urgency = |resident: &mut Resident| {
             let (priority, &mut Turns { count, next_frame }) = turns(resident);
-            let youth = if count < YOUNG_TURNS { YOUNG_PRIORITY } else { 1 };
-            let haste = if resident.dirty_until > frame { DIRTY_PRIORITY } else { youth };
-            (frame + 1 - next_frame) * haste * (4.0 * priority) as u64
+            let youth = if count < YOUNG_TURNS { YOUNG_PRIORITY } else { 1.0 };
+            // A change has to get through the chunks that the screen does not see, too.
+            let haste = if resident.dirty_until > frame { DIRTY_PRIORITY } else { youth * priority };
+            (frame + 1 - next_frame) * (4.0 * haste) as u64
         };
         // The most urgent comes first, then the finest, then the oldest.
         let rank = |(index, resident): (u64, &mut Resident)| {

@@ -9,7 +9,7 @@
 // Cones that are older than this many no longer count.
 const float MAX_CONES = 128.0;
 // Where the light has changed, the mean keeps this many cones for each frame that it has been steady since.
-const float CONES_PER_STEADY_FRAME = 0.25;
+const float CONES_PER_STEADY_FRAME = 0.125;
 
 void main() {
     Surfel surfel = ownSurfel();

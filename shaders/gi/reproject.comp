@@ -16,8 +16,8 @@ layout(rgba32ui) uniform writeonly uimage2D diffuse_history;
 layout(rgba32ui) uniform writeonly uimage2D glossy_history;
 layout(r32ui) uniform writeonly uimage2D cost;
 
-// A pixel with fewer cones than this has just been uncovered.
-const float FRESH_CONES = 5.0;
+// A pixel with fewer cones than this has just been uncovered, or its light has just changed.
+const float FRESH_CONES = 12.0;
 // One that slides over the screen by so many pixels a frame settles even while the bounces build up, with this many cones.
 // That leaves the frame's cones to those that are uncovered meanwhile.
 const float SLIDING_PIXELS = 0.05, SLIDING_CONES = 32.0;

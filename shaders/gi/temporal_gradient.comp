@@ -10,8 +10,8 @@ layout(r32f) uniform image2D gradient_samples;
 layout(std430) writeonly buffer ChangeBlock { float changes[]; };
 
 // History that is wrong by a share s may be TOLERANCE / s² frames long. Its lag is then about as
-// large as the noise of so few frames after filtering: a tenth keeps 10 frames, and a third one.
-const float TOLERANCE = 0.1;
+// large as the noise of so few frames after filtering: a tenth keeps 5 frames, and a fifth one.
+const float TOLERANCE = 0.05;
 // The history that the remembered cones follow when nothing happens.
 const float QUIET_FRAMES = 48.0;
 // No cone counts as more than this many times its surfel's light.

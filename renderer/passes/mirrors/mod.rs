@@ -66,9 +66,12 @@ impl Mirrors {
         (lights, brdf_table): (&LightTable<'_>, &Sampled),
         IndirectLight(indirect): &IndirectLight,
     ) -> Result<()> {
-        let listed = graph.image("mirrors/listed", ImageDesc::flat(Format::R32_UINT, gbuffer.size()))?;
+        let mut image = |name: &str, format: Format| graph.image(name, ImageDesc::flat(format, gbuffer.size()));
+        let (listed, met) = (image("mirrors/listed", Format::R32_UINT)?, image("mirrors/met", Format::R32G32B32A32_UINT)?);
+        let (parts, mirrored) = (image("mirrors/parts", Format::R32G32_UINT)?, image("mirrors/mirrored", Format::R32_UINT)?);
         let list_length = &self.list_length;
         graph.write(LABEL, list_length, &[(0, &[UVec4::new(MIRROR_ROW / 64, 0, 1, 0)][..])])?;
+        graph.clear(LABEL, &met)?;
         graph.compute("mirrors/list", bind![..gbuffer, listed, list_length]).label(LABEL).cover(&listed)?;
         let count = crate::gi::Lights::count(lights);
         // Neither has triangles in the tree, so they show where the screen shows them.
@@ -87,6 +90,8 @@ impl Mirrors {
             listed,
             list_length,
             indirect,
+            met,
+            parts,
             previous_hdr,
             USES_SCREEN = previous_hdr.is_some(),
             exact_lights = Push([
@@ -94,7 +99,11 @@ impl Mirrors {
                 (!scene.has_altered_bounces()).into()
             ]),
         ];
-        graph.compute("mirrors/trace", bindings).label(LABEL).run_indirect(list_length, 0)
+        graph.compute("mirrors/trace", bindings).label(LABEL).run_indirect(list_length, 0)?;
+        let bindings = bind![..camera, listed, list_length, met, parts, mirrored];
+        graph.compute("mirrors/smooth", bindings).label(LABEL).run_indirect(list_length, 0)?;
+        let bindings = bind![..camera, ..gbuffer, listed, list_length, met, mirrored, indirect];
+        graph.compute("mirrors/blend", bindings).label(LABEL).run_indirect(list_length, 0)
     }
 }
 
