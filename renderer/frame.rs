@@ -1,6 +1,6 @@
 //! The frame, from top to bottom.
 
-use crate::gi::Dressing;
+use crate::gi::{Dressing, Lights};
 use crate::gpu::{Graph, Image};
 use crate::passes::shade::{self, Illumination};
 use crate::passes::{FrameContext, ambience, decals, fog, gbuffer, particles, post, rehearsal, transparency};
@@ -10,7 +10,7 @@ use crate::{Output, Result, Shot};
 
 /// Returns an sRGB image if `for_display` or for the `final` output, and a linear one otherwise.
 pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display: bool) -> Result<Image> {
-    let RenderScene { scene, settings, drawables, shadows, gi, probes, mirrors, .. } = it;
+    let RenderScene { scene, settings, drawables, shadows, cone_lights, gi, probes, mirrors, .. } = it;
     let view = scene.local_view(&shot.view);
     let daylight = it.sky.advance(scene, shot.time_s, &mut it.warnings)?;
     let mut pose = scene.pose(shot.time_s, &it.controls, &view);
@@ -33,7 +33,11 @@ pub fn record(graph: &mut Graph, it: &mut RenderScene, shot: &Shot, for_display:
     let (glows, thicket) = (Glows::at(scene, shot.time_s), drawables.crowds.thicket(graph, frame)?);
     let objects = (drawables.movables.objects(), Dressing { glows: &glows, thicket: thicket.as_ref() });
     let lights = shadows.lights();
-    let volume = gi.as_mut().map(|gi| gi.update(graph, settings, &camera.frame, objects, &lights, sky));
+    if settings.has_cone_shadows {
+        cone_lights.update(graph, &pose.lights, camera.frame.camera, objects.0)?;
+    }
+    let gi_lights: &dyn Lights = if settings.has_cone_shadows { cone_lights } else { &lights };
+    let volume = gi.as_mut().map(|gi| gi.update(graph, settings, &camera.frame, objects, gi_lights, sky));
     let (hdr, meters) = (shade::hdr(graph, shot.size)?, it.meters.begin(graph)?);
     let illumination = &mut Illumination {
         shadows,

@@ -16,6 +16,8 @@
 //! renderer.picture()?.save("cornell.png")
 //! # }
 //! ```
+//!
+//! A [`World`] takes meshes from memory and may be edited while it is drawn. [`embed`] puts the GI alone into another engine.
 #![warn(missing_docs)]
 
 // The built-in scenes name it as any other program does.
@@ -23,10 +25,12 @@ extern crate self as conelight;
 
 mod bake;
 mod baking;
+mod c_api;
 mod cache;
 mod color;
 mod compare;
 mod counters;
+pub mod embed;
 mod error;
 mod files;
 mod frame;
@@ -53,6 +57,7 @@ mod tests;
 mod trace;
 mod zone;
 
+pub use ash;
 pub use bake::{Bake, BakeOptions};
 pub use cache::Cache;
 pub use compare::{Comparison, StrayLight, compare};
@@ -77,6 +82,7 @@ pub use scene::motion::{FLASHLIGHT, Flicker, FlickerStyle, Lamp, Track};
 pub use scene::particles::{Effect, Emitter, EmitterShape, Pulse, Sprite, Timing, Trail};
 pub use scene::{Camera, Light, Material, MaterialId, Scene, SceneBuilder, Shading, Shape, View};
 pub use scene::{Hinge, LightId, ObjectId, Profile, SceneInfo, Slot, Texture, TextureId, WorldBounds, Wrap};
+pub use scene::{Id, Instance, Space, Up, World};
 pub use schema::{Absence, Choice, Key, Values};
 pub use settings::{GiTier, Quality, Setting, Settings};
 pub use trace::{Effort, RayHit, SceneQuery, reference, reference_with};

@@ -95,6 +95,12 @@ impl Picture {
         Self { size, pixels, absolute, noise: None }
     }
 
+    /// Takes linear values, with rows from the top. A PNG exposes those that are `absolute`, and shows the others as they are.
+    pub fn from_fn(size: UVec2, absolute: bool, pixel: impl Fn(UVec2) -> Vec3) -> Self {
+        let places = (0..size.y).flat_map(|y| (0..size.x).map(move |x| UVec2::new(x, y)));
+        Self::new(size, places.map(pixel).collect(), absolute)
+    }
+
     pub(crate) fn with_noise(self, noise: Option<f32>) -> Self {
         Self { noise, ..self }
     }

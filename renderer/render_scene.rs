@@ -5,14 +5,14 @@ use std::sync::Arc;
 use crate::bake::{BakedScene, Probes};
 use crate::baking::Baking;
 use crate::gi::{Geometry, VoxelGi};
-use crate::gpu::Graph;
+use crate::gpu::{Graph, Sampled};
 use crate::passes::camera::CameraTrack;
 use crate::passes::geometry::MeshStream;
 use crate::passes::materials::{self, has_glossy_surfaces};
 use crate::passes::meters::Meters;
 use crate::passes::mirrors::{Mirrors, has_mirrors};
 use crate::passes::movables::ProbeLight;
-use crate::passes::shadows::ShadowAtlas;
+use crate::passes::shadows::{ConeLights, ShadowAtlas};
 use crate::passes::sky::SkyPass;
 use crate::passes::{Drawables, textures};
 use crate::scene::Controls;
@@ -31,6 +31,8 @@ pub struct RenderScene {
     /// Only with a bake, and objects, crowds or particles.
     pub probes: Option<ProbeLight>,
     pub shadows: ShadowAtlas,
+    /// They light the surfels in place of the atlas's, if the settings say so.
+    pub cone_lights: ConeLights,
     pub gi: Option<VoxelGi>,
     /// Only if a surface is smooth enough.
     pub mirrors: Option<Mirrors>,
@@ -38,11 +40,24 @@ pub struct RenderScene {
     pub meters: Meters,
     pub warnings: Vec<String>,
     emitters: Arc<Emitters>,
+    textures: Vec<Sampled>,
     pub baking: Baking,
 }
 
 impl RenderScene {
     pub fn new(
+        graph: &mut Graph,
+        scene: Arc<Scene>,
+        wanted: Settings,
+        baking: Baking,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
+        Self::after(None, graph, scene, wanted, baking, progress)
+    }
+
+    /// It takes over what it can of an `earlier` one, which is left as it was after an error.
+    fn after(
+        mut earlier: Option<&mut Self>,
         graph: &mut Graph,
         scene: Arc<Scene>,
         wanted: Settings,
@@ -56,17 +71,38 @@ impl RenderScene {
         let mut warnings = Vec::from_iter(misses_the_sun(&scene, &wanted));
         baking.provide(&scene, &wanted, progress, &mut warnings)?;
         let (settings, emitters) = (baking.in_force(&scene, &wanted), Arc::new(Emitters::new(&scene)));
-        let (gi, probes) = indirect_light(graph, &scene, &emitters, &settings, &baking)?;
         let geometry = MeshStream::new(graph, &scene, baking.bake(), &settings)?;
-        let textures = textures::upload_all(graph, &scene, &settings, &baking.cache, &mut warnings)?;
+        let textures = match earlier.as_ref().filter(|earlier| textures::are_alike(&earlier.scene, &scene)) {
+            Some(earlier) => earlier.textures.clone(),
+            None => textures::upload_all(graph, &scene, &settings, &baking.cache, &mut warnings)?,
+        };
         let materials = materials::upload(graph, &scene, &emitters, &textures)?;
         let mirrors = Mirrors::new(graph, &scene, &mut warnings)?;
+        let (drawables, mut camera) =
+            (Drawables::new(graph, &scene, geometry, materials)?, CameraTrack::new(graph)?);
+        earlier.take_if(|earlier| {
+            baking.bake().is_some() || earlier.settings.volume_part() != settings.volume_part()
+        });
+        let (gi, probes) = match earlier {
+            Some(Self { gi: kept, camera: last_camera, .. })
+                if kept.as_ref().is_some_and(|gi| gi.can_follow(&scene)) =>
+            {
+                let geometry = Geometry { scene: scene.clone(), emitters: emitters.clone(), baked: None };
+                kept.iter_mut()
+                    .try_for_each(|gi| gi.edit(graph, geometry.clone(), &settings, &baking.cache))?;
+                std::mem::swap(&mut camera, last_camera);
+                (kept.take(), None)
+            }
+            _ => indirect_light(graph, &scene, &emitters, &settings, &baking)?,
+        };
         graph.forget_states();
         Ok(Self {
             mirrors,
             controls: Controls::default(),
-            camera: CameraTrack::new(graph)?,
-            drawables: Drawables::new(graph, &scene, geometry, materials)?,
+            camera,
+            drawables,
+            textures,
+            cone_lights: ConeLights::default(),
             probes,
             shadows: ShadowAtlas::default(),
             gi,
@@ -98,7 +134,8 @@ impl RenderScene {
     /// After an error the old scene is still there.
     pub fn replace_scene(&mut self, graph: &mut Graph, scene: Arc<Scene>) -> Result<()> {
         if !scene.has_surfaces_of(&self.scene) {
-            let new = Self::new(graph, scene, self.wanted.clone(), self.baking.emptied(), &|_| ())?;
+            let (wanted, baking) = (self.wanted.clone(), self.baking.emptied());
+            let new = Self::after(Some(self), graph, scene, wanted, baking, &|_| ())?;
             let earlier = std::mem::replace(self, new);
             self.meters = earlier.meters;
             return Ok(());
@@ -167,11 +204,15 @@ impl RenderScene {
         if settings.compresses_textures != self.settings.compresses_textures {
             let textures = textures::upload_all(graph, &scene, &settings, &baking.cache, &mut self.warnings)?;
             self.drawables.materials = materials::upload(graph, &scene, &self.emitters, &textures)?;
+            self.textures = textures;
         }
         if !keeps_bake || settings.geometry_part() != self.settings.geometry_part() {
             self.drawables.geometry = MeshStream::new(graph, &scene, baking.bake(), &settings)?;
             // A new atlas cannot tell which lights have changed since the last frame.
             self.shadows = ShadowAtlas::default();
+            self.gi.iter_mut().for_each(|gi| gi.relight(&scene, graph.frame()));
+        }
+        if settings.has_cone_shadows != self.settings.has_cone_shadows {
             self.gi.iter_mut().for_each(|gi| gi.relight(&scene, graph.frame()));
         }
         if let Some(gi) = gi {

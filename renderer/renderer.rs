@@ -3,7 +3,7 @@
 mod editing;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use glam::DAffine3;
 
@@ -15,13 +15,15 @@ use crate::render_scene::RenderScene;
 use crate::zone::Zone;
 use crate::{
     Bake, BakeOptions, Cache, Error, Gpu, Light, LightId, ObjectId, Output, Picture, Progress, Reading,
-    Result, Scene, Settings, Surface, frame, snapshot,
+    Result, Scene, Settings, Space, Surface, World, frame, snapshot,
 };
 
 /// Renders one scene. Light builds up over frames, so draw a few dozen before keeping a picture.
 pub struct Renderer {
     graph: Graph,
     render_scene: RenderScene,
+    /// The scene as it was given. The one that is drawn may have another sky.
+    given: Weak<Scene>,
     profiler: Profiler,
     last: Option<(Image, Output)>,
     last_time_s: f32,
@@ -44,7 +46,7 @@ impl Renderer {
         progress: Progress<'_>,
     ) -> Result<Self> {
         Self::with(
-            Graph::new(gpu, passes::first_sources(cache)?)?,
+            Graph::new(gpu, passes::shader_sources(gpu.shader_folder(), cache)?)?,
             scene.into(),
             settings,
             Baking::new(cache, true),
@@ -56,7 +58,7 @@ impl Renderer {
     /// draws the realtime tier, and [`Renderer::missing_bake`] says what to make on another thread.
     pub fn start(gpu: &Gpu, scene: impl Into<Arc<Scene>>, settings: Settings, cache: &Cache) -> Result<Self> {
         Self::with(
-            Graph::new(gpu, passes::first_sources(cache)?)?,
+            Graph::new(gpu, passes::shader_sources(gpu.shader_folder(), cache)?)?,
             scene.into(),
             settings,
             Baking::new(cache, false),
@@ -86,6 +88,7 @@ impl Renderer {
         Ok(Self {
             graph,
             render_scene,
+            given: Arc::downgrade(&scene),
             profiler,
             last: None,
             last_time_s: 0.0,
@@ -105,16 +108,34 @@ impl Renderer {
         self.render_scene.set_bake(&mut self.graph, bake)
     }
 
-    /// Draws another scene from the next frame on, with the same settings. That is quick if its
-    /// surfaces are the same. What was placed and set is forgotten. After an error the old scene stays.
-    pub fn replace_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
-        self.render_scene.replace_scene(&mut self.graph, scene.into())
+    /// Draws a world as it is now, from the next frame on. See [`World`] for what each kind of edit costs.
+    pub fn update(&mut self, world: &mut World) -> Result<()> {
+        let scene = world.scene()?;
+        if self.given.as_ptr() != Arc::as_ptr(&scene) {
+            self.replace_scene(scene)?;
+        }
+        self.render_scene.controls = world.snapshot(Space::default())?.controls;
+        Ok(())
     }
 
-    /// The folder that [`Renderer::reload_shaders`] reads: the one that `CONELIGHT_SHADERS` names, or
+    /// Draws another scene from the next frame on, with the same settings. Only the voxels that differ are made again, and it is
+    /// quick if no surface does. What was placed and set is forgotten. After an error the old scene stays.
+    pub fn replace_scene(&mut self, scene: impl Into<Arc<Scene>>) -> Result<()> {
+        let scene = scene.into();
+        self.render_scene.replace_scene(&mut self.graph, scene.clone())?;
+        self.given = Arc::downgrade(&scene);
+        Ok(())
+    }
+
+    /// The folder that [`Renderer::reload_shaders`] reads: [`GpuOptions::shader_folder`](crate::GpuOptions::shader_folder), or
     /// else that of the checkout which the library was built from, if it is still there.
-    pub fn shader_folder() -> Option<PathBuf> {
-        passes::shader_folder()
+    pub fn shader_folder(&self) -> Option<PathBuf> {
+        self.graph.gpu().shader_folder().map(Into::into).or_else(passes::checkout_shaders)
+    }
+
+    /// Fails if a folder cannot be read, or holds none of the shaders.
+    pub fn check_shaders(folder: &Path) -> Result<()> {
+        passes::shader_sources(Some(folder), &Cache::none()).map(drop)
     }
 
     /// A hash of the GLSL that it draws with.
@@ -130,7 +151,7 @@ impl Renderer {
     /// Compiles the shaders that have changed. If one fails, all stay as they were.
     pub fn reload_shaders(&mut self) -> Result<()> {
         let sources =
-            passes::shader_sources(Self::shader_folder().as_deref(), &self.render_scene.baking.cache)?;
+            passes::shader_sources(self.shader_folder().as_deref(), &self.render_scene.baking.cache)?;
         let earlier = self.graph.replace_sources(Arc::new(sources))?;
         self.proven_shaders.get_or_insert(earlier);
         Ok(())
@@ -349,7 +370,9 @@ fn step_down(shortage: Error, settings: &Settings, warnings: &mut Vec<String>) -
     let Some((smaller, change)) = settings.stepped_down() else { return Err(shortage) };
     let cause =
         if let Error::DeviceLimit(cause) = &shortage { cause } else { "the device has too little memory" };
-    warnings.push(format!("{cause}, so the renderer steps down to {change}"));
+    let warning = format!("{cause}, so the renderer steps down to {change}");
+    log::warn!("{warning}");
+    warnings.push(warning);
     Ok(smaller)
 }
 

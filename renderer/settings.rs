@@ -144,6 +144,8 @@ settings! {
     "gi.contact" contact: bool = true, Switch;
     /// Trace glossy cones; without them, smooth surfaces reflect their diffuse light
     "gi.reflections" reflections: bool = true, Switch;
+    /// Light the voxels with shadows that cones cast, as in another engine, in place of the shadow maps
+    "gi.cone_shadows" has_cone_shadows: bool = false, Switch;
     /// The most vertices that tessellation may add for the bake; `auto` grows with the scene
     "bake.vertex_budget" vertex_budget: Option<u32> = None, OrAuto(&Whole(0..=20_000_000, 1));
     /// Rays for a typical baked vertex

@@ -24,6 +24,8 @@ const LAYERS: &[&[&str]] = &[
     &["gi"],
     &["passes"],
     &["baking", "frame", "profile", "render_scene", "renderer", "snapshot"],
+    &["embed", "export"],
+    &["c_api"],
 ];
 
 /// The segments of a path from the crate's root.

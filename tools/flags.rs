@@ -171,10 +171,21 @@ impl DeviceFlags {
         }
         let mut options = GpuOptions::default();
         (options.device, options.validate) = (self.device.clone(), self.validate);
+        options.shader_folder = shader_folder()?;
         choose(&mut options);
         options.memory_limit = self.memory_limit.map(|mib| u64::from(mib) << 20);
         Gpu::new(&options)
     }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn shader_folder() -> Result<Option<PathBuf>> {
+    let check = |folder: PathBuf| Renderer::check_shaders(&folder).map(|()| folder);
+    let checked = variable("CONELIGHT_SHADERS").map(check).transpose();
+    checked.map_err(|cause| Error::Input(format!("CONELIGHT_SHADERS: {cause}")))
 }
 
 /// Makes a renderer, with a progress bar should it have to bake.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{IVec3, UVec2, UVec3, Vec3};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::residency::{Owner, PAGE_SURFELS, Page, Pages, Residency, Resident};
@@ -93,8 +94,10 @@ pub struct Clipmap {
     pub residency: Residency,
     /// The bounds of all that the windows have to hold.
     pub extent: Bounds,
-    /// The chunks in the windows, each with its first surfel. Only movable objects need them.
+    /// The chunks in the windows, each with its first surfel.
     held: FxHashMap<ChunkKey, (Arc<Chunk>, u32)>,
+    /// Those that the next scroll has to write again, each with whether an edit has changed it.
+    outdated: Vec<(ChunkKey, bool)>,
     camera: Option<Vec3>,
     pub images: ClipmapImages,
 }
@@ -103,6 +106,10 @@ pub struct Clipmap {
 pub struct Arrivals {
     pub keys: Vec<ChunkKey>,
     chunks: Vec<(Arc<Chunk>, Room)>,
+    /// Those of them that an edit has changed.
+    pub edited: Vec<ChunkKey>,
+    /// What those that have not scrolled in were before, each with its first surfel.
+    replaced: FxHashMap<ChunkKey, (Arc<Chunk>, u32)>,
 }
 
 /// Where some surfels start in the pool, and where their details do.
@@ -121,9 +128,32 @@ pub struct NewSurfels {
 }
 
 impl Arrivals {
+    /// Of those that have scrolled in.
     pub fn surfel_count(&self) -> u32 {
-        self.chunks.iter().map(|(chunk, _)| chunk.surfels.len() as u32).sum()
+        let new = self.keys.iter().zip(&self.chunks).filter(|(key, _)| !self.replaced.contains_key(key));
+        new.map(|(_, (chunk, _))| chunk.surfels.len() as u32).sum()
     }
+
+    /// For each surfel of a chunk, where the pool has one at the same place whose light it can start from, or `u32::MAX`.
+    fn forerunners(&self, key: &ChunkKey, chunk: &Chunk) -> Vec<u32> {
+        let earlier =
+            self.replaced.get(key).into_iter().flat_map(|(chunk, first)| chunk.surfels.iter().zip(*first..));
+        let places =
+            FxHashMap::from_iter(earlier.map(|(surfel, index)| ((surfel.place, surfel.normal), index)));
+        chunk
+            .surfels
+            .iter()
+            .map(|surfel| places.get(&(surfel.place, surfel.normal)).copied().unwrap_or(u32::MAX))
+            .collect()
+    }
+}
+
+fn loader_of(voxelizer: Arc<Voxelizer>) -> Prefetcher<ChunkKey, Chunk> {
+    Prefetcher::new("voxel loader", move |key| voxelizer.chunk(key))
+}
+
+fn has_panes(voxelizer: &Voxelizer) -> bool {
+    voxelizer.scene.materials.iter().any(crate::Material::is_translucent)
 }
 
 impl Clipmap {
@@ -138,21 +168,35 @@ impl Clipmap {
             side,
             sky_changes: voxelizer.scene.running_day().is_some(),
             has_bake: voxelizer.baked.is_some(),
-            has_panes: voxelizer.scene.materials.iter().any(crate::Material::is_translucent),
+            has_panes: has_panes(&voxelizer),
         };
-        let shared = voxelizer.clone();
-        let loader = Prefetcher::new("voxel loader", move |key| shared.chunk(key));
         Ok(Self {
             extent: voxelizer.scene.bounds,
             held: FxHashMap::default(),
+            outdated: Vec::new(),
+            loader: loader_of(voxelizer.clone()),
             voxelizer,
-            loader,
             windows: Vec::new(),
             coming: Vec::new(),
             residency: Residency::new(),
             camera: None,
             images,
         })
+    }
+
+    /// Takes the voxels of an edited scene. The next scroll writes the chunks that differ, and those that objects have `patched`.
+    pub fn replace_voxelizer(&mut self, voxelizer: Arc<Voxelizer>, patched: impl Fn(&ChunkKey) -> bool) {
+        let (earlier, keys) =
+            (&self.voxelizer, Vec::from_iter(self.windows.iter().flat_map(|window| window.keys())));
+        let differs: Vec<_> = keys.par_iter().map(|&key| !voxelizer.agrees_on(earlier, key)).collect();
+        let waiting = FxHashMap::from_iter(self.outdated.drain(..));
+        for (key, differs) in keys.into_iter().zip(differs) {
+            let is_due = differs || patched(&key) || waiting.contains_key(&key);
+            self.outdated.extend(is_due.then(|| (key, differs || waiting.get(&key) == Some(&true))));
+        }
+        self.residency.evict(|resident| resident.owner.is_some());
+        (self.extent, self.images.has_panes) = (voxelizer.scene.bounds, has_panes(&voxelizer));
+        (self.loader, self.voxelizer) = (loader_of(voxelizer.clone()), voxelizer);
     }
 
     fn window(&self, camera: Vec3, level: u32) -> Window {
@@ -201,9 +245,18 @@ impl Clipmap {
             earlier.get(new.level as usize).is_none_or(|old| old.first_chunk != new.first_chunk)
         };
         let is_new = |key: &ChunkKey| earlier.get(key.level as usize).is_none_or(|old| !old.contains(key.at));
-        let keys: Vec<_> =
+        let mut keys: Vec<_> =
             self.windows.iter().filter(has_moved).flat_map(|window| window.keys()).filter(is_new).collect();
-        let loaded = self.loader.take(&keys);
+        let outdated = self.outdated.drain(..).filter(|(key, _)| is_held(key));
+        let (edited, restored): (Vec<_>, Vec<_>) = outdated.partition(|&(_, is_edited)| is_edited);
+        let [edited, restored] =
+            [edited, restored].map(|keys| Vec::from_iter(keys.into_iter().map(|(key, _)| key)));
+        let replaced =
+            FxHashMap::from_iter(edited.iter().chain(&restored).map(|key| (*key, self.held[key].clone())));
+        keys.extend(&edited);
+        let mut loaded = self.loader.take(&keys);
+        loaded.extend(restored.iter().map(|key| replaced[key].0.clone()));
+        keys.extend(restored);
         let needed: u32 =
             loaded.iter().map(|chunk| (chunk.surfels.len() as u32).next_multiple_of(PAGE_SURFELS)).sum();
         if self.images.pool.is_empty() {
@@ -231,13 +284,17 @@ impl Clipmap {
         let mut chunks = Vec::new();
         for (key, chunk) in keys.iter().zip(loaded) {
             let room = self.admit(graph, *key, None, &chunk.surfels, chunk.details.len())?;
-            if !self.voxelizer.scene.objects.is_empty() {
-                self.held.insert(*key, (chunk.clone(), room.surfels));
-            }
+            self.held.insert(*key, (chunk.clone(), room.surfels));
             chunks.push((chunk, room));
         }
+        // Only now, since the new surfels take their light from these.
+        self.residency.evict(|resident| {
+            replaced
+                .get(&resident.key)
+                .is_some_and(|(chunk, first)| !chunk.surfels.is_empty() && *first == resident.all().start)
+        });
         self.look_ahead(camera);
-        Ok(Arrivals { keys, chunks })
+        Ok(Arrivals { keys, chunks, edited, replaced })
     }
 
     /// Finds room in the pool, which grows if it must.
@@ -346,7 +403,20 @@ impl Clipmap {
                 .run(UVec3::new(1, 1, keys.len() as u32) * CHUNK_SIDE as u32)?;
             let new_baked = self.images.has_bake.then(|| graph.upload(&baked)).transpose()?;
             let (new_surfels, pages) = (graph.upload(&surfels)?, Pages::upload(graph, &pages)?);
-            let bindings = bind![..volume, ..pages, new_surfels, new_baked, OF_OBJECTS = false];
+            let forerunners =
+                keys.iter().zip(chunks).flat_map(|(key, (chunk, _))| arrivals.forerunners(key, chunk));
+            let forerunners = (!arrivals.replaced.is_empty())
+                .then(|| graph.upload(&Vec::from_iter(forerunners)))
+                .transpose()?;
+            let bindings = bind![
+                ..volume,
+                ..pages,
+                new_surfels,
+                new_baked,
+                forerunners,
+                IS_EDIT = forerunners.is_some(),
+                OF_OBJECTS = false
+            ];
             graph.compute("gi/scatter_surfels", bindings).label(SCATTER_LABEL).run(pages.invocations())?;
         }
         Ok(())

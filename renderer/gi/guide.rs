@@ -15,6 +15,7 @@ const GUIDES_PER_LEVEL: u32 = 6 * GUIDE_BLOCKS.pow(3);
 const GUIDE_SUMS: u32 = 65;
 /// The cumulative shares of the sectors, then of each one's rings, in eight bytes each.
 const GUIDE_ROWS: u32 = 9;
+pub const LEVEL_BYTES: u64 = (4 * GUIDES_PER_LEVEL * (GUIDE_SUMS + 2 * GUIDE_ROWS)) as u64;
 /// Each byte is where a bin starts, in 256ths. A row is stored as its difference from this one, so that zeros steer nothing.
 const EVEN_SHARES: UVec2 = UVec2::new(0x6040_2000, 0xe0c0_a080);
 /// What a cone of the mean brightness adds to its bin.

@@ -60,6 +60,9 @@ pub trait Lights: BindGroup {
     /// strength of its bounces. Of very many it may be a weighted sample.
     fn reaching(&self, bounds: &Bounds) -> Vec<(u32, f32)>;
 
+    /// If not, shadows have to be cast by cones.
+    fn has_shadow_maps(&self) -> bool;
+
     fn count(&self) -> usize;
 
     /// In the scene's coordinates. One that is off has no intensity.
@@ -98,7 +101,7 @@ pub struct GBuffer {
     pub depth: Image,
     /// As `surface.glsl` has it.
     pub surfaces: Image,
-    /// RGBE emission, and the baked light that GI fades to beyond the volume.
+    /// RGBE emission, and the baked light that GI fades to beyond the volume. GI reads it only with a bake.
     pub glow: Image,
     /// As `motion.glsl` has it, if any surface can move.
     pub motion: Option<Image>,

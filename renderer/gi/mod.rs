@@ -29,7 +29,7 @@ mod window;
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{UVec2, Vec3};
 
 use crate::gpu::{Graph, Image, Push, bind, shader_declarations};
 use crate::scene::{Bounds, Scene};
@@ -48,7 +48,7 @@ use rim::Rim;
 use screen::Screen;
 pub use screen::ScreenInputs;
 use sky_rescale::SkyRescale;
-use temporal_gradient::TemporalGradient;
+use temporal_gradient::{Invalidation, TemporalGradient};
 pub use volume::Volume;
 use volume::{EmitterSamples, Level, VolumeUniforms};
 
@@ -68,6 +68,8 @@ const PIXELS_PER_RELIGHT: u32 = 4;
 const SETTLED_FRAMES: u32 = 24;
 /// No pixel settles in a volume younger than this, or it would remember the dimmer light for longer.
 const BUILDING_FRAMES: u32 = 96;
+/// The history that is left in a chunk which an edit has changed.
+const EDITED_FRAMES: f32 = 2.0;
 
 shader_declarations! {
     mod camera, voxelizer, residency, clipmap, guide, lighting, objects, occluders, patches, photons, temporal_gradient, volume, screen;
@@ -129,12 +131,9 @@ pub struct VoxelGi {
 impl VoxelGi {
     pub fn new(graph: &mut Graph, geometry: Geometry, settings: &Settings, cache: &Cache) -> Result<Self> {
         let (levels, side, scene) = (settings.levels, settings.volume_size, geometry.scene.clone());
-        let voxelizer =
-            Arc::new(Voxelizer::new(geometry, Lattice { finest_m: settings.voxel_size_m }, cache.clone()));
-        let objects = (!scene.objects.is_empty())
-            .then(|| ObjectVoxels::new(graph, &scene.objects, levels, settings.object_size_m));
+        let (voxelizer, objects, rim) = voxels_of(graph, geometry, settings, cache)?;
         Ok(Self {
-            objects: objects.transpose()?,
+            objects,
             lighting: Lighting::default(),
             bounce: Bounce::default(),
             demand: Demand::new(graph, levels, side)?,
@@ -146,7 +145,7 @@ impl VoxelGi {
                 .then(|| DenseVolume::new(graph, &scene, levels, side))
                 .transpose()?,
             screen: Screen::new(graph)?,
-            rim: Rim::new(graph, voxelizer.clone(), levels - 1, side)?,
+            rim,
             clipmap: Clipmap::new(graph, voxelizer, levels, side)?,
             sky: scene.sky,
             sky_rescale: scene.running_day().map(|_| SkyRescale::default()),
@@ -154,6 +153,35 @@ impl VoxelGi {
             centre: None,
             age: 0,
         })
+    }
+
+    /// Whether [`VoxelGi::edit`] can take it to a scene with no bake, under settings with the same volume.
+    pub fn can_follow(&self, scene: &Scene) -> bool {
+        let Voxelizer { scene: own, baked, .. } = &*self.clipmap.voxelizer;
+        baked.is_none()
+            && own.origin == scene.origin
+            && own.running_day().is_some() == scene.running_day().is_some()
+            && own.dressing.decals.paint_as(&scene.dressing.decals)
+    }
+
+    /// Takes other surfaces. Only the chunks that differ are made again, and all light stays for new cones to correct.
+    /// After an error all is as it was.
+    pub fn edit(
+        &mut self,
+        graph: &mut Graph,
+        geometry: Geometry,
+        settings: &Settings,
+        cache: &Cache,
+    ) -> Result<()> {
+        let (voxelizer, objects, rim) = voxels_of(graph, geometry, settings, cache)?;
+        let earlier = std::mem::replace(&mut self.objects, objects);
+        self.clipmap.replace_voxelizer(voxelizer.clone(), |key| {
+            earlier.as_ref().is_some_and(|it| it.has_patched(key))
+        });
+        (self.rim, self.fixtures, self.gradient_emitters) =
+            (rim, Fixtures::default(), EmitterSamples::default());
+        self.relight(&voxelizer.scene, graph.frame());
+        Ok(())
     }
 
     /// Lights every surfel again, for a scene with the same surfaces.
@@ -188,11 +216,16 @@ impl VoxelGi {
         let is_fresh = forgets || 2 * arrivals.surfel_count() > self.clipmap.residency.surfel_count(|_| true);
         self.age = if is_fresh { 0 } else { self.age.saturating_add(1) };
         self.rim.follow(graph, &self.clipmap)?;
-        let changes = match &mut self.objects {
+        let mut changes = match &mut self.objects {
             Some(voxels) => voxels.plan(graph, &mut self.clipmap, objects, frame.camera, &arrivals)?,
             None => Changes::default(),
         };
         let voxelizer = self.clipmap.voxelizer.clone();
+        self.clipmap.residency.mark_dirty(&arrivals.edited, graph.frame());
+        changes.invalidations.extend(arrivals.edited.iter().filter_map(|key| {
+            let window = &self.clipmap.windows[key.level as usize];
+            Invalidation::new(&key.bounds(voxelizer.lattice), EDITED_FRAMES, voxelizer.lattice, window)
+        }));
         let has_emitter_moved = self.fixtures.note_glows(glows)
             | self.fixtures.update(&voxelizer, objects, lights, graph.frame())
             || objects.moved.iter().any(|(object, _)| voxelizer.emitters.moves_with(*object as usize));
@@ -221,7 +254,7 @@ impl VoxelGi {
         }
         let emitters = self.gradient_emitters.upload(graph, frame.camera)?;
         let repeatable = Volume { emitters, ..volume.clone() };
-        if self.objects.is_some() {
+        if self.objects.is_some() || !arrivals.edited.is_empty() {
             temporal_gradient::invalidate(graph, &volume, &changes.invalidations)?;
         }
         self.gradient.measure(graph, &mut self.clipmap, &repeatable, sky, self.age < BUILDING_FRAMES)?;
@@ -317,6 +350,34 @@ impl VoxelGi {
             demand: self.demand.counts.clone(),
         })
     }
+}
+
+/// All that follows from the surfaces.
+fn voxels_of(
+    graph: &mut Graph,
+    geometry: Geometry,
+    settings: &Settings,
+    cache: &Cache,
+) -> Result<(Arc<Voxelizer>, Option<ObjectVoxels>, Rim)> {
+    let voxelizer =
+        Arc::new(Voxelizer::new(geometry, Lattice { finest_m: settings.voxel_size_m }, cache.clone()));
+    let objects = &voxelizer.scene.objects;
+    let objects = (!objects.is_empty())
+        .then(|| ObjectVoxels::new(graph, objects, settings.levels, settings.object_size_m));
+    let rim = Rim::new(graph, voxelizer.clone(), settings.levels - 1, settings.volume_size)?;
+    Ok((voxelizer.clone(), objects.transpose()?, rim))
+}
+
+/// About the device memory that it takes for a picture of `size`, in a furnished level.
+pub fn usual_bytes(settings: &Settings, size: UVec2) -> u64 {
+    const CELL_BYTES: u64 = 8;
+    /// Such a level has about a surfel for each cell of one of its levels, with a word of detail.
+    const SURFEL_BYTES: u64 = 52;
+    const TRACED_PIXEL_BYTES: u64 = 11 * 16;
+    let (cells, pixels) = (u64::from(settings.volume_size).pow(3), size.as_u64vec2().element_product());
+    u64::from(settings.levels) * (cells * CELL_BYTES + guide::LEVEL_BYTES)
+        + cells * SURFEL_BYTES
+        + pixels * TRACED_PIXEL_BYTES / u64::from(settings.pixel_block.pow(2))
 }
 
 /// Draws one of the outputs that show the volume into `inspected`. It comes after [`VoxelGi::gather`].

@@ -139,6 +139,10 @@ impl ObjectVoxels {
         Ok(Self { tracked, patches: Patches::new(graph)?, min_size_m, has_begun: false })
     }
 
+    pub fn has_patched(&self, key: &ChunkKey) -> bool {
+        self.patches.has_any_in(key)
+    }
+
     /// It lists for each chunk the boxes of the objects that the rays of its apertures might meet.
     pub fn bindings(&self, graph: &mut Graph, clipmap: &Clipmap) -> Result<ObjectBindings> {
         let (lattice, mut listed) = (clipmap.voxelizer.lattice, Vec::with_capacity(16 * self.tracked.len()));

@@ -97,6 +97,10 @@ impl Patches {
         &self.table
     }
 
+    pub fn has_any_in(&self, key: &ChunkKey) -> bool {
+        self.chunks.contains_key(key)
+    }
+
     pub fn evict_outside(&mut self, windows: &[Window]) {
         for (_, left) in self.chunks.extract_if(|key, _| !windows[key.level as usize].contains(key.at)) {
             self.free_rows.extend(left.rows.into_values());

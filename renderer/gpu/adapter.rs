@@ -105,6 +105,11 @@ impl Adapter {
         self.extensions.iter().any(|offered| offered.extension_name_as_c_str() == Ok(extension))
     }
 
+    /// Takes it to have no optional feature or extension.
+    pub fn forget_options(&mut self) {
+        (self.features, self.extensions) = Default::default();
+    }
+
     pub fn queue_family(&self) -> u32 {
         self.queue.map_or(0, |(family, _)| family)
     }
@@ -119,7 +124,7 @@ impl Adapter {
             .fold(framebuffer.min(limits.max_image_dimension2_d), u32::min)
     }
 
-    fn query(instance: &ash::Instance, index: usize, handle: vk::PhysicalDevice) -> Result<Self> {
+    pub fn query(instance: &ash::Instance, index: usize, handle: vk::PhysicalDevice) -> Result<Self> {
         let mut of_1_1 = vk::PhysicalDeviceMaintenance3Properties::default();
         let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
         let mut driver = vk::PhysicalDeviceDriverProperties::default();

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, CString};
 use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use ash::{ext, khr, vk};
 use rustc_hash::FxHashMap;
 
 use super::adapter::{Adapter, DeviceInfo, EXTENSIONS_OF_1_3};
+use super::host::Allocator;
 use super::instance::Instance;
 use super::lock::Guarded;
 use super::memory::Memory;
@@ -30,6 +32,8 @@ pub struct GpuOptions {
     /// Renderers take no device memory and draw nothing. That is enough for
     /// [`Renderer::shader_statistics`](crate::Renderer::shader_statistics), and a driver can do it with no card.
     pub compiles_only: bool,
+    /// A folder of GLSL files, which renderers take in place of the built-in ones of the same paths.
+    pub shader_folder: Option<PathBuf>,
 }
 
 /// An open Vulkan device. Clones share it.
@@ -64,6 +68,10 @@ impl Gpu {
     /// What the validation layer has reported since the last call.
     pub fn take_validation_messages(&self) -> Vec<String> {
         self.0.instance.take_messages()
+    }
+
+    pub(crate) fn shader_folder(&self) -> Option<&Path> {
+        self.0.shader_folder.as_deref()
     }
 
     pub(crate) fn max_image_side(&self) -> u32 {
@@ -152,16 +160,33 @@ pub struct Device {
     pub memory: ManuallyDrop<Memory>,
     samplers: RefCell<FxHashMap<Sampler, vk::Sampler>>,
     pub compiles_only: bool,
+    shader_folder: Option<PathBuf>,
     pub instance: Instance,
 }
 
 impl Device {
     fn new(instance: Instance, adapter: Adapter, options: &GpuOptions) -> Result<Self> {
         let raw = instance.raw.alone(|instance| create(instance, &adapter))?;
+        // SAFETY: The device was made with one queue of this family.
+        let queue =
+            unsafe { instance.raw.beside(|_| &raw).lock().get_device_queue(adapter.queue_family(), 0) };
+        let mut device = Self::around(instance, adapter, raw, None, options)?;
+        device.queue = queue;
+        Ok(device)
+    }
+
+    /// It has no queue.
+    pub fn around(
+        instance: Instance,
+        adapter: Adapter,
+        raw: ash::Device,
+        allocator: Option<Box<dyn Allocator>>,
+        options: &GpuOptions,
+    ) -> Result<Self> {
         let debug = || instance.raw.beside(|instance| ext::debug_utils::Device::new(instance, &raw));
         let (debug, memory) = (
             instance.has_debug_utils.then(debug),
-            Memory::new(&instance, &adapter, &raw, options.memory_limit)?,
+            Memory::new(&instance, &adapter, &raw, allocator, options.memory_limit)?,
         );
         let statistics = || {
             instance.raw.beside(|instance| khr::pipeline_executable_properties::Device::new(instance, &raw))
@@ -173,11 +198,10 @@ impl Device {
             statistics: adapter.has(khr::pipeline_executable_properties::NAME).then(statistics),
         });
         let raw = instance.raw.beside(|_| raw);
-        // SAFETY: The device was made with one queue of this family.
-        let queue = unsafe { raw.lock().get_device_queue(adapter.queue_family(), 0) };
         Ok(Self {
             raw,
-            queue,
+            queue: vk::Queue::null(),
+            shader_folder: options.shader_folder.clone(),
             adapter,
             compiler,
             memory: ManuallyDrop::new(memory),
@@ -229,7 +253,7 @@ impl Device {
     }
 
     pub fn wait_idle(&self) {
-        if !self.compiles_only {
+        if !self.compiles_only && !self.instance.is_borrowed {
             // SAFETY: The device is not `Send`, so no other thread uses its queue. A lost device is idle.
             let _ = unsafe { self.raw.lock().device_wait_idle() };
         }
@@ -245,7 +269,9 @@ impl Drop for Device {
                 raw.destroy_sampler(sampler, None);
             }
             ManuallyDrop::drop(&mut self.memory);
-            raw.destroy_device(None);
+            if !self.instance.is_borrowed {
+                raw.destroy_device(None);
+            }
         });
     }
 }

@@ -17,7 +17,7 @@ use super::slot::{Finished, Slot, Uses};
 use crate::counters::Counters;
 use crate::{Error, Result};
 
-pub(super) const FRAMES_IN_FLIGHT: usize = 2;
+const FRAMES_IN_FLIGHT: usize = 2;
 
 /// An image that this frame writes, with what the last frame wrote to it.
 pub struct PingPong {
@@ -64,11 +64,15 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(gpu: &Gpu, sources: ShaderSources) -> Result<Self> {
+        Self::with_frames_in_flight(gpu, sources, FRAMES_IN_FLIGHT)
+    }
+
+    pub fn with_frames_in_flight(gpu: &Gpu, sources: ShaderSources, frames: usize) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
             counters: Counters::default(),
             states: FxHashMap::default(),
-            slots: (0..FRAMES_IN_FLIGHT)
+            slots: (0..frames)
                 .filter(|_| !gpu.0.compiles_only)
                 .map(|_| Slot::new(gpu))
                 .collect::<Result<_>>()?,
@@ -83,7 +87,7 @@ impl Graph {
             pipelines: Pipelines::new(gpu, sources)?,
             pool: FxHashMap::default(),
             named: FxHashMap::default(),
-            submitted: vec![0; FRAMES_IN_FLIGHT],
+            submitted: vec![0; frames],
             timings: Vec::new(),
             clock: 0,
             waited: Duration::ZERO,
@@ -101,6 +105,15 @@ impl Graph {
     /// How many frames have ended.
     pub fn frame(&self) -> u64 {
         self.frame
+    }
+
+    /// After so many frames, one is sure to have finished.
+    pub(super) fn latency(&self) -> usize {
+        self.slots.len().max(FRAMES_IN_FLIGHT)
+    }
+
+    pub(super) fn is_recording(&self) -> bool {
+        self.recording
     }
 
     /// Lends a pass what it keeps from frame to frame. That starts as its default, and again after an error.

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use ash::{ext, khr, vk};
 
+use super::host::Host;
 use super::lock::{self, Guarded};
 use crate::{Error, GpuOptions, Result};
 
@@ -15,6 +16,8 @@ pub struct Instance {
     pub entry: ash::Entry,
     pub raw: Guarded<ash::Instance>,
     pub has_debug_utils: bool,
+    /// Whether it and its device are a host's, which we neither wait for nor destroy.
+    pub is_borrowed: bool,
     messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// Boxed, because the messenger holds its address.
     messages: Box<Mutex<Vec<String>>>,
@@ -24,11 +27,29 @@ impl Instance {
     pub fn new(options: &GpuOptions) -> Result<Self> {
         let (entry, raw, has_debug_utils) = lock::alone(|| create(options))?;
         let raw = Guarded::new(raw, options.validate);
-        let mut instance = Self { entry, raw, has_debug_utils, messenger: None, messages: Box::default() };
+        let mut instance = Self {
+            entry,
+            raw,
+            has_debug_utils,
+            is_borrowed: false,
+            messenger: None,
+            messages: Box::default(),
+        };
         if options.validate {
             instance.listen()?;
         }
         Ok(instance)
+    }
+
+    pub fn of_host(host: &Host<'_>) -> Self {
+        Self {
+            entry: host.entry.clone(),
+            raw: Guarded::new(host.instance.clone(), false),
+            has_debug_utils: host.has_debug_utils,
+            is_borrowed: true,
+            messenger: None,
+            messages: Box::default(),
+        }
     }
 
     fn listen(&mut self) -> Result<()> {
@@ -114,6 +135,9 @@ fn create(options: &GpuOptions) -> Result<(ash::Entry, ash::Instance, bool)> {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if self.is_borrowed {
+            return;
+        }
         // SAFETY: The device and every surface hold this instance, so they are already gone.
         self.raw.alone(|raw| unsafe {
             if let Some((loader, messenger)) = &self.messenger {

@@ -3,25 +3,33 @@
 use std::cell::{Cell, RefCell};
 
 use ash::{ext, vk};
-use gpu_allocator::vulkan::{
-    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
-};
+use gpu_allocator::vulkan::{self, AllocationCreateDesc, AllocationScheme, AllocatorCreateDesc};
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 use rustc_hash::FxHashMap;
 
 use super::adapter::Adapter;
+use super::host::{Allocator, MemoryBlock, MemoryRequest, MemoryUsage};
 use super::instance::Instance;
 use super::lock::Guarded;
 use crate::{Error, Result};
 
 pub struct Memory {
-    allocator: Guarded<RefCell<Allocator>>,
+    allocator: Guarded<RefCell<vulkan::Allocator>>,
+    /// It takes the place of our own.
+    hosts: Option<Box<dyn Allocator>>,
     /// Only if the device has `VK_EXT_memory_budget`.
     budget_source: Option<Guarded<(ash::Instance, vk::PhysicalDevice)>>,
     max_bytes: u64,
     max_resource_bytes: u64,
     bytes_by_name: RefCell<FxHashMap<String, u64>>,
     allocation_count: Cell<u64>,
+}
+
+pub struct Allocation {
+    pub block: MemoryBlock,
+    bytes: u64,
+    /// `None` if it is the host's.
+    own: Option<vulkan::Allocation>,
 }
 
 /// What `VK_EXT_memory_budget` says of a heap. Other programs lower the budget; the usage is this process's.
@@ -42,10 +50,11 @@ impl Memory {
         instance: &Instance,
         adapter: &Adapter,
         device: &ash::Device,
+        hosts: Option<Box<dyn Allocator>>,
         max_bytes: Option<u64>,
     ) -> Result<Self> {
         let raw = instance.raw.lock();
-        let allocator = Allocator::new(&AllocatorCreateDesc {
+        let allocator = vulkan::Allocator::new(&AllocatorCreateDesc {
             instance: raw.clone(),
             device: device.clone(),
             physical_device: adapter.handle,
@@ -57,6 +66,7 @@ impl Memory {
         let has_budget = adapter.has(ext::memory_budget::NAME);
         Ok(Self {
             allocator: instance.raw.beside(|_| RefCell::new(allocator)),
+            hosts,
             budget_source: has_budget.then(|| instance.raw.beside(|raw| (raw.clone(), adapter.handle))),
             max_bytes: max_bytes.or_else(|| free_host_bytes(adapter)).unwrap_or(u64::MAX),
             max_resource_bytes: adapter.max_resource_bytes,
@@ -82,6 +92,22 @@ impl Memory {
         linear: bool,
     ) -> Result<Allocation> {
         self.check_size(name, requirements.size)?;
+        let allocation = match &self.hosts {
+            Some(hosts) => allocate_from(&**hosts, name, requirements, location, linear)?,
+            None => self.allocate_own(name, requirements, location, linear)?,
+        };
+        *self.bytes_by_name.borrow_mut().entry(name.into()).or_default() += allocation.bytes;
+        self.allocation_count.set(self.allocation_count.get() + 1);
+        Ok(allocation)
+    }
+
+    fn allocate_own(
+        &self,
+        name: &str,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        linear: bool,
+    ) -> Result<Allocation> {
         let (held, allocator) = (self.bytes(""), self.allocator.lock());
         let spare = allocator.borrow().capacity().saturating_sub(held);
         let budget =
@@ -97,17 +123,25 @@ impl Memory {
             AllocationError::OutOfMemory => Error::OutOfMemory,
             other => Error::Device(format!("cannot allocate {name}: {other}")),
         })?;
-        *self.bytes_by_name.borrow_mut().entry(name.into()).or_default() += allocation.size();
-        self.allocation_count.set(self.allocation_count.get() + 1);
-        Ok(allocation)
+        let block = MemoryBlock {
+            // SAFETY: The memory is only bound, and never freed through this handle.
+            memory: unsafe { allocation.memory() },
+            offset: allocation.offset(),
+            mapped: allocation.mapped_ptr().map_or(std::ptr::null_mut(), |address| address.as_ptr()),
+            token: 0,
+        };
+        Ok(Allocation { block, bytes: allocation.size(), own: Some(allocation) })
     }
 
     pub fn free(&self, name: &str, allocation: Allocation) {
         if let Some(bytes) = self.bytes_by_name.borrow_mut().get_mut(name) {
-            *bytes -= allocation.size();
+            *bytes -= allocation.bytes;
         }
-        // This fails only for an allocation of another allocator.
-        let _ = self.allocator.lock().borrow_mut().free(allocation);
+        match allocation.own {
+            // This fails only for an allocation of another allocator.
+            Some(own) => _ = self.allocator.lock().borrow_mut().free(own),
+            None => self.hosts.iter().for_each(|hosts| hosts.free(allocation.block)),
+        }
     }
 
     /// Held by live resources whose names start with `prefix`.
@@ -137,6 +171,29 @@ impl Memory {
         let heap = kind.heap_index as usize;
         Some(HeapBudget { budget: heaps.heap_budget[heap], usage: heaps.heap_usage[heap] })
     }
+}
+
+fn allocate_from(
+    hosts: &dyn Allocator,
+    name: &str,
+    requirements: vk::MemoryRequirements,
+    location: MemoryLocation,
+    is_buffer: bool,
+) -> Result<Allocation> {
+    let usage = match location {
+        MemoryLocation::CpuToGpu => MemoryUsage::Upload,
+        MemoryLocation::GpuToCpu => MemoryUsage::Readback,
+        _ => MemoryUsage::Device,
+    };
+    let block =
+        hosts.allocate(&MemoryRequest { name, requirements, usage, is_buffer }).ok_or(Error::OutOfMemory)?;
+    if block.memory == vk::DeviceMemory::null() || usage != MemoryUsage::Device && block.mapped.is_null() {
+        hosts.free(block);
+        return Err(Error::Input(format!(
+            "allocator: its block for `{name}` has no memory, or is not mapped"
+        )));
+    }
+    Ok(Allocation { block, bytes: requirements.size, own: None })
 }
 
 /// A software driver grants any allocation, and Linux ends the process once more is touched than there is.

@@ -1,4 +1,4 @@
-//! Vulkan behind safe types, and the frame graph. This is the only module with `unsafe`.
+//! Vulkan behind safe types, and the frame graph. Beside the boundary to a host, this is the only module with `unsafe`.
 //!
 //! Two rules make it sound. Every object holds the device it came from, so the device outlives
 //! it. Every frame holds the resources it uses until its fence has passed, so dropping a resource
@@ -12,6 +12,7 @@ mod compute;
 mod device;
 mod graph;
 mod hazards;
+mod host;
 mod instance;
 mod lock;
 mod memory;
@@ -36,6 +37,7 @@ pub use capture::Capture;
 pub use compute::{in_passes, in_rows};
 pub use device::{Gpu, GpuOptions, Sampler};
 pub use graph::{Graph, PingPong};
+pub use host::{Allocator, Host, MemoryBlock, MemoryRequest, MemoryUsage, SampledImage};
 pub use pipeline::DepthTest;
 pub use raster::{DrawCommand, DrawLists, DrawState, Raster, Region, Target, Triangles};
 pub use readback::Readback;
@@ -43,7 +45,7 @@ pub use resource::{Buffer, Image, ImageDesc};
 pub use shader::{SHARED_GLSL, ShaderSources};
 pub use shared::{GlslType, glsl_constant};
 pub(crate) use shared::{shader_declarations, shader_struct};
-pub use slot::{Finished, PassTime};
+pub use slot::{Finished, PassTime, UPLOAD_BLOCK_BYTES};
 pub use statistics::ShaderStatistics;
 pub use swapchain::Surface;
 

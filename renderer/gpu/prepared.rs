@@ -173,11 +173,11 @@ impl Prepared {
             let usage = use_of(binding);
             match &items[item].value {
                 Value::Image(image, sampler) => {
-                    uses.images.push((image.clone(), usage));
+                    uses.images.extend(image.0.fixed_layout.is_none().then(|| (image.clone(), usage)));
                     descriptors.push([
                         device.sampler(*sampler)?.as_raw(),
                         image.0.view.as_raw(),
-                        usage.layout.as_raw() as u64,
+                        image.0.fixed_layout.unwrap_or(usage.layout).as_raw() as u64,
                     ]);
                 }
                 Value::Buffer(buffer) => {

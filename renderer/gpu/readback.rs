@@ -5,16 +5,15 @@ use std::collections::VecDeque;
 use bytemuck::Pod;
 use gpu_allocator::MemoryLocation;
 
-use super::graph::{FRAMES_IN_FLIGHT, Graph};
+use super::graph::Graph;
 use super::resource::Buffer;
 use super::slot::Uses;
 use super::transfer::ON_HOST;
 use crate::Result;
 
-/// Every result takes just this long, even on a device that is done sooner, so pictures are repeatable.
-const DELAY_FRAMES: u64 = FRAMES_IN_FLIGHT as u64;
-
 /// Takes one result a frame, with a `Note` that the CPU keeps beside it.
+///
+/// Every result takes the graph's latency, even on a device that is done sooner, so pictures are repeatable.
 #[derive(Default)]
 pub struct Readback<Note> {
     /// The last is the open one.
@@ -25,7 +24,7 @@ pub struct Readback<Note> {
 impl<Note> Readback<Note> {
     /// A buffer for this frame's passes to write. It must have the same size each time.
     pub fn open(&mut self, graph: &mut Graph, name: &str, bytes: u64) -> Result<Buffer> {
-        while self.spare.is_empty() || self.spare.len() + self.sent.len() < DELAY_FRAMES as usize {
+        while self.spare.is_empty() || self.spare.len() + self.sent.len() < graph.latency() {
             self.spare.push(Buffer::new(&graph.gpu, name, bytes, MemoryLocation::GpuToCpu)?);
         }
         Ok(self.spare[self.spare.len() - 1].clone())
@@ -47,7 +46,7 @@ impl<Note> Readback<Note> {
         }
         let mut received = Vec::new();
         while let Some((frame, buffer, note)) =
-            self.sent.pop_front_if(|(frame, ..)| *frame + DELAY_FRAMES <= graph.frame())
+            self.sent.pop_front_if(|(frame, ..)| *frame + graph.latency() as u64 <= graph.frame())
         {
             assert!(graph.has_finished(frame));
             received.push((note, buffer.mapped(|bytes| bytemuck::pod_collect_to_vec(bytes))));

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use ash::vk::{self, Format};
 use glam::{UVec2, UVec3};
 use gpu_allocator::MemoryLocation;
-use gpu_allocator::vulkan::Allocation;
 
 use super::device::{Device, Gpu};
 use super::hazards::State;
+use super::host::SampledImage;
+use super::memory::Allocation;
 use crate::{Error, Result};
 
 /// The shape of an image. What it may be used for follows from this.
@@ -91,8 +92,10 @@ pub(super) struct ImageData {
     pub view: vk::ImageView,
     pub state: Cell<State>,
     allocation: Option<Allocation>,
-    /// A swapchain owns its images.
+    /// A swapchain owns its images, and so does a host.
     owned: bool,
+    /// That of a host's image, which we only sample.
+    pub fixed_layout: Option<vk::ImageLayout>,
 }
 
 impl Image {
@@ -138,7 +141,7 @@ impl Image {
                 MemoryLocation::GpuOnly,
                 false,
             )?);
-            device.raw.lock().bind_image_memory(image.raw, memory.memory(), memory.offset())?;
+            device.raw.lock().bind_image_memory(image.raw, memory.block.memory, memory.block.offset)?;
             let view =
                 vk::ImageViewCreateInfo::default().image(image.raw).view_type(view_kind).format(desc.format);
             image.view = device.raw.lock().create_image_view(&view.subresource_range(desc.whole()), None)?;
@@ -151,6 +154,13 @@ impl Image {
 
     pub(super) fn of_swapchain(device: &Rc<Device>, desc: ImageDesc, raw: vk::Image) -> Self {
         Self(Rc::new(ImageData::wrap(device, "window", desc, raw, false)))
+    }
+
+    pub(super) fn of_host(gpu: &Gpu, image: &SampledImage) -> Self {
+        let mut data =
+            ImageData::wrap(&gpu.0, "", ImageDesc::flat(image.format, image.size), image.image, false);
+        (data.view, data.fixed_layout) = (image.view, Some(image.layout));
+        Self(Rc::new(data))
     }
 
     /// It has no memory, and no command may use it.
@@ -170,7 +180,17 @@ impl Image {
 impl ImageData {
     fn wrap(device: &Rc<Device>, name: &str, desc: ImageDesc, raw: vk::Image, owned: bool) -> Self {
         let (view, state) = (vk::ImageView::null(), Cell::new(State::of_reused_memory()));
-        Self { device: device.clone(), name: name.into(), desc, raw, view, state, allocation: None, owned }
+        Self {
+            device: device.clone(),
+            name: name.into(),
+            desc,
+            raw,
+            view,
+            state,
+            allocation: None,
+            owned,
+            fixed_layout: None,
+        }
     }
 }
 
@@ -229,7 +249,7 @@ impl Buffer {
                 location,
                 true,
             )?);
-            device.raw.lock().bind_buffer_memory(raw, memory.memory(), memory.offset())?;
+            device.raw.lock().bind_buffer_memory(raw, memory.block.memory, memory.block.offset)?;
             data
         };
         device.name(data.raw, name);
@@ -250,10 +270,14 @@ impl Buffer {
 
     /// Gives access to a range that the CPU can see. The caller makes sure that the GPU is not using it.
     pub(super) fn mapped<T>(&self, access: impl FnOnce(&mut [u8]) -> T) -> T {
-        let mut allocation = self.data.allocation.borrow_mut();
-        let bytes =
-            allocation.as_mut().and_then(Allocation::mapped_slice_mut).expect("the buffer is host-visible");
-        access(&mut bytes[self.offset as usize..][..self.bytes as usize])
+        let allocation = self.data.allocation.borrow_mut();
+        let start =
+            allocation.as_ref().map(|it| it.block.mapped.cast::<u8>()).filter(|start| !start.is_null());
+        let start = start.expect("the buffer is host-visible");
+        // SAFETY: The range lies in the mapped buffer, and the borrow keeps all other access away.
+        access(unsafe {
+            std::slice::from_raw_parts_mut(start.add(self.offset as usize), self.bytes as usize)
+        })
     }
 }
 

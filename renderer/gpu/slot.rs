@@ -16,7 +16,7 @@ use crate::Result;
 const MAX_TIMED_PASSES: u32 = 1024;
 const SETS_PER_POOL: u32 = 512;
 /// Holds a frame's uploads, even when every clipmap level scrolls.
-const UPLOAD_BLOCK_BYTES: u64 = 16 << 20;
+pub const UPLOAD_BLOCK_BYTES: u64 = 16 << 20;
 /// The largest offset alignment that a device may ask for.
 const UPLOAD_ALIGNMENT: u64 = 256;
 
@@ -72,40 +72,55 @@ impl Slot {
         let [own, copy] = [MemoryLocation::GpuOnly, MemoryLocation::GpuToCpu]
             .map(|location| Buffer::new(gpu, "tally", 16, location));
         let tally = [own?, copy?];
+        let mut slot = Self {
+            gpu: gpu.clone(),
+            commands: vk::CommandBuffer::null(),
+            acquired: vk::Semaphore::null(),
+            command_pool: vk::CommandPool::null(),
+            fence: vk::Fence::null(),
+            queries: vk::QueryPool::null(),
+            descriptor_pools: Vec::new(),
+            sets_used: 0,
+            upload_blocks,
+            upload_used: 0,
+            passes: Vec::new(),
+            held: Vec::new(),
+            tally,
+            has_tally: false,
+            serial: 0,
+            in_flight: false,
+        };
+        if slot.is_hosted() {
+            return Ok(slot);
+        }
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.0.adapter.queue_family());
         let queries = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
             .query_count(2 * MAX_TIMED_PASSES);
         // SAFETY: These only create objects on a live device.
         unsafe {
-            let command_pool = device.create_command_pool(&pool, None)?;
-            let commands =
-                vk::CommandBufferAllocateInfo::default().command_pool(command_pool).command_buffer_count(1);
-            Ok(Self {
-                gpu: gpu.clone(),
-                commands: device.allocate_command_buffers(&commands)?[0],
-                acquired: device.create_semaphore(&Default::default(), None)?,
-                command_pool,
-                fence: device.create_fence(&Default::default(), None)?,
-                queries: device.create_query_pool(&queries, None)?,
-                descriptor_pools: Vec::new(),
-                sets_used: 0,
-                upload_blocks,
-                upload_used: 0,
-                passes: Vec::new(),
-                held: Vec::new(),
-                tally,
-                has_tally: false,
-                serial: 0,
-                in_flight: false,
-            })
+            slot.command_pool = device.create_command_pool(&pool, None)?;
+            let commands = vk::CommandBufferAllocateInfo::default()
+                .command_pool(slot.command_pool)
+                .command_buffer_count(1);
+            slot.commands = device.allocate_command_buffers(&commands)?[0];
+            slot.acquired = device.create_semaphore(&Default::default(), None)?;
+            slot.fence = device.create_fence(&Default::default(), None)?;
+            slot.queries = device.create_query_pool(&queries, None)?;
         }
+        Ok(slot)
+    }
+
+    /// Whether a host brings the commands, submits them and waits for them.
+    fn is_hosted(&self) -> bool {
+        self.gpu.0.instance.is_borrowed
     }
 
     /// Waits for the slot's last submission, lets go of what it used, and returns its timings. `clock` is the
     /// last timestamp so far.
     pub fn finish(&mut self, clock: &mut u64) -> Result<Option<Finished>> {
-        if !std::mem::take(&mut self.in_flight) {
+        if !std::mem::take(&mut self.in_flight) || self.is_hosted() {
+            self.held.clear();
             return Ok(None);
         }
         let device = &self.gpu.0;
@@ -154,9 +169,11 @@ impl Slot {
             for &pool in &self.descriptor_pools {
                 device.reset_descriptor_pool(pool, Default::default())?;
             }
-            device.reset_command_pool(self.command_pool, Default::default())?;
-            device.begin_command_buffer(self.commands, &once)?;
-            device.cmd_reset_query_pool(self.commands, self.queries, 0, 2 * MAX_TIMED_PASSES);
+            if !self.is_hosted() {
+                device.reset_command_pool(self.command_pool, Default::default())?;
+                device.begin_command_buffer(self.commands, &once)?;
+                device.cmd_reset_query_pool(self.commands, self.queries, 0, 2 * MAX_TIMED_PASSES);
+            }
         }
         self.upload_blocks.truncate(1);
         self.passes.clear();
@@ -166,6 +183,10 @@ impl Slot {
 
     /// Submits the commands. With `present`, they wait for `acquired` and then signal that semaphore.
     pub fn submit(&mut self, present: Option<vk::Semaphore>) -> Result<()> {
+        if self.is_hosted() {
+            self.in_flight = true;
+            return Ok(());
+        }
         if self.has_tally {
             let [own, copy] = self.tally.clone();
             let (from, to, whole) = (own.data.raw, copy.data.raw, vk::BufferCopy::default().size(16));
@@ -215,7 +236,8 @@ impl Slot {
 
     /// Whether uploads or passes have piled up, as they do while a scene loads.
     pub fn is_crowded(&self) -> bool {
-        self.upload_blocks.len() > 2 || self.passes.len() > MAX_TIMED_PASSES as usize / 2
+        !self.is_hosted()
+            && (self.upload_blocks.len() > 2 || self.passes.len() > MAX_TIMED_PASSES as usize / 2)
     }
 
     pub fn descriptor_set(&mut self, layout: vk::DescriptorSetLayout) -> Result<vk::DescriptorSet> {
@@ -250,7 +272,8 @@ impl Slot {
         uses: Uses,
         commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<()> {
-        let query = Some(2 * self.passes.len() as u32).filter(|&query| query < 2 * MAX_TIMED_PASSES);
+        let query = Some(2 * self.passes.len() as u32)
+            .filter(|&query| query < 2 * MAX_TIMED_PASSES && !self.is_hosted());
         self.passes.extend(query.map(|_| name));
         let device = self.gpu.0.clone();
         let label = CString::new(name).unwrap_or_default();
@@ -325,7 +348,7 @@ impl Drop for Slot {
     fn drop(&mut self) {
         let device = &self.gpu.0;
         device.wait_idle();
-        // SAFETY: The device is idle.
+        // SAFETY: The device is idle, or the host has waited for it. Null handles are ignored.
         unsafe {
             for &pool in &self.descriptor_pools {
                 device.raw.lock().destroy_descriptor_pool(pool, None);

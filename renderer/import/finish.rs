@@ -3,14 +3,14 @@
 use std::f32::consts::PI;
 use std::path::Path;
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 
 use super::Result;
 use super::input::extension;
-use super::limits::{self, MAX_COORDINATE_M};
+use super::limits::check_points;
 use crate::Error;
 use crate::color::luminance;
-use crate::scene::{Light, LightKind, Outlines, Scene, SceneBuilder};
+use crate::scene::{Light, LightKind, Scene, SceneBuilder};
 
 /// A clear day, for a model that brings no light of its own.
 const DAY_SKY: Vec3 = Vec3::new(4000.0, 5500.0, 8000.0);
@@ -22,7 +22,7 @@ const FILL_SKY_SHARE: f32 = 0.05;
 
 /// Checks and finishes what was read from `source`.
 pub(super) fn build(builder: SceneBuilder, source: &Path, is_bare_model: bool) -> crate::Result<Scene> {
-    check_limits(&builder).map_err(|cause| Error::file(source, cause))?;
+    builder.check_limits().map_err(|cause| Error::file(source, cause))?;
     let mut scene = builder.build();
     check_reach(&scene).map_err(|cause| Error::file(source, cause))?;
     scene.settle_day().map_err(|cause| Error::file(source, cause))?;
@@ -35,34 +35,12 @@ pub(super) fn build(builder: SceneBuilder, source: &Path, is_bare_model: bool) -
     Ok(scene)
 }
 
-fn check_limits(builder: &SceneBuilder) -> Result<()> {
-    limits::PLACED_TRIANGLES.check(builder.triangle_count())?;
-    limits::TRIANGLES.check(builder.stored_triangle_count())?;
-    limits::LIGHTS.check(builder.light_count())?;
-    let mut outlines = Outlines::default();
-    let vertices =
-        builder.shapes().flat_map(|(shape, world_from_object)| outlines.corners(shape, world_from_object));
-    let cameras = builder.cameras.iter().flat_map(|camera| &camera.keys).map(|key| key.view.position);
-    check_points(vertices.chain(cameras.map(|point| point.as_dvec3())))
-}
-
 /// Where the lights are, and where objects go, is only known once the scene is built.
 fn check_reach(scene: &Scene) -> Result<()> {
     let lamps =
         scene.lights_at_full_strength().into_iter().filter(|light| light.kind != LightKind::Directional);
     let points = lamps.map(|light| light.position).chain([scene.bounds.min, scene.bounds.max]);
     check_points(points.map(|point| point.as_dvec3() + scene.origin))
-}
-
-fn check_points(mut points: impl Iterator<Item = DVec3>) -> Result<()> {
-    match points.find(|point| !point.is_finite() || point.abs().max_element() > MAX_COORDINATE_M) {
-        Some(point) => Err(format!(
-            "something lies at {:?}, over {} km from the origin; check positions and scales",
-            point.to_array(),
-            MAX_COORDINATE_M / 1000.0
-        )),
-        None => Ok(()),
-    }
 }
 
 /// Gives a model daylight, or only a faint sky if it has lights or glowing surfaces of its own.

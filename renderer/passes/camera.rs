@@ -11,7 +11,7 @@ use crate::scene::View;
 use crate::{Output, Result, Settings};
 
 /// A camera that moves farther in one frame, or turns by more, has been cut.
-const CUT_DISTANCE_M: f32 = 5.0;
+pub const CUT_DISTANCE_M: f32 = 5.0;
 const CUT_ANGLE: f32 = std::f32::consts::FRAC_PI_2;
 /// An orthographic view sees this far.
 const PARALLEL_REACH_M: f32 = 1e5;

@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 pub use drawables::Drawables;
 pub use shot::Shot;
-pub use sources::{first_sources, shader_folder, shader_sources};
+pub use sources::{checkout_shaders, shader_sources};
 
 use crate::gi::FrameCamera;
 use crate::{Scene, Settings};

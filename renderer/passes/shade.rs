@@ -103,8 +103,7 @@ pub fn run(
     let gi = illumination.gi_for(context, &surfaces.gbuffer);
     let indirect = gi.map(|(gi, inputs)| gi.gather(graph, inputs)).transpose()?;
     if let (Some(mirrors), Some((_, inputs)), Some(indirect)) = (illumination.mirrors, gi, &indirect) {
-        let brdf_table = brdf_table(graph)?;
-        mirrors.trace(graph, context.scene, inputs, (lights, &brdf_table), indirect)?;
+        mirrors.trace(graph, context.scene, inputs, lights, indirect)?;
     }
     let clusters = lights.cull(
         graph,
@@ -136,7 +135,7 @@ pub fn run(
 }
 
 /// The split-sum table of the specular lobe.
-fn brdf_table(graph: &mut Graph) -> Result<Sampled> {
+pub(super) fn brdf_table(graph: &mut Graph) -> Result<Sampled> {
     #[derive(Default)]
     struct Table(Option<Image>);
     let make = |graph: &mut Graph| {

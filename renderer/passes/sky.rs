@@ -112,13 +112,7 @@ impl SkyPass {
     /// Should a pre-rendered sky turn out to be damaged while the day runs, the last good one stays.
     pub fn advance(&mut self, scene: &Scene, time_s: f32, warnings: &mut Vec<String>) -> Result<SkyState> {
         let Some((day, slot)) = scene.running_day() else {
-            self.last = None;
-            return Ok(SkyState {
-                mean: scene.sky,
-                map: scene.sky_map.clone(),
-                light: None,
-                has_plunged: self.has_plunged(scene.sky),
-            });
+            return Ok(self.without_day(scene, scene.sky));
         };
         let now = day.at(day.hour_at(time_s));
         let has_warned = std::mem::replace(&mut self.has_warned, now.is_err());
@@ -129,6 +123,12 @@ impl SkyPass {
         })?;
         let Daylight { mean, map, light } = self.last.insert(now).clone();
         Ok(SkyState { mean, map: Some(map), light: Some((slot, light)), has_plunged: self.has_plunged(mean) })
+    }
+
+    /// The scene's sky at a `mean` radiance.
+    pub fn without_day(&mut self, scene: &Scene, mean: Vec3) -> SkyState {
+        self.last = None;
+        SkyState { mean, map: scene.sky_map.clone(), light: None, has_plunged: self.has_plunged(mean) }
     }
 
     fn has_plunged(&mut self, mean: Vec3) -> bool {

@@ -11,25 +11,13 @@ use crate::gpu::{SHARED_GLSL, ShaderSources};
 use crate::import::read_text;
 use crate::{Cache, Error, Output, Result};
 
-const FOLDER_VARIABLE: &str = "CONELIGHT_SHADERS";
 /// Of a shader's path. It ends the search in a folder that links to itself.
 const MAX_DEPTH: usize = 4;
 const MAX_SHADER_BYTES: u64 = 16 << 20;
 
-fn named_folder() -> Option<PathBuf> {
-    std::env::var_os(FOLDER_VARIABLE).filter(|name| !name.is_empty()).map(PathBuf::from)
-}
-
-/// The folder that `CONELIGHT_SHADERS` names, or else that of the checkout which this was built from.
-pub fn shader_folder() -> Option<PathBuf> {
-    named_folder()
-        .or_else(|| Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders")).filter(|it| it.is_dir()))
-}
-
-/// The shaders that a renderer starts with. Only `CONELIGHT_SHADERS` replaces the binary's own.
-pub fn first_sources(cache: &Cache) -> Result<ShaderSources> {
-    shader_sources(named_folder().as_deref(), cache)
-        .map_err(|cause| Error::Input(format!("{FOLDER_VARIABLE}: {cause}")))
+/// That of the checkout which this was built from, if it is still there.
+pub fn checkout_shaders() -> Option<PathBuf> {
+    Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders")).filter(|it| it.is_dir())
 }
 
 /// Files in `edited` take the place of the binary's. `shared.glsl` declares what Rust shares with them.

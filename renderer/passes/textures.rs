@@ -33,14 +33,7 @@ pub fn upload_all(
     let budget_bytes = gpu.memory_bytes() / MEMORY_PARTS * if compresses { 4 } else { 1 };
     let halvings = halvings_to_fit(scene.textures.iter().map(|texture| texture.size), budget_bytes);
     warnings.extend(halvings.iter().any(|&count| count > 0).then(|| TOO_LARGE.into()));
-    let mut has_only_normals = vec![true; scene.textures.len()];
-    for (material, slot) in scene.materials.iter().flat_map(|material| Slot::ALL.map(|slot| (material, slot)))
-    {
-        material
-            .texture(slot)
-            .into_iter()
-            .for_each(|id| has_only_normals[id.0 as usize] &= slot == Slot::Normal);
-    }
+    let has_only_normals = has_only_normals(scene);
     let upload = |(index, texture): (usize, &Texture)| {
         let (name, first) = (format!("texture/{index}"), first_mip(graph, texture).max(halvings[index]));
         if !compresses || texture.is_blocky || texture.size.min_element() < MIN_COMPRESSED_SIDE {
@@ -60,6 +53,24 @@ pub fn upload_all(
         )
     };
     scene.textures.iter().enumerate().map(upload).collect()
+}
+
+fn has_only_normals(scene: &Scene) -> Vec<bool> {
+    let mut has_only_normals = vec![true; scene.textures.len()];
+    for (material, slot) in scene.materials.iter().flat_map(|material| Slot::ALL.map(|slot| (material, slot)))
+    {
+        material
+            .texture(slot)
+            .into_iter()
+            .for_each(|id| has_only_normals[id.0 as usize] &= slot == Slot::Normal);
+    }
+    has_only_normals
+}
+
+/// Whether [`upload_all`] gives the same for both.
+pub fn are_alike(a: &Scene, b: &Scene) -> bool {
+    a.textures.iter().map(|it| it.hash).eq(b.textures.iter().map(|it| it.hash))
+        && has_only_normals(a) == has_only_normals(b)
 }
 
 /// As it is. It may call [`Graph::make_room`].

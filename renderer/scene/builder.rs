@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::instances::{self, Placement};
+use super::limits;
 use super::motion::{Anchor, Body, Draft, Hinge, Lamp, LightId, Node, ObjectId, Piece, Track};
 use super::sky::{Day, PlateCache};
 use super::texture::{SCALED_DOWN, halvings_to_fit};
@@ -287,7 +288,7 @@ impl SceneBuilder {
         let glows = self.materials.iter_mut().map(|material| (&mut material.emission, of_emission));
         for (strength, scale) in lights.map(|light| (&mut light.intensity, of_lights)).chain(glows) {
             *strength *= scale;
-            if f64::from(strength.max_element()) > super::limits::MAX_INTENSITY {
+            if f64::from(strength.max_element()) > limits::MAX_INTENSITY {
                 return Err(format!("a scale takes its light to {strength}, which is over the limit"));
             }
         }
@@ -308,6 +309,17 @@ impl SceneBuilder {
         let (still, moving) = self.draft.placements();
         let still = [&self.instances[..], &still].concat();
         moving + instances::stored_triangles(&still, &instances::choose(&still, &self.materials))
+    }
+
+    pub(crate) fn check_limits(&self) -> std::result::Result<(), String> {
+        limits::PLACED_TRIANGLES.check(self.triangle_count())?;
+        limits::TRIANGLES.check(self.stored_triangle_count())?;
+        limits::LIGHTS.check(self.light_count())?;
+        let mut outlines = Outlines::default();
+        let vertices =
+            self.shapes().flat_map(|(shape, world_from_object)| outlines.corners(shape, world_from_object));
+        let cameras = self.cameras.iter().flat_map(|camera| &camera.keys).map(|key| key.view.position);
+        limits::check_points(vertices.chain(cameras.map(|point| point.as_dvec3())))
     }
 
     pub(crate) fn light_count(&self) -> usize {
@@ -409,7 +421,7 @@ impl SceneBuilder {
 
 /// Gives the box around placed shapes, in a time that does not grow with the vertices of one that is placed very often.
 #[derive(Default)]
-pub(crate) struct Outlines(rustc_hash::FxHashMap<*const Shape, (Bounds, usize)>);
+struct Outlines(rustc_hash::FxHashMap<*const Shape, (Bounds, usize)>);
 
 impl Outlines {
     /// After so many of a shape's vertices, its own box stands for them.

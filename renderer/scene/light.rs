@@ -102,6 +102,11 @@ impl Light {
         Self { casts_shadow, ..self }
     }
 
+    /// Fades a lamp out towards this distance, as `KHR_lights_punctual` does.
+    pub fn range(self, range_m: f32) -> Self {
+        Self { range_m: range_m.max(f32::MIN_POSITIVE), ..self }
+    }
+
     /// Makes a point or a spot a ball of this radius, which softens its shadows.
     pub fn radius(self, radius_m: f32) -> Self {
         if matches!(self.kind, LightKind::Point | LightKind::Spot { .. }) {
@@ -183,6 +188,16 @@ impl Light {
     pub(crate) fn scale_range(&mut self, transform: DAffine3) {
         let stretch = transform.matrix3.determinant().abs().cbrt() as f32;
         self.range_m = (self.range_m * stretch).max(f32::MIN_POSITIVE);
+    }
+
+    /// The same lamp where a unit is so many metres long. Its place stays.
+    pub(crate) fn resized(mut self, metres_per_unit: f32) -> Self {
+        match &mut self.kind {
+            LightKind::Directional => return self,
+            LightKind::Rectangle { half_size, .. } => *half_size *= metres_per_unit,
+            _ => self.radius *= metres_per_unit,
+        }
+        Self { range_m: self.range_m * metres_per_unit, ..self }
     }
 
     /// Says what is wrong with a light that was made in code.

@@ -52,3 +52,14 @@ impl Limit {
         }
     }
 }
+
+pub fn check_points(mut points: impl Iterator<Item = glam::DVec3>) -> Result<(), String> {
+    match points.find(|point| !point.is_finite() || point.abs().max_element() > MAX_COORDINATE_M) {
+        Some(point) => Err(format!(
+            "something lies at {:?}, over {} km from the origin; check positions and scales",
+            point.to_array(),
+            MAX_COORDINATE_M / 1000.0
+        )),
+        None => Ok(()),
+    }
+}

@@ -230,6 +230,11 @@ impl Material {
         Self { alpha: Alpha::Blend, base_color: self.base_color.with_w(opacity.clamp(0.0, 1.0)), ..self }
     }
 
+    /// Leaves a hole wherever its base colour's alpha is below `cutoff`.
+    pub fn masked(self, cutoff: f32) -> Self {
+        Self { alpha: Alpha::Mask(cutoff), ..self }
+    }
+
     /// With `false`, every [`Light`](crate::Light) shines through it, as through the bulb around a lamp. It is
     /// still seen and lit, and still stops and bounces indirect light.
     pub fn casts_shadow(self, casts_shadow: bool) -> Self {
@@ -284,6 +289,31 @@ impl Material {
     /// Gives it the name that a scene file's `[[material]]` finds it by.
     pub fn named(self, name: &str) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// Says what is wrong with one that was made in code.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let (cutoff, most) = (
+            if let Alpha::Mask(cutoff) = self.alpha { cutoff } else { 0.0 },
+            super::limits::MAX_INTENSITY as f32,
+        );
+        let numbers: [(&str, &[f32], f32); 6] = [
+            ("colour", self.base_color.as_ref(), 1.0),
+            ("roughness", &[self.roughness], 1.0),
+            ("metalness", &[self.metallic], 1.0),
+            ("transmission", &[self.transmission], 1.0),
+            ("alpha cutoff", &[cutoff], 1.0),
+            ("emission", self.emission.as_ref(), most),
+        ];
+        match numbers
+            .into_iter()
+            .find(|(_, values, most)| !values.iter().all(|value| (0.0..=*most).contains(value)))
+        {
+            Some((what, values, most)) => {
+                Err(format!("its {what} must be from 0 to {most:?}, not {values:?}"))
+            }
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn note_vertex_color(&mut self, color: Vec4) {

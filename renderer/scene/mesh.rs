@@ -1,6 +1,6 @@
 //! Triangles and their bounds.
 
-use glam::{Affine3A, DAffine3, Vec2, Vec3};
+use glam::{Affine3A, DAffine3, Vec2, Vec3, Vec4};
 
 use super::instances::{Instance, Instances, instance_of};
 use super::{Extra, Lookup, Lookups};
@@ -87,6 +87,52 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Flat-shaded, until it is given normals.
+    pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
+        Self { positions, triangles, ..Self::default() }
+    }
+
+    /// Gives each position a normal.
+    pub fn with_normals(self, normals: Vec<Vec3>) -> Self {
+        Self { normals, ..self }
+    }
+
+    /// Gives each position texture coordinates.
+    pub fn with_uvs(self, uvs: Vec<Vec2>) -> Self {
+        Self { uvs, ..self }
+    }
+
+    /// Gives each position a linear colour with alpha, which multiplies the base colour.
+    pub fn with_colors(self, colors: &[Vec4]) -> Self {
+        Self { extras: colors.iter().map(|&color| Extra::new(Vec2::ZERO, color)).collect(), ..self }
+    }
+
+    /// Says what is wrong with one that was made in code.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let count = self.positions.len();
+        let lists = [
+            ("normals", self.normals.len()),
+            ("texture coordinates", self.uvs.len()),
+            ("colours", self.extras.len()),
+        ];
+        if let Some((what, given)) = lists.into_iter().find(|&(_, given)| given != 0 && given != count) {
+            return Err(format!("it has {count} positions, but {given} {what}"));
+        }
+        if let Some(index) = self.triangles.as_flattened().iter().find(|&&index| index as usize >= count) {
+            return Err(format!("index {index} is out of range: it has {count} positions"));
+        }
+        let points = self
+            .positions
+            .iter()
+            .chain(&self.normals)
+            .copied()
+            .chain(self.uvs.iter().map(|uv| uv.extend(0.0)));
+        match points.into_iter().find(|point| !point.is_finite()) {
+            Some(point) => Err(format!("a vertex cannot have {point}")),
+            None => super::limits::TRIANGLES.check(self.triangles.len()),
+        }
+    }
+
     /// A parallelogram from `corner` along two edges. It faces `u × v`, and its texture covers it once.
     pub fn quad(corner: Vec3, u: Vec3, v: Vec3) -> Self {
         Self {

@@ -22,8 +22,10 @@ pub(crate) mod motion;
 pub(crate) mod particles;
 mod profile;
 pub(crate) mod sky;
+mod space;
 pub(crate) mod texture;
 mod volume;
+mod world;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -32,7 +34,6 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec3, Vec3};
 
 pub(crate) use atlas::Atlas;
-pub(crate) use builder::Outlines;
 pub use builder::{MaterialId, SceneBuilder};
 pub use camera::{Camera, CameraKey, View};
 
@@ -50,8 +51,10 @@ pub use mesh::{Bounds, Mesh, Shape, intersect};
 pub use motion::{Controls, Hinge, LightId, Object, ObjectId, ObjectPose};
 pub use profile::{PROFILE_SIZE, Profile};
 
+pub use space::{Space, Up};
 pub use texture::{Texture, Wrap};
 pub use volume::AmbientVolume;
+pub use world::{Id, Instance, Snapshot, World};
 
 use crate::error::unknown;
 use crate::settings::MAX_LEVELS;

@@ -69,6 +69,19 @@ impl Texture {
         Self::new(size, (0..size.element_product()).into_par_iter().map(encode).collect(), srgb, [wrap; 2])
     }
 
+    /// Takes four bytes for each texel, with rows from the top. Colours are usually `srgb`, and data not.
+    pub fn from_rgba8(size: UVec2, bytes: &[u8], srgb: bool, wrap: Wrap) -> crate::Result<Self> {
+        let (most, needed) = (super::limits::MAX_TEXTURE_SIDE, 4 * u128::from(size.x) * u128::from(size.y));
+        let problem = if size.min_element() == 0 || size.max_element() > most {
+            format!("each side must be from 1 to {most}")
+        } else if bytes.len() as u128 != needed {
+            format!("that takes {needed} bytes, not {}", bytes.len())
+        } else {
+            return Ok(Self::new(size, bytes.as_chunks().0.to_vec(), srgb, [wrap; 2]));
+        };
+        Err(crate::Error::Input(format!("texture: it is {}x{}, but {problem}", size.x, size.y)))
+    }
+
     /// Builds the mip chain of `texels`, averaging in linear light.
     pub(crate) fn new(size: UVec2, texels: Vec<[u8; 4]>, srgb: bool, wrap: [Wrap; 2]) -> Self {
         assert_eq!(texels.len(), size.element_product() as usize);

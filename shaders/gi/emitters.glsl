@@ -1,5 +1,5 @@
 // Next-event estimation for small emitters, which cones would find too rarely.
-#include "gi/dda.glsl"
+#include "gi/shadow_ray.glsl"
 #include "gi/fixture.glsl"
 
 layout(std430) readonly buffer EmitterSampleBlock { EmitterSample emitter_samples[]; };
@@ -49,12 +49,6 @@ vec3 sampleEmittersRis(int level, vec3 cell, vec3 position, vec3 normal, uint ch
     fleeting = packHalf2x16(min(vec2(emitter.step_m, emitter.step_change_m) / (FLEETING_STEP * distance_m), 1.0));
     to_emitter = (target - position) / distance_m;
     Cone ray = traverseDda(level, cell, position, to_emitter, 1e-6, total > 0.0 && !is_decided ? distance_m : 0.0, AS_SHADOW_RAY);
-    vec3 goal = cellsFromMetres(ray.level, target), rest = goal - ray.cell - 0.5;
-    // A cut in the last cells may lie beyond the emitter, which the planes there can tell. They cannot if an aperture
-    // has taken the ray far off its line.
-    bool has_arrived = ray.ending == ENDED_IN_SKY
-                    || (ray.ending == ENDED_AT_REACH && length(cross(rest, to_emitter)) < 2.5)
-                    || (ray.ending == ENDED_ON_SURFACE && maxComponent(abs(rest)) < 2.0);
-    bool is_lit = luminance(color) > 0.0 && (is_decided || (has_arrived && blockingLinkNearby(ray.level, ray.cell, goal, true, false) == NO_LINK));
+    bool is_lit = luminance(color) > 0.0 && (is_decided || hasReached(ray, target, to_emitter));
     return is_lit ? color * (ray.weight * total / (luminance(color) * PI * float(RIS_CANDIDATES))) : vec3(0.0);
 }

@@ -4,7 +4,7 @@
 #define BOUNCED_ACCESS
 #define RADIANCE_ACCESS
 #include "gi/surfel.glsl"
-#include "gi/dda.glsl"
+#include "gi/shadow_ray.glsl"
 #include "gi/fixture.glsl"
 #include "include/gi_lights.glsl"
 
@@ -47,7 +47,12 @@ vec3 shadowedLight(Surfel surfel, uint word, Page page, Light light, bool is_in_
 #if HAS_FIXTURES
         arriving *= is_in_fixture ? 1.0 - photonShare(distance_m) : 1.0;
 #endif
+#if CONE_SHADOWS
+        vec3 passed = vec3(1.0);
+        if (castsShadow(light) && maxComponent(arriving) > 0.0) passed = passedByCones(surfel.level, surfel.cell, place, to_light, distance_m);
+#else
         vec3 passed = passedShare(light, place + surfel.normal * (page.lift * cellMetres(surfel.level)), surfel.normal, clear_m, own_tint);
+#endif
         lux += arriving * passed;
         lit += maxComponent(arriving) > 0.0 ? passed : vec3(0.0);
     }
@@ -124,6 +129,7 @@ vec3 directLight(Surfel surfel, uint word) {
             lux = shadowedLight(surfel, word, page, light, int(entry.y) < 0 && surfel.casts_shadow);
             is_guarded = castsShadow(light);
         }
+#if !CONE_SHADOWS
         surfel = ownSurfel();
         position = metresFromCells(surfel.level, surfel.position);
         float guard_m = is_guarded && maxComponent(lux) > 0.0 ? min(max(GUARDED_CELLS * cellMetres(surfel.level), min(unresolved_m, 0.5 * distance_m)), distance_m) : 0.0;
@@ -131,10 +137,12 @@ vec3 directLight(Surfel surfel, uint word) {
         // A surface that the light is in front of, such as the ceiling behind a lamp, casts no shadow here.
         vec3 source = cellsFromMetres(guard.level, position + to_light * min(distance_m, 1e4));
         bool is_blocked = is_guarded && guard.ending == ENDED_ON_SURFACE && heightOver(guard.record.y, guard.cell, guard.link, source) < 0.0
-                       && (imageLoad(surfels, guard.surfel).z & CASTS_NO_SHADOW) == 0u && !isSeeThrough(guard.surfel);
+                       && !letsLightsThrough(guard.surfel) && !isSeeThrough(guard.surfel);
         // The centre of a path vertex's cell may lie behind the next slat.
         is_blocked = is_blocked && !(surfel.sees != 0u && hasAperture(guard.record.y));
-        sum += is_blocked ? vec3(0.0) : lux;
+        lux = is_blocked ? vec3(0.0) : lux;
+#endif
+        sum += lux;
     }
     return sum / PI;
 }

@@ -39,12 +39,16 @@ bool enters(vec3 point, vec3 direction, inout vec3 cell) {
     return entry <= minComponent(max(to_low, to_high));
 }
 
+vec3 radianceFrom(int level, vec3 cell, vec3 position, vec3 direction) {
+    bool is_inside = enters(cellsFromMetres(level, position), direction, cell);
+    Cone path = traverseDda(level, cell, position, direction, volume.spread, is_inside ? FAR : 0.0, AS_GATHERER);
+    return is_inside ? radianceSeen(path, direction) : volume.sky * skyInCone(direction);
+}
+
 // One sample of the mean radiance around a point. `point` is uniform in the unit square, and `choice` in all its bits.
 vec3 sampleSurroundings(int level, vec3 cell, vec3 position, vec2 point, uint choice) {
-    vec3 direction = vec3(onCircle(point.y) * 2.0 * sqrt(point.x * (1.0 - point.x)), 2.0 * point.x - 1.0).xzy, first_cell = cell;
-    bool is_inside = enters(cellsFromMetres(level, position), direction, first_cell);
-    Cone path = traverseDda(level, first_cell, position, direction, volume.spread, is_inside ? FAR : 0.0, AS_GATHERER);
-    vec3 light = is_inside ? radianceSeen(path, direction) : volume.sky * skyInCone(direction);
+    vec3 direction = vec3(onCircle(point.y) * 2.0 * sqrt(point.x * (1.0 - point.x)), 2.0 * point.x - 1.0).xzy;
+    vec3 light = radianceFrom(level, cell, position, direction);
 #if HAS_EMITTERS
     // Over all normals, the mean of irradiance / π is the mean radiance.
     vec3 to_emitter;

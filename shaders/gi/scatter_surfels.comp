@@ -1,16 +1,18 @@
 #version 460
 // Copies the surfels of chunks that have scrolled in, or of objects that have moved, to the pool.
 #define SURFELS_ACCESS
-#define BOUNCED_ACCESS writeonly
+#define BOUNCED_ACCESS
 #define RADIANCE_ACCESS
 #define SHARES_ACCESS writeonly
 #include "gi/surfel.glsl"
 
 layout(std430) readonly buffer SurfelBlock { uvec4 new_surfels[]; };
 layout(std430) readonly buffer BakedBlock { uvec2 new_baked[]; };
+// For each, the surfel that stood in its place before an edit, if any did.
+layout(std430) readonly buffer ForerunnerBlock { uint forerunners[]; };
 
-// Baked light counts as this many cones.
-const float BAKED_CONES = 8.0;
+// Baked light counts as this many cones, and the light from before an edit as the second.
+const float BAKED_CONES = 8.0, KEPT_CONES = 4.0;
 
 void main() {
     Page page = ownPage();
@@ -28,6 +30,9 @@ void main() {
     vec3 from_sky = unpackRgbe(new_baked[source].y) * volume.sky, baked = unpackRgbe(new_baked[source].x) + from_sky;
     sky_share = shareOf(luminance(from_sky), baked);
     imageStore(bounced_light, surfel.texel, surfel.is_stub ? vec4(0.0) : vec4(baked, BAKED_CONES));
+#elif IS_EDIT
+    vec4 kept = forerunners[source] == ~0u ? vec4(0.0) : imageLoad(bounced_light, poolTexel(forerunners[source]));
+    imageStore(bounced_light, surfel.texel, vec4(kept.rgb, min(abs(kept.a), KEPT_CONES)));
 #else
     imageStore(bounced_light, surfel.texel, vec4(0.0));
 #endif

@@ -18,6 +18,9 @@ bool isAside(Light light, vec3 centre, vec3 half_size) {
         || length(max(abs(offset) - half_size, 0.0)) > light.range_m;
 }
 
+#if CONE_SHADOWS
+bool mayReach(Light light, vec3 centre, vec3 half_size) { return light.kind == SUN || !isAside(light, centre, half_size); }
+#else
 bool mayReach(Light light, vec3 centre, vec3 half_size) {
     mat3 axes = axesOf(light);
     vec3 local = (centre - light.position) * axes;
@@ -47,3 +50,4 @@ bool mayReach(Light light, vec3 centre, vec3 half_size) {
     }
     return light.kind == SUN || (is_open && !is_aside);
 }
+#endif

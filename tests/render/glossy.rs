@@ -1,7 +1,7 @@
 //! Glossy cones against the path tracer.
 
-use conelight::glam::{Vec3, vec3};
-use conelight::{Material, Output, SceneBuilder, Shape};
+use conelight::glam::{UVec2, Vec3, Vec4, vec3, vec4};
+use conelight::{Light, Material, Output, SceneBuilder, Shape, Slot, Texture, Wrap};
 
 use crate::studio::*;
 
@@ -41,4 +41,28 @@ fn balls_and_a_floor_match_the_path_tracer_from_rough_to_polished() {
 
     assert_near(level(pictures.0.mean()), level(pictures.1.mean()), 0.1);
     assert_alike(&pictures, 0.15, f32::INFINITY);
+}
+
+#[test]
+fn a_wall_mirror_shows_textures_thin_things_and_what_has_moved_behind_the_camera() {
+    let mut scene = SceneBuilder::new("wall mirror");
+    let chequer = |at: UVec2| {
+        if (at.x / 16 + at.y / 16).is_multiple_of(2) { vec4(0.8, 0.1, 0.1, 1.0) } else { Vec4::ONE }
+    };
+    let chequer = scene.texture(Texture::from_fn(UVec2::splat(64), true, Wrap::Repeat, chequer));
+    let (wall, dark, mirror) = (grey(&mut scene, 0.5), grey(&mut scene, 0.03), scene.material(metal(0.0)));
+    let picture = scene.material(Material::new(Vec3::splat(0.8)).textured(Slot::BaseColor, chequer));
+    scene
+        .add(room([-2.0, 0.0, -1.0], [2.0, 2.6, 3.0]), wall)
+        .light(Light::point(vec3(1.0, 2.0, 1.5), Vec3::splat(100.0)));
+    scene.add(Shape::quad(vec3(-0.8, 0.9, -0.99), Vec3::X * 1.6, Vec3::Y), mirror);
+    scene.add(Shape::quad(vec3(1.0, 0.4, 2.99), Vec3::X * -2.0, Vec3::Y * 2.0), picture);
+    let pole =
+        scene.object("pole", [(block([0.0; 3], [0.06, 2.6, 0.06]), dark)], turned(0.0, vec3(1.5, 0.0, 0.5)));
+    let (mut studio, view) = (Studio::new(scene.build(), ""), look([0.0, 1.4, -0.3], [0.0, 1.4, -1.0]));
+    studio.render(view, Output::Hdr, 1);
+    studio.renderer.place(pole, turned(0.0, vec3(-0.5, 0.0, 0.5))).unwrap();
+    let truth =
+        conelight::reference(&studio.renderer.frozen_scene(), &view, SIZE, Output::Hdr, 48, &|_| ()).unwrap();
+    assert_alike(&(studio.render(view, Output::Hdr, 50), truth), 0.08, 0.5);
 }

@@ -6,6 +6,7 @@ mod camera_motion;
 mod crowds;
 mod day;
 mod decals;
+mod editing;
 mod fixtures;
 mod fog;
 mod glossy;

@@ -176,6 +176,11 @@ impl Voxelizer {
         Some(format!("voxels/{}/{}", &name[..1], &name[1..32]))
     }
 
+    /// Whether another gives the same chunk, decals and baked light aside.
+    pub fn agrees_on(&self, other: &Self, key: ChunkKey) -> bool {
+        self.entry(key) == other.entry(key)
+    }
+
     pub fn chunk(&self, key: ChunkKey) -> Chunk {
         let Some(entry) = self.entry(key) else { return Chunk::default() };
         let mut chunk = self.voxels(key, &entry);

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::{DMat3, DQuat, DVec3, EulerRot};
+use glam::{DQuat, DVec3, EulerRot};
 
 use super::reader::Lines;
 use crate::import::assets::Assets;
 use crate::import::{Result, input};
+pub use crate::scene::Up;
 use crate::scene::{SceneBuilder, Texture};
-use crate::schema::choice;
 
 pub struct Context<'a> {
     pub scene: SceneBuilder,
@@ -33,22 +33,6 @@ impl Context<'_> {
     ) -> Result<Option<Texture>> {
         let Some(path) = path else { return Ok(None) };
         self.assets.picture(&self.locate(at, key, path)?, srgb).map_err(|cause| at.error_in(key, cause))
-    }
-}
-
-choice! {
-    /// The axis that a model stands along.
-    pub enum Up {
-        /// As in glTF
-        Y = "y",
-        /// As in Blender
-        Z = "z",
-    }
-}
-
-impl Up {
-    pub fn upright_from_model(self) -> DMat3 {
-        if self == Self::Y { DMat3::IDENTITY } else { DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y) }
     }
 }
 

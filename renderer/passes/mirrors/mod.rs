@@ -8,9 +8,8 @@ mod tree;
 use glam::{UVec4, Vec3};
 
 use super::movables::Movables;
-use super::shadows::LightTable;
-use crate::gi::{IndirectLight, ScreenInputs};
-use crate::gpu::{Buffer, Format, Glsl, Graph, ImageDesc, Push, Sampled, bind, shader_declarations};
+use crate::gi::{IndirectLight, Lights, ScreenInputs};
+use crate::gpu::{Buffer, Format, Glsl, Graph, ImageDesc, Push, bind, shader_declarations};
 use crate::noise::Random;
 use crate::scene::{Material, Shading, Slot};
 use crate::{Result, Scene};
@@ -22,7 +21,7 @@ const SHARP_ROUGHNESS: f32 = 0.05;
 const MAX_MIRROR_ROUGHNESS: f32 = 0.2;
 /// A surface with a smaller share of smooth spots has sparkles, and no mirror.
 const MIN_SMOOTH_SHARE: f32 = 1.0 / 16.0;
-/// Of more lights than this, a hit takes the direct light that its surfels have.
+/// Of more lights than this, or with no shadow maps, a hit takes the direct light that its surfels have.
 const MAX_MIRRORED_LIGHTS: usize = 32;
 /// The list of pixels is dispatched in rows of this many.
 const MIRROR_ROW: u32 = 1024;
@@ -63,17 +62,21 @@ impl Mirrors {
         graph: &mut Graph,
         scene: &Scene,
         ScreenInputs { camera, gbuffer, volume, sky, previous_hdr, .. }: ScreenInputs<'_>,
-        (lights, brdf_table): (&LightTable<'_>, &Sampled),
+        lights: &dyn Lights,
         IndirectLight(indirect): &IndirectLight,
     ) -> Result<()> {
-        let mut image = |name: &str, format: Format| graph.image(name, ImageDesc::flat(format, gbuffer.size()));
-        let (listed, met) = (image("mirrors/listed", Format::R32_UINT)?, image("mirrors/met", Format::R32G32B32A32_UINT)?);
-        let (parts, mirrored) = (image("mirrors/parts", Format::R32G32_UINT)?, image("mirrors/mirrored", Format::R32_UINT)?);
+        let mut image =
+            |name: &str, format: Format| graph.image(name, ImageDesc::flat(format, gbuffer.size()));
+        let (listed, met) =
+            (image("mirrors/listed", Format::R32_UINT)?, image("mirrors/met", Format::R32G32B32A32_UINT)?);
+        let (parts, mirrored) =
+            (image("mirrors/parts", Format::R32G32_UINT)?, image("mirrors/mirrored", Format::R32_UINT)?);
         let list_length = &self.list_length;
         graph.write(LABEL, list_length, &[(0, &[UVec4::new(MIRROR_ROW / 64, 0, 1, 0)][..])])?;
         graph.clear(LABEL, &met)?;
         graph.compute("mirrors/list", bind![..gbuffer, listed, list_length]).label(LABEL).cover(&listed)?;
-        let count = crate::gi::Lights::count(lights);
+        let is_exact = lights.has_shadow_maps() && lights.count() <= MAX_MIRRORED_LIGHTS;
+        let brdf_table = super::shade::brdf_table(graph)?;
         // Neither has triangles in the tree, so they show where the screen shows them.
         let is_dressed = !scene.dressing.crowds.is_empty() || !scene.dressing.decals.all().is_empty();
         let previous_hdr = (is_dressed && gbuffer.layer.is_none()).then_some(previous_hdr);
@@ -95,7 +98,7 @@ impl Mirrors {
             previous_hdr,
             USES_SCREEN = previous_hdr.is_some(),
             exact_lights = Push([
-                if count > MAX_MIRRORED_LIGHTS { 0 } else { count as u32 },
+                if is_exact { lights.count() as u32 } else { 0 },
                 (!scene.has_altered_bounces()).into()
             ]),
         ];

@@ -14,7 +14,7 @@ use crate::gpu::{Sampled, Sampler, bind_group};
 use crate::scene::Bounds;
 
 /// The most lamps that are listed in a chunk of voxels, and around it. Each surfel picks from them again.
-const CHUNK_LAMPS: [usize; 2] = [1024, 96];
+pub(super) const CHUNK_LAMPS: [usize; 2] = [1024, 96];
 /// The same for an emitter, whose particles are lit by all of them.
 const EMITTER_LAMPS: [usize; 2] = [64, 32];
 
@@ -68,6 +68,10 @@ impl gi::Lights for LightTable<'_> {
             .copied()
             .map(strength)
             .collect()
+    }
+
+    fn has_shadow_maps(&self) -> bool {
+        true
     }
 
     fn count(&self) -> usize {

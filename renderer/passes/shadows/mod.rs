@@ -3,6 +3,7 @@
 mod atlas;
 mod changes;
 mod clusters;
+mod cone_lights;
 mod damage;
 mod drawing;
 mod lights;
@@ -20,6 +21,7 @@ use super::geometry::COARSE_DEPTH_CELLS;
 use crate::gpu::{shader_declarations, shader_struct};
 use crate::scene::{PROFILE_SIZE, limits};
 pub use atlas::ShadowAtlas;
+pub use cone_lights::ConeLights;
 pub use lights::LightTable;
 use reach::Reach;
 

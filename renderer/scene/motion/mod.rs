@@ -129,6 +129,15 @@ impl Scene {
         })
     }
 
+    /// Replaces all lights, and returns the ids of the `live` ones. They are in world coordinates.
+    pub(crate) fn set_lights(&mut self, still: Vec<Light>, live: Vec<Light>) -> Vec<LightId> {
+        let scene_from_world = DAffine3::from_translation(-self.origin);
+        self.lights = still.into_iter().map(|light| light.moved(scene_from_world)).collect();
+        self.motion.lamps =
+            live.into_iter().map(|light| Lamp { is_movable: true, ..Lamp::new("", light) }).collect();
+        (0..self.motion.lamps.len()).map(|lamp| LightId { owner: self.motion.owner, lamp }).collect()
+    }
+
     /// The lights at time 0, each at its full strength.
     pub(crate) fn lights_at_full_strength(&self) -> Vec<Light> {
         let mut lights = self.pose(0.0, &Controls::default(), &View::at_origin()).lights;

@@ -81,6 +81,16 @@ impl Photo {
         radiance.turn(degrees);
         let hash = radiance.hash();
         let sun = sun::Sun::take_from(&mut radiance);
+        Self::of(radiance, hash, sun)
+    }
+
+    /// Any sun stays in the picture.
+    pub fn whole(radiance: Panorama) -> Self {
+        let hash = radiance.hash();
+        Self::of(radiance, hash, None)
+    }
+
+    fn of(radiance: Panorama, hash: blake3::Hash, sun: Option<sun::Sun>) -> Self {
         let mean = radiance.mean();
         Self { map: Arc::new(SkyMap::of_photo(Plate::new(radiance, mean, hash))), mean, sun }
     }

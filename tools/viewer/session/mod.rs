@@ -15,8 +15,8 @@ use std::time::{Duration, Instant};
 
 use conelight::glam::{UVec2, Vec2};
 use conelight::{
-    Cache, GiTier, Gpu, Output, Overlay, Quality, RayHit, Renderer, Result, SceneBuilder, SceneQuery,
-    Settings, Shot, Surface,
+    Cache, GiTier, Gpu, Output, Overlay, Quality, RayHit, Result, SceneBuilder, SceneQuery, Settings, Shot,
+    Surface,
 };
 
 use crate::viewer::document::FileProblem;
@@ -109,8 +109,10 @@ impl Session {
         });
         let scene = level.query.scene();
         let view = scene.camera(start.camera.as_deref().filter(|_| is_ready))?.at(0.0);
+        let screen = Screen::new(gpu, start.cache, scene.clone(), settings)?;
         let mut session = Self {
-            screen: Screen::new(gpu, start.cache, scene.clone(), settings)?,
+            shader_changes: screen.renderer.shader_folder().map(project::watch),
+            screen,
             player: Player::new(view, &level.query, &level.info.bounds, !start.flies),
             project,
             level,
@@ -135,7 +137,6 @@ impl Session {
             pick: None,
             pinned: None,
             notices: Notices::default(),
-            shader_changes: Renderer::shader_folder().map(project::watch),
             flies: start.flies,
         };
         session.interactions.connect(&session.screen.renderer, &session.level.info);
