@@ -86,6 +86,7 @@ pub use scene::{Id, Instance, Space, Up, World};
 pub use schema::{Absence, Choice, Key, Values};
 pub use settings::{GiTier, Quality, Setting, Settings};
 pub use trace::{Effort, RayHit, SceneQuery, reference, reference_with};
+pub use trace::{LightMeter, LightSources, LuxReading, Source};
 
 /// Is told the finished share of a long job, from 0 to 1, on any thread.
 pub type Progress<'a> = &'a (dyn Fn(f32) + Sync);

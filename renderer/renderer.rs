@@ -201,6 +201,12 @@ impl Renderer {
         self.render_scene.scene.frozen(self.last_time_s, &self.render_scene.controls, None)
     }
 
+    /// Measures the light of the scene as the last frame showed it. Lights on the camera are at `view`.
+    pub fn light_meter(&self, view: &crate::View) -> crate::LightMeter {
+        let RenderScene { scene, controls, .. } = &self.render_scene;
+        crate::LightMeter::at(scene.clone(), self.last_time_s, controls.clone(), view)
+    }
+
     /// The settings, as far as memory allows them. They keep their tier while its bake is missing.
     #[expect(clippy::misnamed_getters, reason = "the scene's own settings stand in for a missing bake")]
     pub fn settings(&self) -> &Settings {

@@ -176,12 +176,12 @@ impl Vulkan {
 
     fn make_slots(&mut self, family: u32, count: u32, uniform_bytes: u64) -> Result<()> {
         let kinds = BINDINGS.into_iter().flat_map(|(kind, count)| (0..count).map(move |_| kind));
-        let binding = vk::DescriptorSetLayoutBinding::default()
-            .descriptor_count(1)
-            .stage_flags(vk::ShaderStageFlags::ALL);
-        let bindings = Vec::from_iter(
-            (0..).zip(kinds).map(|(number, kind)| binding.binding(number).descriptor_type(kind)),
-        );
+        let binding = |(number, kind): (u32, Kind)| {
+            let stages = if number == 0 { vk::ShaderStageFlags::ALL } else { vk::ShaderStageFlags::COMPUTE };
+            let binding = vk::DescriptorSetLayoutBinding::default().binding(number).descriptor_count(1);
+            binding.descriptor_type(kind).stage_flags(stages)
+        };
+        let bindings = Vec::from_iter((0..).zip(kinds).map(binding));
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         self.set_layout = kept!(self, create_descriptor_set_layout, destroy_descriptor_set_layout, info);
         let (layouts, push) = (

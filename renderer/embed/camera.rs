@@ -28,7 +28,7 @@ impl Projection {
     pub fn new(camera: &Camera, size: UVec2, conventions: &Conventions, origin: DVec3) -> Result<Self> {
         let scene_from_world =
             DMat4::from_translation(-origin) * DMat4::from(conventions.space.to_standard());
-        let refuse = |name: &str, cause: &str| Err(Error::Input(format!("frame.camera.{name}: {cause}")));
+        let refuse = |name: &str, cause: &str| Err(Error::Input(format!("{name}: {cause}")));
         for (name, matrix) in
             [("view_from_world", camera.view_from_world), ("clip_from_view", camera.clip_from_view)]
         {

@@ -113,7 +113,7 @@ impl Gi {
         world.snapshot(self.conventions.space).map(|snapshot| self.world = snapshot)
     }
 
-    /// Records a frame's GI. It binds compute pipelines and their descriptor sets, and leaves graphics state alone.
+    /// Records a frame's GI. It binds compute pipelines and their descriptor sets, and pushes constants.
     ///
     /// An [`Error::Input`] has recorded nothing. After any other error, submit the commands all the same; the light starts again.
     ///

@@ -89,8 +89,8 @@ fn refusal(argument: &str, cause: impl std::fmt::Display) -> Error {
 ///
 /// | Edit | Costs |
 /// |---|---|
-/// | Moving an instance or changing a light, but for the first time; the sky's radiance | No more than an animation |
-/// | Any other edit of lights | A copy of the scene |
+/// | Moving an instance or changing a light, but for the first time | No more than an animation |
+/// | Any other edit of lights, or of the sky | A copy of the scene |
 /// | Any other edit | A pass over all triangles, and the voxels of the chunks that it touches |
 pub struct World {
     shading: Shading,
@@ -277,7 +277,7 @@ impl World {
         self.built.iter_mut().for_each(|built| built.lamps = None);
     }
 
-    /// Sets the sky's mean radiance in cd/m².
+    /// Sets the sky's mean radiance in cd/m². A shape that it has been given stays.
     pub fn set_sky(&mut self, radiance: Vec3) -> Result<()> {
         check_radiance(radiance).map(|()| self.sky = radiance)
     }

@@ -10,5 +10,5 @@ pub(crate) mod sampler;
 
 pub(crate) use bvh::Bvh;
 pub(crate) use emitters::{EmitterPoint, Emitters, Pick, pick_sources};
-pub use path_tracer::{Effort, reference, reference_with};
+pub use path_tracer::{Effort, LightMeter, LightSources, LuxReading, Source, reference, reference_with};
 pub use query::{RayHit, SceneQuery};

@@ -178,11 +178,9 @@ fn a_wrong_image_or_camera_is_refused_by_name_and_an_empty_world_is_drawn() {
         refused("frame.normals: it is 9x8", |it| it.normals.size.y = 8);
         refused("frame.normals: it cannot be sampled", |it| it.normals.layout = vk::ImageLayout::UNDEFINED);
         refused("frame.exposure", |it| it.exposure = 0.0);
-        refused("frame.camera.jitter", |it| it.camera.jitter = Vec2::NAN);
-        refused("frame.camera.view_from_world", |it| {
-            it.camera.view_from_world = it.camera.view_from_world.transpose()
-        });
-        refused("frame.camera.clip_from_view: its depth", |it| it.camera.clip_from_view.w_axis *= -1.0);
+        refused("jitter", |it| it.camera.jitter = Vec2::NAN);
+        refused("view_from_world", |it| it.camera.view_from_world = it.camera.view_from_world.transpose());
+        refused("clip_from_view: its depth", |it| it.camera.clip_from_view.w_axis *= -1.0);
 
         let mut empty = conelight::World::default();
         empty.set_sky_by_direction(|_| Vec3::splat(500.0)).unwrap();

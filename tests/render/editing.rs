@@ -22,6 +22,7 @@ fn an_edit_redoes_only_its_chunks_and_in_a_second_looks_like_a_fresh_start() {
     let mut play = |world: &mut World, frames: u32| {
         studio.renderer.update(world).unwrap();
         let picture = studio.render(view, Output::Gi, frames);
+        studio.renderer.wait().unwrap();
         let scattered =
             studio.renderer.take_profiles().iter().map(|frame| frame.counters.voxels_scattered).sum::<u64>();
         (picture, scattered, studio.renderer.frozen_scene())

@@ -89,7 +89,7 @@ impl<'a> Gatherer<'a> {
         let (mut lamps, mut sky, mut throughput) = (Vec3::ZERO, Vec3::ZERO, Vec3::ONE);
         let glow = self.glow(site, sampler);
         let mut from_fixtures = Irradiance::default();
-        self.lights.fixtures.sample((&self.rays, self), (site, false), sampler, |from, lux| {
+        self.lights.fixtures.sample((&self.rays, self), (site, false), sampler, |_, from, lux| {
             let light = lux * (from.dot(site.normal) * FRAC_1_PI);
             from_fixtures = from_fixtures + Irradiance::sample(light, Vec3::ZERO, from, site.normal);
         });
@@ -129,7 +129,7 @@ impl<'a> Gatherer<'a> {
                 }
                 break;
             }
-            let receive = |from: Vec3, lux: Vec3| lamps += throughput * boost * lambert(from, lux);
+            let receive = |_, from: Vec3, lux: Vec3| lamps += throughput * boost * lambert(from, lux);
             self.lights.fixtures.sample((&self.rays, self), receiver, sampler, receive);
             looks_trapped &= !surface.is_front && behind.is_none() && lamps == Vec3::ZERO;
             if looks_trapped && bounce == TRAPPED_BOUNCE {

@@ -48,7 +48,7 @@ impl Mirrors {
             warnings.push(TOO_LARGE.into());
             return Ok(None);
         };
-        let list_length = graph.empty_buffer("mirrors/list_length", size_of::<UVec4>() as u64)?;
+        let list_length = graph.empty_buffer("gi/mirror_list_length", size_of::<UVec4>() as u64)?;
         Ok(Some(Self { tree, palette: Palette::new(graph, scene)?, list_length }))
     }
 
@@ -67,10 +67,12 @@ impl Mirrors {
     ) -> Result<()> {
         let mut image =
             |name: &str, format: Format| graph.image(name, ImageDesc::flat(format, gbuffer.size()));
-        let (listed, met) =
-            (image("mirrors/listed", Format::R32_UINT)?, image("mirrors/met", Format::R32G32B32A32_UINT)?);
+        let (listed, met) = (
+            image("gi/mirror_listed", Format::R32_UINT)?,
+            image("gi/mirror_met", Format::R32G32B32A32_UINT)?,
+        );
         let (parts, mirrored) =
-            (image("mirrors/parts", Format::R32G32_UINT)?, image("mirrors/mirrored", Format::R32_UINT)?);
+            (image("gi/mirror_parts", Format::R32G32_UINT)?, image("gi/mirror_mirrored", Format::R32_UINT)?);
         let list_length = &self.list_length;
         graph.write(LABEL, list_length, &[(0, &[UVec4::new(MIRROR_ROW / 64, 0, 1, 0)][..])])?;
         graph.clear(LABEL, &met)?;

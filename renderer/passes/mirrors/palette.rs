@@ -77,12 +77,12 @@ impl Palette {
             end += run.y;
         }
         let maps = (end > 0).then(|| -> Result<_> {
-            let atlas = Sampled(upload_texture(graph, "mirrors/atlas", &texture)?.0, Sampler::Linear);
+            let atlas = Sampled(upload_texture(graph, "gi/mirror_atlas", &texture)?.0, Sampler::Linear);
             let sheets = Vec::from_iter(sheets.iter().flatten().map(|sheet| sheet.as_vec4()));
-            Ok((atlas, graph.buffer_of("mirrors/sheets", &sheets)?))
+            Ok((atlas, graph.buffer_of("gi/mirror_sheets", &sheets)?))
         });
         let materials = Vec::from_iter(scene.materials.iter().map(|it| mirrored(it, &scene.textures, &runs)));
-        Ok(Self { maps: maps.transpose()?, materials: graph.buffer_of("mirrors/materials", &materials)? })
+        Ok(Self { maps: maps.transpose()?, materials: graph.buffer_of("gi/mirror_materials", &materials)? })
     }
 }
 

@@ -13,6 +13,7 @@ use crate::passes::movables::Movables;
 use crate::scene::{Bounds, Mesh, Scene};
 use crate::trace::bvh::{self, Bvh};
 
+const REFIT_LABEL: &str = "gi/mirror_refit";
 /// A link with neither of these bits is a node. A leaf has its first triangle from bit 2 on, and their count less one below.
 const LEAF_LINK: u32 = 1 << 31;
 const INSTANCE_LINK: u32 = 1 << 30;
@@ -124,17 +125,17 @@ impl Tree {
                 vertex_count,
                 roots,
                 top,
-                refitted: graph.buffer_of("mirrors/refitted", &refitted)?,
+                refitted: graph.buffer_of("gi/mirror_refitted", &refitted)?,
                 depths,
             })
         });
         Ok(Some(Self {
             posed: posed.transpose()?,
-            nodes: graph.buffer_of("mirrors/nodes", &draft.nodes)?,
-            triangles: graph.buffer_of("mirrors/triangles", &draft.triangles)?,
-            vertices: graph.buffer_of("mirrors/vertices", &draft.vertices)?,
+            nodes: graph.buffer_of("gi/mirror_nodes", &draft.nodes)?,
+            triangles: graph.buffer_of("gi/mirror_triangles", &draft.triangles)?,
+            vertices: graph.buffer_of("gi/mirror_vertices", &draft.vertices)?,
             instances: (!instances.is_empty())
-                .then(|| graph.buffer_of("mirrors/instances", &instances))
+                .then(|| graph.buffer_of("gi/mirror_instances", &instances))
                 .transpose()?,
         }))
     }
@@ -144,9 +145,9 @@ impl Tree {
         let Some(posed) = &self.posed else { return Ok(()) };
         let top =
             top_tree(movables.bounds().iter().copied(), posed.top, |object| posed.roots[object as usize]);
-        graph.write("mirrors/refit", &self.nodes, &[(posed.top, &top[..])])?;
+        graph.write(REFIT_LABEL, &self.nodes, &[(posed.top, &top[..])])?;
         let bindings = bind![..movables, ..self, count = Push(posed.vertex_count)];
-        graph.compute("mirrors/follow", bindings).label("mirrors/refit").run(UVec3::new(
+        graph.compute("mirrors/follow", bindings).label(REFIT_LABEL).run(UVec3::new(
             posed.vertex_count,
             1,
             1,
@@ -154,7 +155,11 @@ impl Tree {
         posed.depths.iter().try_for_each(|run| {
             let bindings =
                 bind![..self, refitted = posed.refitted, run = Push(UVec2::new(run.start, run.end))];
-            graph.compute("mirrors/refit", bindings).run(UVec3::new(run.len() as u32, 1, 1))
+            graph.compute("mirrors/refit", bindings).label(REFIT_LABEL).run(UVec3::new(
+                run.len() as u32,
+                1,
+                1,
+            ))
         })
     }
 }

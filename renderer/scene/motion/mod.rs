@@ -154,6 +154,18 @@ impl Scene {
         self.lights.len() + self.motion.lamps.iter().filter(|lamp| lamp.baked_as.is_none()).count()
     }
 
+    /// For each of [`Pose::lights`], its name, which may be empty.
+    pub(crate) fn light_names(&self) -> Vec<&str> {
+        let mut names = vec![""; self.lights.len()];
+        for lamp in &self.motion.lamps {
+            match lamp.baked_as {
+                Some(slot) => names[slot] = &lamp.name,
+                None => names.push(&lamp.name),
+            }
+        }
+        names
+    }
+
     /// For each of [`Pose::lights`].
     pub(crate) fn which_lights_are_suns(&self) -> Vec<bool> {
         let lights = self.pose(0.0, &Controls::default(), &View::at_origin()).lights;

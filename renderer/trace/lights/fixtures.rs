@@ -10,6 +10,7 @@ use std::ops::Deref;
 use glam::Vec3;
 
 use super::Receiver;
+use super::local::LocalLight;
 use super::tree::{LightSource, LightTree};
 use crate::color::luminance;
 use crate::scene::{Bounds, Light, Material, Mesh, Scene};
@@ -37,6 +38,7 @@ pub trait Materials {
 }
 
 struct Enclosed {
+    index: usize,
     light: Light,
     zone_m: f32,
 }
@@ -80,10 +82,17 @@ impl Fixtures {
             && (0..TEST_RAYS).filter(is_near).count() as f32 >= MIN_NEAR_SHARE * TEST_RAYS as f32
     }
 
-    pub fn new(scene: &Scene, enclosed: impl Iterator<Item = Light>) -> Self {
+    pub(super) fn new<'a>(scene: &Scene, enclosed: impl Iterator<Item = &'a LocalLight>) -> Self {
         let max_hop_m = Self::max_hop_m(scene);
-        let lamps =
-            LightTree::new(enclosed.map(|light| Enclosed { light, zone_m: ZONE_HOPS * max_hop_m }).collect());
+        let lamps = LightTree::new(
+            enclosed
+                .map(|lamp| Enclosed {
+                    index: lamp.index,
+                    light: lamp.light.clone(),
+                    zone_m: ZONE_HOPS * max_hop_m,
+                })
+                .collect(),
+        );
         Self { zones: Bvh::new(lamps.sources().iter().map(Enclosed::bounds)), lamps, max_hop_m }
     }
 
@@ -102,18 +111,18 @@ impl Fixtures {
         is_reached
     }
 
-    /// Gives `receive` the direction and the lux of what one lamp's path sends to a receiver, which on average is all. With
-    /// `is_shared`, it leaves out the hops by which those paths would have gone on to it.
+    /// Gives `receive` one lamp's index, and the direction and the lux of what its path sends to a receiver, which on average
+    /// is all. With `is_shared`, it leaves out the hops by which those paths would have gone on to it.
     pub fn sample<S: Deref<Target = Scene>>(
         &self,
         (rays, materials): (&Rays<S>, &impl Materials),
         (at, is_shared): (Receiver, bool),
         sampler: &mut Sampler,
-        mut receive: impl FnMut(Vec3, Vec3),
+        mut receive: impl FnMut(usize, Vec3, Vec3),
     ) {
         let pick = (!self.lamps.sources().is_empty())
             .then(|| self.lamps.pick(at.origin, at.normal, sampler.number()));
-        let Some((Enclosed { light, zone_m }, chance)) = pick.flatten() else { return };
+        let Some((Enclosed { index, light, zone_m }, chance)) = pick.flatten() else { return };
         let share = |from: Vec3, to: Vec3| {
             if to.distance(light.position) < *zone_m { self.share_of(from.distance(to)) } else { 0.0 }
         };
@@ -142,7 +151,7 @@ impl Fixtures {
             if left > 0.0 && face.dot(to_receiver) > 0.0 && at.normal.dot(to_receiver) < 0.0 {
                 let candela =
                     lumens * throughput * reflected(to_receiver) * rays.passed(here, at.origin - here, 1.0);
-                receive(-to_receiver, candela * (left / distance_m.powi(2)));
+                receive(*index, -to_receiver, candela * (left / distance_m.powi(2)));
             }
             let lobes = materials.brdf(&hit, &surface, -direction);
             let next = if sampler.number() < COSINE_SHARE {

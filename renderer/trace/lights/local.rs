@@ -12,6 +12,8 @@ use crate::trace::sampler::Sampler;
 
 pub struct LocalLight {
     pub light: Light,
+    /// Among the scene's lights.
+    pub index: usize,
     /// Whether it is in a fixture, whose light is found by paths from the lamp.
     pub is_enclosed: bool,
     /// Its [`Light::cone_scale_offset`], whose cosines would take longer than the rest.
@@ -19,8 +21,8 @@ pub struct LocalLight {
 }
 
 impl LocalLight {
-    pub fn new(light: Light) -> Self {
-        Self { cone: light.cone_scale_offset(), is_enclosed: false, light }
+    pub fn new((index, light): (usize, Light)) -> Self {
+        Self { cone: light.cone_scale_offset(), is_enclosed: false, index, light }
     }
 
     /// As [`Light::arriving_at`], but from a point picked on the light if it has a size.

@@ -30,6 +30,7 @@ pub struct Receiver {
 
 /// Unshadowed light from a point picked on a glowing triangle.
 pub struct Glow {
+    pub triangle: usize,
     pub direction: Vec3,
     pub radiance: Vec3,
     /// The chance of this direction, per steradian.
@@ -63,15 +64,14 @@ impl Lights {
             .iter()
             .map(|light| Light { intensity: light.intensity * strength(light), ..light.clone() });
         let (suns, mut lamps): (_, Vec<_>) =
-            lights.map(LocalLight::new).partition(|it| it.light.kind == LightKind::Directional);
+            lights.enumerate().map(LocalLight::new).partition(|it| it.light.kind == LightKind::Directional);
         let emitters = (0..scene.mesh.triangles.len()).filter_map(|triangle| Emitter::new(scene, triangle));
         let emitters = LightTree::new(emitters.collect());
         let emitter_of_triangle =
             emitters.sources().iter().map(|emitter| emitter.triangle).zip(0..).collect();
 
         lamps.iter_mut().for_each(|lamp| lamp.is_enclosed = Fixtures::encloses(rays, &lamp.light));
-        let fixtures =
-            Fixtures::new(scene, lamps.iter().filter(|lamp| lamp.is_enclosed).map(|lamp| lamp.light.clone()));
+        let fixtures = Fixtures::new(scene, lamps.iter().filter(|lamp| lamp.is_enclosed));
         let lamps = LightTree::new(lamps);
         Self { fixtures, suns, lamps, emitters, emitter_of_triangle }
     }
@@ -113,28 +113,44 @@ impl Lights {
     pub fn one_lamp<S: Deref<Target = Scene>>(
         &self,
         rays: &Rays<S>,
-        (at, is_shared): (Receiver, bool),
+        receiver: (Receiver, bool),
         sampler: &mut Sampler,
         respond: impl Fn(Vec3, Vec3) -> Vec3,
     ) -> Vec3 {
-        let suns: Vec3 = self
-            .suns
-            .iter()
-            .map(|sun| shine(rays, &sun.light, sun.sample(at.origin, sampler), at, &respond))
-            .sum();
+        let mut sum = Vec3::ZERO;
+        self.pick_lamps(rays, receiver, sampler, |_, direction, lux| sum += respond(direction, lux));
+        sum
+    }
+
+    /// Gives `receive` the index, the direction and the lux of each light in that estimate.
+    pub fn pick_lamps<S: Deref<Target = Scene>>(
+        &self,
+        rays: &Rays<S>,
+        (at, is_shared): (Receiver, bool),
+        sampler: &mut Sampler,
+        mut receive: impl FnMut(usize, Vec3, Vec3),
+    ) {
+        let mut send = |lamp: &LocalLight, weight: f32, sampler: &mut Sampler| {
+            let arriving = lamp.sample(at.origin, sampler);
+            let lux = shine(rays, &lamp.light, arriving, at, |_, lux| lux);
+            if lux != Vec3::ZERO {
+                receive(lamp.index, arriving.0, lux * weight);
+            }
+        };
+        self.suns.iter().for_each(|sun| send(sun, 1.0, sampler));
         let lamp = match self.lamps.sources() {
             [] => None,
             [only] => Some((only, 1.0)),
             _ => self.lamps.pick(at.origin, at.normal, sampler.number()),
         };
-        suns + lamp.map_or(Vec3::ZERO, |(lamp, chance)| {
+        if let Some((lamp, chance)) = lamp {
             let taken = if is_shared && lamp.is_enclosed {
                 self.fixtures.share_of(at.origin.distance(lamp.light.position))
             } else {
                 0.0
             };
-            shine(rays, &lamp.light, lamp.sample(at.origin, sampler), at, &respond) * ((1.0 - taken) / chance)
-        })
+            send(lamp, (1.0 - taken) / chance, sampler);
+        }
     }
 
     /// Picks a point on a glowing triangle, and returns its light unless it is hidden.
@@ -173,6 +189,7 @@ impl Lights {
             (mesh.lookup(emitter.triangle, weights), rays.scene().material_of(emitter.triangle));
         let passed = passed * material.coverage_at(textures, &lookup);
         (passed != Vec3::ZERO).then(|| Glow {
+            triangle: emitter.triangle,
             direction,
             radiance: material.emission_at(textures, &lookup) * passed,
             density,

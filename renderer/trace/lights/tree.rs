@@ -224,7 +224,7 @@ mod tests {
             let position = sampler.pair().extend(sampler.number()) * 10.0;
             // Every third lamp is in a fixture, which is far enough away to stay closed.
             let position = if index.is_multiple_of(3) { position * 0.02 + 9.0 } else { position };
-            LocalLight::new(Light::point(position, Vec3::splat(1.0 + sampler.number())))
+            LocalLight::new((0, Light::point(position, Vec3::splat(1.0 + sampler.number()))))
         };
         let (point, normal) = (Vec3::new(4.0, 3.0, 6.0), Vec3::Y);
         assert!(LightTree::<LocalLight>::new(Vec::new()).pick(point, normal, 0.5).is_none());

@@ -1,7 +1,9 @@
 //! The unbiased CPU path tracer that the renderer is measured against.
 
 mod brdf;
+mod meter;
 mod microfacet;
+mod openings;
 mod paths;
 mod surface;
 #[cfg(test)]
@@ -20,6 +22,7 @@ use crate::compare::mean_error;
 use crate::scene::{Controls, Scene, View};
 use crate::{Error, Output, Picture, Result};
 pub(crate) use brdf::{Brdf, Reflectance};
+pub use meter::{LightMeter, LightSources, LuxReading, Source};
 pub(crate) use paths::survives;
 use paths::{Sender, Tracer};
 pub(crate) use surface::Surface;

@@ -17,6 +17,33 @@ pub enum Sender {
     Surface(Vec3),
 }
 
+/// What a path has found light of.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// By its index among the scene's lights.
+    Light(usize),
+    /// Such a light, by way of the surfaces right around it.
+    Fixture(usize),
+    /// A glowing triangle.
+    Glow(usize),
+    Sky,
+    Effects,
+}
+
+/// What happens along a path, in order.
+pub enum Step {
+    Bounce {
+        triangle: usize,
+        at: Vec3,
+    },
+    /// From `direction` at the latest point. `radiance` is what the path's start reflects of it.
+    Light {
+        origin: Origin,
+        direction: Vec3,
+        radiance: Vec3,
+    },
+}
+
 pub struct Tracer<'a> {
     scene: &'a Scene,
     rays: Rays<&'a Scene>,
@@ -40,6 +67,10 @@ impl<'a> Tracer<'a> {
             })
             .collect();
         Self { scene, particles, powers, lights: Lights::physical(&rays), rays, painter: Painter::new(scene) }
+    }
+
+    pub fn rays(&self) -> &Rays<&'a Scene> {
+        &self.rays
     }
 
     /// Every surface along a ray of unit `direction`, see-through or not.
@@ -157,49 +188,90 @@ impl<'a> Tracer<'a> {
     }
 
     /// One sample of all other reflected radiance: from the sky, glowing surfaces and bounces.
-    pub fn sample_indirect(&self, mut at: Receiver, first: &Brdf, sampler: &mut Sampler) -> Vec3 {
-        let (mut total, mut throughput) = (Vec3::ZERO, Vec3::ONE);
-        let (mut later, mut is_shared) = (None, false);
+    pub fn sample_indirect(&self, at: Receiver, first: &Brdf, sampler: &mut Sampler) -> Vec3 {
+        let mut total = Vec3::ZERO;
+        self.follow_indirect(at, first, sampler, &mut |step| {
+            if let Step::Light { radiance, .. } = step {
+                total += radiance;
+            }
+        });
+        total
+    }
+
+    /// Tells `note` the parts of [`Tracer::sample_direct`], times `throughput`.
+    pub fn follow_direct(
+        &self,
+        receiver: (Receiver, bool),
+        brdf: &Brdf,
+        throughput: Vec3,
+        sampler: &mut Sampler,
+        note: &mut impl FnMut(Step),
+    ) {
+        self.lights.pick_lamps(&self.rays, receiver, sampler, |light, direction, lux| {
+            let radiance = throughput * brdf.evaluate(direction).0 * lux;
+            note(Step::Light { origin: Origin::Light(light), direction, radiance });
+        });
+    }
+
+    /// Tells `note` the steps of [`Tracer::sample_indirect`].
+    pub fn follow_indirect(
+        &self,
+        mut at: Receiver,
+        first: &Brdf,
+        sampler: &mut Sampler,
+        note: &mut impl FnMut(Step),
+    ) {
+        let light = |origin, direction, radiance| Step::Light { origin, direction, radiance };
+        let (mut throughput, mut later, mut is_shared) = (Vec3::ONE, None, false);
         for bounce in 0.. {
             let brdf = later.as_ref().unwrap_or(first);
-            let receive = |direction: Vec3, lux: Vec3| total += throughput * brdf.evaluate(direction).0 * lux;
-            self.lights.fixtures.sample((&self.rays, self), (at, is_shared), sampler, receive);
-            total += self.one_particle(at, brdf, sampler) * throughput;
+            self.lights.fixtures.sample(
+                (&self.rays, self),
+                (at, is_shared),
+                sampler,
+                |lamp, direction, lux| {
+                    note(light(
+                        Origin::Fixture(lamp),
+                        direction,
+                        throughput * brdf.evaluate(direction).0 * lux,
+                    ));
+                },
+            );
+            note(light(Origin::Effects, at.normal, self.one_particle(at, brdf, sampler) * throughput));
             if let Some(glow) = self.lights.one_glow(&self.rays, at, sampler) {
                 let (response, density) = brdf.evaluate(glow.direction);
-                total += throughput
-                    * response
-                    * glow.radiance
-                    * (share_against(glow.density, density) / glow.density);
+                let weight = throughput * response * (share_against(glow.density, density) / glow.density);
+                note(light(Origin::Glow(glow.triangle), glow.direction, weight * glow.radiance));
             }
             let direction = brdf.sample(sampler);
             let (response, density) = brdf.evaluate(direction);
             if density <= 0.0 {
-                break;
+                return;
             }
             throughput *= response / density;
             if bounce > 0 && !survives(&mut throughput, sampler) {
-                break;
+                return;
             }
             let Some((hit, surface)) =
                 self.pick(Sender::Surface(at.origin), direction, &mut throughput, sampler)
             else {
-                return total + throughput * self.scene.sky_light(direction);
+                return note(light(Origin::Sky, direction, throughput * self.scene.sky_light(direction)));
             };
             // Glows are sampled as if they were bare, so what decals add or hide is found only by this ray.
             let emission = surface.bare_emission(self.scene);
-            total += surface.coat.map_or(Vec3::ZERO, |coat| throughput * (coat.emission - emission));
+            if let Some(coat) = surface.coat {
+                note(light(Origin::Effects, direction, throughput * (coat.emission - emission)));
+            }
             if emission != Vec3::ZERO {
-                let rival = self.lights.glow_density(at, hit.triangle, surface.position);
-                total += throughput * emission * share_against(density, rival);
+                let share =
+                    share_against(density, self.lights.glow_density(at, hit.triangle, surface.position));
+                note(light(Origin::Glow(hit.triangle), direction, throughput * emission * share));
             }
             let (side, brdf, is_behind) = self.pick_side(&surface, -direction, &mut throughput, sampler);
             (at, is_shared) = (side, takes_photons(surface.material) && !is_behind);
-            let brdf = later.insert(brdf);
-            let respond = |direction: Vec3, lux: Vec3| brdf.evaluate(direction).0 * lux;
-            total += throughput * self.lights.one_lamp(&self.rays, (at, is_shared), sampler, respond);
+            note(Step::Bounce { triangle: hit.triangle, at: at.origin });
+            self.follow_direct((at, is_shared), later.insert(brdf), throughput, sampler, note);
         }
-        total
     }
 }
 

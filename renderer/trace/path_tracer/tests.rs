@@ -249,3 +249,78 @@ fn it_goes_on_until_the_noise_that_it_is_asked_for_and_that_is_its_true_error() 
         comparison.error
     );
 }
+
+fn meter(builder: SceneBuilder) -> LightMeter {
+    LightMeter::new(builder.build().into(), &View::looking_at(Vec3::new(0.1, 1.6, 0.1), Vec3::X, 60.0))
+}
+
+#[test]
+fn the_meter_splits_a_point_s_light_by_source() {
+    let room = Material { name: "panel".into(), ..Material::new(Vec3::splat(0.5)).emission(Vec3::ONE) };
+    let mut builder = with(lambert(), Shape::sphere(Vec3::ZERO, 2.0).flipped(), room);
+    builder.lamp(crate::Lamp::new("bulb", Light::point(Vec3::ZERO, Vec3::splat(40.0))));
+    let light = meter(builder).sources(DVec3::new(0.0, -1.97, 0.0), Vec3::Y);
+    // At an albedo of a half, the bounces add as much again.
+    let expected = [
+        (Source::Light("bulb".into()), [40.0 / 1.97_f32.powi(2), 10.0]),
+        (Source::Glow("panel".into()), [PI; 2]),
+    ];
+    assert_eq!(light.sources.len(), 2);
+    for ((source, lux), (name, truth)) in light.sources.iter().zip(expected) {
+        assert_eq!(*source, name);
+        assert_near(Vec2::from(*lux).extend(1.0), Vec2::from(truth).extend(1.0), 0.03);
+    }
+    assert!(light.openings.is_empty() && light.bounces[0].0 == "panel");
+    assert_near(Vec3::splat(light.bounces[0].1), Vec3::splat(10.0 + PI), 0.03);
+}
+
+/// Black, 6 m square and 3 m high, with a skylight and a window of 1 m² each.
+fn room_with_two_openings() -> SceneBuilder {
+    let mut builder = lambert();
+    let black = builder.material(Material::new(Vec3::ZERO));
+    let mut wall = |corner: Vec3, [u, v]: [Vec3; 2], [columns, rows]: [i32; 2], hole: [i32; 2]| {
+        for (x, y) in
+            (0..columns * rows).map(|at| (at % columns, at / columns)).filter(|&at| at != hole.into())
+        {
+            builder.add(Shape::quad(corner + u * x as f32 + v * y as f32, u, v), black);
+        }
+    };
+    let (low, whole) = (Vec3::new(-3.0, 0.0, -3.0), [-1; 2]);
+    wall(low, [Vec3::X, Vec3::Z], [6, 6], whole);
+    wall(low + Vec3::Y * 3.0, [Vec3::X, Vec3::Z], [6, 6], [1, 3]);
+    wall(low, [Vec3::X, Vec3::Y], [6, 3], whole);
+    wall(low + Vec3::Z * 6.0, [Vec3::X, Vec3::Y], [6, 3], whole);
+    wall(low, [Vec3::Z, Vec3::Y], [6, 3], whole);
+    wall(low + Vec3::X * 6.0, [Vec3::Z, Vec3::Y], [6, 3], [3, 1]);
+    builder
+}
+
+#[test]
+fn the_meter_finds_the_openings_that_daylight_comes_through() {
+    let mut builder = room_with_two_openings();
+    builder.sky(Vec3::splat(1000.0));
+    let meter = meter(builder);
+    let light = meter.sources(DVec3::ZERO, Vec3::Y);
+    assert_eq!(light.openings.len(), 2, "{light:?}");
+    // Each gives about its area times both cosines over its distance squared.
+    let truths = [(DVec3::new(-1.5, 3.0, 0.5), 9.0), (DVec3::new(3.0, 1.5, 0.5), 4.5)];
+    for (&(middle, lux), (truth, cosines)) in light.openings.iter().zip(truths) {
+        assert!(middle.distance(truth) < 0.75, "{middle} should be {truth}");
+        assert_near(Vec3::splat(lux), Vec3::splat(1000.0 * cosines / 11.5_f32.powi(2)), 0.1);
+    }
+    assert!(meter.sources(DVec3::new(2.0, 3.0, 2.0), Vec3::Y).openings.is_empty());
+}
+
+#[test]
+fn a_work_plane_fills_the_room_and_reads_the_inverse_square_law() {
+    let (mut builder, lamp) = (room_with_two_openings(), Vec3::new(1.0, 2.75, 0.0));
+    builder.light(Light::point(lamp, Vec3::splat(100.0)));
+    let meter = meter(builder);
+    let readings = meter.work_plane(0.75, 1.0, &|_| ()).unwrap();
+    assert_eq!(readings.len(), 25);
+    for LuxReading { position, lux } in readings {
+        let truth = 100.0 * 2.0 / position.as_vec3().distance(lamp).powi(3);
+        assert_near(Vec3::new(lux[0], lux[1], position.y as f32), Vec3::new(truth, 0.0, 0.75), 1e-3);
+    }
+    assert!(meter.work_plane(0.75, 0.0, &|_| ()).is_err());
+}

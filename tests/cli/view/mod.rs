@@ -57,6 +57,9 @@ fn it_walks_up_stairs_opens_a_door_and_stops_at_a_wall() {
     level::write(&folder);
     let desk = Desk::open(&folder, "level.toml", PLAIN);
     assert!(desk.look().1.contains("`door`, of material `plaster`"));
+    desk.says(" lx; ");
+    desk.press("g", "readings");
+    assert!(folder.text("level-lux.csv").starts_with("x,y,z,lux,direct_lux,indirect_lux\n"));
     desk.xdotool("keydown w");
     desk.rests_at(AT_DOOR.into());
     desk.xdotool("key e");

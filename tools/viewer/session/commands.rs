@@ -31,6 +31,9 @@ pub enum Command {
     SplitOrJoin,
     Trace,
     Pin,
+    /// Uses the door ahead, or else says where the light ahead comes from.
+    Click,
+    WorkPlane,
     Bookmark,
     NextCamera,
     /// Goes to a camera, or plays a path.
@@ -113,6 +116,13 @@ impl Session {
             }
             Command::Trace => self.trace()?,
             Command::Pin => self.pin(),
+            Command::Click if self.door_ahead().is_some() => self.try_to_run(Command::UseDoor)?,
+            Command::Click => self.metering.ask(renderer.light_meter(&self.player.view), self.ahead()),
+            Command::WorkPlane => {
+                let (folder, stem) =
+                    (std::env::current_dir().unwrap_or_default(), self.project.document().stem());
+                self.metering.survey(renderer.light_meter(&self.player.view), folder, format!("{stem}-lux"));
+            }
             Command::Bookmark => {
                 let name = self.free_camera_name("view");
                 self.add_entry("camera", recording::bookmark(&name, &self.player.view));
@@ -181,6 +191,7 @@ impl Session {
 
     fn pin(&mut self) {
         self.pinned = self.pick.clone().or_else(|| self.ahead());
+        self.metering.ask(self.screen.renderer.light_meter(&self.player.view), self.pinned.clone());
         let seen = self.pinned.as_ref().map_or("the sky".into(), |pick| {
             format!("`{}`, of material `{}`, at {:.3}", pick.object, pick.material, pick.position)
         });

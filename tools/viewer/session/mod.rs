@@ -3,6 +3,7 @@
 pub mod commands;
 pub mod interactions;
 mod job;
+pub mod metering;
 pub mod notices;
 pub mod overrides;
 mod recording;
@@ -24,6 +25,7 @@ use crate::viewer::document::project::{self, Level, LoadEvent, Project};
 use crate::viewer::movement::{Intent, Player};
 use commands::Command;
 use interactions::Interactions;
+use metering::Metering;
 use notices::{Notices, Subject};
 use overrides::Overrides;
 use recording::Recording;
@@ -84,6 +86,7 @@ pub struct Session {
     pub cursor: Option<Vec2>,
     pub pick: Option<RayHit>,
     pub pinned: Option<RayHit>,
+    pub metering: Metering,
     pub notices: Notices,
     shader_changes: Option<Receiver<()>>,
     flies: bool,
@@ -136,6 +139,7 @@ impl Session {
             cursor: None,
             pick: None,
             pinned: None,
+            metering: Metering::default(),
             notices: Notices::default(),
             flies: start.flies,
         };
@@ -166,6 +170,7 @@ impl Session {
         }
         self.take_dropped_file();
         self.take_reloads();
+        self.metering.catch_up(&mut self.notices);
         self.take_settings();
         if self.shader_changes.as_ref().is_some_and(|changes| changes.try_iter().count() > 0) {
             let problem = self.screen.reload_shaders().err();

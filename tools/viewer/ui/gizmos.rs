@@ -21,7 +21,7 @@ struct Gizmo {
     color: Color32,
 }
 
-struct Projection {
+pub struct Projection {
     view: View,
     centre: Pos2,
     /// The points that one metre spans, one metre ahead.
@@ -29,6 +29,20 @@ struct Projection {
 }
 
 impl Projection {
+    pub fn new(view: View, window: Rect) -> Self {
+        Self {
+            view,
+            centre: window.center(),
+            focal: window.height() / 2.0 / (view.fov_deg.to_radians() / 2.0).tan(),
+        }
+    }
+
+    /// Where a point shows, if it is in front of an eye with perspective.
+    pub fn point(&self, point: DVec3) -> Option<Pos2> {
+        let local = self.local(point);
+        (local.z < -NEAR_M && self.view.orthographic_height_m.is_none()).then(|| self.on_screen(local))
+    }
+
     /// Right, up and back from the eye.
     fn local(&self, point: DVec3) -> Vec3 {
         self.view.rotation.inverse() * (point - self.view.position.as_dvec3()).as_vec3()
@@ -63,9 +77,8 @@ pub fn show(context: &Context, room: Rect, session: &Session, state: &mut State)
         .filter(|it| it.parent.as_ref().is_some_and(|parent| kinds.contains(&parent.kind)));
     let mut places = Vec::from_iter(own.chain(part).map(|place| (place, Value::Null)));
     places.extend(lights::of_models(session).filter(|_| state.tab == Tab::Lights));
-    let (view, window) = (session.player.view, context.content_rect());
-    let focal = window.height() / 2.0 / (view.fov_deg.to_radians() / 2.0).tan();
-    let projection = Projection { view, centre: window.center(), focal };
+    let projection = Projection::new(session.player.view, context.content_rect());
+    let Projection { view, focal, .. } = projection;
     let (mut gizmos, painter) = (Vec::new(), context.layer_painter(LayerId::background()));
     for (place, inherited) in places {
         let mut entry = Entry { document, place, inherited };

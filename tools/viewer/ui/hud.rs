@@ -9,6 +9,7 @@ use super::State;
 use super::style::{self, ACCENT, ALARM, card, faint, floating};
 use crate::viewer::session::Session;
 use crate::viewer::session::commands::Command;
+use crate::viewer::session::metering::lux_text;
 use crate::viewer::session::notices::{Subject, Tone};
 use crate::viewer::session::overrides::value_of;
 
@@ -97,6 +98,11 @@ fn progress(ui: &mut Ui, session: &Session) {
         let source = project.document().source().display().to_string();
         card().show(ui, |ui| ui.horizontal(|ui| (ui.spinner(), ui.label(format!("Loading {source}")))));
     }
+    if let Some(share) = session.metering.survey_progress() {
+        card().show(ui, |ui| {
+            ui.add(egui::ProgressBar::new(share).desired_width(240.0).text("Reading the work plane"))
+        });
+    }
     if let Some(share) = session.screen.bake_progress() {
         let bar =
             egui::ProgressBar::new(share).desired_width(240.0).text(format!("Baking {:.0}%", 100.0 * share));
@@ -157,10 +163,9 @@ fn picker(ui: &mut Ui, session: &Session, pick: &RayHit) {
         ui.label(faint(format!("material: {material}{kind}")));
     });
     if let Some([direct, indirect]) = session.screen.renderer.reading().lux {
-        let lux = |value: f32| if value < 10.0 { format!("{value:.2}") } else { format!("{value:.0}") };
         ui.horizontal(|ui| {
-            ui.label(RichText::new(format!("{} lx", lux(direct + indirect))).color(ACCENT));
-            ui.label(faint(format!("{} direct + {} indirect", lux(direct), lux(indirect))));
+            ui.label(RichText::new(format!("{} lx", lux_text(direct + indirect))).color(ACCENT));
+            ui.label(faint(format!("{} direct + {} indirect", lux_text(direct), lux_text(indirect))));
         });
     }
     ui.label(faint(format!("{:.2} · {:.2} m away", pick.position, pick.distance_m)).small());

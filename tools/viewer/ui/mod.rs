@@ -14,7 +14,7 @@ mod painter;
 mod profile;
 mod profile_plot;
 mod settings;
-
+mod sources;
 mod style;
 mod view;
 mod widgets;
@@ -175,6 +175,7 @@ impl Interface {
         comparing::show(context, room, session, &mut state.comparing);
         if window.size().x >= MIN_HUD_SIZE.x && window.size().y >= MIN_HUD_SIZE.y {
             hud::show(context, room, session, state, is_looking);
+            sources::show(context, room, session);
         }
         if self.shows_help {
             dialogs::help(context);

@@ -8,6 +8,7 @@ use super::style::{self, heading, row};
 use crate::viewer::SCALES;
 use crate::viewer::session::Session;
 use crate::viewer::session::commands::Command;
+use crate::viewer::session::metering::Metering;
 use crate::viewer::session::overrides::value_of;
 use crate::viewer::session::screen::{SPLIT_SETTINGS, SplitSetting};
 
@@ -47,6 +48,19 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     row(ui, "Path tracer", "Traces this view on the CPU, and measures the picture against it. P", |ui| {
         let label = if session.truth.is_some() { "Close" } else { "Trace this view" };
         commands.extend(ui.button(label).clicked().then_some(Command::Trace));
+    });
+
+    heading(ui, "Work plane");
+    let Metering { height_m, spacing_m, .. } = &mut session.metering;
+    for (label, help, length_m) in
+        [("Height", "Over the floor under you", height_m), ("Spacing", "Between readings", spacing_m)]
+    {
+        row(ui, label, help, |ui| {
+            ui.add(egui::DragValue::new(length_m).range(0.01..=10.0).speed(0.01).suffix(" m"))
+        });
+    }
+    row(ui, "Readings", "Path traces the lux on a grid that spreads from you to the walls. G", |ui| {
+        commands.extend(ui.button("Save CSV").clicked().then_some(Command::WorkPlane));
     });
 
     heading(ui, "Window");

@@ -36,6 +36,8 @@ pub const HELP: [(&str, &[(&str, &str)]); 4] = [
             ("X", "Split view"),
             ("P", "Path trace this view"),
             ("I", "Pin what is under the cursor"),
+            ("Click, I", "Where its light comes from"),
+            ("G", "Lux on a work plane, to a CSV"),
         ],
     ),
     (
@@ -96,6 +98,7 @@ pub fn command(key: KeyCode, letter: &Key, modifiers: ModifiersState) -> Option<
         KeyX => Command::SplitOrJoin,
         KeyP => Command::Trace,
         KeyI => Command::Pin,
+        KeyG => Command::WorkPlane,
         KeyB => Command::Bookmark,
         KeyN => Command::NextCamera,
         KeyR => Command::Record,

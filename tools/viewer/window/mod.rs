@@ -251,7 +251,7 @@ impl Open {
             (Grip::Free, MouseButton::Left, true) => Grip::UntilEscape,
             (Grip::Free, MouseButton::Right, true) => Grip::WhileRightButtonIsDown,
             (Grip::WhileRightButtonIsDown, MouseButton::Right, false) => Grip::Free,
-            (_, MouseButton::Left, true) => return session.run(Command::UseDoor),
+            (_, MouseButton::Left, true) => return session.run(Command::Click),
             _ => return,
         };
         self.interface.let_go();
