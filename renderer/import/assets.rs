@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::gltf::Selection;
 use super::source_files::{FileRole, Files, SourceFile};
-use super::textures::{Encoded, Sampling};
+use super::textures::{Encoded, FORMATS, Sampling};
 use super::{Result, ies, input, limits, models};
 use crate::Error;
 use crate::scene::{Profile, SceneBuilder, Shading, Texture, Wrap};
@@ -68,8 +68,7 @@ impl Assets {
         let picture = self.keep(format!("picture {stamp:?} {srgb}"), || {
             let bytes = input::read(path, MAX_PICTURE_BYTES).map_err(|cause| format!("{label}: {cause}"))?;
             let encoded = Encoded::new(&label, bytes.into())?;
-            let encoded =
-                encoded.ok_or_else(|| format!("{label} is not PNG, JPEG, WebP, KTX2, TGA or BMP"))?;
+            let encoded = encoded.ok_or_else(|| format!("{label} is not {FORMATS}"))?;
             encoded.texture(Sampling { srgb, wrap: [Wrap::Clamp; 2], is_blocky: false }, 0)
         })?;
         check_decoded(self.in_use()).map(|()| Some(picture))

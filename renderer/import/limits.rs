@@ -12,8 +12,12 @@ pub const MAX_ENTRIES: usize = 10_000;
 pub const MAX_MTL_BYTES: u64 = 16 << 20;
 /// The outline of a whole page of lettering.
 pub const MAX_FACE_CORNERS: usize = 10_000;
-/// Of an OBJ file's large faces together. A tangled one takes up to about 10 ns a pair to cut up.
+/// Of an OBJ or FBX file's large faces together. A tangled one takes up to about 10 ns a pair to cut up.
 pub const MAX_CORNER_PAIRS: u64 = 1_000_000_000;
+/// What an FBX file or one of its animations may take once parsed, and again while it is. Its arrays are compressed.
+pub const MAX_FBX_MEMORY_BYTES: u64 = 8 << 30;
+/// Of an FBX file's tree. A rope of bones has a few hundred.
+pub const MAX_NODE_DEPTH: u32 = 4096;
 /// The longest path that Linux takes.
 pub const MAX_NAME_BYTES: usize = 4096;
 
@@ -31,6 +35,8 @@ pub const JSON_VALUES: Limit = Limit::new(40_000_000, "JSON values");
 /// Of a model. Large levels use a few thousand textures.
 pub const TEXTURES: Limit = Limit::new(20_000, "textures");
 pub const CAMERAS: Limit = Limit::new(20_000, "cameras");
+/// Of an FBX file. Each is sampled to find what it moves.
+pub const TAKES: Limit = Limit::new(4096, "animations");
 /// An OBJ file's groups, its pairs of a group and a material, or its materials. Also those of a whole scene.
 pub const PARTS: Limit = Limit::new(1_000_000, "nodes or materials");
 pub const LIBRARIES: Limit = Limit::new(4096, "material libraries");

@@ -21,7 +21,7 @@ impl Scene {
     /// The names of the built-in scenes. The first is the default.
     pub const BUILT_IN: &[&str] = scenes::NAMES;
 
-    /// Opens a `.toml` scene file, a `.gltf`, `.glb` or `.obj` model, or one of [`Scene::BUILT_IN`].
+    /// Opens a `.toml` scene file, a `.gltf`, `.glb`, `.fbx` or `.obj` model, or one of [`Scene::BUILT_IN`].
     ///
     /// Whatever looks wrong but can still be rendered is left in [`Scene::warnings`].
     pub fn open(source: impl AsRef<Path>) -> Result<Self> {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use super::{Result, input};
+
 /// Tells one version of a file from another, and from there being none.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stamp {
@@ -31,7 +33,7 @@ impl Stamp {
 pub enum FileRole {
     /// The scene file itself.
     Scene,
-    /// A glTF or OBJ file, that of a crowd too.
+    /// A glTF, FBX or OBJ file, that of a crowd too.
     Model,
     /// A glTF's.
     Buffer,
@@ -94,6 +96,27 @@ impl Files {
             .or_insert_with(|| SourceFile { stamp: Stamp::of(path), role })
             .stamp
             .clone()
+    }
+
+    /// Looks for each name in each folder. Every place that it tries is noted, so that a file which turns up
+    /// later is noticed.
+    pub fn find(&self, folders: &[&Path], names: &[&str], role: FileRole) -> Result<Option<PathBuf>> {
+        let mut refusal = None;
+        for name in names.chunk_by(PartialEq::eq).map(|run| run[0]).filter(|name| !name.is_empty()) {
+            for folder in folders {
+                match input::locate(folder, name) {
+                    Ok(path) => {
+                        self.note(&path, role);
+                        if path.exists() && !path.is_dir() {
+                            return Ok(Some(path));
+                        }
+                    }
+                    // What lay on its author's file server may have been copied along with the model.
+                    Err(cause) => refusal = refusal.or(Some(cause)),
+                }
+            }
+        }
+        refusal.map_or(Ok(None), Err)
     }
 
     pub fn add(&self, files: Vec<SourceFile>) {

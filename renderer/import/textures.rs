@@ -7,12 +7,14 @@ use glam::UVec2;
 use image::{ImageFormat, ImageReader};
 use rayon::prelude::*;
 
-use super::Result;
 use super::guard::guarded;
 use super::limits::{self, MAX_TEXTURE_SIDE, TEXTURE_BUDGET_BYTES};
+use super::{Result, dds};
 use crate::scene::texture::{SCALED_DOWN, halvings_to_fit};
 use crate::scene::{SceneBuilder, Texture, TextureId, Wrap};
 
+/// Those that are read, as a message lists them.
+pub const FORMATS: &str = "PNG, JPEG, WebP, TGA, BMP, KTX2 with Basis or a common kind of DDS";
 const KTX2_MAGIC: &[u8] = b"\xabKTX 20\xbb\r\n\x1a\n";
 /// Images are decoded at full size before they are scaled down, so only this much of them at a time.
 const BATCH_BYTES: u64 = 1 << 30;
@@ -21,6 +23,7 @@ const BATCH_BYTES: u64 = 1 << 30;
 enum Format {
     Plain(ImageFormat),
     Basis,
+    Dds,
 }
 
 /// An image whose header has been checked.
@@ -46,6 +49,7 @@ impl<'a> Encoded<'a> {
         let Some(format) = format_of(label, &bytes) else { return Ok(None) };
         let size = guarded(|| match format {
             Format::Basis => basis_size(&bytes),
+            Format::Dds => dds::size(&bytes),
             Format::Plain(ImageFormat::Jpeg) if is_unfinished_jpeg(&bytes) => Err("it is cut off".into()),
             Format::Plain(format) => {
                 let header = ImageReader::with_format(Cursor::new(&*bytes), format).into_dimensions();
@@ -82,12 +86,15 @@ impl<'a> Encoded<'a> {
     }
 
     fn rgba(&self) -> Result<Vec<u8>> {
-        let Format::Plain(format) = self.format else {
-            let pixels = basisu::Transcoder::new(&self.bytes)
-                .and_then(|file| file.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE));
-            return pixels.map_err(|_| "it is not sound ETC1S or UASTC data".into());
-        };
-        Ok(decode(&self.bytes, format, self.size).map_err(|cause| cause.to_string())?.into_rgba8().into_raw())
+        match self.format {
+            Format::Plain(format) => decode(&self.bytes, format, self.size)
+                .map(|image| image.into_rgba8().into_raw())
+                .map_err(|cause| cause.to_string()),
+            Format::Basis => basisu::Transcoder::new(&self.bytes)
+                .and_then(|file| file.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE))
+                .map_err(|_| "it is not sound ETC1S or UASTC data".into()),
+            Format::Dds => dds::rgba(&self.bytes),
+        }
     }
 }
 
@@ -153,6 +160,9 @@ fn format_of(label: &str, bytes: &[u8]) -> Option<Format> {
     if let Some(header) = bytes.strip_prefix(KTX2_MAGIC) {
         // A KTX2 file that names a Vulkan format holds that, and not Basis.
         return header.iter().take(4).all(|&byte| byte == 0).then_some(Format::Basis);
+    }
+    if dds::is_read(bytes) {
+        return Some(Format::Dds);
     }
     match image::guess_format(bytes) {
         Ok(format @ (Png | Jpeg | WebP | Bmp)) => Some(Format::Plain(format)),

@@ -260,7 +260,7 @@ fn what_is_not_a_gltf_2_file_is_told_apart() {
     folder.assert_refused("picture.glb", quarters([[0; 4]; 4]), "it is not glTF");
     folder.assert_refused("page.glb", "<html>Not found</html>", "it is not glTF");
     folder.assert_refused("pointer.glb", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull");
-    folder.assert_refused("model.fbx", "Kaydara", "export it as glTF 2.0");
+    folder.assert_refused("model.dae", "<COLLADA>", "export it as glTF 2.0");
     assert_refused(folder.0.path().join("gone.glb"), "no such file");
     assert_refused(folder.0.path().into(), "it is a folder");
 }

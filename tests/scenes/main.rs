@@ -1,4 +1,4 @@
-//! Scene files, glTF and OBJ models, written by the tests and checked by what the path tracer sees in them.
+//! Scene files, glTF, FBX and OBJ models, written by the tests and checked by what the path tracer sees in them.
 
 mod animation;
 mod bad_gltf;
@@ -12,6 +12,7 @@ mod decals;
 mod docs;
 mod editing;
 mod extensions;
+mod fbx;
 mod geometry;
 mod image_files;
 mod images;

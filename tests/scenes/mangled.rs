@@ -125,6 +125,19 @@ fn any_word_anywhere_in_an_obj_or_its_library_is_handled() {
 }
 
 #[test]
+fn any_number_anywhere_in_an_fbx_is_handled() {
+    let odd = ["0", "1", "3", "-1", "-9", "4294967295", "1e-320", "1e39", "nan", "", "}"];
+    let sound = crate::fbx::bending().map(|file| file.text());
+    assert_all_handled(&Folder::new(), "a.fbx", |dice| {
+        let mut text = sound[dice.below(2)].clone();
+        let digits = Vec::from_iter(text.match_indices(char::is_numeric).map(|(at, _)| at));
+        let at = digits[dice.below(digits.len())];
+        text.replace_range(at..=at, odd[dice.below(odd.len())]);
+        text.into()
+    });
+}
+
+#[test]
 fn any_star_shaped_polygon_is_covered_exactly() {
     let (folder, mut dice) = (Folder::new(), Dice(2));
     for _ in 0..20 {

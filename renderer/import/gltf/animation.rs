@@ -28,20 +28,27 @@ pub enum Playing<'a> {
     None,
 }
 
+impl Playing<'_> {
+    /// The animations that may play, by their place in `names`. An earlier one has the first claim to a node.
+    pub fn order(self, names: &[String]) -> Result<Vec<usize>> {
+        let mut order = Vec::from_iter(0..names.len());
+        match self {
+            Self::All => {}
+            Self::Preferring(name) => order[..=index_of(name, names, "animation")?].rotate_right(1),
+            Self::None => order.clear(),
+        }
+        Ok(order)
+    }
+}
+
 /// The tracks of each node that is animated. The names of the animations go into `draft`.
 pub fn read(container: &Container, playing: Playing, draft: &mut Draft) -> Result<FxHashMap<usize, Tracks>> {
     let document = &container.document;
     let names = names_of(document.animations.iter().map(|clip| &clip.name));
-    let mut order = Vec::from_iter(0..names.len());
-    match playing {
-        Playing::All => {}
-        Playing::Preferring(name) => order[..=index_of(name, &names, "animation")?].rotate_right(1),
-        Playing::None => order.clear(),
-    }
     let mut decoder =
         Decoder { container, draft, decoded: FxHashMap::default(), ordered: FxHashSet::default() };
     let mut tracks = FxHashMap::default();
-    for index in order {
+    for index in playing.order(&names)? {
         let clip = &document.animations[index];
         let is_free = channels(clip).all(|(_, node, _)| !tracks.contains_key(&node));
         if is_free && channels(clip).next().is_some() {

@@ -9,13 +9,9 @@ use super::animation::Tracks;
 use super::schema::{self, Document, Node};
 use super::{Result, index_of, item, names_of};
 use crate::import::limits::{MAX_COORDINATE_M, MAX_INTENSITY};
-use crate::scene::motion::{self, Anchor, Carrier, Draft, Lamp, Track};
-use crate::scene::{Camera, CameraKey, Light, SceneBuilder, View};
-
-/// An animated camera becomes a path with a key for each frame of `render`, for up to ten minutes.
-/// A longer one has its keys further apart.
-const CAMERA_KEYS_PER_S: f32 = 60.0;
-const MAX_CAMERA_KEYS: f32 = 36_000.0;
+use crate::import::node_camera;
+use crate::scene::motion::{self, Anchor, Carrier, Draft, Lamp};
+use crate::scene::{Light, SceneBuilder, View};
 
 /// Adds the nodes of a scene, or else of the default one, to the draft. Returns the index there of each node of the file.
 pub fn add_tree(
@@ -94,9 +90,8 @@ pub fn add_light_and_camera(
     if let Some(index) = node.camera {
         let camera = item(&document.cameras, index, "camera")?;
         let lens = lens_of(camera).map_err(|cause| format!("camera {index} {cause}"))?;
-        let name = first_name([&node.name, &camera.name]).unwrap_or("camera").into();
-        let keys = camera_keys(&mut scene.draft, place, lens)?;
-        scene.camera_under_free_name(Camera { name, keys, loops: true, cues: Vec::new() });
+        let name = first_name([&node.name, &camera.name]).unwrap_or("camera");
+        node_camera::add(scene, name, place, lens)?;
     }
     Ok(())
 }
@@ -121,31 +116,6 @@ fn lens_of(camera: &schema::Camera) -> Result<View> {
 
 fn first_name(names: [&Option<String>; 2]) -> Option<&str> {
     names.into_iter().flatten().map(String::as_str).find(|name| !name.is_empty())
-}
-
-/// One key if nothing moves the node, and otherwise a loop of the longest animation that does.
-fn camera_keys(draft: &mut Draft, place: usize, lens: View) -> Result<Vec<CameraKey>> {
-    let chain: Vec<_> = std::iter::successors(Some(place), |&node| draft.nodes[node].parent.node).collect();
-    let tracks = chain.iter().flat_map(|&node| draft.nodes[node].all_tracks());
-    let duration_s = tracks.map(Track::duration_s).fold(0.0, f32::max);
-    let steps = (duration_s * CAMERA_KEYS_PER_S).ceil().min(MAX_CAMERA_KEYS) as u32;
-    // Counting each node of the chain bounds the time that this takes, as well as the memory.
-    draft.reserve_numbers(
-        (u64::from(steps) + 1) * (chain.len() * size_of::<CameraKey>() / size_of::<f32>()) as u64,
-    )?;
-    let key = |step: u32| {
-        let time_s = duration_s * (step as f32 / steps.max(1) as f32);
-        // At its very end a loop is already back at its start.
-        let sampled_s = time_s.min(duration_s.next_down()).max(0.0);
-        let nodes = chain.iter().rev().map(|&node| &draft.nodes[node]);
-        let model_from_node = nodes
-            .map(|node| node.parent.node_from_anchor * node.local(sampled_s))
-            .fold(DAffine3::IDENTITY, |outer, inner| outer * inner);
-        // glTF has a camera ignore the scale of its node.
-        let View { position, rotation, .. } = lens.moved(model_from_node);
-        CameraKey { time_s, view: View { position, rotation, ..lens } }
-    };
-    Ok((0..=steps).map(key).collect())
 }
 
 /// The light in its node's coordinates.

@@ -107,5 +107,5 @@ fn fetch<'a>(container: &'a Container, index: usize, room_bytes: &mut u64) -> Re
     };
     let Some(bytes) = bytes else { return Ok(Err(format!("{label} is missing"))) };
     let encoded = Encoded::new(&label, bytes)?;
-    Ok(encoded.ok_or_else(|| format!("{label} is not PNG, JPEG, WebP, KTX2 with Basis, TGA or BMP")))
+    Ok(encoded.ok_or_else(|| format!("{label} is not {}", textures::FORMATS)))
 }

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Result;
 use super::mtl::{self, Entry, Map};
 use super::parse::Document;
-use super::text::{self, Examples, before_comment, quoted, unquoted};
+use super::text::{self, before_comment, unquoted};
+use crate::import::examples::{Examples, quoted};
 use crate::import::input::{self, folder};
 use crate::import::limits::{self, MAX_MTL_BYTES};
 use crate::import::source_files::{FileRole, Files};
@@ -145,27 +146,8 @@ impl<'a> Library<'a> {
         read().map_err(|cause| format!("{label}: {cause}"))
     }
 
-    /// Looks for `name` in each folder, and then for its last part, since paths seldom survive an export.
-    /// Every place that it tries is watched, so that a file which turns up later is noticed.
     fn find(&self, folders: &[&Path], name: &str, role: FileRole) -> Result<Option<PathBuf>> {
-        let mut names = vec![name, before_comment(name), name.rsplit(['/', '\\']).next().unwrap_or(name)];
-        names.dedup();
-        let mut refusal = None;
-        for name in names.into_iter().filter(|name| !name.is_empty()) {
-            for folder in folders {
-                match input::locate(folder, name) {
-                    Ok(path) => {
-                        self.files.note(&path, role);
-                        if path.exists() && !path.is_dir() {
-                            return Ok(Some(path));
-                        }
-                    }
-                    // What lay on its author's file server may have been copied along with the model.
-                    Err(cause) => refusal = refusal.or(Some(cause)),
-                }
-            }
-        }
-        refusal.map_or(Ok(None), Err)
+        self.files.find(folders, &[name, before_comment(name), input::last_part(name)], role)
     }
 
     fn label(&self, path: &Path) -> String {

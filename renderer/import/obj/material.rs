@@ -1,21 +1,19 @@
 //! Turns MTL's Phong materials, and its physically based keys, into ours.
 
-use glam::{Affine2, Vec2, Vec3};
+use glam::{Affine2, Vec3};
 
 use super::Result;
 use super::library::Library;
-use super::maps::{Maps, Recipe};
 use super::mtl::{Entry, Map};
 use super::parse::Document;
-use super::texels::Coverage;
-use super::text::Examples;
 use crate::color::luminance;
-use crate::import::NEUTRAL_ALBEDO;
-use crate::scene::{Alpha, Material, MaterialId, SceneBuilder, Shading, Slot, TextureId};
+use crate::import::examples::Examples;
+use crate::import::maps::{FLIP_V, ImageUse, Maps, Origin, Recipe, Request, alpha_mode};
+use crate::import::texels::Coverage;
+use crate::import::textures::Sampling;
+use crate::import::{NEUTRAL_ALBEDO, roughness_of_exponent};
+use crate::scene::{Material, MaterialId, SceneBuilder, Shading, Slot, TextureId, Wrap};
 
-const CUTOUT_ALPHA: f32 = 0.5;
-/// OBJ's V runs up the image, and ours down. It is its own inverse.
-pub const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
 const SLOTS: [Slot; 5] =
     [Slot::BaseColor, Slot::MetallicRoughness, Slot::Emission, Slot::SpecularColor, Slot::Normal];
 
@@ -90,7 +88,7 @@ fn plan(
         let is_color = matches!(slot, Slot::BaseColor | Slot::Emission | Slot::SpecularColor);
         for (part, map) in named[at].into_iter().enumerate() {
             sources[at][part] =
-                map.map_or(Ok(None), |map| maps.source(library, entry, map, is_color && part == 0))?;
+                map.map_or(Ok(None), |map| source(library, entry, map, is_color && part == 0, maps))?;
         }
     }
     let [[color, alpha], [roughness, metallic], [emission, _], [specular, _], [relief, _]] = sources;
@@ -129,6 +127,20 @@ fn plan(
     })
 }
 
+fn source(
+    library: &Library,
+    entry: &Entry,
+    map: &Map,
+    srgb: bool,
+    maps: &mut Maps,
+) -> Result<Option<ImageUse>> {
+    let place = &library.place(entry, map);
+    let origin = library.image(entry, map).map_err(|cause| format!("{place}: {cause}"))?.map(Origin::File);
+    let wrap = [if map.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2];
+    let sampling = Sampling { srgb, wrap, is_blocky: false };
+    maps.source(Request { origin, name: &map.file, place, sampling, channel: map.channel })
+}
+
 fn texture_from_uv(map: &Map) -> Affine2 {
     FLIP_V * Affine2::from_scale_angle_translation(map.scale, 0.0, map.offset) * FLIP_V
 }
@@ -137,13 +149,8 @@ fn finish(
     PendingMaterial { material, textures, has_opacity_map, .. }: PendingMaterial,
     made: &[(TextureId, Coverage)],
 ) -> Material {
-    let alpha = match textures[0].map_or(Coverage::Full, |index| made[index].1) {
-        _ if material.base_color.w < 1.0 => Alpha::Blend,
-        Coverage::Cutout => Alpha::Mask(CUTOUT_ALPHA),
-        // A colour image's alpha may be anything, such as gloss, unless it looks like a cutout.
-        Coverage::Partial if has_opacity_map => Alpha::Blend,
-        Coverage::Partial | Coverage::Full => Alpha::Opaque,
-    };
+    let coverage = textures[0].map_or(Coverage::Full, |index| made[index].1);
+    let alpha = alpha_mode(material.base_color.w, coverage, has_opacity_map);
     let made = SLOTS.into_iter().zip(textures).filter_map(|(slot, index)| Some((slot, made[index?].0)));
     made.fold(Material { alpha, ..material }, |material, (slot, texture)| material.textured(slot, texture))
 }
@@ -177,8 +184,7 @@ fn from_phong(entry: &Entry, plain: Material) -> Material {
     /// Below this a `Kd` is only there to keep a preview from being black.
     const DARK: f32 = 0.1;
     let (diffuse, specular) = (plain.base_color.truncate(), entry.specular.unwrap_or(Vec3::ZERO));
-    // A Blinn-Phong lobe of exponent n is as wide as a microfacet lobe with α² = 2 / (n + 2).
-    let glossy = entry.exponent.map(|exponent| (2.0 / (exponent + 2.0)).powf(0.25));
+    let glossy = entry.exponent.map(roughness_of_exponent);
     let shows_glass = entry.filter.is_some() || plain.base_color.w < 1.0 || luminance(diffuse) < DARK;
     let is_only_phong = entry.roughness.or(entry.metallic).is_none()
         && entry.roughness_map.as_ref().or(entry.metallic_map.as_ref()).is_none();

@@ -3,7 +3,6 @@
 //! The parser is our own because `tobj` gives no line numbers, checks no limits and only fans polygons.
 
 mod library;
-mod maps;
 mod material;
 mod mtl;
 mod outline;
@@ -11,7 +10,6 @@ mod parse;
 mod polygon;
 mod sequence;
 mod shapes;
-mod texels;
 mod text;
 
 use std::path::Path;

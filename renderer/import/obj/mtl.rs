@@ -5,16 +5,10 @@ use std::path::PathBuf;
 use glam::{DVec3, Vec2, Vec3};
 
 use super::Result;
-use super::text::{Examples, Statement, number, quoted, statements, unquoted};
+use super::text::{Statement, number, statements, unquoted};
+use crate::import::examples::{Examples, quoted};
 use crate::import::limits::MAX_INTENSITY;
-
-/// Which part of an image a map of one number reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Channel {
-    /// Red, green, blue or alpha, from 0 to 3.
-    One(usize),
-    Luminance,
-}
+use crate::import::texels::Channel;
 
 /// A texture statement.
 #[derive(Clone, Debug)]

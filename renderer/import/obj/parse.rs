@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::Result;
 use super::outline::Outline;
-use super::text::{CUT_OFF, Examples, Statement, quoted, statements, unquoted};
+use super::text::{CUT_OFF, Statement, statements, unquoted};
 use crate::color::linear_from_srgb;
+use crate::import::examples::{Examples, quoted};
 use crate::import::limits::{self, MAX_COORDINATE_M, MAX_CORNER_PAIRS, MAX_FACE_CORNERS, MAX_NAME_BYTES};
 
 /// The index of a texture coordinate or normal that a corner does not have.

@@ -3,9 +3,9 @@
 use glam::{DVec3, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::material::FLIP_V;
 use super::parse::{ABSENT, Corner, Document, Face};
 use super::polygon::{Triangulator, area_normal};
+use crate::import::maps::FLIP_V;
 use crate::scene::{Extra, Shape};
 
 /// A model within half of this of the origin keeps its coordinates as they were written.

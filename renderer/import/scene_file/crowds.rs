@@ -19,11 +19,11 @@ declare! {
     pub struct CrowdEntry {
         /// A label.
         "name" _name: String, Name;
-        /// An animated glTF, or OBJ files with `#` for the frame's number. Of a list, each member gets one at random.
+        /// An animated glTF or FBX, or OBJ files with `#` for the frame's number. Of a list, each member gets one at random.
         "path" paths: Vec<String>, List(&Text, MAX_LOOKS), absence: Required;
         /// By name or number. Skins, morph targets and animated nodes are all baked.
         "animation" animation: Option<String>, NameOrNumber, absence: Means("the first");
-        /// At which a glTF is sampled, or OBJ files play.
+        /// At which a glTF or FBX is sampled, or OBJ files play.
         "frame_rate" frames_hz: f32 = 30.0, Number(0.01..=1000.0);
         /// As for a model.
         "up" up: Up = Up::Y, Choice(Up::NAMES);

@@ -16,7 +16,7 @@ use crate::schema::declare;
 
 declare! {
     pub struct ModelEntry {
-        /// A `.glb`, `.gltf` or `.obj` file, or a built-in scene, which leaves its sky and shading behind.
+        /// A `.glb`, `.gltf`, `.fbx` or `.obj` file, or a built-in scene, which leaves its sky and shading behind.
         "path" path: String, Text, absence: Required;
         /// Makes the whole model a node of this name.
         "name" name: String, Name;

@@ -1,21 +1,48 @@
-//! Makes the textures that MTL materials ask for, each once.
+//! Makes the textures that MTL and FBX materials ask for, each once.
 
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::path::PathBuf;
 
-use glam::UVec2;
+use glam::{Affine2, UVec2, Vec2};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Result;
-use super::library::Library;
-use super::mtl::{Channel, Entry, Map};
-use super::texels::{Coverage, Texels};
-use super::text::{Examples, quoted};
-use crate::import::input;
-use crate::import::limits::{self, MAX_MODEL_BYTES, TEXTURE_BUDGET_BYTES};
-use crate::import::textures::{self, Encoded, Sampling};
+use super::examples::{Examples, quoted};
+use super::limits::{self, MAX_MODEL_BYTES, TEXTURE_BUDGET_BYTES};
+use super::texels::{Channel, Coverage, Texels};
+use super::textures::{self, Encoded, Sampling};
+use super::{Result, input};
 use crate::scene::texture::{SCALED_DOWN, halvings_to_fit};
-use crate::scene::{SceneBuilder, Texture, TextureId, Wrap};
+use crate::scene::{Alpha, SceneBuilder, Texture, TextureId, Wrap};
+
+/// The V of OBJ and FBX runs up the image, and ours down. It is its own inverse.
+pub const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+const CUTOUT_ALPHA: f32 = 0.5;
+
+/// Where an image's bytes are.
+#[derive(Clone)]
+pub enum Origin<'a> {
+    File(PathBuf),
+    Embedded(&'a [u8]),
+}
+
+/// An [`Origin`] that is cheap to compare: embedded bytes go by their address.
+#[derive(PartialEq, Eq, Hash)]
+enum OriginKey {
+    File(PathBuf),
+    Embedded(usize),
+}
+
+/// An image as a material names it.
+pub struct Request<'a, 'b> {
+    /// `None` if it is missing.
+    pub origin: Option<Origin<'a>>,
+    pub name: &'b str,
+    /// What names it, to go before a problem with it.
+    pub place: &'b str,
+    pub sampling: Sampling,
+    pub channel: Option<Channel>,
+}
 
 /// An image that is there and can be read, and how one map uses it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,7 +65,7 @@ pub enum Recipe {
         roughness: Option<ImageUse>,
         metallic: Option<ImageUse>,
     },
-    /// Normals, or heights to make them from, and the bits of its `-bm`.
+    /// Normals, or heights to make them from, and the bits of their strength.
     Bumps(ImageUse, u32),
 }
 
@@ -54,11 +81,11 @@ impl Recipe {
 }
 
 #[derive(Default)]
-pub struct Maps {
-    images: Vec<Encoded<'static>>,
+pub struct Maps<'a> {
+    images: Vec<Encoded<'a>>,
     file_bytes: u64,
     /// `None` for a kind of image that is not read.
-    by_path: FxHashMap<PathBuf, Option<usize>>,
+    by_origin: FxHashMap<OriginKey, Option<usize>>,
     /// Each way in which one of the images is read, with its number.
     uses: FxHashMap<(usize, Sampling), usize>,
     recipes: FxHashMap<Recipe, usize>,
@@ -66,40 +93,42 @@ pub struct Maps {
     foreign: Examples,
 }
 
-impl Maps {
+impl<'a> Maps<'a> {
     /// `None`, and a warning in the end, if the image is missing or of a kind that is not read.
-    pub fn source(
-        &mut self,
-        library: &Library,
-        entry: &Entry,
-        map: &Map,
-        srgb: bool,
-    ) -> Result<Option<ImageUse>> {
-        let place = library.place(entry, map);
-        let Some(path) = library.image(entry, map).map_err(|cause| format!("{place}: {cause}"))? else {
-            self.missing.add(&map.file);
-            return Ok(None);
+    pub fn source(&mut self, request: Request<'a, '_>) -> Result<Option<ImageUse>> {
+        let Request { origin, name, place, sampling, channel } = request;
+        let key = match &origin {
+            Some(Origin::File(path)) => OriginKey::File(path.clone()),
+            Some(Origin::Embedded(bytes)) => OriginKey::Embedded(bytes.as_ptr().addr()),
+            None => {
+                self.missing.add(name);
+                return Ok(None);
+            }
         };
-        if !self.by_path.contains_key(&path) {
-            let image = self.read(&path, &place)?;
-            self.by_path.insert(path.clone(), image);
+        let image = match (self.by_origin.get(&key), origin) {
+            (None, Some(origin)) => self.read(origin, name, place)?,
+            (known, _) => known.copied().flatten(),
+        };
+        self.by_origin.insert(key, image);
+        if image.is_none() {
+            self.foreign.add(name);
         }
-        let Some(image) = self.by_path[&path] else {
-            self.foreign.add(&map.file);
-            return Ok(None);
-        };
-        let wrap = [if map.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2];
-        let decoded = number(&mut self.uses, (image, Sampling { srgb, wrap, is_blocky: false }));
-        Ok(Some(ImageUse { decoded, channel: map.channel }))
+        Ok(image.map(|image| ImageUse { decoded: number(&mut self.uses, (image, sampling)), channel }))
     }
 
-    fn read(&mut self, path: &Path, place: &str) -> Result<Option<usize>> {
-        let label =
-            format!("{place}: image {}", quoted(&path.file_name().unwrap_or_default().to_string_lossy()));
-        let bytes = input::read(path, MAX_MODEL_BYTES - self.file_bytes)
-            .map_err(|cause| format!("{label}: {cause}"))?;
-        self.file_bytes += bytes.len() as u64;
-        let Some(image) = Encoded::new(&label, bytes.into())? else { return Ok(None) };
+    fn read(&mut self, origin: Origin<'a>, name: &str, place: &str) -> Result<Option<usize>> {
+        let label = |name: &str| format!("{place}: image {}", quoted(name));
+        let (label, bytes) = match origin {
+            Origin::Embedded(bytes) => (label(input::last_part(name)), Cow::Borrowed(bytes)),
+            Origin::File(path) => {
+                let label = label(&path.file_name().unwrap_or_default().to_string_lossy());
+                let bytes = input::read(&path, MAX_MODEL_BYTES - self.file_bytes)
+                    .map_err(|cause| format!("{label}: {cause}"))?;
+                self.file_bytes += bytes.len() as u64;
+                (label, bytes.into())
+            }
+        };
+        let Some(image) = Encoded::new(&label, bytes)? else { return Ok(None) };
         self.images.push(image);
         Ok(Some(self.images.len() - 1))
     }
@@ -114,7 +143,7 @@ impl Maps {
             scene.warn(format!("image {list} is missing; a plain one stands in"));
         }
         if let Some(list) = self.foreign.list() {
-            scene.warn(format!("image {list} is not PNG, JPEG, WebP, TGA or BMP; a plain one stands in"));
+            scene.warn(format!("image {list} is not {}; a plain one stands in", textures::FORMATS));
         }
         // Not every image is a texture as it stands, so they are decoded into a scene of their own.
         let mut decoded = SceneBuilder::default();
@@ -144,14 +173,25 @@ impl Maps {
     }
 }
 
+/// For a format that does not say. `coverage` is that of the base colour's texture.
+pub fn alpha_mode(opacity: f32, coverage: Coverage, has_opacity_map: bool) -> Alpha {
+    match coverage {
+        _ if opacity < 1.0 => Alpha::Blend,
+        Coverage::Cutout => Alpha::Mask(CUTOUT_ALPHA),
+        // A colour image's alpha may be anything, such as gloss, unless it looks like a cutout.
+        Coverage::Partial if has_opacity_map => Alpha::Blend,
+        Coverage::Partial | Coverage::Full => Alpha::Opaque,
+    }
+}
+
 fn follow<'a>(recipe: Recipe, size: UVec2, image: impl Fn(ImageUse) -> &'a Texture) -> Texture {
     let texels = |source: ImageUse| Texels::of(image(source), size);
     let channel = |source: ImageUse| source.channel.unwrap_or(Channel::Luminance);
-    let is_clamped = recipe.sources().any(|source| image(source).wrap[0] == Wrap::Clamp);
-    let wrap = [if is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2];
+    let clamps = |axis: usize| recipe.sources().any(|source| image(source).wrap[axis] == Wrap::Clamp);
+    let wrap = [0, 1].map(|axis| if clamps(axis) { Wrap::Clamp } else { Wrap::Repeat });
     let made = match recipe {
         Recipe::Bumps(source, strength) if !texels(source).holds_normals() => {
-            texels(source).normals_from_heights(channel(source), f32::from_bits(strength), is_clamped)
+            texels(source).normals_from_heights(channel(source), f32::from_bits(strength), clamps(0))
         }
         Recipe::Bumps(source, strength) if f32::from_bits(strength) != 1.0 => {
             texels(source).tilted(f32::from_bits(strength))

@@ -1,16 +1,25 @@
-//! Repacks the separate images of an MTL material into the channels that our materials read.
+//! Repacks the separate images of an MTL or FBX material into the channels that our materials read.
 
 use std::borrow::Cow;
 
 use glam::{UVec2, Vec2, Vec3};
 
-use super::mtl::Channel;
 use crate::color::luminance;
 use crate::scene::Texture;
 
 /// A height map's white stands this share of the image's width above its black: 4 mm on a tile of 1 m.
 /// MTL gives heights no unit, and with this one the relief is the same at any resolution.
 const HEIGHT_PER_WIDTH: f32 = 1.0 / 256.0;
+
+/// Which part of an image a map of one number reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Channel {
+    /// Red, green, blue or alpha, from 0 to 3.
+    One(usize),
+    Luminance,
+    /// White less the luminance, which turns gloss into roughness.
+    Inverted,
+}
 
 /// A decoded image, row by row from the top.
 pub struct Texels<'a> {
@@ -129,5 +138,6 @@ fn read(texel: [u8; 4], channel: Channel) -> f32 {
     match channel {
         Channel::One(index) => texel[index].into(),
         Channel::Luminance => luminance(Vec3::new(texel[0].into(), texel[1].into(), texel[2].into())),
+        Channel::Inverted => 255.0 - read(texel, Channel::Luminance),
     }
 }
