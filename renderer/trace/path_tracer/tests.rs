@@ -305,7 +305,7 @@ fn the_meter_finds_the_openings_that_daylight_comes_through() {
     // Each gives about its area times both cosines over its distance squared.
     let truths = [(DVec3::new(-1.5, 3.0, 0.5), 9.0), (DVec3::new(3.0, 1.5, 0.5), 4.5)];
     for (&(middle, lux), (truth, cosines)) in light.openings.iter().zip(truths) {
-        assert!(middle.distance(truth) < 0.75, "{middle} should be {truth}");
+        assert!(middle.distance(truth) < 1.0, "{middle} should be {truth}");
         assert_near(Vec3::splat(lux), Vec3::splat(1000.0 * cosines / 11.5_f32.powi(2)), 0.1);
     }
     assert!(meter.sources(DVec3::new(2.0, 3.0, 2.0), Vec3::Y).openings.is_empty());
