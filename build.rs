@@ -3,8 +3,9 @@
 use std::path::Path;
 
 /// Debian 12 ships `libshaderc` without these linked in. It is recognised by `libOGLCompiler`, which
-/// later glslang releases no longer have.
-const DEBIAN_12_LIBRARIES: [&str; 8] = [
+/// later glslang releases no longer have. Its static form is taken, since our shared library could not lend them to it.
+const DEBIAN_12_LIBRARIES: [&str; 9] = [
+    "shaderc_combined",
     "SPIRV",
     "glslang",
     "MachineIndependent",
@@ -23,9 +24,9 @@ fn main() {
         ["SHADERC_LIB_DIR", "VULKAN_SDK"].iter().any(|name| std::env::var_os(name).is_some());
     let folder = format!("/usr/lib/{}-linux-gnu", std::env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default());
     let has = |library: &str| Path::new(&folder).join(library).exists();
-    if !chosen_by_user && has("libshaderc.so") && has("libOGLCompiler.a") {
+    if !chosen_by_user && has("libshaderc_combined.a") && has("libOGLCompiler.a") {
         // Libraries reach the programs that use this crate, which link arguments do not. Whole
-        // archives need no order, and keep the symbols that only `libshaderc` asks for.
+        // archives need no order.
         for library in DEBIAN_12_LIBRARIES {
             println!("cargo::rustc-link-lib=static:-bundle,+whole-archive={library}");
         }
