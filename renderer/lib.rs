@@ -32,6 +32,8 @@ mod compare;
 mod counters;
 pub mod embed;
 mod error;
+#[cfg(feature = "export")]
+mod export;
 mod files;
 mod frame;
 mod gi;
@@ -63,6 +65,8 @@ pub use cache::Cache;
 pub use compare::{Comparison, StrayLight, compare};
 pub use counters::Counters;
 pub use error::{Error, Result};
+#[cfg(feature = "export")]
+pub use export::{Export, ExportOptions};
 pub use files::{FileIdentity, check_folder_of, write_atomically};
 pub use gi::precompute_voxels;
 pub use glam;

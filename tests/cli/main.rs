@@ -3,6 +3,7 @@
 mod against;
 mod bench;
 mod commands;
+mod export;
 #[cfg(unix)]
 mod outputs;
 #[cfg(target_os = "linux")]

@@ -11,6 +11,8 @@ mod day;
 mod decals;
 mod docs;
 mod editing;
+#[cfg(feature = "export")]
+mod export;
 mod extensions;
 mod fbx;
 mod geometry;

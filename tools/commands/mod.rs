@@ -5,6 +5,7 @@ mod bench;
 mod compare;
 mod completions;
 mod devices;
+mod export;
 mod info;
 mod reference;
 mod render;
@@ -29,6 +30,8 @@ pub enum Command {
     Compare(compare::Args),
     /// Precompute chunk voxels and vertex GI
     Bake(bake::Args),
+    /// Write the baked level as glTF, with its light in the vertices or in a lightmap
+    Export(export::Args),
     /// Time a fixed camera path
     Bench(bench::Args),
     /// Say what a scene holds, and what looks wrong in it
@@ -65,6 +68,7 @@ impl Command {
             Self::Reference(args) => reference::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Bake(args) => bake::run(args),
+            Self::Export(args) => export::run(args),
             Self::Bench(args) => bench::run(args),
             Self::Info(args) => info::run(args),
             Self::Devices(args) => devices::run(args),
