@@ -18,6 +18,7 @@ const DEBIAN_12_LIBRARIES: [&str; 9] = [
 
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
+    println!("cargo::rerun-if-changed=blender/conelight");
     println!("cargo::rerun-if-env-changed=SHADERC_LIB_DIR");
     println!("cargo::rerun-if-env-changed=VULKAN_SDK");
     let chosen_by_user =

@@ -72,7 +72,7 @@ pub use gi::precompute_voxels;
 pub use glam;
 pub use gpu::{DeviceInfo, Gpu, GpuOptions, ShaderStatistics, Surface, devices};
 pub use import::{
-    FileRole, ModelLight, Opened, SceneLoader, SourceFile, Stamp, is_catching_panics, read_text,
+    Blender, FileRole, ModelLight, Opened, SceneLoader, SourceFile, Stamp, is_catching_panics, read_text,
 };
 pub use passes::Shot;
 pub use passes::meters::Reading;

@@ -6,19 +6,24 @@ use std::sync::Arc;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use conelight::glam::UVec2;
 use conelight::{
-    Cache, Choice, Error, GiTier, Gpu, GpuOptions, Output, Picture, Quality, Renderer, Result, Scene,
-    SceneLoader, Settings, SourceFile,
+    Blender, Cache, Choice, Error, GiTier, Gpu, GpuOptions, Output, Picture, Quality, Renderer, Result,
+    Scene, SceneLoader, Settings, SourceFile,
 };
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 
 use crate::{console, names, outputs};
+
+/// One that opens `.blend` files through the user's Blender and cache.
+pub fn loader() -> SceneLoader {
+    SceneLoader::with_blender(Blender::user())
+}
 
 /// Opens a scene under the sky of its settings, and passes on its warnings. Also gives its files.
 pub fn open_scene(
     source: &Path,
     settings_for: impl FnOnce(&Scene) -> Result<Settings>,
 ) -> Result<(Arc<Scene>, Settings, Vec<SourceFile>)> {
-    let mut loader = SceneLoader::default();
+    let mut loader = loader();
     let scene = loader.open(source)?;
     let settings = settings_for(&scene)?;
     let scene = Arc::new(scene).under_sky_of(&settings)?;

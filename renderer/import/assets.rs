@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::blender::Blender;
 use super::gltf::Selection;
 use super::source_files::{FileRole, Files, SourceFile};
 use super::textures::{Encoded, FORMATS, Sampling};
@@ -27,6 +28,7 @@ pub struct Assets {
     pub warnings: Vec<String>,
     /// Those of its lights, by their paths as it spells them.
     pub profiles: BTreeMap<String, Arc<Profile>>,
+    pub blender: Blender,
 }
 
 impl Assets {
@@ -89,7 +91,18 @@ impl Assets {
         shading: Shading,
         selection: Selection,
     ) -> crate::Result<SceneBuilder> {
-        let request = format!("model {source:?} {shading:?} {selection:?}");
+        let load = |files: &Files| models::load(source, shading, selection, files);
+        self.model_made_by(source, format!("{shading:?} {selection:?}"), load)
+    }
+
+    /// Calls `load` unless its result for these `options` is kept, and none of the files that it noted has changed.
+    pub fn model_made_by(
+        &mut self,
+        source: &Path,
+        options: String,
+        load: impl FnOnce(&Files) -> crate::Result<SceneBuilder>,
+    ) -> crate::Result<SceneBuilder> {
+        let request = format!("model {source:?} {options}");
         // Its files are only known once it has been read, so the request cannot name them.
         let is_stale = |(files, _): &Model| files.iter().any(|file| file.stamp.renewed() != file.stamp);
         if matches!(self.kept.get(&request), Some((kept, false)) if kept.downcast_ref().is_some_and(is_stale))
@@ -97,7 +110,7 @@ impl Assets {
             self.kept.remove(&request);
         }
         let read = Files::default();
-        let load = || models::load(source, shading, selection, &read).map(|model| (read.all(), model));
+        let load = || load(&read).map(|model| (read.all(), model));
         let (files, model) = self.keep(request, load).inspect_err(|_| self.files.add(read.all()))?;
         self.files.add(files);
         check_decoded(self.in_use().flat_map(|(_, model): &Model| &model.textures))

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use glam::Vec3;
 
 use super::assets::Assets;
+use super::blender::Blender;
 use super::input::{self, extension};
 use super::models::built_in_name;
-use super::scene_file::{self, ModelLight};
+use super::scene_file::{self, ModelLight, blend};
 use super::source_files::{FileRole, SourceFile};
 use super::{finish, limits};
 use crate::error::unknown;
@@ -21,9 +22,10 @@ impl Scene {
     /// The names of the built-in scenes. The first is the default.
     pub const BUILT_IN: &[&str] = scenes::NAMES;
 
-    /// Opens a `.toml` scene file, a `.gltf`, `.glb`, `.fbx` or `.obj` model, or one of [`Scene::BUILT_IN`].
+    /// Opens a `.toml` scene file, a `.blend`, `.gltf`, `.glb`, `.fbx` or `.obj` model, or one of [`Scene::BUILT_IN`].
     ///
-    /// Whatever looks wrong but can still be rendered is left in [`Scene::warnings`].
+    /// Whatever looks wrong but can still be rendered is left in [`Scene::warnings`]. A `.blend` goes through the
+    /// installed Blender each time; [`SceneLoader::with_blender`] chooses another, and a cache.
     pub fn open(source: impl AsRef<Path>) -> Result<Self> {
         SceneLoader::default().open(source.as_ref())
     }
@@ -46,9 +48,18 @@ pub struct Opened {
 #[derive(Default)]
 pub struct SceneLoader {
     assets: Assets,
+    /// What the glow of the last bare model was multiplied by.
+    emission_scale: Option<f32>,
 }
 
 impl SceneLoader {
+    /// One that opens `.blend` files through this Blender.
+    pub fn with_blender(blender: Blender) -> Self {
+        let mut loader = Self::default();
+        loader.assets.blender = blender;
+        loader
+    }
+
     /// The keys at the top level of a scene file. Those of its tables lead to all others.
     pub fn keys() -> &'static [Key] {
         scene_file::SceneFile::keys()
@@ -77,17 +88,21 @@ impl SceneLoader {
         self.assets.begin();
         let source = &Self::locate(source)?;
         let (is_built_in, is_scene_file) = (built_in_name(source).is_some(), Self::is_scene_file(source));
-        let builder = if is_scene_file {
+        let mut builder = if is_scene_file {
             self.assets.files.note(source, FileRole::Scene);
             scene_file::load(source, &Self::read(source)?, &mut self.assets)?.0
         } else if !is_built_in && extension(source).is_empty() && !source.exists() {
             let hint = unknown("built-in scene", &source.to_string_lossy(), Scene::BUILT_IN.iter().copied());
             return Err(Error::file(source, format!("there is no such file, and it is an {hint}")));
+        } else if blend::is_blend(source) {
+            blend::load(source, Shading::default(), Default::default(), &mut self.assets)?
         } else {
             self.assets.model(source, Shading::default(), Default::default())?
         };
+        self.emission_scale = builder.glow_to_lamps;
+        builder.match_glow_to_lamps(&[]).map_err(|cause| Error::file(source, cause))?;
         builder.bake_file.iter().for_each(|bake| _ = self.assets.files.note(bake, FileRole::Bake));
-        finish::build(builder, source, !is_built_in && !is_scene_file)
+        finish::build(builder, source, !is_built_in && !is_scene_file && !blend::is_blend(source))
     }
 
     /// The scene that a file at `path` would give if it held `text`.
@@ -100,7 +115,7 @@ impl SceneLoader {
     /// A model or a built-in scene, and the text of a scene file beside it that shows the same.
     pub fn load_bare(&mut self, source: &Path) -> Result<(Opened, String)> {
         let scene = self.open(source)?;
-        let text = stand_in(source, &scene)?;
+        let text = stand_in(source, &scene, self.emission_scale)?;
         let (_, model_lights) = scene_file::load(source, &text, &mut self.assets)?;
         Ok((self.finish(scene, model_lights), text))
     }
@@ -122,7 +137,7 @@ impl SceneLoader {
     }
 }
 
-fn stand_in(source: &Path, scene: &Scene) -> Result<String> {
+fn stand_in(source: &Path, scene: &Scene, emission_scale: Option<f32>) -> Result<String> {
     let name = built_in_name(source).or_else(|| source.file_name()?.to_str());
     let name = name.ok_or_else(|| Error::file(source, "its name is not valid Unicode; rename it"))?;
     let list = |vector: Vec3| format!("[{}, {}, {}]", vector.x, vector.y, vector.z);
@@ -131,6 +146,11 @@ fn stand_in(source: &Path, scene: &Scene) -> Result<String> {
         text += "shading = \"lambert\"\n";
     }
     text += &format!("\n[[model]]\npath = {}\n", toml::Value::from(name));
+    if blend::is_blend(source) {
+        return Ok(text);
+    }
+    // Spelt out, so that an edit of a scale starts from what is shown.
+    text.extend(emission_scale.map(|scale| format!("emission_scale = {scale}\n")));
     text += &match &scene.day {
         Some(Day {
             site: Site { date, latitude_deg, rotation_deg },

@@ -1,6 +1,7 @@
 //! Makes scenes from files: the scene file, glTF, FBX, OBJ, images and skies.
 
 mod assets;
+mod blender;
 mod crowd_clips;
 mod dds;
 mod examples;
@@ -24,6 +25,7 @@ mod source_files;
 mod texels;
 mod textures;
 
+pub use blender::Blender;
 pub use guard::is_catching_panics;
 pub use input::read_text;
 pub use loader::{Opened, SceneLoader};

@@ -37,6 +37,8 @@ pub enum FileRole {
     Model,
     /// A glTF's.
     Buffer,
+    /// A library, an image or another file that a `.blend` names.
+    Linked,
     /// An MTL file.
     MaterialLibrary,
     /// Of a material, a decal or particles.
@@ -57,6 +59,7 @@ impl std::fmt::Display for FileRole {
             Self::Scene => "the scene file",
             Self::Model => "a model of the scene",
             Self::Buffer => "a buffer of the scene",
+            Self::Linked => "a file that the scene's .blend uses",
             Self::MaterialLibrary => "a material library of the scene",
             Self::Texture => "a texture of the scene",
             Self::Sky => "a sky of the scene",

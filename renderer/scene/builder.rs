@@ -33,7 +33,7 @@ pub struct SceneBuilder {
     pub(crate) shading: Shading,
     pub(crate) lights: Vec<Light>,
     pub(crate) draft: Draft,
-    sky: Vec3,
+    pub(crate) sky: Vec3,
     pub(crate) sky_map: Option<Arc<super::sky::SkyMap>>,
     pub(crate) day: Option<Day>,
     pub(crate) dressing: super::dressing::Dressing,
@@ -42,6 +42,8 @@ pub struct SceneBuilder {
     pub(crate) settings: Vec<super::SettingOverride>,
     pub(crate) bake_file: Option<PathBuf>,
     pub(crate) warnings: Vec<String>,
+    /// What a model's glow has to be multiplied by to agree with its lamps, if its exporter scales only those.
+    pub(crate) glow_to_lamps: Option<f32>,
 }
 
 impl SceneBuilder {
@@ -293,6 +295,15 @@ impl SceneBuilder {
             }
         }
         Ok(())
+    }
+
+    /// Applies `glow_to_lamps` to all materials but the named ones.
+    pub(crate) fn match_glow_to_lamps(&mut self, except: &[&str]) -> std::result::Result<(), String> {
+        let Some(scale) = self.glow_to_lamps.take() else { return Ok(()) };
+        let materials = self.materials.iter_mut().filter(|material| !except.contains(&&*material.name));
+        materials.for_each(|material| material.emission *= scale);
+        // This checks the limit.
+        self.scale_light(1.0, 1.0)
     }
 
     /// Every shape, still or movable, and about where it is at time 0.

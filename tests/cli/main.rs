@@ -2,6 +2,8 @@
 
 mod against;
 mod bench;
+#[cfg(unix)]
+mod blender;
 mod commands;
 mod export;
 #[cfg(unix)]

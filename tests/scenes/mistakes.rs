@@ -170,3 +170,26 @@ fn a_lamp_shut_inside_a_mesh_is_named_and_either_fix_ends_the_warning() {
         assert_eq!(scene.warnings(), [""; 0]);
     }
 }
+
+#[test]
+fn the_glow_of_a_gltf_from_blender_matches_its_lamps_unless_a_scale_is_given() {
+    let folder = Folder::new();
+    let glow = json!([{ "name": "glow", "emissiveFactor": [1, 1, 1] }]);
+    let model = Model::square().with("/materials", glow);
+    let radiance = |version: &str, rest: &str| {
+        let generator = json!(format!("Khronos glTF Blender I/O v{version}"));
+        folder.write("level.glb", model.clone().with("/asset/generator", generator).glb());
+        let text = format!("version = 1\nshading = 'lambert'\n[[model]]\npath = 'level.glb'\n{rest}");
+        probe(&folder.open("scene.toml", text), [0.0, 0.0], Output::Hdr)
+    };
+    for (version, rest, expected) in [
+        ("4.2.57", "", 683.0),
+        ("4.2.57", "emission_scale = 683", 683.0),
+        ("4.2.57", "light_scale = 0.001464", 1.0),
+        ("4.2.57", "[[material]]\nname = 'glow'\nemission = 683", 683.0),
+        ("4.2.57", "[[material]]\nname = 'glow'\nbounce = 2", 683.0),
+        ("3.3.32", "", 1.0),
+    ] {
+        assert_near(radiance(version, rest) / expected, [1.0; 3]);
+    }
+}

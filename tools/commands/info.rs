@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use conelight::{Quality, Result, Scene, Settings};
+use conelight::{Quality, Result, Settings};
 
 use crate::{Outcome, console};
 
@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let scene = Arc::new(Scene::open(&args.scene)?);
+    let scene = Arc::new(crate::flags::loader().open(&args.scene)?);
     let scene = scene.under_sky_of(&Settings::for_scene(&scene, Quality::default())?)?;
     match args.json {
         true => console::print_json(&scene.info()),

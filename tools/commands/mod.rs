@@ -1,5 +1,6 @@
 //! The subcommands. Each has a module with its arguments and its `run`.
 
+mod addon;
 mod bake;
 mod bench;
 mod compare;
@@ -36,6 +37,8 @@ pub enum Command {
     Bench(bench::Args),
     /// Say what a scene holds, and what looks wrong in it
     Info(info::Args),
+    /// Write the Blender add-on, which walks the open scene with one button
+    Addon(addon::Args),
     /// List the Vulkan devices, and why one cannot be used
     Devices(devices::Args),
     /// Print each shader's registers, spills, scratch memory and occupancy, as the driver has compiled it
@@ -48,7 +51,7 @@ pub enum Command {
 
 const EXAMPLES: &str = "\
 Examples:
-  conelight view level.glb                                  Walk through a model
+  conelight view level.blend                                Walk through a Blender file or a model
   conelight view courtyard                                  Watch a day and a night
   conelight render tower --no-bake -o tower.png             Render a built-in scene
   conelight info level.toml                                 Find out why a scene looks wrong
@@ -71,6 +74,7 @@ impl Command {
             Self::Export(args) => export::run(args),
             Self::Bench(args) => bench::run(args),
             Self::Info(args) => info::run(args),
+            Self::Addon(args) => addon::run(args),
             Self::Devices(args) => devices::run(args),
             Self::Shaders(args) => shaders::run(args),
             Self::Settings => settings::run(),

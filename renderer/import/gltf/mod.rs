@@ -98,6 +98,7 @@ pub fn load(path: &Path, shading: Shading, selection: Selection, files: &Files) 
     selection.variant.map_or(Ok(()), |name| material::choose_variant(&mut container.document, name))?;
     let mut scene = SceneBuilder::default();
     scene.shading(shading);
+    scene.glow_to_lamps = container.document.asset.generator.as_deref().and_then(glow_to_lamps);
     warn_of_ignored_features(&container.document, &mut scene);
 
     let document = &container.document;
@@ -156,6 +157,12 @@ pub fn load(path: &Path, shading: Shading, selection: Selection, files: &Files) 
         }
     }
     Ok(scene)
+}
+
+/// From version 3.4 on, Blender's exporter multiplies its lamps by 683 lm/W by default, but not its glowing materials.
+fn glow_to_lamps(generator: &str) -> Option<f32> {
+    let mut numbers = generator.strip_prefix("Khronos glTF Blender I/O v")?.split('.').map(str::parse::<u32>);
+    ((numbers.next()?.ok()?, numbers.next()?.ok()?) >= (3, 4)).then_some(683.0)
 }
 
 fn resting_weights(given: &[f32], count: usize) -> Result<Vec<f32>> {

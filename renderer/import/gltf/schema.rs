@@ -64,6 +64,7 @@ objects! {
     struct Asset {
         pub version: String,
         pub min_version: Option<String>,
+        pub generator: Option<String>,
     }
 
     struct Scene {

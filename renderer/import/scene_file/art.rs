@@ -51,7 +51,7 @@ declare! {
         "name" name: String, Name, absence: Required;
         /// Multiplies the light that it passes on, up to an albedo of 0.9. Its own look stays.
         "bounce" bounce: f32 = 1.0, GAIN;
-        /// Multiplies its glow. 683 matches the lamps of Blender's default export.
+        /// Multiplies its glow, as its file has it: in place of the 683 that [a glTF from Blender](blender.md#gltf-from-blender) gets.
         "emission" emission: f32 = 1.0, INTENSITY;
         /// With `false` every light shines through it, as through the bulb around a lamp.
         "casts_shadow" casts_shadow: bool = true, Switch;

@@ -2,6 +2,7 @@
 
 mod art;
 mod backslashes;
+pub(super) mod blend;
 mod cameras;
 mod context;
 mod crowds;
@@ -38,7 +39,7 @@ declare! {
         "bake" bake: Option<String>, Text;
         /// Geometry, with its own lights, cameras and animations.
         "model" models: Vec<At<models::ModelEntry>>, List(&Table(models::ModelEntry::keys), MAX_ENTRIES);
-        /// One colour, a map or a day. Without it the sky is black.
+        /// One colour, a map or a day. Without it the sky is the world of the first `.blend`, or else black.
         "sky" sky: Option<At<sky::SkyEntry>>, Table(sky::SkyEntry::keys);
         /// A lamp or a sun.
         "light" lights: Vec<At<lights::LightEntry>>, List(&Table(lights::LightEntry::keys), MAX_ENTRIES);
@@ -85,7 +86,8 @@ fn add(file: &At<SceneFile>, to: &mut Context) -> Result<Vec<ModelLight>> {
     cameras::add(&file.cameras, &file.paths, &mut to.scene)?;
     file.volumes.iter().try_for_each(|entry| art::add_volume(entry, &mut to.scene))?;
     // Models take the time, so what needs none of them has come first.
-    models::add(&file.models, to)?;
+    let rescaled = file.materials.iter().filter(|entry| entry.at.has("emission"));
+    models::add(&file.models, file.sky.is_some(), &Vec::from_iter(rescaled.map(|entry| &*entry.name)), to)?;
     lights::attach(&file.lights, own_lamps.start, &mut to.scene.draft)?;
     file.crowds.iter().try_for_each(|entry| crowds::add(entry, to))?;
     file.materials.iter().try_for_each(|entry| art::restyle(entry, &mut to.scene.materials))?;

@@ -66,7 +66,7 @@ impl StandardSet {
         let mut jobs = Vec::new();
         for run in &self.run {
             if !scenes.contains_key(&run.scene) {
-                scenes.insert(&run.scene, Arc::new(Scene::open(&run.scene)?));
+                scenes.insert(&run.scene, Arc::new(crate::flags::loader().open(run.scene.as_ref())?));
             }
             let scene = scenes[&run.scene].clone();
             jobs.push(Benchmark {

@@ -46,7 +46,10 @@ impl Project {
         let document = Arc::new(Mutex::new(Document::new(source)));
         let (sender, news) = mpsc::channel();
         let shared = Arc::downgrade(&document);
-        let worker = thread::spawn(move || Worker::default().run(&shared, &sender)).thread().clone();
+        let loader = crate::flags::loader();
+        let worker = thread::spawn(move || Worker { loader, ..Worker::default() }.run(&shared, &sender))
+            .thread()
+            .clone();
         Self { document, news: Rc::new(news), worker }
     }
 
