@@ -35,8 +35,10 @@ MIN_AREA_M2 = 0.05
 REACH_M = 0.2
 METER_SIDE_M = 0.001
 HOOD_SIDE_M = 0.02
-CELLS_ALONG, METERS_ALONG, SAMPLES = 2, 4, 128
-DECONVOLUTION_STEPS = 200
+CELLS_ALONG, METERS_ALONG = 2, 4
+# For a meter, and for one of each side together, which bounds the time that many panes take.
+SAMPLES, SHARED_SAMPLES = 256, 2048
+DECONVOLUTION_STEPS = 400
 # A smaller surplus, as a share of the light that passes, is within the noise.
 MIN_SURPLUS = 0.15
 
@@ -197,7 +199,8 @@ def lamps(
         return []
     report.step("measuring the light behind glass")
     scene.render.engine, cycles.device, cycles.shading_system = "CYCLES", "CPU", False
-    cycles.samples, cycles.use_adaptive_sampling, cycles.use_denoising = SAMPLES, False, False
+    cycles.samples = min(SAMPLES, SHARED_SAMPLES // len(sides))
+    cycles.use_adaptive_sampling = cycles.use_denoising = False
     cycles.sample_clamp_direct = cycles.sample_clamp_indirect = 0
     image = _meters(scene, sides, to_world.median_scale)
     shown = _radiance(image)
