@@ -2,6 +2,9 @@
 
 use glam::Vec3;
 
+/// What Blender's glTF exporter makes of the watts of its lamps.
+pub const LUMENS_PER_WATT: f32 = 683.0;
+
 pub fn luminance(color: Vec3) -> f32 {
     color.dot(Vec3::new(0.2126, 0.7152, 0.0722))
 }

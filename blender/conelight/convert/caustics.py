@@ -218,5 +218,9 @@ def lamps(
     for pair in range(0, len(sides), 2):
         at = max(pair, pair + 1, key=lambda it: float(surplus[it, :, 0].sum()))
         if surplus[at, :, 0].sum() > MIN_SURPLUS * passed[at, :, 0].sum():
+            report.about("object", sides[at].name)(
+                "Cycles passes lamps through it more than once, which added lamps imitate; "
+                "for physical light, set Filter Glossy to 0"
+            )
             found.append((f"{sides[at].name} caustics", list(_entries(sides[at], surplus[at], to_world, folder))))
     return found

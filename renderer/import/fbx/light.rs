@@ -5,7 +5,8 @@ use std::f32::consts::PI;
 use glam::{Vec3, Vec3Swizzles};
 use ufbx::{LightAreaShape, LightDecay, LightType};
 
-use super::{LUMENS_PER_WATT, Result, convert, is_from_blender, node, stated};
+use super::{Result, convert, is_from_blender, node, stated};
+use crate::color::LUMENS_PER_WATT;
 use crate::import::examples::Examples;
 use crate::import::limits;
 use crate::scene::motion::{Anchor, Carrier, Lamp};

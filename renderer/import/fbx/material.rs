@@ -6,7 +6,8 @@ use glam::Vec3;
 use ufbx::{MaterialMap, ShaderType};
 
 use super::texture::{self, Images};
-use super::{LUMENS_PER_WATT, Result, convert, is_from_blender, stated};
+use super::{Result, convert, is_from_blender, stated};
+use crate::color::LUMENS_PER_WATT;
 use crate::import::examples::{Examples, quoted};
 use crate::import::maps::{Recipe, alpha_mode};
 use crate::import::texels::{Channel, Coverage};

@@ -21,9 +21,6 @@ use super::{Result, input};
 use crate::scene::{SceneBuilder, Shading};
 use texture::Images;
 
-/// Blender's lamps and emission are in watts, of which its glTF export too makes this many lumens.
-const LUMENS_PER_WATT: f32 = 683.0;
-
 /// Each node of the file keeps its index in the draft.
 pub fn load(path: &Path, shading: Shading, playing: Playing, files: &Files) -> Result<SceneBuilder> {
     let file = parse(&input::read(path, MAX_MODEL_BYTES)?)?;

@@ -162,7 +162,7 @@ pub fn load(path: &Path, shading: Shading, selection: Selection, files: &Files) 
 /// From version 3.4 on, Blender's exporter multiplies its lamps by 683 lm/W by default, but not its glowing materials.
 fn glow_to_lamps(generator: &str) -> Option<f32> {
     let mut numbers = generator.strip_prefix("Khronos glTF Blender I/O v")?.split('.').map(str::parse::<u32>);
-    ((numbers.next()?.ok()?, numbers.next()?.ok()?) >= (3, 4)).then_some(683.0)
+    ((numbers.next()?.ok()?, numbers.next()?.ok()?) >= (3, 4)).then_some(crate::color::LUMENS_PER_WATT)
 }
 
 fn resting_weights(given: &[f32], count: usize) -> Result<Vec<f32>> {
