@@ -52,7 +52,7 @@ use temporal_gradient::{Invalidation, TemporalGradient};
 pub use volume::Volume;
 use volume::{EmitterSamples, Level, VolumeUniforms};
 
-use voxelizer::{Lattice, Voxelizer};
+use voxelizer::{ChunkKey, Lattice, Voxelizer};
 use wide::DenseVolume;
 use window::{FADE_CELLS, Window};
 
@@ -68,8 +68,10 @@ const PIXELS_PER_RELIGHT: u32 = 4;
 const SETTLED_FRAMES: u32 = 24;
 /// No pixel settles in a volume younger than this, or it would remember the dimmer light for longer.
 const BUILDING_FRAMES: u32 = 96;
-/// The history that is left in a chunk which an edit has changed.
+/// The history that is left in a chunk which an edit has changed, and for how many frames. A mean that grew at once
+/// would keep some of the old light for seconds, and new surfels have no earlier cone for the gradient to tell that by.
 const EDITED_FRAMES: f32 = 2.0;
+const SETTLING_FRAMES: u64 = 10;
 
 shader_declarations! {
     mod camera, voxelizer, residency, clipmap, guide, lighting, objects, occluders, patches, photons, temporal_gradient, volume, screen;
@@ -126,6 +128,8 @@ pub struct VoxelGi {
     centre: Option<Vec3>,
     /// Frames since most of the volume was new.
     age: u32,
+    /// The chunks that edits have changed lately, and in which frames.
+    edited: Vec<(ChunkKey, u64)>,
 }
 
 impl VoxelGi {
@@ -152,6 +156,7 @@ impl VoxelGi {
             trusts_screen: !scene.has_altered_bounces(),
             centre: None,
             age: 0,
+            edited: Vec::new(),
         })
     }
 
@@ -202,7 +207,10 @@ impl VoxelGi {
         lights: &dyn Lights,
         sky: Sky<'_>,
     ) -> Result<Volume> {
-        if std::mem::replace(&mut self.sky, sky.mean) != sky.mean && self.age > 0 {
+        if std::mem::replace(&mut self.sky, sky.mean) != sky.mean
+            && self.age > 0
+            && self.sky_rescale.is_none()
+        {
             self.gradient.advance(true, false);
         }
         let forgets = sky.has_plunged && self.centre.is_some();
@@ -222,7 +230,9 @@ impl VoxelGi {
         };
         let voxelizer = self.clipmap.voxelizer.clone();
         self.clipmap.residency.mark_dirty(&arrivals.edited, graph.frame());
-        changes.invalidations.extend(arrivals.edited.iter().filter_map(|key| {
+        self.edited.retain(|(_, since)| graph.frame() < since + SETTLING_FRAMES);
+        self.edited.extend(arrivals.edited.iter().map(|key| (*key, graph.frame())));
+        changes.invalidations.extend(self.edited.iter().filter_map(|(key, _)| {
             let window = &self.clipmap.windows[key.level as usize];
             Invalidation::new(&key.bounds(voxelizer.lattice), EDITED_FRAMES, voxelizer.lattice, window)
         }));
@@ -254,7 +264,7 @@ impl VoxelGi {
         }
         let emitters = self.gradient_emitters.upload(graph, frame.camera)?;
         let repeatable = Volume { emitters, ..volume.clone() };
-        if self.objects.is_some() || !arrivals.edited.is_empty() {
+        if self.objects.is_some() || !self.edited.is_empty() {
             temporal_gradient::invalidate(graph, &volume, &changes.invalidations)?;
         }
         self.gradient.measure(graph, &mut self.clipmap, &repeatable, sky, self.age < BUILDING_FRAMES)?;

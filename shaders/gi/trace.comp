@@ -98,7 +98,8 @@ void main() {
         level = int(start.y >> 24);
         uint order = (place + turn) * GOLDEN_STEP;
         GuideChoice choice;
-        vec3 direction = guidedDirection(guideOf(level, cell, normal), normal, unit(place * ROOTS_STEP + (first + cone) * R2_STEP), choice), light;
+        // With the roots the other way round, a few pixels' cones fall in step with the guide that they train, and lose light.
+        vec3 direction = guidedDirection(guideOf(level, cell, normal), normal, unit(place * ROOTS_STEP.yx + (first + cone) * R2_STEP), choice), light;
         bool is_near = false;
 #if CONTACT
         float pixel_m = pixelMetres(dot(position, frame.lens.forward));

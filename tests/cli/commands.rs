@@ -210,7 +210,7 @@ fn the_manual_lists_the_settings_as_the_program_does() {
 #[test]
 fn help_has_examples_and_every_shell_gets_completions() {
     let folder = Folder::new();
-    assert!(folder.run("--help").out.contains("conelight view level.glb"));
+    assert!(folder.run("--help").out.contains("conelight view level.blend"));
     assert_eq!(folder.run("--version").out.trim(), concat!("conelight ", env!("CARGO_PKG_VERSION")));
     for shell in ["bash", "zsh", "fish", "powershell"] {
         let script = folder.run(&format!("completions {shell}")).out;

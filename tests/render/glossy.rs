@@ -52,9 +52,9 @@ fn a_wall_mirror_shows_textures_thin_things_and_what_has_moved_behind_the_camera
     let chequer = scene.texture(Texture::from_fn(UVec2::splat(64), true, Wrap::Repeat, chequer));
     let (wall, dark, mirror) = (grey(&mut scene, 0.5), grey(&mut scene, 0.03), scene.material(metal(0.0)));
     let picture = scene.material(Material::new(Vec3::splat(0.8)).textured(Slot::BaseColor, chequer));
-    scene
-        .add(room([-2.0, 0.0, -1.0], [2.0, 2.6, 3.0]), wall)
-        .light(Light::point(vec3(1.0, 2.0, 1.5), Vec3::splat(100.0)));
+    // It faces away from the mirror, which would throw a caustic.
+    let lamp = Light::spot(vec3(0.5, 1.5, 0.0), Vec3::Z, Vec3::splat(100.0), 60.0, 85.0);
+    scene.add(room([-2.0, 0.0, -1.0], [2.0, 2.6, 3.0]), wall).light(lamp);
     scene.add(Shape::quad(vec3(-0.8, 0.9, -0.99), Vec3::X * 1.6, Vec3::Y), mirror);
     scene.add(Shape::quad(vec3(1.0, 0.4, 2.99), Vec3::X * -2.0, Vec3::Y * 2.0), picture);
     let pole =

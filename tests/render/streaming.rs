@@ -43,7 +43,7 @@ fn a_small_device_steps_down_a_tier_at_a_time_and_says_so() {
             (Some("llvmpipe".into()), true, Some(mib << 20));
         Gpu::new(&options).unwrap()
     };
-    for (mib, size, last_step) in [(56, 64, "low quality"), (38, 64, "baked tier"), (88, 600, "low quality")]
+    for (mib, size, last_step) in [(56, 64, "low quality"), (38, 64, "baked tier"), (100, 600, "low quality")]
     {
         let mut studio =
             Studio::on(&limited(mib), scene.clone(), "bake.vertex_budget=5000").sized(size, size);

@@ -78,7 +78,8 @@ fn a_scene_ten_kilometres_from_the_origin_looks_as_it_does_there() {
 #[test]
 fn gi_memory_at_medium_is_within_its_limits() {
     let mut studio = Studio::new(Scene::open("gallery").unwrap(), "");
-    for (width, height, limit_mib) in [(640, 360, 128), (1920, 1080, 256)] {
+    // At 1080p, 64 MiB of it are for mirrors.
+    for (width, height, limit_mib) in [(640, 360, 128), (1920, 1080, 288)] {
         studio = studio.sized(width, height);
         studio.render(along(0.0), Output::Albedo, 1);
         studio.renderer.wait().unwrap();
