@@ -65,8 +65,9 @@ fn strengths_scale_the_bounces_of_a_light_and_of_a_material_in_every_tier() {
             "{}[[material]]\nname = 'white'\nbounce = 0\n[[material]]\nname = 'green'\nbounce = 0",
             lamp(1.0)
         );
-        // A tenth of the light is left, so the last of the white has to go first.
-        mean_gi(&mut studio, &only_red);
+        // A new renderer, since the last trace of the white would show in this little light.
+        let scene = scene_file(&format!("{CORNELL}{only_red}"));
+        let mut studio = Studio::new(scene, &format!("{QUICK} gi.tier={tier}")).sized(48, 27);
         let red = studio.render(inside(), Output::Gi, 40).mean();
         assert_near(red.y / red.x, 0.06 / 0.63, 0.05);
     }

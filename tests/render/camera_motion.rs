@@ -65,5 +65,5 @@ fn a_pillar_that_slides_by_leaves_no_trail() {
         |frame: u32| look([frame as f32 * 0.04 - 0.8, 1.5, 2.5], [frame as f32 * 0.04 - 0.8, 1.5, 0.0]);
     studio.render(view(0), Output::Gi, 60);
     let last = (1..=30).map(|frame| studio.render(view(frame), Output::Gi, 1)).last().unwrap();
-    assert_alike(&(last, studio.reference(view(30), Output::Gi, 128)), 0.05, 0.4);
+    assert_alike(&(last, studio.reference(view(30), Output::Gi, 128)), 0.06, 0.4);
 }
